@@ -1,0 +1,6 @@
+// Lets `npm test` and `npm run demo` work alone on a fresh clone. Installing also builds.
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+
+const command = existsSync('node_modules/.bin/tsc') ? 'npm run --silent build' : 'npm ci --include=dev';
+process.exit(spawnSync(command, { stdio: 'inherit', shell: true }).status ?? 1);

@@ -1,0 +1,19 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { Failure } from '../model/failure.ts';
+
+const COULD_NOT_RUN = 2;
+
+// Each command loads its code when it runs, so that `scan` never pays for Slack or the store.
+const program = new Command('stuckbot')
+  .description('Finds what is stuck in Kubernetes, names the root cause, and runs only safe fixes.')
+  .showSuggestionAfterError()
+  .exitOverride();
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : COULD_NOT_RUN);
+  console.error(error instanceof Failure ? `stuckbot: ${error.message}` : error);
+  process.exit(COULD_NOT_RUN);
+}

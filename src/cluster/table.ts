@@ -1,0 +1,94 @@
+import { shortName } from '../model/ref.ts';
+import { INDEXES, type Index, type IndexName } from './indexes.ts';
+import type { Kind } from './kinds.ts';
+import { type Records, slim } from './records/index.ts';
+import type { Lookup } from './view.ts';
+
+/** The slim records of one kind, and their indexes. */
+export class Table<K extends Kind> {
+  readonly kind: K;
+  readonly #records = new Map<string, Records[K]>();
+  /** Objects that exist but made no sense. They are unread, never absent. */
+  readonly #odd = new Set<string>();
+  /** Each is built when first asked for, and kept current from then on. */
+  readonly #indexes = new Map<IndexName, Map<string, Records[K][]>>();
+  #all: readonly Records[K][] | undefined;
+
+  constructor(kind: K) {
+    this.kind = kind;
+  }
+
+  /** Adds or replaces an API object. Throws if it makes no sense, and from then on answers `unread` for it. */
+  put(object: unknown): Records[K] {
+    let record: Records[K];
+    try {
+      record = slim(this.kind, object);
+    } catch (error) {
+      this.#markOdd(object);
+      throw error;
+    }
+    this.remove(record.name, record.namespace);
+    this.#records.set(shortName(record), record);
+    for (const [name, buckets] of this.#indexes) this.#file(name, buckets, record);
+    return record;
+  }
+
+  remove(name: string, namespace?: string): void {
+    const key = shortName({ name, namespace });
+    const record = this.#records.get(key);
+    this.#all = undefined;
+    this.#odd.delete(key);
+    if (!record) return;
+    this.#records.delete(key);
+    for (const [index, buckets] of this.#indexes) this.#unfile(index, buckets, record);
+  }
+
+  get(name: string, namespace?: string): Lookup<Records[K]> {
+    const key = shortName({ name, namespace });
+    return this.#records.get(key) ?? (this.#odd.has(key) ? 'unread' : 'absent');
+  }
+
+  all(): readonly Records[K][] {
+    this.#all ??= [...this.#records.values()];
+    return this.#all;
+  }
+
+  find(index: IndexName, key: string): readonly Records[K][] {
+    let buckets = this.#indexes.get(index);
+    if (!buckets) {
+      buckets = new Map();
+      for (const record of this.#records.values()) this.#file(index, buckets, record);
+      this.#indexes.set(index, buckets);
+    }
+    return buckets.get(key) ?? [];
+  }
+
+  #keys(index: IndexName, record: Records[K]): readonly string[] {
+    return (INDEXES[index] as unknown as Index<K>).keys(record);
+  }
+
+  #file(index: IndexName, buckets: Map<string, Records[K][]>, record: Records[K]): void {
+    for (const key of this.#keys(index, record)) {
+      const bucket = buckets.get(key);
+      if (!bucket) buckets.set(key, [record]);
+      else if (bucket.at(-1) !== record) bucket.push(record);
+    }
+  }
+
+  #unfile(index: IndexName, buckets: Map<string, Records[K][]>, record: Records[K]): void {
+    for (const key of this.#keys(index, record)) {
+      const bucket = buckets.get(key) ?? [];
+      const position = bucket.indexOf(record);
+      if (position >= 0) bucket.splice(position, 1);
+      if (bucket.length === 0) buckets.delete(key);
+    }
+  }
+
+  #markOdd(object: unknown): void {
+    const { name, namespace } = (object as { metadata?: Record<string, unknown> } | null)?.metadata ?? {};
+    if (typeof name !== 'string') return;
+    const place = typeof namespace === 'string' ? namespace : undefined;
+    this.remove(name, place);
+    this.#odd.add(shortName({ name, namespace: place }));
+  }
+}

@@ -1,0 +1,62 @@
+import type { Incident } from './incident.ts';
+
+/** A finding that would be an incident if it lasted until `dueAt`. */
+export interface Waiting extends Pick<Incident, 'id' | 'type' | 'title' | 'cause' | 'affected' | 'since' | 'absorbed'> {
+  readonly dueAt: number;
+}
+
+export interface Unread {
+  readonly kind: string;
+  /** Such as "not in the dump" or "forbidden". */
+  readonly reason: string;
+}
+
+/** What one scan hands to the next, for states that the cluster keeps no clock of. It is stored as JSON. */
+export interface Memory {
+  readonly firstSeen: Readonly<Record<string, number>>;
+  /** By node, the recent times at which it went NotReady. */
+  readonly outages: Readonly<Record<string, readonly number[]>>;
+}
+
+export interface Ignore {
+  readonly namespaces: readonly string[];
+  /** An object with any one of these labels is ignored. */
+  readonly labels: Readonly<Record<string, string>>;
+  readonly types: readonly string[];
+}
+
+export interface ScanSettings {
+  readonly cluster: string;
+  /** Milliseconds by incident type; `default` sets all the others. */
+  readonly after?: Readonly<Record<string, number>>;
+  readonly ignore?: Ignore;
+  /** Absent for a single scan, where a state with no clock is reported as a notice. */
+  readonly memory?: Memory;
+}
+
+export interface Diagnosis {
+  readonly cluster: string;
+  readonly at: number;
+  /** Worst first. */
+  readonly incidents: readonly Incident[];
+  readonly waiting: readonly Waiting[];
+  /** Ids of incidents that still stand, but that config or an annotation ignores. */
+  readonly ignored: readonly string[];
+  readonly unread: readonly Unread[];
+  /** Incident types that could not be looked for, with the unread kinds that each needs. */
+  readonly unchecked: readonly { readonly type: string; readonly needs: readonly string[] }[];
+  /** Nodes that are fenced or cordoned now, with their readiness. Absent when nodes are unread. */
+  readonly heldNodes?: readonly HeldNode[];
+  readonly memory: Memory;
+}
+
+export interface HeldNode {
+  readonly name: string;
+  readonly uid: string;
+  readonly fenced: boolean;
+  readonly cordoned: boolean;
+  readonly ready: boolean;
+}
+
+/** Anything that can be scanned on a schedule. An outage is no rejection: it gives a diagnosis with kinds unread. */
+export type Diagnose = (settings: ScanSettings) => Promise<Diagnosis>;

@@ -1,0 +1,72 @@
+import { createHash } from 'node:crypto';
+import type { Plan, Withheld } from './plan.ts';
+import { formatRef, type Ref } from './ref.ts';
+
+/** Worst first. */
+export const SEVERITIES = ['critical', 'warning', 'notice'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+export const TOPICS = ['nodes', 'volumes', 'pods', 'namespaces'] as const;
+export type Topic = (typeof TOPICS)[number];
+
+/** One link of the chain from what hurts to its root. */
+export interface Link {
+  readonly text: string;
+  /** Drawn after the text as "since 11:46", in the reader's time zone. */
+  readonly since?: number;
+}
+
+/** Something that the cluster said, word for word: a driver's error, a finalizer, a provider id. */
+export interface Evidence {
+  readonly label: string;
+  readonly text: string;
+}
+
+/**
+ * One root cause and all that waits on it. Times are milliseconds since the epoch, on the cluster's clock.
+ * Its text is plain, with no markup, age or time of day, so it changes only when the facts do.
+ */
+export interface Incident {
+  readonly id: string;
+  readonly cluster: string;
+  readonly type: string;
+  /** Its type's topic first, then those of what it holds up: a dead node with a disk is also under `volumes`. */
+  readonly topics: readonly Topic[];
+  readonly severity: Severity;
+  readonly since: number;
+  readonly title: string;
+  readonly cause: Ref;
+  /** What hurts most comes first. */
+  readonly affected: readonly Ref[];
+  readonly chain: readonly Link[];
+  readonly explanation: string;
+  readonly evidence: readonly Evidence[];
+  readonly advice: string;
+  /** The popular fix that would do harm, and why. */
+  readonly harm?: string;
+  /** Read-only commands that show more, quoted for a shell. */
+  readonly commands: readonly string[];
+  readonly fixes: readonly Plan[];
+  readonly withheld: readonly Withheld[];
+  /** Ids that its absorbed findings would have had. An open incident with one of them is superseded by this one. */
+  readonly absorbed: readonly string[];
+  /** The read kinds that it rests on. It cannot resolve while one of them is unread. */
+  readonly basis: readonly string[];
+}
+
+export function incidentId(cluster: string, type: string, cause: Ref): string {
+  return createHash('sha256')
+    .update(`${cluster}\n${type}\n${formatRef(cause)}`)
+    .digest('hex')
+    .slice(0, 12);
+}
+
+/** Sorts the worst first. */
+export function compareSeverity(a: Severity, b: Severity): number {
+  return SEVERITIES.indexOf(a) - SEVERITIES.indexOf(b);
+}
+
+export function namespacesOf({ cause, affected }: Pick<Incident, 'cause' | 'affected'>): string[] {
+  const names = [cause, ...affected].map((ref) => (ref.kind === 'Namespace' ? ref.name : ref.namespace));
+  return [...new Set(names.filter((name) => name !== undefined))].sort();
+}

@@ -1,0 +1,16 @@
+/** Names a cluster object, or something that objects share, such as a `Zone` or an `Image`. */
+export interface Ref {
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+/** `Kind/name` or `Kind/namespace/name`. */
+export function formatRef(ref: Ref): string {
+  return `${ref.kind}/${shortName(ref)}`;
+}
+
+/** `name` or `namespace/name`. */
+export function shortName({ namespace, name }: Omit<Ref, 'kind'>): string {
+  return namespace ? `${namespace}/${name}` : name;
+}

@@ -1,0 +1,69 @@
+import type { Plan, Progress } from './plan.ts';
+
+/** A Slack user, with the role that let them act. */
+export interface Actor {
+  readonly id: string;
+  readonly name: string;
+  readonly role?: string;
+}
+
+/** Slack users and user groups, by id. */
+export interface Audience {
+  readonly users: readonly string[];
+  readonly groups: readonly string[];
+}
+
+export const LIVE_STATES = ['requested', 'approved', 'running'] as const;
+
+export type RequestState =
+  | (typeof LIVE_STATES)[number]
+  /** The cluster was seen to change. */
+  | 'succeeded'
+  /** A dry run passed every check, and nothing was written. */
+  | 'rehearsed'
+  | 'failed'
+  /** Written, but not seen to work before the deadline. */
+  | 'unverified'
+  /** Its process ended part-way, and a successor reported how far it got. */
+  | 'interrupted'
+  | 'rejected'
+  | 'expired'
+  /** A check before the first write said no. */
+  | 'refused';
+
+/** A person's wish to run a plan, from click to outcome. Times are on the database's clock. */
+export interface FixRequest {
+  readonly id: string;
+  readonly incidentId: string;
+  readonly cluster: string;
+  readonly state: RequestState;
+  /** Frozen when it was requested. */
+  readonly plan: Plan;
+  readonly digest: string;
+  readonly requester: Actor;
+  /** The incident's title, and what the requester typed. */
+  readonly why: string;
+  /** How the requester checked what they vouch for. */
+  readonly vouched?: string;
+  /** The reason typed by a requester who approved it alone. */
+  readonly breakGlass?: string;
+  /** How many different people must agree, the requester among them. */
+  readonly needed: number;
+  /** Everyone who agreed, other than the requester. */
+  readonly approvers: readonly Actor[];
+  readonly mayApprove: Audience;
+  readonly requestedAt: number;
+  readonly expiresAt: number;
+  /** How many steps have been written. */
+  readonly written: number;
+  readonly progress?: Progress;
+  /** How it ended, or what an approved request waits for, in plain sentences. */
+  readonly outcome?: string;
+  readonly rejectedBy?: Actor;
+  /** The head of the audit log once it ended, as `verify --head` takes it. */
+  readonly auditHead?: string;
+}
+
+export function isLive({ state }: Pick<FixRequest, 'state'>): boolean {
+  return (LIVE_STATES as readonly RequestState[]).includes(state);
+}

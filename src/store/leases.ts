@@ -1,0 +1,63 @@
+import { LEASE_LIFE, Lease, LeaseLost } from './lease.ts';
+import type { Db, Store } from './store.ts';
+
+export { LEASE_LIFE, Lease, LeaseLost };
+
+/** The token for its next holder, or nothing while it is held. */
+async function nextToken(db: Db, name: string, now: number): Promise<number | undefined> {
+  const row = await db.selectFrom('leases').selectAll().where('name', '=', name).executeTakeFirst();
+  return row?.holder && row.expires_at > now ? undefined : (row?.token ?? 0) + 1;
+}
+
+/** Gives nothing while it is held, even by a holder of the same name. */
+export async function acquireLease(store: Store, name: string, holder: string): Promise<Lease | undefined> {
+  // Standbys ask all the time, and need not queue for the write lock to hear no.
+  if (!(await nextToken(store.db, name, await store.now()))) return undefined;
+  const askedAt = performance.now();
+  const lease = await store.transaction(async ({ db, now }) => {
+    const token = await nextToken(db, name, now);
+    if (!token) return undefined;
+    const terms = { holder, token, expires_at: now + LEASE_LIFE };
+    await db
+      .insertInto('leases')
+      .values({ name, ...terms })
+      .onConflict((conflict) => conflict.column('name').doUpdateSet(terms))
+      .execute();
+    return new Lease(name, holder, token);
+  });
+  lease?.confirm(askedAt);
+  return lease;
+}
+
+/** False when the lease is lost for good. Rejects when the store cannot say. */
+export async function renewLease(store: Store, lease: Lease): Promise<boolean> {
+  const askedAt = performance.now();
+  const held = await amend(store, lease, lease.holder);
+  if (held) lease.confirm(askedAt);
+  return held;
+}
+
+/** Lets the next holder in at once. */
+export async function releaseLease(store: Store, lease: Lease): Promise<void> {
+  lease.forfeit();
+  // Again afterwards, since a renewal may have been in the queue.
+  await amend(store, lease, null).finally(() => lease.forfeit());
+}
+
+async function amend(store: Store, lease: Lease, holder: string | null): Promise<boolean> {
+  try {
+    await store.transaction(
+      ({ db, now }) =>
+        db
+          .updateTable('leases')
+          .set({ holder, expires_at: now + LEASE_LIFE })
+          .where('name', '=', lease.name)
+          .execute(),
+      lease,
+    );
+    return true;
+  } catch (error) {
+    if (error instanceof LeaseLost) return false;
+    throw error;
+  }
+}

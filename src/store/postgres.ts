@@ -1,0 +1,124 @@
+import { CompiledQuery, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
+import pg from 'pg';
+import { SECOND } from '../model/duration.ts';
+import { Failure, messageOf } from '../model/failure.ts';
+import { type Db, type Engine, LOCK_WAIT, parametersOf, StoreUnavailable } from './engine.ts';
+import { type Execute, kyselyOver } from './kysely.ts';
+
+const CONNECT_WAIT = 5 * SECOND;
+const ANSWER_WAIT = LOCK_WAIT + 2 * SECOND;
+/** Shorter than the wait for the lock, so that whoever waits behind a frozen process still gets their turn. */
+const FROZEN_AFTER = 5 * SECOND;
+/** "stuckbot" in ASCII. */
+const WRITE_LOCK = 0x73_74_75_63_6b_62_6f_74n;
+
+// Set per transaction, and not per session, so that a connection pooler keeps them.
+const BEGIN = `
+  begin isolation level read committed;
+  set local idle_in_transaction_session_timeout = ${FROZEN_AFTER};
+  set local lock_timeout = ${LOCK_WAIT};
+  select pg_advisory_xact_lock(${WRITE_LOCK})`;
+
+/** SQLSTATEs that mean a fault in a query: bad data, a broken constraint, bad SQL (but not a missing right), a trigger. */
+const QUERY_FAULT = /^(22|23|42(?!501)|P0|25P02)/;
+const LOCK_TIMEOUT = '55P03';
+
+/** The URL with no credentials or options. */
+function labelOf(location: string): string {
+  // pg allows credentials with no host, for a Unix socket.
+  const text = location.replace('@/', '@localhost/');
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || url.hash || url.pathname.includes('@') || (url.search.includes('@') && !url.pathname)) {
+    throw new Failure(
+      'The PostgreSQL URL cannot be read. Write postgres://user:password@host:5432/database, and percent-encode any / ? # or @ in the password.',
+    );
+  }
+  return `${url.protocol}//${url.host}${url.pathname}`;
+}
+
+function createPool(location: string): pg.Pool {
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  types.setTypeParser(pg.types.builtins.NUMERIC, Number);
+  const pool = new pg.Pool({
+    connectionString: location,
+    fallback_application_name: 'stuckbot',
+    max: 5,
+    connectionTimeoutMillis: CONNECT_WAIT,
+    query_timeout: ANSWER_WAIT,
+    keepAlive: true,
+    allowExitOnIdle: true,
+    types,
+  });
+  // A lost connection fails its next query. With no listener, it would end the process as well.
+  pool.on('error', () => {});
+  pool.on('connect', (client) => client.on('error', () => {}));
+  return pool;
+}
+
+function kyselyOn(execute: Execute): Db {
+  return kyselyOver(
+    {
+      createAdapter: () => new PostgresAdapter(),
+      createQueryCompiler: () => new PostgresQueryCompiler(),
+      createIntrospector: (db) => new PostgresIntrospector(db),
+    },
+    execute,
+  );
+}
+
+export function openPostgres(location: string): Engine {
+  const label = labelOf(location);
+  const pool = createPool(location);
+
+  function fail(error: unknown): never {
+    const code = error instanceof pg.DatabaseError ? (error.code ?? '') : '';
+    if (QUERY_FAULT.test(code)) throw error;
+    if (code === LOCK_TIMEOUT) throw new StoreUnavailable(`The store ${label} is locked by another process.`);
+    throw new StoreUnavailable(`The store ${label} cannot be used: ${messageOf(error)}.`);
+  }
+
+  // pg throws at once on a bad option in the URL, such as a missing certificate file.
+  const connect = async (): Promise<pg.PoolClient> => pool.connect();
+
+  /** A connection on which anything failed is dropped, which also rolls back its transaction. */
+  async function connected<T>(work: (execute: Execute) => Promise<T>): Promise<T> {
+    const client = await connect().catch(fail);
+    let failed = true;
+    try {
+      const result = await work(async (query) => {
+        const { rows, rowCount } = await client.query(query.sql, parametersOf(query)).catch(fail);
+        return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
+      });
+      failed = false;
+      return result;
+    } finally {
+      client.release(failed);
+    }
+  }
+
+  return {
+    dialect: 'postgres',
+    label,
+    db: kyselyOn((query) => connected((execute) => execute(query))),
+    clock: sql<number>`floor(extract(epoch from clock_timestamp()) * 1000)::bigint`,
+
+    async tableNames(db) {
+      const names = sql<{ name: string }>`select tablename as name from pg_tables where schemaname = current_schema()`;
+      return (await names.execute(db)).rows.map(({ name }) => name);
+    },
+
+    exclusively: (work) =>
+      connected(async (execute) => {
+        await execute(CompiledQuery.raw(BEGIN));
+        const result = await work(kyselyOn(execute));
+        // After an error that `work` caught, a bare commit would roll back and report success. The select fails instead.
+        await execute(CompiledQuery.raw('select 1; commit'));
+        return result;
+      }),
+
+    async close() {
+      if (!pool.ending) await pool.end();
+    },
+  };
+}

@@ -1,0 +1,65 @@
+import type { Risk } from '../model/plan.ts';
+import type { RequestState } from '../model/request.ts';
+
+/** Times are milliseconds since the epoch. JSON is kept as text, and there are no booleans. */
+export interface Tables {
+  stuckbot_migrations: { version: number; name: string };
+  /** `holder` is null once it is released. */
+  leases: { name: string; holder: string | null; token: number; expires_at: number };
+  audit: AuditRow;
+  /** Finds entries by object. `name` is the last part of `object`, and both are in lower case. */
+  audit_objects: { seq: number; object: string; name: string };
+  requests: RequestRow;
+  /** Apart from its request, so that noting progress does not write a large plan again. */
+  request_plans: { request_id: string; plan: string };
+  /** The objects that live requests will write to. */
+  request_objects: { cluster: string; object: string; request_id: string };
+  pauses: { user_id: string; actor: string; why: string | null; paused_at: number };
+}
+
+export interface AuditRow {
+  seq: number;
+  at: number;
+  action: string;
+  actor_id: string | null;
+  actor_name: string | null;
+  actor_role: string | null;
+  cluster: string | null;
+  objects: string;
+  why: string | null;
+  outcome: string | null;
+  incident_id: string | null;
+  request_id: string | null;
+  details: string | null;
+  previous: string;
+  hash: string;
+  signature: string | null;
+}
+
+export interface RequestRow {
+  id: string;
+  cluster: string;
+  incident_id: string;
+  /** The plan's subject. */
+  target: string;
+  fix: string;
+  risk: Risk;
+  state: RequestState;
+  digest: string;
+  requester: string;
+  why: string;
+  vouched: string | null;
+  break_glass: string | null;
+  needed: number;
+  approvers: string;
+  may_approve: string;
+  requested_at: number;
+  expires_at: number;
+  started_at: number | null;
+  ended_at: number | null;
+  written: number;
+  progress: string | null;
+  outcome: string | null;
+  rejected_by: string | null;
+  audit_head: string | null;
+}

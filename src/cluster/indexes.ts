@@ -1,5 +1,6 @@
+import { formatRef, shortName } from '../model/ref.ts';
 import type { Kind } from './kinds.ts';
-import type { Records } from './records/index.ts';
+import type { Meta, Records } from './records/index.ts';
 
 /** The narrowest list request that holds every match. */
 export interface Scope {
@@ -19,12 +20,46 @@ const index = <K extends Kind>(kind: K, keys: Index<K>['keys'], scope: Index<K>[
   scope,
 });
 
+const one = (key: string | undefined): string[] => (key === undefined ? [] : [key]);
+const inNamespace = (namespace: string): Scope => ({ namespace });
+
+/** For keys written `Kind/namespace/name`. Events about cluster-wide objects are kept in `default`. */
+function namespaceOfRef(key: string): Scope {
+  const parts = key.split('/');
+  return { namespace: parts.length > 2 ? parts[1] : 'default' };
+}
+
+function ownerKeys({ owner, namespace }: Meta): string[] {
+  return one(owner && formatRef({ kind: owner.kind, namespace, name: owner.name }));
+}
+
 export const INDEXES = {
-  podsInNamespace: index(
+  podsInNamespace: index('Pod', (pod) => one(pod.namespace), inNamespace),
+  podsOnNode: index(
     'Pod',
-    (pod) => [pod.namespace ?? ''],
-    (namespace) => ({ namespace }),
+    (pod) => one(pod.nodeName),
+    (node) => ({ fieldSelector: `spec.nodeName=${node}` }),
   ),
+  /** By `shortName(claim)`. */
+  podsOfClaim: index(
+    'Pod',
+    ({ claims, namespace }) => claims.map(({ name }) => shortName({ namespace, name })),
+    (key) => ({ namespace: key.split('/')[0] }),
+  ),
+  /** By `formatRef(owner)`. */
+  podsOfOwner: index('Pod', ownerKeys, namespaceOfRef),
+  /** By `formatRef(deployment)`. */
+  replicaSetsOfOwner: index('ReplicaSet', ownerKeys, namespaceOfRef),
+  claimsInNamespace: index('PersistentVolumeClaim', (claim) => one(claim.namespace), inNamespace),
+  budgetsInNamespace: index('PodDisruptionBudget', (budget) => one(budget.namespace), inNamespace),
+  volumesOfDriver: index('PersistentVolume', (volume) => [volume.driver]),
+  attachmentsOnNode: index('VolumeAttachment', (attachment) => [attachment.nodeName]),
+  attachmentsOfVolume: index('VolumeAttachment', (attachment) => one(attachment.volumeName)),
+  /** By `formatRef(object)`. */
+  eventsAbout: index('Event', (event) => [formatRef(event.about)], namespaceOfRef),
+  openShiftMachinesOfNode: index('OpenShiftMachine', (machine) => one(machine.nodeName)),
+  clusterApiMachinesOfNode: index('ClusterApiMachine', (machine) => one(machine.nodeName)),
+  nodeClaimsOfNode: index('NodeClaim', (claim) => one(claim.nodeName)),
 };
 
 export type IndexName = keyof typeof INDEXES;

@@ -21,3 +21,13 @@ export interface View {
 export function isFound<T extends object>(answer: T | 'absent' | 'unread'): answer is T {
   return typeof answer !== 'string';
 }
+
+/** For what only adds to a finding or to its wording. Never use it to prove that something is gone. */
+export function known<T>(listing: Listing<T>): readonly T[] {
+  return listing === 'unread' ? [] : listing;
+}
+
+/** Like `known`, for one object. */
+export function ifFound<T extends object>(answer: Lookup<T>): T | undefined {
+  return isFound(answer) ? answer : undefined;
+}

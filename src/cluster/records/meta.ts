@@ -1,0 +1,114 @@
+import type { KindInfo } from '../kinds.ts';
+import type { Fields } from './fields.ts';
+import { share, shareText } from './share.ts';
+
+export type Labels = Readonly<Record<string, string>>;
+
+export interface Owner {
+  readonly kind: string;
+  readonly name: string;
+  readonly uid?: string;
+  readonly controller: boolean;
+}
+
+/** What every record has. Times are milliseconds since the epoch. */
+export interface Meta {
+  /** As Kubernetes names it, so that every record is also a `Ref`. */
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  /** Empty in a dump that has none. */
+  readonly uid: string;
+  readonly createdAt?: number;
+  /** `deletionTimestamp`. For a pod this is the end of its grace period, which may lie ahead. */
+  readonly deletedAt?: number;
+  /** In the object's own order. */
+  readonly finalizers: readonly string[];
+  readonly labels: Labels;
+  /** Only those that match `KEPT_ANNOTATIONS`. */
+  readonly annotations: Labels;
+  /** Its controller, or else its first owner. */
+  readonly owner?: Owner;
+}
+
+export interface Condition {
+  readonly type: string;
+  readonly status: string;
+  readonly reason?: string;
+  readonly message?: string;
+  readonly since?: number;
+}
+
+/** An allow-list, because other annotations can be large and can hold a copy of a pod's environment. */
+const KEPT_ANNOTATIONS = new RegExp(
+  `^(${[
+    'stuckbot/',
+    'deployment.kubernetes.io/revision$',
+    'storageclass.(beta.)?kubernetes.io/is-default-class',
+    'volume.(beta.)?kubernetes.io/(storage-|selected-node)',
+    'pv.kubernetes.io/(provisioned-by|migrated-to)',
+    'machineconfiguration.openshift.io/(state|reason|currentConfig|desiredConfig|desiredDrain|lastAppliedDrain)$',
+    'machine.openshift.io/machine$',
+    'cluster.x-k8s.io/(machine|cluster-namespace|paused)$',
+    'pre-(drain|terminate).delete.hook.machine.cluster.x-k8s.io',
+    'metal3.io/BareMetalHost',
+    'baremetalhost.metal3.io/(paused|detached)',
+    'karpenter.sh/do-not-(disrupt|evict)',
+    'weave.works/kured-reboot-in-progress',
+    'flatcar-linux-update.v1.flatcar-linux.net/reboot-in-progress',
+  ]
+    .join('|')
+    .replaceAll('.', '\\.')})`,
+);
+
+const isKept = (annotation: string): boolean => KEPT_ANNOTATIONS.test(annotation);
+
+export function readMeta(object: Fields, { name: kind, namespaced }: KindInfo): Meta {
+  const metadata = object.at('metadata');
+  return {
+    kind,
+    name: metadata.required('name'),
+    namespace: namespaced ? shareText(metadata.text('namespace') ?? 'default') : undefined,
+    uid: metadata.text('uid') ?? '',
+    createdAt: metadata.time('creationTimestamp'),
+    deletedAt: metadata.time('deletionTimestamp'),
+    finalizers: share(metadata.texts('finalizers')),
+    labels: share(metadata.pairs('labels')),
+    annotations: share(metadata.pairs('annotations', isKept)),
+    owner: readOwner(metadata),
+  };
+}
+
+function readOwner(metadata: Fields): Owner | undefined {
+  const owners = metadata.each('ownerReferences', (owner) => ({
+    kind: owner.required('kind'),
+    name: owner.required('name'),
+    uid: owner.text('uid'),
+    controller: owner.flag('controller') ?? false,
+  }));
+  const owner = owners.find(({ controller }) => controller) ?? owners[0];
+  return owner && share(owner);
+}
+
+export function readConditions(status: Fields): readonly Condition[] {
+  return status.each('conditions', (condition) => ({
+    type: condition.word('type') ?? '',
+    status: conditionStatus(condition),
+    reason: condition.word('reason'),
+    message: condition.word('message'),
+    since: condition.time('lastTransitionTime'),
+  }));
+}
+
+/** An unquoted `True` in YAML arrives as a boolean. */
+export function conditionStatus(condition: Fields): string {
+  const status = condition.text('status') ?? 'Unknown';
+  return status === 'true' ? 'True' : status === 'false' ? 'False' : status;
+}
+
+export function conditionOf(
+  record: { readonly conditions: readonly Condition[] },
+  type: string,
+): Condition | undefined {
+  return record.conditions.find((condition) => condition.type === type);
+}

@@ -1,0 +1,64 @@
+import type { Fields } from './fields.ts';
+import { type Condition, type Meta, readConditions } from './meta.ts';
+
+export interface Taint {
+  readonly key: string;
+  readonly value?: string;
+  readonly effect: string;
+  readonly addedAt?: number;
+}
+
+export interface NodeRecord extends Meta {
+  readonly resourceVersion?: string;
+  readonly providerId?: string;
+  readonly cordoned: boolean;
+  /** In the object's own order. */
+  readonly taints: readonly Taint[];
+  readonly conditions: readonly Condition[];
+  /** As the kubelet names them: ask `isInUseOn`. */
+  readonly volumesInUse: readonly string[];
+  readonly volumesAttached: readonly string[];
+}
+
+export interface LeaseRecord extends Meta {
+  readonly renewedAt?: number;
+  readonly durationSeconds?: number;
+}
+
+export interface CsiNodeRecord extends Meta {
+  /** `limit` is how many volumes of that driver the node can attach. */
+  readonly drivers: readonly { readonly name: string; readonly limit?: number }[];
+}
+
+export function readNode(object: Fields): Omit<NodeRecord, keyof Meta> {
+  const spec = object.at('spec');
+  const status = object.at('status');
+  return {
+    resourceVersion: object.at('metadata').text('resourceVersion'),
+    providerId: spec.text('providerID'),
+    cordoned: spec.flag('unschedulable') ?? false,
+    taints: spec.each('taints', (taint) => ({
+      key: taint.required('key'),
+      value: taint.word('value'),
+      effect: taint.word('effect') ?? '',
+      addedAt: taint.time('timeAdded'),
+    })),
+    conditions: readConditions(status),
+    volumesInUse: status.texts('volumesInUse'),
+    volumesAttached: status.each('volumesAttached', (volume) => volume.required('name')),
+  };
+}
+
+export function readLease(object: Fields): Omit<LeaseRecord, keyof Meta> {
+  const spec = object.at('spec');
+  return { renewedAt: spec.time('renewTime'), durationSeconds: spec.number('leaseDurationSeconds') };
+}
+
+export function readCsiNode(object: Fields): Omit<CsiNodeRecord, keyof Meta> {
+  return {
+    drivers: object.at('spec').each('drivers', (driver) => ({
+      name: driver.word('name') ?? '',
+      limit: driver.at('allocatable').number('count'),
+    })),
+  };
+}

@@ -1,0 +1,28 @@
+const GENERATION_SIZE = 20_000;
+
+/** Hands out one copy of equal values. What goes unasked for a whole generation is forgotten, so it cannot grow. */
+class Pool {
+  #recent = new Map<string, unknown>();
+  #older = new Map<string, unknown>();
+
+  share<T>(key: string, value: T): T {
+    const known = this.#recent.get(key);
+    if (known !== undefined) return known as T;
+    const kept = (this.#older.get(key) ?? value) as T;
+    if (this.#recent.size >= GENERATION_SIZE) [this.#older, this.#recent] = [this.#recent, new Map()];
+    this.#recent.set(key, kept);
+    return kept;
+  }
+}
+
+const texts = new Pool();
+const values = new Pool();
+
+export function shareText(text: string): string {
+  return texts.share(text, text);
+}
+
+/** For plain data that replicas have in common: labels, tolerations, containers. Nobody may change the result. */
+export function share<T extends object>(value: T): T {
+  return Object.isFrozen(value) ? value : values.share(JSON.stringify(value), value);
+}

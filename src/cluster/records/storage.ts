@@ -1,0 +1,148 @@
+import type { Fields } from './fields.ts';
+import { type Condition, type Meta, readConditions } from './meta.ts';
+import { readNodeTerms, type Selector } from './selectors.ts';
+import { share, shareText } from './share.ts';
+
+export interface VolumeRecord extends Meta {
+  readonly phase: string;
+  readonly phaseSince?: number;
+  /** Why it is Failed. */
+  readonly message?: string;
+  readonly reclaimPolicy: string;
+  readonly size?: string;
+  readonly accessModes: readonly string[];
+  readonly storageClass?: string;
+  readonly claim?: { readonly name: string; readonly namespace?: string; readonly uid?: string };
+  /** The CSI driver, or else the provisioner or in-tree plugin, such as `kubernetes.io/aws-ebs`. */
+  readonly driver: string;
+  readonly csi: boolean;
+  /** The storage system's own id for the disk. */
+  readonly handle?: string;
+  readonly nfsServer?: string;
+  /** Required node affinity. */
+  readonly terms: readonly Selector[];
+}
+
+export interface ClaimRecord extends Meta {
+  readonly phase: string;
+  readonly volumeName?: string;
+  /** Empty when it asks for no class; absent when it leaves the choice to the cluster. */
+  readonly storageClass?: string;
+  readonly accessModes: readonly string[];
+  readonly requested?: string;
+  readonly size?: string;
+  readonly conditions: readonly Condition[];
+  /** What it is cloned or restored from, as `Kind name`. */
+  readonly dataSource?: string;
+}
+
+export interface AttachmentRecord extends Meta {
+  readonly nodeName: string;
+  readonly driver: string;
+  /** Absent for a volume that a pod declares inline. */
+  readonly volumeName?: string;
+  readonly attached: boolean;
+  readonly attachError?: string;
+  readonly detachError?: string;
+}
+
+export interface StorageClassRecord extends Meta {
+  readonly provisioner: string;
+  readonly waitsForConsumer: boolean;
+  readonly expandable: boolean;
+}
+
+export interface CsiDriverRecord extends Meta {
+  readonly attachRequired: boolean;
+}
+
+/** By field of a volume's spec: the plugin's name, and the field that holds the disk's id. */
+const IN_TREE: Readonly<Record<string, readonly [plugin: string, handle?: string]>> = {
+  awsElasticBlockStore: ['aws-ebs', 'volumeID'],
+  gcePersistentDisk: ['gce-pd', 'pdName'],
+  azureDisk: ['azure-disk', 'diskURI'],
+  azureFile: ['azure-file', 'shareName'],
+  cinder: ['cinder', 'volumeID'],
+  vsphereVolume: ['vsphere-volume', 'volumePath'],
+  portworxVolume: ['portworx-volume', 'volumeID'],
+  rbd: ['rbd', 'image'],
+  iscsi: ['iscsi', 'iqn'],
+  fc: ['fc'],
+  cephfs: ['cephfs'],
+  glusterfs: ['glusterfs'],
+  flexVolume: ['flexvolume'],
+  nfs: ['nfs'],
+  local: ['local-volume'],
+  hostPath: ['host-path'],
+};
+
+export function readVolume(object: Fields, { annotations }: Meta): Omit<VolumeRecord, keyof Meta> {
+  const spec = object.at('spec');
+  const status = object.at('status');
+  const csi = spec.at('csi');
+  const claim = spec.at('claimRef');
+  const source = spec.keys().find((key) => Object.hasOwn(IN_TREE, key) && spec.has(key)) ?? '';
+  const [plugin = 'unknown', handleField] = IN_TREE[source] ?? [];
+  const provisioner = annotations['pv.kubernetes.io/migrated-to'] ?? annotations['pv.kubernetes.io/provisioned-by'];
+  const driver = shareText(csi.text('driver') ?? provisioner ?? `kubernetes.io/${plugin}`);
+  return {
+    phase: status.word('phase') ?? 'Pending',
+    phaseSince: status.time('lastPhaseTransitionTime'),
+    message: status.text('message'),
+    reclaimPolicy: spec.word('persistentVolumeReclaimPolicy') ?? 'Retain',
+    size: spec.at('capacity').word('storage'),
+    accessModes: share(spec.texts('accessModes')),
+    storageClass: spec.word('storageClassName'),
+    claim: claim.has('name')
+      ? { name: claim.required('name'), namespace: claim.word('namespace'), uid: claim.text('uid') }
+      : undefined,
+    driver,
+    csi: csi.has('driver'),
+    handle: handleField ? spec.at(source).text(handleField) : csi.text('volumeHandle'),
+    nfsServer:
+      driver.includes('nfs') && !source ? csi.at('volumeAttributes').word('server') : spec.at('nfs').word('server'),
+    terms: share(readNodeTerms(spec.at('nodeAffinity').at('required'))),
+  };
+}
+
+export function readClaim(object: Fields, { annotations }: Meta): Omit<ClaimRecord, keyof Meta> {
+  const spec = object.at('spec');
+  const status = object.at('status');
+  const source = spec.at(spec.has('dataSourceRef') ? 'dataSourceRef' : 'dataSource');
+  const storageClass = spec.has('storageClassName') ? (spec.word('storageClassName') ?? '') : undefined;
+  return {
+    phase: status.word('phase') ?? 'Pending',
+    volumeName: spec.text('volumeName'),
+    storageClass: annotations['volume.beta.kubernetes.io/storage-class'] ?? storageClass,
+    accessModes: share(spec.texts('accessModes')),
+    requested: spec.at('resources').at('requests').word('storage'),
+    size: status.at('capacity').word('storage'),
+    conditions: readConditions(status),
+    dataSource: source.has('name') ? `${source.text('kind')} ${source.text('name')}` : undefined,
+  };
+}
+
+export function readAttachment(object: Fields): Omit<AttachmentRecord, keyof Meta> {
+  const spec = object.at('spec');
+  const status = object.at('status');
+  return {
+    nodeName: shareText(spec.required('nodeName')),
+    driver: spec.word('attacher') ?? '',
+    volumeName: spec.at('source').text('persistentVolumeName'),
+    attached: status.flag('attached') ?? false,
+    attachError: status.at('attachError').text('message'),
+    detachError: status.at('detachError').text('message'),
+  };
+}
+
+export function readStorageClass(object: Fields): Omit<StorageClassRecord, keyof Meta> {
+  return {
+    provisioner: object.text('provisioner') ?? '',
+    waitsForConsumer: object.text('volumeBindingMode') === 'WaitForFirstConsumer',
+    expandable: object.flag('allowVolumeExpansion') ?? false,
+  };
+}
+
+export function readCsiDriver(object: Fields): Omit<CsiDriverRecord, keyof Meta> {
+  return { attachRequired: object.at('spec').flag('attachRequired') ?? true };
+}

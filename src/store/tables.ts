@@ -1,8 +1,9 @@
 import type { Risk } from '../model/plan.ts';
 import type { RequestState } from '../model/request.ts';
+import type { AlertTables } from './alert-tables.ts';
 
 /** Times are milliseconds since the epoch. JSON is kept as text, and there are no booleans. */
-export interface Tables {
+export interface Tables extends AlertTables {
   stuckbot_migrations: { version: number; name: string };
   /** `holder` is null once it is released. */
   leases: { name: string; holder: string | null; token: number; expires_at: number };

@@ -1,0 +1,37 @@
+import type { Incident, Severity } from './incident.ts';
+import type { Actor } from './request.ts';
+
+export type IncidentStatus =
+  | 'open'
+  | 'resolved'
+  /** A deeper root took it over. */
+  | 'superseded'
+  /** Config or an annotation now ignores it. */
+  | 'ignored'
+  /** Nothing scans its cluster any more. */
+  | 'abandoned';
+
+/** Why an incident asks for attention. */
+export type News = 'opened' | 'reopened' | 'escalated' | 'woke';
+
+/** An incident, and what has become of it. Times are on the database's clock. */
+export interface Tracked {
+  readonly facts: Incident;
+  /** After its route's override. */
+  readonly severity: Severity;
+  readonly status: IncidentStatus;
+  readonly mention?: string;
+  readonly openedAt: number;
+  /** While it is open but no longer seen. */
+  readonly clearSince?: number;
+  readonly closedAt?: number;
+  readonly supersededBy?: string;
+  readonly ack?: { readonly by: Actor; readonly at: number };
+  /** With no `until`, it lasts until the incident changes. */
+  readonly snooze?: { readonly by: Actor; readonly until?: number };
+}
+
+/** Whether there is still something to act on. */
+export function isStanding({ status, clearSince }: Tracked): boolean {
+  return status === 'open' && clearSince === undefined;
+}

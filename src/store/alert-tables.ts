@@ -1,0 +1,99 @@
+import type { Severity } from '../model/incident.ts';
+import type { IncidentStatus, News } from '../model/tracked.ts';
+
+export interface AlertTables {
+  incidents: IncidentRow;
+  /** What happened to an incident or, with no incident, to a cluster. */
+  moments: { id: string; incident_id: string | null; cluster: string; at: number; data: string };
+  messages: MessageRow;
+  /** Lifting a silence moves its end. */
+  silences: { id: string; scope: string; reason: string; actor: string; created_at: number; ends_at: number };
+  clusters: ClusterRow;
+  /** Single facts to remember, such as the day of the last digest. */
+  marks: { name: string; value: string };
+}
+
+export interface IncidentRow {
+  id: string;
+  cluster: string;
+  type: string;
+  cause: string;
+  title: string;
+  /** After its route's override. */
+  severity: Severity;
+  status: IncidentStatus;
+  channel: string;
+  mention: string | null;
+  opened_at: number;
+  /** While it is open but no longer seen. */
+  clear_since: number | null;
+  closed_at: number | null;
+  superseded_by: string | null;
+  /** What people have yet to be told. */
+  news: News | null;
+  told_at: number | null;
+  /** The channel that has its latest message. */
+  told_in: string | null;
+  summary_id: string | null;
+  reminded_at: number | null;
+  acked_by: string | null;
+  acked_at: number | null;
+  snoozed_by: string | null;
+  /** Null for "until it changes". */
+  snoozed_until: number | null;
+  /** When its evidence was last kept as a moment. */
+  noted_at: number;
+  /** A hash of what a person would call a change. */
+  gist: string;
+  /** A hash of all its facts. */
+  fingerprint: string;
+  // The next five repeat parts of `facts`, so that a scan or a search need not parse them all.
+  topics: string;
+  namespaces: string;
+  basis: string;
+  offered: string;
+  objects: string;
+  facts: string;
+}
+
+export type MessageKind = 'incident' | 'summary' | 'moment' | 'request' | 'outcome';
+
+/** A Slack message. It is due while `wanted` is ahead of `sent`, and is drawn from the latest state when its turn comes. */
+export interface MessageRow {
+  id: string;
+  kind: MessageKind;
+  subject: string;
+  /** Whoever holds this lease delivers it. */
+  cluster: string;
+  /** Set for a reply in that incident's thread. */
+  incident_id: string | null;
+  /** Null means its thread's channel, or the default one. */
+  channel: string | null;
+  ts: string | null;
+  /** The lowest goes first. */
+  priority: number;
+  wanted: number;
+  sent: number;
+  /** A hash of what Slack last got. */
+  shown: string | null;
+  created_at: number;
+  /** Since when it has been due. */
+  wanted_at: number;
+}
+
+export interface ClusterRow {
+  name: string;
+  scanned_at: number;
+  next_scan_at: number;
+  blind_since: number | null;
+  /** What the channel was last told is wrong with the bot's sight. */
+  told: 'partial' | 'blind' | 'unwatched' | null;
+  told_at: number | null;
+  /** Its holder's settings, for replicas that take a click without having the cluster in their own config. */
+  approvals: string;
+  dry_run: number;
+  unread: string;
+  held_nodes: string;
+  waiting: string;
+  memory: string;
+}

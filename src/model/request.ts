@@ -54,6 +54,8 @@ export interface FixRequest {
   readonly mayApprove: Audience;
   readonly requestedAt: number;
   readonly expiresAt: number;
+  readonly startedAt?: number;
+  readonly endedAt?: number;
   /** How many steps have been written. */
   readonly written: number;
   readonly progress?: Progress;

@@ -1,0 +1,106 @@
+import { formatRef } from '../model/ref.ts';
+import type { Actor, FixRequest } from '../model/request.ts';
+import type { Tx } from '../store/store.ts';
+import { agree, NO_REASON } from './agree.ts';
+import { authorize, type Deps, NOBODY, type Refusal, type Result, refuse } from './authorize.ts';
+import { expireOverdue } from './expire.ts';
+import { move } from './move.ts';
+import { pausedRefusal } from './pause.ts';
+import { readRequest } from './read.ts';
+
+interface Click {
+  readonly userId: string;
+  readonly requestId: string;
+}
+
+type Obstacle = Omit<Refusal, 'ok'>;
+
+/** With `breakGlass`, a reason, the requester approves their own request. From anyone else it means nothing. */
+export async function approve(deps: Deps, click: Click & { readonly breakGlass?: string }): Promise<Result> {
+  const seen = await readRequest(deps.store.db, click.requestId);
+  if (!seen) return refuseUnknown(deps, click, 'approve');
+  const breakGlass = click.userId === seen.requester.id ? click.breakGlass?.trim() : undefined;
+  const allowed = await authorizeFor(deps, click.userId, seen, breakGlass === undefined ? 'fix' : 'break-glass');
+  if (!allowed.ok) return allowed;
+  const { actor } = allowed;
+  return deps.store.transaction(async (tx) => {
+    const request = await current(tx, seen);
+    const obstacle = obstacleToApproval(request, actor, breakGlass) ?? (await pausedRefusal(tx.db));
+    if (obstacle) return refuseClick(tx, { actor, act: 'approve' }, { ...obstacle, request });
+    return { ok: true, request: await agree(tx, request, actor, breakGlass) };
+  });
+}
+
+/** Ends a request that has not started. Its requester may always do so, with or without a role by now. */
+export async function reject(deps: Deps, click: Click): Promise<Result> {
+  const seen = await readRequest(deps.store.db, click.requestId);
+  if (!seen) return refuseUnknown(deps, click, 'reject');
+  const withdraws = click.userId === seen.requester.id;
+  const allowed = withdraws ? undefined : await authorizeFor(deps, click.userId, seen, 'fix');
+  if (allowed && !allowed.ok) return allowed;
+  const actor = allowed?.actor ?? seen.requester;
+  return deps.store.transaction(async (tx) => {
+    const request = await current(tx, seen);
+    if (request.state !== 'requested' && request.state !== 'approved') {
+      return refuseClick(tx, { actor, act: 'reject' }, { ...tooLate(request), request });
+    }
+    const outcome = `${actor.name} ${withdraws ? 'withdrew' : 'rejected'} it. Nothing was changed.`;
+    const set = { rejected_by: JSON.stringify(actor) };
+    return { ok: true, request: await move(tx, request, { to: 'rejected', actor, outcome, set }) };
+  });
+}
+
+function authorizeFor(
+  deps: Deps,
+  userId: string,
+  { id, incidentId, cluster, plan }: FixRequest,
+  act: 'fix' | 'break-glass',
+): ReturnType<typeof authorize> {
+  return authorize(deps, userId, { act, cluster, plan }, { incidentId, requestId: id });
+}
+
+/** Slack was asked outside the transaction, and someone else may have answered meanwhile. */
+async function current(tx: Tx, seen: FixRequest): Promise<FixRequest> {
+  await expireOverdue(tx);
+  return (await readRequest(tx.db, seen.id)) ?? seen;
+}
+
+function obstacleToApproval(request: FixRequest, actor: Actor, breakGlass?: string): Obstacle | undefined {
+  if (request.state !== 'requested') return tooLate(request);
+  const ask = request.mayApprove;
+  if (request.approvers.some(({ id }) => id === actor.id)) {
+    return { code: 'repeat', reason: 'You have already approved this. It waits for someone else.', ask };
+  }
+  if (actor.id !== request.requester.id || breakGlass) return undefined;
+  if (breakGlass === '') return NO_REASON;
+  return { code: 'self-approval', reason: 'You cannot approve your own request. It needs a different person.', ask };
+}
+
+function tooLate({ state, outcome }: FixRequest): Obstacle {
+  const reasons: Partial<Record<typeof state, string>> = {
+    approved: 'This request is already approved, and will run once.',
+    running: 'This request is already approved and running.',
+    expired: 'This request has expired. If the fix is still needed, ask for it again from the incident.',
+  };
+  const reason = reasons[state] ?? `This request has already ended. ${outcome ?? ''}`.trim();
+  return { code: 'too-late', reason, ask: NOBODY };
+}
+
+function refuseClick(
+  tx: Tx,
+  { actor, act }: { actor: Actor; act: string },
+  obstacle: Obstacle & { request: FixRequest },
+): Promise<Refusal> {
+  const { id, cluster, incidentId, plan } = obstacle.request;
+  const objects = [formatRef(plan.subject)];
+  return refuse(tx, { actor, cluster, incidentId, requestId: id, objects, details: { act, fix: plan.fix } }, obstacle);
+}
+
+async function refuseUnknown(deps: Deps, { userId, requestId }: Click, act: string): Promise<Refusal> {
+  const allowed = await authorize(deps, userId, { act: 'view' }, { requestId });
+  if (!allowed.ok) return allowed;
+  const reason = 'This request is not on record. If the fix is still needed, ask for it again from the incident.';
+  return deps.store.transaction((tx) =>
+    refuse(tx, { actor: allowed.actor, requestId, details: { act } }, { code: 'unknown', reason, ask: NOBODY }),
+  );
+}

@@ -1,0 +1,31 @@
+import { formatDuration, MINUTE } from '../model/duration.ts';
+import type { FixRequest } from '../model/request.ts';
+import type { Db, Store, Tx } from '../store/store.ts';
+import { move } from './move.ts';
+import { findRequests } from './read.ts';
+
+/** How long a request waits for approval, and then how long an approved one waits for its turn. */
+export const REQUEST_LIFE = 15 * MINUTE;
+
+/** Ends the requests whose time is up, on every cluster. Any replica may call it, as often as it likes. */
+export async function expireRequests(store: Store): Promise<FixRequest[]> {
+  const due = await overdue(store.db, await store.now());
+  return due.length === 0 ? [] : store.transaction(expireOverdue);
+}
+
+/** Every click and claim starts with this, so that none depends on a timer having run. */
+export async function expireOverdue(tx: Tx): Promise<FixRequest[]> {
+  const expired: FixRequest[] = [];
+  for (const request of await overdue(tx.db, tx.now)) {
+    const what = request.state === 'requested' ? 'was not approved' : 'was approved, but could not start';
+    const outcome = `It ${what} within ${formatDuration(REQUEST_LIFE)}. Nothing was changed.`;
+    expired.push(await move(tx, request, { to: 'expired', outcome }));
+  }
+  return expired;
+}
+
+function overdue(db: Db, now: number): Promise<FixRequest[]> {
+  return findRequests(db, (query) =>
+    query.where('state', 'in', ['requested', 'approved']).where('expires_at', '<=', now),
+  );
+}

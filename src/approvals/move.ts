@@ -1,0 +1,53 @@
+import { formatHead } from '../audit/chain.ts';
+import { record } from '../audit/log.ts';
+import type { AuditEvent } from '../model/audit.ts';
+import { formatRef } from '../model/ref.ts';
+import { type FixRequest, isLive, type RequestState } from '../model/request.ts';
+import { wantMessage } from '../store/outbox.ts';
+import type { Tx } from '../store/store.ts';
+import type { RequestRow } from '../store/tables.ts';
+import { readRequest } from './read.ts';
+
+interface Move extends Pick<AuditEvent, 'actor' | 'why' | 'outcome' | 'details'> {
+  readonly to: RequestState;
+  /** By default `request.<state>`. */
+  readonly action?: string;
+  readonly set?: Partial<RequestRow>;
+}
+
+/** What every audit entry about a request says of it. */
+export function aboutRequest(
+  request: Pick<FixRequest, 'id' | 'cluster' | 'incidentId' | 'plan'>,
+): Pick<AuditEvent, 'cluster' | 'incidentId' | 'requestId' | 'objects'> {
+  const { id, cluster, incidentId, plan } = request;
+  const objects = [plan.subject, ...plan.steps.map((step) => step.target), ...plan.displaces].map(formatRef);
+  return { cluster, incidentId, requestId: id, objects };
+}
+
+/** The one way that a request changes state. Throws, and so undoes the transaction, unless it is still as given. */
+export async function move(tx: Tx, request: FixRequest, change: Move): Promise<FixRequest> {
+  const { to, action = `request.${to}`, set, ...event } = change;
+  const { id, plan, breakGlass } = request;
+  const details = { fix: plan.fix, risk: plan.risk, breakGlass, ...event.details };
+  const entry = await record(tx, { action, why: request.why, ...aboutRequest(request), ...event, details });
+  const ends = !isLive({ state: to });
+  const ending = ends ? { ended_at: tx.now, audit_head: formatHead(entry) } : {};
+  const { numUpdatedRows } = await tx.db
+    .updateTable('requests')
+    .set({ state: to, outcome: ends ? (event.outcome ?? null) : null, ...set, ...ending })
+    .where('id', '=', id)
+    .where('state', '=', request.state)
+    .executeTakeFirstOrThrow();
+  const moved = numUpdatedRows === 1n ? await readRequest(tx.db, id) : undefined;
+  if (!moved) throw new Error(`Request ${id} is no longer ${request.state}, so it cannot become ${to}.`);
+  await announce(tx, request, 'request');
+  if (ends) {
+    await tx.db.deleteFrom('request_objects').where('request_id', '=', id).execute();
+    await announce(tx, request, 'outcome');
+  }
+  return moved;
+}
+
+export async function announce(tx: Tx, request: FixRequest, kind: 'request' | 'outcome'): Promise<void> {
+  await wantMessage(tx, { kind, subject: request.id, cluster: request.cluster, incidentId: request.incidentId });
+}

@@ -1,0 +1,139 @@
+import { randomBytes } from 'node:crypto';
+import { record } from '../audit/log.ts';
+import { planDigest } from '../model/digest.ts';
+import { kubectlText } from '../model/kubectl.ts';
+import type { Plan } from '../model/plan.ts';
+import { formatRef } from '../model/ref.ts';
+import { type FixRequest, LIVE_STATES } from '../model/request.ts';
+import { batches } from '../store/batches.ts';
+import type { Db, Tx } from '../store/store.ts';
+import { agree, NO_REASON } from './agree.ts';
+import { aboutWish, authorize, type Deps, NOBODY, type Refusal, type Result, refuse } from './authorize.ts';
+import { expireOverdue, REQUEST_LIFE } from './expire.ts';
+import { aboutRequest, announce } from './move.ts';
+import { pausedRefusal } from './pause.ts';
+import { findRequests, readRequest } from './read.ts';
+
+export interface FixWish extends Pick<FixRequest, 'cluster' | 'incidentId' | 'plan' | 'needed' | 'why' | 'vouched'> {
+  readonly userId: string;
+  /** The requester's reason for approving it alone. */
+  readonly breakGlass?: string;
+}
+
+/** Freezes a plan as a request. It is approved at once when one person is enough, or the requester breaks glass. */
+export async function requestFix(deps: Deps, asked: FixWish): Promise<Result> {
+  const { userId, cluster, incidentId, plan, needed, why } = asked;
+  const breakGlass = needed > 1 ? asked.breakGlass?.trim() : undefined;
+  const wish = { act: breakGlass === undefined ? 'fix' : 'break-glass', cluster, plan } as const;
+  const allowed = await authorize(deps, userId, wish, { incidentId });
+  if (!allowed.ok) return allowed;
+  const { actor } = allowed;
+  const audience = deps.gate.audience({ act: 'fix', cluster, plan });
+
+  return deps.store.transaction(async (tx) => {
+    await expireOverdue(tx);
+    const obstacle = breakGlass === '' ? NO_REASON : await obstacleTo(tx.db, asked);
+    if (obstacle) return refuse(tx, { actor, incidentId, why, ...aboutWish(wish) }, obstacle);
+    const request: FixRequest = {
+      id: randomBytes(6).toString('hex'),
+      incidentId,
+      cluster,
+      state: 'requested',
+      plan,
+      digest: planDigest(cluster, plan),
+      requester: actor,
+      why,
+      vouched: asked.vouched?.trim() || undefined,
+      needed,
+      approvers: [],
+      mayApprove: { ...audience, users: audience.users.filter((id) => id !== userId) },
+      requestedAt: tx.now,
+      expiresAt: tx.now + REQUEST_LIFE,
+      written: 0,
+    };
+    await insert(tx, request);
+    await record(tx, { action: 'request.created', actor, why, ...aboutRequest(request), details: detailsOf(request) });
+    await announce(tx, request, 'request');
+    return { ok: true, request: needed <= 1 || breakGlass ? await agree(tx, request, actor, breakGlass) : request };
+  });
+}
+
+async function obstacleTo(db: Db, { cluster, plan, vouched }: FixWish): Promise<Omit<Refusal, 'ok'> | undefined> {
+  if (plan.vouch && !vouched?.trim()) {
+    return { code: 'not-vouched', reason: `Say how you checked that ${plan.vouch.statement}.`, ask: NOBODY };
+  }
+  const paused = await pausedRefusal(db);
+  if (paused) return paused;
+  const rival = await rivalOf(db, cluster, plan);
+  if (!rival) return undefined;
+  const stage = rival.state === 'requested' ? 'waiting for approval' : rival.state;
+  const reason = `${rival.requester.name} has already asked for "${rival.plan.title}", which is ${stage}. An object gets one fix at a time.`;
+  return { code: 'busy', reason, ask: { users: [rival.requester.id], groups: [] }, request: rival };
+}
+
+/** Unique indexes stand behind this. It looks first so as to say who is in the way. */
+async function rivalOf(db: Db, cluster: string, plan: Plan): Promise<FixRequest | undefined> {
+  const [sameTarget] = await findRequests(db, (query) =>
+    query
+      .where('cluster', '=', cluster)
+      .where('target', '=', formatRef(plan.subject))
+      .where('state', 'in', LIVE_STATES),
+  );
+  if (sameTarget) return sameTarget;
+  for (const objects of batches(writtenBy(plan))) {
+    const taken = await db
+      .selectFrom('request_objects')
+      .select('request_id')
+      .where('cluster', '=', cluster)
+      .where('object', 'in', objects)
+      .executeTakeFirst();
+    if (taken) return readRequest(db, taken.request_id);
+  }
+  return undefined;
+}
+
+function writtenBy(plan: Plan): string[] {
+  return [...new Set(plan.steps.map((step) => formatRef(step.target)))];
+}
+
+async function insert({ db }: Tx, request: FixRequest): Promise<void> {
+  const { id, cluster, plan } = request;
+  await db
+    .insertInto('requests')
+    .values({
+      id,
+      cluster,
+      incident_id: request.incidentId,
+      target: formatRef(plan.subject),
+      fix: plan.fix,
+      risk: plan.risk,
+      state: request.state,
+      digest: request.digest,
+      requester: JSON.stringify(request.requester),
+      why: request.why,
+      vouched: request.vouched ?? null,
+      needed: request.needed,
+      approvers: JSON.stringify(request.approvers),
+      may_approve: JSON.stringify(request.mayApprove),
+      requested_at: request.requestedAt,
+      expires_at: request.expiresAt,
+      written: request.written,
+    })
+    .execute();
+  await db
+    .insertInto('request_plans')
+    .values({ request_id: id, plan: JSON.stringify(plan) })
+    .execute();
+  for (const objects of batches(writtenBy(plan))) {
+    await db
+      .insertInto('request_objects')
+      .values(objects.map((object) => ({ cluster, object, request_id: id })))
+      .execute();
+  }
+}
+
+/** What the requester was shown, and what they said. */
+function detailsOf({ plan, digest, needed, vouched }: FixRequest): object {
+  const { fix, risk, title, endangered, warnings, vouch } = plan;
+  return { fix, risk, title, digest, needed, steps: plan.steps.map(kubectlText), endangered, warnings, vouch, vouched };
+}

@@ -1,0 +1,75 @@
+import type { Progress } from '../model/plan.ts';
+import type { FixRequest, LIVE_STATES, RequestState } from '../model/request.ts';
+import type { Lease } from '../store/leases.ts';
+import type { Db, Store, Tx } from '../store/store.ts';
+import { expireOverdue } from './expire.ts';
+import { announce, move } from './move.ts';
+import { findRequests } from './read.ts';
+
+interface Note {
+  readonly written?: number;
+  readonly progress?: Progress;
+}
+
+export interface Ending extends Note {
+  readonly state: Exclude<RequestState, (typeof LIVE_STATES)[number] | 'rejected' | 'expired'>;
+  readonly outcome: string;
+  /** For the audit entry. */
+  readonly details?: object;
+}
+
+/** Starts the cluster's oldest approved request, unless one is running. With nothing to do it only reads, so poll it. */
+export async function claimNext(store: Store, lease: Lease, cluster: string): Promise<FixRequest | undefined> {
+  if (!(await nextToRun(store.db, cluster))) return undefined;
+  return store.transaction(async (tx) => {
+    await expireOverdue(tx);
+    const request = await nextToRun(tx.db, cluster);
+    const details = { replica: lease.holder };
+    return request && move(tx, request, { to: 'running', set: { started_at: tx.now }, details });
+  }, lease);
+}
+
+async function nextToRun(db: Db, cluster: string): Promise<FixRequest | undefined> {
+  const [first] = await findRequests(db, (query) =>
+    query
+      .where('cluster', '=', cluster)
+      .where('state', 'in', ['approved', 'running'])
+      .orderBy('state', 'desc')
+      .limit(1),
+  );
+  return first?.state === 'approved' ? first : undefined;
+}
+
+/** Notes how far a run has got, for its message. It costs the same for any size of plan, and makes no audit entry. */
+export async function noteProgress(tx: Tx, request: FixRequest, note: Note): Promise<void> {
+  await tx.db.updateTable('requests').set(columnsOf(note)).where('id', '=', request.id).execute();
+  await announce(tx, request, 'request');
+}
+
+/** Ends a running request, with an audit entry whose head the request keeps. */
+export function finishRun(tx: Tx, request: FixRequest, ending: Ending): Promise<FixRequest> {
+  const { state, outcome, written, progress } = ending;
+  const { requester, approvers } = request;
+  const details = { approvers, written, seen: progress?.seen, pending: progress?.pending, ...ending.details };
+  const change = { to: state, actor: requester, outcome, details, set: columnsOf(ending) };
+  return move(tx, { ...request, state: 'running' }, change);
+}
+
+/** To a new holder of the cluster's lease, these are the runs that were interrupted. */
+export function runningRequests(db: Db, cluster: string): Promise<FixRequest[]> {
+  return findRequests(db, (query) => query.where('cluster', '=', cluster).where('state', '=', 'running'));
+}
+
+/** For budgets: the runs since a time that may have written, however they ended. Refusals and dry runs cost nothing. */
+export function recentRuns(db: Db, cluster: string, since: number): Promise<FixRequest[]> {
+  return findRequests(db, (query) =>
+    query
+      .where('cluster', '=', cluster)
+      .where('started_at', '>', since)
+      .where('state', 'not in', ['refused', 'rehearsed']),
+  );
+}
+
+function columnsOf({ written, progress }: Note): { written?: number; progress?: string } {
+  return { written, progress: progress && JSON.stringify(progress) };
+}

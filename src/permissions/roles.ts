@@ -1,0 +1,62 @@
+import { matchesGlob } from '../model/glob.ts';
+import type { Plan } from '../model/plan.ts';
+
+/** In `fixes`, `clusters` and `namespaces`, `*` stands for any text. Leaving `clusters` or `namespaces` out means all. */
+export interface Role {
+  readonly name: string;
+  readonly users: readonly string[];
+  readonly groups: readonly string[];
+  readonly fixes: readonly string[];
+  readonly clusters?: readonly string[];
+  readonly namespaces?: readonly string[];
+  readonly breakGlass: boolean;
+}
+
+export type Wish =
+  | { readonly act: 'fix' | 'break-glass'; readonly cluster: string; readonly plan: Plan }
+  /** With no cluster it silences all of them, and with no namespaces the whole cluster. */
+  | { readonly act: 'silence'; readonly cluster?: string; readonly namespaces: readonly string[] }
+  /** `resume` lifts a pause that someone else set. */
+  | { readonly act: 'pause' | 'resume' | 'read-audit' | 'view' };
+
+/** The roles that each cover all of a wish. Roles never add up: two narrow ones are not one wide one. */
+export function rolesCovering(roles: readonly Role[], wish: Wish): Role[] {
+  return roles.filter((role) => {
+    switch (wish.act) {
+      case 'fix':
+        return coversPlan(role, wish.cluster, wish.plan);
+      case 'break-glass':
+        return role.breakGlass && coversPlan(role, wish.cluster, wish.plan);
+      case 'silence':
+        return coversPlace(role, wish.cluster ?? '*', wish.namespaces);
+      // A pause stops what every role allows, so lifting it takes a role that is as wide as each of them.
+      case 'resume':
+        return roles.every((other) => other.fixes.length === 0 || includesRole(role, other));
+      case 'pause':
+      case 'read-audit':
+      case 'view':
+        return true;
+    }
+  });
+}
+
+function coversPlan(role: Role, cluster: string, plan: Plan): boolean {
+  return allMatch([plan.fix], role.fixes) && coversPlace(role, cluster, plan.namespaces);
+}
+
+function coversPlace(role: Role, cluster: string, namespaces: readonly string[]): boolean {
+  if (!allMatch([cluster], role.clusters)) return false;
+  return !role.namespaces || (namespaces.length > 0 && allMatch(namespaces, role.namespaces));
+}
+
+/** Matching one pattern against another as plain text is sound, since only a `*` can match a `*`. */
+function includesRole(role: Role, other: Role): boolean {
+  return (
+    allMatch(other.fixes, role.fixes) &&
+    (other.clusters ?? ['*']).every((cluster) => coversPlace(role, cluster, other.namespaces ?? []))
+  );
+}
+
+function allMatch(names: readonly string[], patterns: readonly string[] = ['*']): boolean {
+  return names.every((name) => patterns.some((pattern) => matchesGlob(pattern, name)));
+}

@@ -6,7 +6,7 @@ import type { Table } from './table.ts';
 import type { Listing, Lookup, View } from './view.ts';
 
 export type Reading<K extends Kind> =
-  /** `namespaces` is set when only those were collected, as in most support bundles. */
+  /** `namespaces` is set when only those were collected, as in most support bundles. Nothing else is absent. */
   | { readonly state: 'read'; readonly table: Table<K>; readonly namespaces?: ReadonlySet<string> }
   /** Forbidden, stale or failing. */
   | { readonly state: 'unread'; readonly reason: string }
@@ -27,7 +27,8 @@ export class Snapshot implements View {
   }
 
   get<K extends Kind>(kind: K, name: string, namespace?: string): Lookup<Records[K]> {
-    return this.#table(kind, namespace)?.get(name, namespace) ?? 'unread';
+    const answer = this.#table(kind)?.get(name, namespace) ?? 'unread';
+    return answer === 'absent' && !this.#table(kind, namespace ?? '') ? 'unread' : answer;
   }
 
   list<K extends Kind>(kind: K): Listing<Records[K]> {
@@ -56,6 +57,6 @@ export class Snapshot implements View {
   #table<K extends Kind>(kind: K, namespace?: string): Table<K> | undefined {
     const reading: Reading<K> | undefined = this.#readings[kind];
     if (reading?.state !== 'read') return undefined;
-    return namespace && reading.namespaces && !reading.namespaces.has(namespace) ? undefined : reading.table;
+    return namespace !== undefined && reading.namespaces?.has(namespace) === false ? undefined : reading.table;
   }
 }

@@ -24,7 +24,7 @@ export class Table<K extends Kind> {
     try {
       record = slim(this.kind, object);
     } catch (error) {
-      this.#markOdd(object);
+      this.markOdd(object);
       throw error;
     }
     this.remove(record.name, record.namespace);
@@ -84,7 +84,8 @@ export class Table<K extends Kind> {
     }
   }
 
-  #markOdd(object: unknown): void {
+  /** From now on answers `unread` for this object. */
+  markOdd(object: unknown): void {
     const { name, namespace } = (object as { metadata?: Record<string, unknown> } | null)?.metadata ?? {};
     if (typeof name !== 'string') return;
     const place = typeof namespace === 'string' ? namespace : undefined;

@@ -1,0 +1,123 @@
+import { messageOf } from '../../model/failure.ts';
+import { formatRef } from '../../model/ref.ts';
+import { ALL_KINDS, type Kind, kindInfo } from '../kinds.ts';
+import { type Meta, slim } from '../records/index.ts';
+import { type Reading, type Readings, Snapshot } from '../snapshot.ts';
+import { Table } from '../table.ts';
+import { isFound, type View } from '../view.ts';
+import { type Raw, isRaw, textOf } from './identify.ts';
+
+/** Something in a dump that made no sense, and was left out. */
+export interface Skipped {
+  readonly file: string;
+  readonly object?: string;
+  readonly reason: string;
+}
+
+/** A kind that was listed only in these namespaces. With none, the dump has single objects of it and no listing. */
+export interface PartlyRead {
+  readonly kind: string;
+  readonly namespaces: readonly string[];
+}
+
+interface Place {
+  readonly name?: string;
+  readonly namespace?: string;
+}
+
+export function placeOf({ metadata }: Raw): Place {
+  return isRaw(metadata) ? { name: textOf(metadata.name), namespace: textOf(metadata.namespace) } : {};
+}
+
+/** All that the files of a dump add up to. The order in which they come makes no difference. */
+export class Collection {
+  readonly skipped: Skipped[] = [];
+  /** The time at which the dump was taken, as far as its objects show. */
+  latest = 0;
+  readonly #tables = new Map<Kind, Table<Kind>>();
+  readonly #versions = new Map<Meta, number>();
+  readonly #listed = new Map<Kind, Set<string> | 'everywhere'>();
+  readonly #failures: { kind: Kind; namespace?: string; reason: string }[] = [];
+  readonly #kindless: Place[] = [];
+
+  get isEmpty(): boolean {
+    if (this.#versions.size === 0 && this.skipped.length > 0) return true;
+    return ALL_KINDS.every((kind) => this.#reading(kind)?.state !== 'read');
+  }
+
+  add(kind: Kind, object: Raw, file: string): void {
+    const { name, namespace } = placeOf(object);
+    const table = this.#table(kind);
+    try {
+      const known = table.get(name ?? '', namespace);
+      const version = (isRaw(object.metadata) && Number(object.metadata.resourceVersion)) || 0;
+      if (isFound(known) && !this.#isNewer(slim(kind, object), version, known)) return;
+      this.#versions.set(table.put(object), version);
+    } catch (error) {
+      const ref = formatRef({ kind: kindInfo(kind).name, namespace, name: name ?? '?' });
+      this.skipped.push({ file, object: ref, reason: messageOf(error) });
+    }
+  }
+
+  /** Nothing of that name can be called absent from then on, since this may be it. */
+  addKindless(place: Place, file: string): void {
+    this.#kindless.push(place);
+    this.skipped.push({ file, object: place.name, reason: 'its kind cannot be told' });
+  }
+
+  /** Notes that every object of a kind is in the dump, or every one in these namespaces. */
+  markListed(kind: Kind, namespaces?: readonly string[]): void {
+    const { namespaced, only } = kindInfo(kind);
+    if (only && namespaces && !namespaces.includes(only)) return;
+    const known = this.#listed.get(kind) ?? new Set();
+    if (!namespaces || !namespaced || only) this.#listed.set(kind, 'everywhere');
+    else if (known !== 'everywhere') this.#listed.set(kind, new Set([...known, ...namespaces]));
+  }
+
+  markFailed(kind: Kind, reason: string, namespace?: string): void {
+    this.#failures.push({ kind, namespace, reason });
+  }
+
+  view(now: number): View {
+    for (const table of this.#tables.values()) {
+      for (const { name = '', namespace } of this.#kindless) {
+        if (table.get(name, namespace) === 'absent') table.markOdd({ metadata: { name, namespace } });
+      }
+    }
+    return new Snapshot(Object.fromEntries(ALL_KINDS.map((kind) => [kind, this.#reading(kind)])) as Readings, now);
+  }
+
+  partlyRead(): PartlyRead[] {
+    return ALL_KINDS.flatMap((kind) => {
+      const reading = this.#reading(kind);
+      if (reading?.state !== 'read' || !reading.namespaces) return [];
+      return { kind: kindInfo(kind).name, namespaces: [...reading.namespaces].sort() };
+    });
+  }
+
+  /** Of two copies of an object, the later incarnation wins, then the later version. The rest only breaks a tie. */
+  #isNewer(copy: Meta, version: number, known: Meta): boolean {
+    const lead = (copy.createdAt ?? 0) - (known.createdAt ?? 0) || version - (this.#versions.get(known) ?? 0);
+    return lead ? lead > 0 : JSON.stringify(copy) > JSON.stringify(known);
+  }
+
+  #table(kind: Kind): Table<Kind> {
+    const table = this.#tables.get(kind) ?? new Table(kind);
+    this.#tables.set(kind, table);
+    return table;
+  }
+
+  #reading(kind: Kind): Reading<Kind> | undefined {
+    const table = this.#table(kind);
+    const failures = this.#failures.filter((failure) => failure.kind === kind);
+    const listed = this.#listed.get(kind) ?? new Set();
+    const hasObjects = table.all().length > 0;
+    // A collector that fails may still write an empty list.
+    if (listed === 'everywhere' && (hasObjects || failures.length === 0)) return { state: 'read', table };
+    const namespaces = new Set(listed === 'everywhere' ? [] : listed);
+    for (const { namespace = '' } of failures) namespaces.delete(namespace);
+    if (hasObjects || namespaces.size > 0) return { state: 'read', table, namespaces };
+    const [reason] = failures.map((failure) => failure.reason).sort();
+    return reason === undefined ? undefined : { state: 'unread', reason };
+  }
+}

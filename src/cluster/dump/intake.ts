@@ -1,0 +1,141 @@
+import { type Kind, kindInfo } from '../kinds.ts';
+import { latestTimeIn } from './clock.ts';
+import { type Collection, placeOf } from './collection.ts';
+import { type Raw, isRaw, isList, itemKindOf, kindsNamed, textOf } from './identify.ts';
+import type { Layout } from './layout.ts';
+import type { Sink } from './sink.ts';
+
+/** Is offered each document that is not Kubernetes', and says whether it has a use for it. */
+export type Claim = (document: Raw, file: string) => boolean;
+
+/** Sorts one file's documents into a collection, and works out which kinds it lists in full. */
+export class Intake implements Sink {
+  /** Whether the file has shown itself to be part of the dump, rather than something that lies beside it. */
+  isOfUse = false;
+  readonly #file: string;
+  readonly #layout: Layout;
+  readonly #collection: Collection;
+  readonly #claim: Claim;
+  readonly #listed = new Set<Kind>();
+  readonly #listNames = new Set<string>();
+  readonly #loose: Kind[] = [];
+  readonly #namespaces = new Set<string>();
+  /** Items that name no kind, in a list whose own kind is still to come. */
+  #undecided: Raw[] = [];
+  #items = 0;
+
+  constructor(file: string, layout: Layout, collection: Collection, claim: Claim) {
+    this.#file = file;
+    this.#layout = layout;
+    this.#collection = collection;
+    this.#claim = claim;
+  }
+
+  item(item: unknown, head: Raw | undefined): void {
+    this.#items++;
+    if (this.#layout.errors) return this.#failed(item);
+    if (!isRaw(item)) {
+      if (head?.apiVersion) this.#skip(`item ${this.#items} is not an object`);
+    } else if (isList(item)) {
+      // `jq -s` makes an array of lists.
+      if (head) this.#skip(`item ${this.#items} is itself a list`);
+      else this.#list(item);
+    } else if (head && !head.kind && !item.kind) this.#undecided.push(item);
+    else this.#take(item, head, true);
+  }
+
+  document(document: unknown): void {
+    if (Array.isArray(document)) {
+      for (const item of document) this.item(item, undefined);
+      if (this.#items === 0 && this.#layout.kind && !this.#layout.errors) this.#listed.add(this.#layout.kind);
+    } else if (isRaw(document)) {
+      if (this.#layout.errors)
+        for (const [namespace, error] of Object.entries(document)) this.#failed(error, namespace);
+      else if (isList(document)) this.#list(document);
+      else this.#take(document, undefined, this.#layout.filePerObject === true);
+    }
+    this.#items = 0;
+  }
+
+  end(hadLogs: boolean): void {
+    // One object says nothing of the rest of its kind. A run of them is a list by another name.
+    const kinds = [...this.#listed, ...(this.#loose.length > 1 ? new Set(this.#loose) : [])];
+    const namespaces = this.#scope(hadLogs);
+    for (const kind of kinds) this.#collection.markListed(kind, namespaces);
+  }
+
+  /** The namespaces that the file was collected from, if not all. */
+  #scope(hadLogs: boolean): string[] | undefined {
+    const seen = [...this.#namespaces];
+    // `kubectl cluster-info dump` prints a set of lists for each namespace that it was asked for.
+    const isClusterInfo = hadLogs || (this.#listNames.has('ReplicationController') && this.#listNames.has('Pod'));
+    if (isClusterInfo) return seen;
+    const { namespace } = this.#layout;
+    return namespace && seen.every((other) => other === namespace) ? [namespace] : undefined;
+  }
+
+  #list(list: Raw): void {
+    const items = this.#undecided.concat(Array.isArray(list.items) ? list.items : []);
+    const head = { apiVersion: list.apiVersion, kind: list.kind ?? 'List' };
+    this.#undecided = [];
+    for (const item of items) this.item(item, head);
+    const name = itemKindOf(list);
+    if (!name) return;
+    const isMalformed = list.items && list.items !== 'null' && !Array.isArray(list.items);
+    if (isMalformed) return this.#skip(`the items of a ${name}List are not a list`);
+    this.#listNames.add(name);
+    for (const kind of kindsNamed(name, textOf(list.apiVersion))) this.#listed.add(kind);
+  }
+
+  #take(object: Raw, list: Raw | undefined, isListed: boolean): void {
+    if (!object.metadata && !object.apiVersion && !list?.apiVersion) {
+      if (this.#claim(object, this.#file)) this.isOfUse = true;
+      return;
+    }
+    const place = placeOf(object);
+    const kinds = this.#kindsOf(object, list);
+    if (place.namespace) this.#namespaces.add(place.namespace);
+    if (!kinds || kinds.length > 1) {
+      if (list || place.name) this.#collection.addKindless(place, this.#file);
+      return;
+    }
+    this.#collection.latest = Math.max(this.#collection.latest, latestTimeIn(object));
+    const [kind] = kinds;
+    if (!kind || (kindInfo(kind).only ?? place.namespace) !== place.namespace) return;
+    this.isOfUse = true;
+    this.#collection.add(kind, this.#layout.quotesNull ? withoutQuotedNulls(object) : object, this.#file);
+    if (isListed) this.#listed.add(kind);
+    else this.#loose.push(kind);
+  }
+
+  /** By the object's own word, then its list's, then its path's. Undefined when none of them says. */
+  #kindsOf(object: Raw, list: Raw | undefined): Kind[] | undefined {
+    const listed = list && itemKindOf(list);
+    const { kind: hint } = this.#layout;
+    const name = textOf(object.kind) ?? listed ?? (hint && kindInfo(hint).name);
+    if (!name) return undefined;
+    const kinds = kindsNamed(name, textOf(object.apiVersion) ?? (listed && textOf(list.apiVersion)));
+    return hint && kinds.includes(hint) ? [hint] : kinds;
+  }
+
+  #failed(error: unknown, namespace?: string): void {
+    const reason = textOf(error)?.slice(0, 300);
+    if (reason && this.#layout.kind) this.#collection.markFailed(this.#layout.kind, reason, namespace);
+  }
+
+  #skip(reason: string): void {
+    this.#collection.skipped.push({ file: this.#file, reason });
+  }
+}
+
+/** Changes the object in place, and visits what YAML aliases share only once. */
+function withoutQuotedNulls(object: Raw): Raw {
+  const containers = new Set<object>([object]);
+  for (const container of containers) {
+    for (const [key, value] of Object.entries(container)) {
+      if (value === 'null') Reflect.set(container, key, null);
+      else if (typeof value === 'object' && value !== null) containers.add(value);
+    }
+  }
+  return object;
+}

@@ -1,0 +1,73 @@
+import type { Kind } from '../kinds.ts';
+import { kindOfResource } from './identify.ts';
+
+/** What a file's place in a bundle says about it. Its content has the last word. */
+export interface Layout {
+  /** The kind of objects that name none. */
+  readonly kind?: Kind;
+  /** The one namespace that it was collected from. */
+  readonly namespace?: string;
+  /** Its folder is a listing, with a file for each object. */
+  readonly filePerObject?: boolean;
+  /** It says why `kind` could not be collected. */
+  readonly errors?: boolean;
+  /** Its collector writes null and the empty string as "null". */
+  readonly quotesNull?: boolean;
+}
+
+const PASSED_OVER = [
+  /(^|\/)(\.git|node_modules|__MACOSX|\._[^/]*)(\/|$)/,
+  /(\.log|(^|\/)logs\.txt)([.-]\d[\d-]*)?(\.gz)?$/,
+  /(^|\/)(secrets?|configmaps?|custom-?resource-?definitions)(\.\w+)?\.(json|ya?ml)$/,
+  /(^|\/)(cluster-resources|core)\/(secrets|configmaps|image-pull-secrets)\//,
+  // A Rancher bundle holds each node's journal in an archive of its own.
+  /(^|\/)supportbundle[^/]*\/nodes\/[^/]+\.zip$/,
+];
+
+/** Logs, Secrets and the like, which are not even opened. */
+export function isPassedOver(inner: string): boolean {
+  return PASSED_OVER.some((pattern) => pattern.test(inner));
+}
+
+const TROUBLESHOOT = /\/cluster-resources\/(?:custom-resources\/)?([^/]+?)(-errors)?(?:\/([^/]+))?\.(?:json|yaml)$/;
+const RANCHER = /\/yamls\/(?:cluster|namespaced\/([^/]+))\/(?:([^/]+)\/)?[^/]+\/([^/]+)\.yaml$/;
+const MUST_GATHER_POD = /\/namespaces\/([^/]+)\/pods\/([^/]+)\/\2\.yaml$/;
+const MUST_GATHER = /.*\/(?:cluster-scoped-resources|namespaces\/([^/]+))\/([^/]+)\/([^/]+?)(\/[^/]+)?\.yaml$/;
+const CLUSTER_INFO = /([^/]+)\/(pods|events|deployments|replicasets|daemonsets)\.(?:json|yaml)$/;
+
+export function layoutOf({ path, inner }: { path: string; inner: string }): Layout {
+  return troubleshoot(path) ?? rancher(path) ?? mustGather(path) ?? clusterInfo(inner) ?? byName(path);
+}
+
+function troubleshoot(path: string): Layout | undefined {
+  const [, resource, errors, namespace] = TROUBLESHOOT.exec(path) ?? [];
+  if (!resource) return undefined;
+  const [plural = '', ...group] = resource.split('.');
+  return { kind: kindOfResource(plural, group.join('.') || undefined), namespace, errors: errors !== undefined };
+}
+
+function rancher(path: string): Layout | undefined {
+  const [, namespace, group = '', plural] = RANCHER.exec(path) ?? [];
+  return plural ? { kind: kindOfResource(plural, group), namespace, quotesNull: true } : undefined;
+}
+
+function mustGather(path: string): Layout | undefined {
+  const pod = MUST_GATHER_POD.exec(path);
+  if (pod) return { kind: 'Pod', namespace: pod[1], filePerObject: true };
+  const [, namespace, group, plural, object] = MUST_GATHER.exec(path) ?? [];
+  if (!plural) return undefined;
+  return {
+    kind: kindOfResource(plural, group === 'core' ? '' : group),
+    namespace,
+    filePerObject: object !== undefined,
+  };
+}
+
+function clusterInfo(inner: string): Layout | undefined {
+  const [, namespace, plural] = CLUSTER_INFO.exec(inner) ?? [];
+  return plural ? { kind: kindOfResource(plural), namespace } : undefined;
+}
+
+function byName(path: string): Layout {
+  return { kind: kindOfResource(/([^/.]+)\.(?:json|ya?ml)$/.exec(path)?.[1] ?? '') };
+}

@@ -1,0 +1,41 @@
+import { Failure } from '../../model/failure.ts';
+
+export const MIB = 2 ** 20;
+const GIB = 2 ** 30;
+
+export const LIMITS = {
+  /** One object, or one document that is not a list. An API server takes no object over 3 MiB. */
+  object: 64 * MIB,
+  /** One file in an archive. */
+  entry: 8 * GIB,
+  /** A zip has its index at the end, so one that is piped in or nested has to be held in memory. */
+  heldZip: GIB,
+  /** Archives inside archives. A .tar.gz counts as two. */
+  nesting: 8,
+  /** Real dumps compress some 10 to 50 times. */
+  expansion: 200,
+  /** What any archive may expand to, however small it is. */
+  expansionFloor: 512 * MIB,
+};
+
+export function formatSize(bytes: number): string {
+  return bytes >= GIB ? `${Math.round(bytes / GIB)} GiB` : `${Math.round(bytes / MIB)} MiB`;
+}
+
+/** Stops an archive that expands out of all proportion to its size. */
+export class Expansion {
+  #packed = 0;
+  #expanded = 0;
+
+  packed(bytes: number): void {
+    this.#packed += bytes;
+  }
+
+  expanded(bytes: number, name: string): void {
+    this.#expanded += bytes;
+    if (this.#expanded <= Math.max(LIMITS.expansionFloor, this.#packed * LIMITS.expansion)) return;
+    throw new Failure(
+      `${name} expands past the limit of ${LIMITS.expansion} times its size. If you trust it, unpack it and scan the folder.`,
+    );
+  }
+}

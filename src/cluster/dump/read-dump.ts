@@ -1,0 +1,79 @@
+import { Failure } from '../../model/failure.ts';
+import { count } from '../../model/words.ts';
+import type { View } from '../view.ts';
+import { Collection, type PartlyRead, type Skipped } from './collection.ts';
+import { asUtf8 } from './encoding.ts';
+import { Damaged, HOW_TO_SAVE, NotObjects } from './faults.ts';
+import { type DumpFile, visitFiles } from './files.ts';
+import { type Claim, Intake } from './intake.ts';
+import { layoutOf } from './layout.ts';
+import { readText } from './text.ts';
+
+export interface Dump {
+  /** Absent when the only documents of use were claimed. */
+  readonly view?: View;
+  readonly partlyRead: readonly PartlyRead[];
+  readonly skipped: readonly Skipped[];
+}
+
+export interface DumpOptions {
+  /** The time to judge it at. By default, the time at which it was taken. */
+  readonly now?: number;
+  readonly claim?: Claim;
+}
+
+const HEAD = 4096;
+const API_FIELD = /(^[ -]*|[{,]\s*)"?(apiVersion|kind|items|metadata|type)"?\s*:/m;
+const API_OUTPUT = /\bapiVersion"?\s*:.*\b(items|creationTimestamp)"?\s*:|\bkind"?\s*:\s*"?\w*List\b/s;
+const CAPTURED_OUTPUT = /^(NAMESPACE|NAME|LAST SEEN|Name:) {2}/m;
+
+/** Reads a file, a folder, an archive or `-`. A dump that is damaged, or holds nothing of use, is a Failure. */
+export async function readDump(path: string, { now, claim }: DumpOptions = {}): Promise<Dump> {
+  const collection = new Collection();
+  const passedOver: string[] = [];
+  let files = 0;
+  let claimed = false;
+  const offer: Claim = (document, file) => {
+    const taken = claim?.(document, file) ?? false;
+    claimed ||= taken;
+    return taken;
+  };
+  await visitFiles(path, async (file) => {
+    if (file.inner) files++;
+    const fault = await readFile(file, collection, offer);
+    if (fault) passedOver.push(fault);
+  });
+  if (collection.isEmpty && !claimed) {
+    const [odd] = collection.skipped;
+    const name = path === '-' ? 'standard input' : path;
+    const among = files > 0 ? ` in its ${count(files, 'file')}` : '';
+    const why = passedOver[0] ?? (odd ? `${odd.object ?? odd.file} was skipped: ${odd.reason}.` : HOW_TO_SAVE);
+    throw new Failure(`${name} has no nodes, pods, volumes or other objects that stuckbot reads${among}. ${why}`);
+  }
+  return {
+    view: collection.isEmpty ? undefined : collection.view(now ?? (collection.latest || Date.now())),
+    partlyRead: collection.partlyRead(),
+    skipped: collection.skipped.toSorted((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1)),
+  };
+}
+
+/** Bundles hold all manner of files, so a fault ends the scan only in one that is part of the dump. Others are returned. */
+async function readFile(file: DumpFile, collection: Collection, claim: Claim): Promise<string | undefined> {
+  const layout = layoutOf(file);
+  const bytes = await asUtf8(file.bytes);
+  const head = (await bytes.peek(HEAD)).toString('utf8', 0, HEAD);
+  if (file.inner && !layout.kind && !API_FIELD.test(head) && !CAPTURED_OUTPUT.test(head)) return undefined;
+  const intake = new Intake(file.name, layout, collection, claim);
+  try {
+    if (head.includes('\0')) throw new NotObjects('is not text, nor a tar, gzip or zip archive. Unpack it first.');
+    intake.end((await readText(bytes, intake)).hadLogs);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof Damaged)) throw error;
+    const message = `${file.name} ${error.message}`;
+    const isCutDump = !(error instanceof NotObjects) && (layout.kind !== undefined || API_OUTPUT.test(head));
+    if (!file.inner || intake.isOfUse || isCutDump) throw new Failure(message);
+    if (layout.kind && !layout.errors) collection.skipped.push({ file: file.name, reason: `it ${error.message}` });
+    return message;
+  }
+}

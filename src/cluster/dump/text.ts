@@ -1,0 +1,101 @@
+import { type Bytes, NEWLINE } from './bytes.ts';
+import { cutOff, HOW_TO_SAVE, NotObjects } from './faults.ts';
+import { readJson } from './json.ts';
+import type { Sink } from './sink.ts';
+import { readYaml, YAML_KEY } from './yaml.ts';
+
+const LOOK_AHEAD = 512;
+/** With more lines than this between two documents, a file is something else. */
+const MOST_STRAY_LINES = 10_000;
+const LOGS_START = '==== START logs for ';
+const LOGS_END = '==== END logs for ';
+/** Tighter than a bracket alone, since a prompt may be `[root@host ~]#`. */
+const JSON_START = /^(\{|\[\s*([{\]"]|$))/;
+const TABLE_HEADER = /^(NAMESPACE|NAME|LAST SEEN)(\s+[A-Z][A-Z()-]+)+/;
+const DESCRIPTION = /^Name:\s+\S/;
+const JSON_REMAINS = /^\s*([\]}],?\s*$|,|"[^"]*"\s*:)/;
+
+/** Reads the JSON and YAML documents of a text, passing over prompts, warnings and logs between them. */
+export async function readText(bytes: Bytes, sink: Sink): Promise<{ hadLogs: boolean }> {
+  const strays = new Strays();
+  let hadLogs = false;
+  for (let ahead = await peekText(bytes); ahead !== ''; ahead = await peekText(bytes)) {
+    const [blank = ''] = /^(\uFEFF|\s*\n)/.exec(ahead) ?? [];
+    const start = ahead.trimStart();
+    if (blank) skipText(bytes, Buffer.from(blank));
+    else if (JSON_START.test(start)) {
+      await readJson(bytes, sink);
+      strays.sawDocument();
+    } else if (YAML_KEY.test(start) || start.startsWith('- ')) {
+      const indent = ahead.length - start.length;
+      strays.checkYamlStart(indent, start, bytes.line);
+      await readYaml(bytes, sink, indent);
+      strays.sawDocument();
+    } else if (ahead.startsWith(LOGS_START)) {
+      await skipLogs(bytes);
+      hadLogs = true;
+    } else strays.add((await bytes.takeLine()) ?? '', bytes.line - 1);
+  }
+  strays.end();
+  return { hadLogs };
+}
+
+async function peekText(bytes: Bytes): Promise<string> {
+  return (await bytes.peek(LOOK_AHEAD)).toString('utf8', 0, LOOK_AHEAD);
+}
+
+function skipText(bytes: Bytes, text: Buffer): void {
+  for (let at = text.indexOf(NEWLINE); at >= 0; at = text.indexOf(NEWLINE, at + 1)) bytes.line++;
+  bytes.skip(text.length);
+}
+
+/** A log may hold anything, and its last line may run into the end mark. */
+async function skipLogs(bytes: Bytes): Promise<void> {
+  for (;;) {
+    const ahead = await bytes.peek(LOOK_AHEAD);
+    const end = ahead.indexOf(LOGS_END);
+    if (end >= 0) return skipText(bytes, ahead.subarray(0, end));
+    if (ahead.length < LOOK_AHEAD) throw cutOff("it ends in the middle of a container's log");
+    skipText(bytes, ahead.subarray(0, -LOGS_END.length));
+  }
+}
+
+/** Judges the lines that belong to no document. */
+class Strays {
+  #inARow = 0;
+  #hasDocuments = false;
+  #hasTable = false;
+  #last = '';
+
+  sawDocument(): void {
+    this.#hasDocuments = true;
+    this.#inARow = 0;
+    this.#last = '';
+  }
+
+  /** A document may be indented as a whole, as in Markdown, but then it starts as documents do. */
+  checkYamlStart(indent: number, start: string, line: number): void {
+    if (indent === 0 || /^(- )?(apiVersion|kind|items):/.test(start)) return;
+    throw cutOff(`line ${line} is from the middle of an object`);
+  }
+
+  add(text: string, line: number): void {
+    if (JSON_REMAINS.test(text)) throw cutOff(`line ${line} is from the middle of an object`);
+    if (DESCRIPTION.test(text)) throw new NotObjects(`is the output of kubectl describe. ${HOW_TO_SAVE}`);
+    this.#hasTable ||= TABLE_HEADER.test(text);
+    this.#last = text;
+    if (++this.#inARow > MOST_STRAY_LINES) throw this.#notObjects();
+  }
+
+  end(): void {
+    if (!this.#hasDocuments) throw this.#notObjects();
+    if (this.#last && 'apiVersion:'.startsWith(this.#last)) throw cutOff('it ends at the start of a document');
+  }
+
+  #notObjects(): NotObjects {
+    if (this.#hasTable) return new NotObjects(`is kubectl's table output, which says too little. ${HOW_TO_SAVE}`);
+    if (this.#inARow === 0) return new NotObjects('is empty. Did the command that wrote it fail?');
+    const said = /^(error|Error from server|No resources|The connection|Unable to connect)\b.{0,200}/.exec(this.#last);
+    return new NotObjects(said ? `holds only kubectl's message "${said[0]}".` : `is not JSON or YAML. ${HOW_TO_SAVE}`);
+  }
+}

@@ -1,0 +1,121 @@
+import type { Bytes } from './bytes.ts';
+import { cutOff, tooLarge } from './faults.ts';
+import { type Raw, isRaw, isList, kindsNamed, textOf } from './identify.ts';
+import { LIMITS, MIB } from './limits.ts';
+import { parseYaml } from './parse.ts';
+import type { Sink } from './sink.ts';
+
+/** API fields start in lower case, which tells them from kubectl's `Warning:` lines. */
+export const YAML_KEY = /^["']?(?!error:)([a-z][\w.-]*)["']?:(?:\s|$)/;
+const ITEM = /^ *-(?:\s|$)/;
+const ANCHOR = /[:-] &[\w-]+\s/;
+/** A list is parsed whenever this much of it is held. */
+const BATCH = MIB / 4;
+
+/** Reads the document that `bytes` starts with, whose keys are indented by `indent`. */
+export async function readYaml(bytes: Bytes, sink: Sink, indent: number): Promise<void> {
+  const document = new YamlDocument(sink, indent, bytes.line);
+  const add = (line: string): boolean => document.add(line);
+  while (await bytes.takeLine(add));
+  document.end((await bytes.peek()).length === 0);
+}
+
+class YamlDocument {
+  readonly #sink: Sink;
+  readonly #indent: number;
+  readonly #firstLine: number;
+  readonly #keys = new Set<string>();
+  #lines: string[] = [];
+  #size = 0;
+  #isArray = false;
+  /** While in the list's items: the index of their first line, and the column of their dashes. */
+  #items: { readonly from: number; dash?: number } | undefined;
+  /** The lines that have been parsed and dropped, and the index at which they were. */
+  #dropped = { from: 0, count: 0 };
+  #hasAnchors = false;
+
+  constructor(sink: Sink, indent: number, firstLine: number) {
+    this.#sink = sink;
+    this.#indent = indent;
+    this.#firstLine = firstLine;
+  }
+
+  /** Takes a line, unless it belongs to whatever follows this document. */
+  add(line: string): boolean {
+    const column = line.search(/[^ \t\r\n]/);
+    if (column >= 0 && line[column] !== '#' && !this.#place(line, column)) return false;
+    this.#lines.push(line);
+    // A line costs memory even when it is empty.
+    this.#size += line.length + 8;
+    if (this.#size > LIMITS.object) throw tooLarge(this.#lineOf(this.#items?.from ?? 0));
+    return true;
+  }
+
+  end(endsFile: boolean): void {
+    const document = this.#parse(this.#lines.join(''));
+    const sign = isRaw(document) && (signOfCutList(document) ?? (endsFile && this.#signOfCutEnd(document)));
+    if (sign) throw cutOff(sign);
+    this.#sink.document(document);
+  }
+
+  #place(line: string, column: number): boolean {
+    if (column < this.#indent) return false;
+    if (column <= (this.#items?.dash ?? column) && ITEM.test(line)) {
+      this.#isArray ||= this.#lines.length === 0;
+      if (this.#isArray) this.#items ??= { from: 0 };
+      this.#beforeItem(column);
+      return true;
+    }
+    if (column > this.#indent) return true;
+    const key = YAML_KEY.exec(line.slice(column))?.[1];
+    // A key that comes twice starts the output of a second command, appended with no `---`.
+    if (key === undefined || this.#isArray || this.#keys.has(key)) return false;
+    this.#keys.add(key);
+    this.#items = key === 'items' ? { from: this.#lines.length + 1 } : undefined;
+    return true;
+  }
+
+  #beforeItem(column: number): void {
+    if (!this.#items) return;
+    this.#items.dash ??= column;
+    if (this.#size < BATCH || this.#hasAnchors) return;
+    const text = this.#lines.join('');
+    // A later item may refer to an anchor, so such a list stays in one piece.
+    this.#hasAnchors = ANCHOR.test(text);
+    if (this.#hasAnchors) return;
+    // The parser's strings are slices, each of which would keep the whole text alive.
+    const batch: unknown = structuredClone(this.#parse(text));
+    const head = isRaw(batch) ? batch : undefined;
+    const items = head ? head.items : batch;
+    if (Array.isArray(items)) for (const item of items) this.#sink.item(item, head);
+    const { from } = this.#items;
+    this.#dropped = { from, count: this.#dropped.count + this.#lines.length - from };
+    this.#lines.length = from;
+    this.#size = 0;
+  }
+
+  #signOfCutEnd(document: Raw): string | undefined {
+    const { apiVersion, kind, metadata } = document;
+    if (this.#items?.dash !== undefined && !this.#lines.at(-1)?.endsWith('\n')) {
+      return 'it ends inside an item, with no line break';
+    }
+    if ('apiVersion' in document && !kind) return 'its last document has no kind';
+    const isOurs = kindsNamed(textOf(kind) ?? '', textOf(apiVersion)).length > 0;
+    return isOurs && !(isRaw(metadata) && metadata.name) ? 'its last object has no name' : undefined;
+  }
+
+  #parse(text: string): unknown {
+    return parseYaml(text, (line) => this.#lineOf(line));
+  }
+
+  #lineOf(index: number): number {
+    return this.#firstLine + index + (index >= this.#dropped.from ? this.#dropped.count : 0);
+  }
+}
+
+/** YAML has no closing bracket, but kubectl sorts keys, so a list's `kind` comes after its items. */
+function signOfCutList(document: Raw): string | undefined {
+  if (!('items' in document)) return isList(document) ? `it has a ${textOf(document.kind)} with no items` : undefined;
+  const isWhole = textOf(document.kind) && (isList(document) || 'metadata' in document);
+  return isWhole ? undefined : 'a list lacks the `kind: List` line that kubectl prints after its items';
+}

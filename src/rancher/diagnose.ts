@@ -1,0 +1,85 @@
+import type { Diagnosis, ScanSettings, Unread, Waiting } from '../model/diagnosis.ts';
+import { compareSeverity, type Incident, incidentId } from '../model/incident.ts';
+import { count } from '../model/words.ts';
+import { Environment, isResting } from './environment.ts';
+import { CHECKS, type Finding, find } from './findings.ts';
+import { type Inventory, KINDS } from './resources.ts';
+
+const NO_CLOCK =
+  'Rancher does not record when a state began, so one scan cannot tell stuck from busy. If a scan some minutes from now says the same, it is stuck.';
+
+export function diagnose(inventory: Inventory, settings: ScanSettings, now: number): Diagnosis {
+  const { cluster, after, ignore, memory } = settings;
+  const environment = new Environment(inventory);
+  const unread = unreadIn(inventory, environment);
+  const unchecked = Object.entries(CHECKS)
+    .map(([type, { needs }]) => ({ type, needs: needs.filter((need) => unread.some(({ kind }) => kind === need)) }))
+    .filter(({ needs }) => needs.length > 0);
+  // An outage must not start the clocks again.
+  const firstSeen = Object.fromEntries(
+    Object.entries(memory?.firstSeen ?? {}).filter(([key]) => unchecked.some(({ type }) => key.startsWith(`${type} `))),
+  );
+  const clockOf = (finding: Finding): { since: number; dueAt: number } => {
+    const key = [finding.type, finding.cause.name, finding.state].join(' ');
+    const since = memory ? (memory.firstSeen[key] ?? now) : Math.min(finding.waitedSince ?? now, now);
+    firstSeen[key] = since;
+    return { since, dueAt: since + (after?.[finding.type] ?? after?.default ?? CHECKS[finding.type].after) };
+  };
+
+  const incidents: Incident[] = [];
+  const waiting: Waiting[] = [];
+  const ignored: string[] = [];
+  for (const finding of find(environment)) {
+    const clocks = [finding, ...(finding.absorbed ?? [])].map(clockOf);
+    const since = clocks.reduce((time, clock) => Math.min(time, clock.since), now);
+    const dueAt = clocks.reduce((time, clock) => Math.min(time, clock.dueAt), Number.POSITIVE_INFINITY);
+    const incident = incidentOf(finding, cluster, since);
+    const { id, type, title, cause, affected, absorbed, explanation } = incident;
+    if (ignore?.types.includes(type)) ignored.push(id);
+    else if (dueAt <= now || (!memory && finding.lasting)) incidents.push(incident);
+    else if (memory) waiting.push({ id, type, title, cause, affected, since, absorbed, dueAt });
+    else incidents.push({ ...incident, severity: 'notice', explanation: `${explanation} ${NO_CLOCK}` });
+  }
+  incidents.sort((a, b) => compareSeverity(a.severity, b.severity) || a.since - b.since);
+  return { cluster, at: now, incidents, waiting, ignored, unread, unchecked, memory: { firstSeen, outages: {} } };
+}
+
+function incidentOf(finding: Finding, cluster: string, since: number): Incident {
+  const { type, severity, title, cause, affected, chain, explanation, evidence, advice, harm } = finding;
+  const { topic, needs } = CHECKS[type];
+  const holdsVolumes = topic === 'nodes' && affected.some(({ kind }) => kind === 'Volume');
+  return {
+    id: incidentId(cluster, type, cause),
+    cluster,
+    type,
+    topics: holdsVolumes ? [topic, 'volumes'] : [topic],
+    severity,
+    since,
+    title,
+    cause,
+    affected,
+    chain,
+    explanation,
+    evidence,
+    advice,
+    harm,
+    commands: [],
+    fixes: [],
+    withheld: [],
+    absorbed: (finding.absorbed ?? []).map((part) => incidentId(cluster, part.type, part.cause)),
+    basis: needs,
+  };
+}
+
+function unreadIn(inventory: Inventory, environment: Environment): Unread[] {
+  const resting = environment.volumes.filter((volume) => isResting(volume) && !environment.hasLostItsHost(volume));
+  const stake = `${count(resting.length, 'detached volume')} can be judged only beside the whole list of hosts: detached is normal while the host exists`;
+  return KINDS.flatMap((kind) => {
+    const listing = inventory[kind];
+    const isDecisive = kind === 'Host' && resting.length > 0;
+    if (typeof listing === 'string') return { kind, reason: isDecisive ? `${listing}; ${stake}` : listing };
+    const isKnown = (id: string): boolean => listing.resources.some((host) => host.id === id);
+    const leavesDoubt = isDecisive && !listing.complete && !resting.every(({ hostId }) => !hostId || isKnown(hostId));
+    return leavesDoubt ? { kind, reason: `read only in part; ${stake}` } : [];
+  });
+}

@@ -1,0 +1,81 @@
+import { isRaw, type Raw, textOf } from '../cluster/dump/identify.ts';
+import type { Ref } from '../model/ref.ts';
+
+export const KINDS = ['Volume', 'Container', 'Host'] as const;
+export type Kind = (typeof KINDS)[number];
+
+/** A host, a volume or a container. The API gives all three much the same fields. */
+export interface Resource {
+  readonly kind: Kind;
+  readonly id: string;
+  readonly name?: string;
+  readonly state: string;
+  /** `yes`, `no` or `error`. */
+  readonly transitioning: string;
+  readonly message?: string;
+  readonly createdAt?: number;
+  readonly environment?: string;
+  readonly hostId?: string;
+  readonly agentState?: string;
+  readonly driver?: string;
+  /** Absent when they were not saved. */
+  readonly actions?: readonly string[];
+  readonly hasRun: boolean;
+  /** The ids of a volume's containers, or the ids and names of a container's volumes. */
+  readonly mounts: readonly string[];
+}
+
+export interface Listing {
+  readonly resources: readonly Resource[];
+  /** Whether one that is not among them is known to be gone. */
+  readonly complete: boolean;
+}
+
+/** An environment at one moment. A kind that could not be read has the reason in its place. */
+export type Inventory = Readonly<Record<Kind, Listing | string>>;
+
+export function kindOf(type: unknown): Kind | undefined {
+  return type === 'instance' ? 'Container' : KINDS.find((kind) => kind.toLowerCase() === type);
+}
+
+export function readResource(raw: unknown, kindOfList?: Kind): Resource | undefined {
+  if (!isRaw(raw)) return undefined;
+  const kind = kindOf(raw.type) ?? kindOfList;
+  const [id, state] = [textOf(raw.id), textOf(raw.state)];
+  if (!kind || !id || !state) return undefined;
+  return {
+    kind,
+    id,
+    name: textOf(raw.name) ?? (kind === 'Host' ? textOf(raw.hostname) : undefined),
+    state,
+    transitioning: textOf(raw.transitioning) ?? (state.endsWith('ing') && state !== 'running' ? 'yes' : 'no'),
+    message: textOf(raw.transitioningMessage),
+    createdAt: Date.parse(textOf(raw.created) ?? '') || undefined,
+    environment: textOf(raw.accountId),
+    hostId: textOf(raw.hostId),
+    agentState: textOf(raw.agentState),
+    driver: textOf(raw.driver),
+    actions: isRaw(raw.actions) ? Object.keys(raw.actions).sort() : undefined,
+    hasRun: Boolean(raw.firstRunning),
+    mounts: readMounts(raw, kind).filter((mount) => typeof mount === 'string'),
+  };
+}
+
+function readMounts({ mounts, instanceId, dataVolumeMounts, dataVolumes }: Raw, kind: Kind): unknown[] {
+  const inline = Array.isArray(mounts) ? mounts.filter(isRaw) : [];
+  if (kind === 'Volume') return [instanceId, ...inline.map((mount) => mount.instanceId)];
+  return [
+    ...inline.map((mount) => mount.volumeId),
+    ...(isRaw(dataVolumeMounts) ? Object.values(dataVolumeMounts) : []),
+    ...(Array.isArray(dataVolumes) ? dataVolumes.map((mount) => textOf(mount)?.split(':')[0]) : []),
+  ];
+}
+
+/** Names are optional and need not be unique, so the id is always there. */
+export function labelOf({ name, id }: Resource): string {
+  return name ? `${name}@${id}` : id;
+}
+
+export function refOf(resource: Resource): Ref {
+  return { kind: resource.kind, name: labelOf(resource) };
+}

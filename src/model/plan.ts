@@ -34,6 +34,11 @@ export type Step =
   | (StepBase & { readonly verb: 'delete'; readonly gracePeriodSeconds?: number })
   | (StepBase & { readonly verb: 'evict' });
 
+export interface Displaced extends Target {
+  /** For a pod whose replacement is worth waiting for: the controller that will make one. */
+  readonly controller?: Ref;
+}
+
 /** A disk whose data is erased as a result of a plan. */
 export interface Disk {
   readonly claim: Ref;
@@ -66,7 +71,7 @@ export interface Plan {
   readonly summary: string;
   readonly steps: readonly Step[];
   /** What Kubernetes removes as a result of the steps, such as the pods and attachments of a fenced node. */
-  readonly displaces: readonly Target[];
+  readonly displaces: readonly Displaced[];
   readonly endangered: readonly Disk[];
   /** What else could be lost, in plain lines. */
   readonly warnings: readonly string[];

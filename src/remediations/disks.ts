@@ -1,0 +1,65 @@
+import { isTerminating } from '../cluster/facts/pods.ts';
+import { claimsOf, holdersOf, volumeOf } from '../cluster/facts/volumes.ts';
+import type { ClaimRecord, PodRecord, VolumeRecord } from '../cluster/records/index.ts';
+import type { View } from '../cluster/view.ts';
+import type { Disk } from '../model/plan.ts';
+import { type Ref, shortName } from '../model/ref.ts';
+import { named, read, sorted } from './guard.ts';
+
+export interface Toll {
+  /** Every disk that goes with the pods. */
+  readonly endangered: readonly Disk[];
+  /** Of their claims, those that someone deleted and that `retain-volume` would save. */
+  readonly unprotected: readonly Ref[];
+  readonly warnings: readonly string[];
+}
+
+/**
+ * The one rule about disks. Removing a pod destroys a disk when the pod is what holds a deleted claim, or owns the
+ * claim, and the volume is not retained. Withholds the fix when it cannot see enough to tell.
+ */
+export function tollOf(view: View, removed: readonly PodRecord[]): Toll {
+  const endangered: Disk[] = [];
+  const unprotected: Ref[] = [];
+  const warnings: string[] = [];
+  const going = new Set(removed.map(shortName));
+  for (const { claim, volume, owned } of doomedClaims(view, removed)) {
+    const holders = owned ? [] : read(holdersOf(view, claim), `The pods that use claim ${shortName(claim)}`);
+    // A holder that is terminating may be gone by the time the steps land.
+    const staying = holders.filter((pod) => !going.has(shortName(pod)) && !isTerminating(pod));
+    if (staying.length > 0) {
+      warnings.push(`Claim ${shortName(claim)} is deleted. After this, only ${named(staying)} keeps its disk alive.`);
+      continue;
+    }
+    const ref = { kind: claim.kind, namespace: claim.namespace, name: claim.name };
+    endangered.push({ claim: ref, volume: volume.name, size: volume.size });
+    if (claim.deletedAt !== undefined && volume.reclaimPolicy === 'Delete') unprotected.push(ref);
+  }
+  return { endangered, unprotected, warnings };
+}
+
+interface Doomed {
+  readonly claim: ClaimRecord;
+  readonly volume: VolumeRecord;
+  readonly owned: boolean;
+}
+
+/** The pods' claims that are deleted or will be, and whose data goes with them. */
+function doomedClaims(view: View, pods: readonly PodRecord[]): Doomed[] {
+  // All lookups come before any is judged, so that direct reads can be made side by side.
+  const answers = sorted(pods).flatMap((pod) => claimsOf(view, pod).map((answer, at) => ({ pod, answer, at })));
+  const claims = new Map<ClaimRecord, boolean>();
+  for (const { pod, answer, at } of answers) {
+    const claim = read(answer, `The claims of pod ${shortName(pod)}`);
+    if (claim === 'absent') continue;
+    // A StatefulSet that deletes claims on scale-down also does so by making the pod their owner.
+    const owned = pod.claims[at]?.ephemeral || (claim.owner?.kind === 'Pod' && claim.owner.name === pod.name);
+    if (owned || claim.deletedAt !== undefined) claims.set(claim, owned || claims.get(claim) === true);
+  }
+  return [...claims]
+    .map(([claim, owned]) => ({ claim, owned, answer: volumeOf(view, claim) }))
+    .flatMap(({ claim, owned, answer }) => {
+      const volume = read(answer, `The volume of claim ${shortName(claim)}`);
+      return volume === 'absent' || volume.reclaimPolicy === 'Retain' ? [] : [{ claim, volume, owned }];
+    });
+}

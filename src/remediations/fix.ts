@@ -1,0 +1,45 @@
+import type { PodRecord } from '../cluster/records/index.ts';
+import type { View } from '../cluster/view.ts';
+import type { Plan, Progress } from '../model/plan.ts';
+import type { Ref } from '../model/ref.ts';
+
+/** One rule of a ClusterRole. */
+export interface Rule {
+  readonly apiGroups: readonly string[];
+  readonly resources: readonly string[];
+  readonly verbs: readonly string[];
+}
+
+/** Whether a fix that picks several targets may pick this one. After a request, only those in it may be picked. */
+export type InScope = (object: { readonly uid: string }) => boolean;
+
+/** A plan as a fix writes it. Disks are left to the one rule that covers every fix. */
+export interface Draft
+  extends Pick<Plan, 'risk' | 'label' | 'title' | 'summary' | 'steps' | 'vouch'>,
+    Partial<Pick<Plan, 'displaces' | 'warnings' | 'namespaces'>> {
+  /** Every pod that would go, whether by a step or as a result of one. */
+  readonly removes?: readonly PodRecord[];
+}
+
+export interface Fix<Id extends string = string> {
+  readonly id: Id;
+  /** For the reference page, in Markdown. */
+  readonly reference: {
+    readonly risk: string;
+    readonly does: string;
+    readonly onlyIf: string;
+    readonly workedWhen: string;
+  };
+  /** The write permissions that its steps need. */
+  readonly rules: readonly Rule[];
+  /** How long after its last write it is watched for success, in milliseconds. */
+  readonly deadline: number;
+  /** Set on a fix whose purpose may be to let a deleted claim go. It turns high risk where others are withheld. */
+  readonly finishesDeletions?: true;
+  /** Throws a `GuardFailed` unless every guard holds. Gives nothing when the fix is beside the point. */
+  plan(view: View, subject: Ref, inScope: InScope): Draft | undefined;
+  worked(view: View, plan: Plan): Progress;
+}
+
+export const PATCH_NODES: Rule = { apiGroups: [''], resources: ['nodes'], verbs: ['patch'] };
+export const DELETE_PODS: Rule = { apiGroups: [''], resources: ['pods'], verbs: ['delete'] };

@@ -1,0 +1,56 @@
+import { isReady, taintOf } from '../../cluster/facts/nodes.ts';
+import type { NodeRecord } from '../../cluster/records/index.ts';
+import type { View } from '../../cluster/view.ts';
+import { MINUTE } from '../../model/duration.ts';
+import type { Step } from '../../model/plan.ts';
+import { type Fix, PATCH_NODES } from '../fix.ts';
+import { existingNode, needless, read, withhold } from '../guard.ts';
+import { progressOf } from '../progress.ts';
+import { expecting, patch } from '../steps.ts';
+
+export const cordonNode: Fix<'cordon-node'> = {
+  id: 'cordon-node',
+  reference: {
+    risk: 'low',
+    does: 'Sets `unschedulable`.',
+    onlyIf: 'The node is not cordoned already, and is not the last schedulable one.',
+    workedWhen: 'It is cordoned.',
+  },
+  rules: [PATCH_NODES],
+  deadline: MINUTE,
+
+  plan(view, subject) {
+    const node = existingNode(view, subject);
+    if (node.cordoned) needless(`${node.name} is already cordoned.`);
+    return {
+      risk: 'low',
+      label: 'Cordon',
+      title: `Cordon ${node.name}`,
+      summary: `Keeps new pods off ${node.name}. The pods that are there keep running.`,
+      steps: [cordon(view, node)],
+    };
+  },
+
+  worked: progressOf,
+};
+
+/** Withholds the fix rather than cordon the last schedulable node. */
+export function cordon(view: View, node: NodeRecord): Step {
+  if (!read(view.list('Node'), 'The other nodes').some((other) => canStandIn(other, node))) {
+    withhold(`${node.name} is the last schedulable node: new pods would have nowhere to go.`);
+  }
+  return patch(node, { type: 'cordon' }, `Cordon ${node.name}`, [
+    expecting('/spec/unschedulable', null),
+    { op: 'add', path: '/spec/unschedulable', value: true },
+  ]);
+}
+
+/** A control-plane or troubled node takes no ordinary pods. A taint that marks the pool of both is no obstacle. */
+function canStandIn(other: NodeRecord, node: NodeRecord): boolean {
+  const open = other.taints.every(
+    ({ key, value, effect }) =>
+      effect === 'PreferNoSchedule' ||
+      (!key.startsWith('node.kubernetes.io/') && taintOf(node, key) && taintOf(node, key)?.value === value),
+  );
+  return other.name !== node.name && isReady(other) && !other.cordoned && open;
+}

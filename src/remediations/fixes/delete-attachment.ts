@@ -1,0 +1,43 @@
+import { MINUTE } from '../../model/duration.ts';
+import { count } from '../../model/words.ts';
+import type { Fix } from '../fix.ts';
+import { named, needless, read, withhold } from '../guard.ts';
+import { howToCheck } from '../how-to-check.ts';
+import { describeAttachment, orphansOf } from '../orphans.ts';
+import { progressOf } from '../progress.ts';
+import { targetOf } from '../steps.ts';
+
+export const deleteAttachment: Fix<'delete-attachment'> = {
+  id: 'delete-attachment',
+  reference: {
+    risk: 'high',
+    does: 'Deletes the attachments of a missing node, so that the driver detaches their disks.',
+    onlyIf:
+      'The node is gone, no pod is bound to it, and they are not yet deleted. A person vouches that the machine is gone.',
+    workedWhen: 'They are gone.',
+  },
+  rules: [{ apiGroups: ['storage.k8s.io'], resources: ['volumeattachments'], verbs: ['delete'] }],
+  deadline: 5 * MINUTE,
+
+  plan(view, { name }, inScope) {
+    const attachments = orphansOf(view, name, inScope).filter(({ deletedAt }) => deletedAt === undefined);
+    if (attachments.length === 0) needless(`The attachments of ${name} are already deleted, and wait for the driver.`);
+    const bound = read(view.find('podsOnNode', name), `The pods bound to ${name}`);
+    if (bound.length > 0) withhold(`Still bound to ${name}: ${named(bound)}. Kubernetes would only attach again.`);
+    return {
+      risk: 'high',
+      label: 'Detach its volumes',
+      title: `Detach ${count(attachments.length, 'volume')} from ${name}`,
+      summary: `Deletes ${count(attachments.length, 'attachment')} of ${name}, which is no longer in the cluster, so that the driver detaches each disk. No volume is deleted by this.`,
+      steps: attachments.map((attachment) => ({
+        verb: 'delete',
+        target: targetOf(attachment),
+        text: `Delete ${describeAttachment(attachment)}`,
+      })),
+      warnings: [`If the machine of ${name} is still running, its disks are pulled from under it.`],
+      vouch: { statement: `The machine of ${name} is gone`, name, howToCheck: howToCheck(undefined) },
+    };
+  },
+
+  worked: progressOf,
+};

@@ -1,0 +1,64 @@
+import { isEvicted, isFinished, whyEnded } from '../../cluster/facts/pods.ts';
+import { holdersOf } from '../../cluster/facts/volumes.ts';
+import { podsOfWorkload } from '../../cluster/facts/workloads.ts';
+import type { PodRecord } from '../../cluster/records/index.ts';
+import type { View } from '../../cluster/view.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { type Ref, shortName } from '../../model/ref.ts';
+import { count } from '../../model/words.ts';
+import { DELETE_PODS, type Fix } from '../fix.ts';
+import { existing, named, read, sorted, withhold } from '../guard.ts';
+import { progressOf } from '../progress.ts';
+import { targetOf } from '../steps.ts';
+
+export const deleteFinishedPods: Fix<'delete-finished-pods'> = {
+  id: 'delete-finished-pods',
+  reference: {
+    risk: 'medium; high when it destroys the disk of a deleted claim',
+    does: 'Records why each pod ended, then deletes it.',
+    onlyIf: 'Each is Failed or Succeeded. For a deleted claim, no other pod holds it.',
+    workedWhen: 'They are gone.',
+  },
+  rules: [DELETE_PODS],
+  deadline: 2 * MINUTE,
+  finishesDeletions: true,
+
+  plan(view, subject, inScope) {
+    const ofClaim = subject.kind === 'PersistentVolumeClaim';
+    const pods = sorted(ofClaim ? finishedHolders(view, subject) : evictedPods(view, subject)).filter(inScope);
+    if (pods.length === 0) return undefined;
+    const them = count(pods.length, ofClaim ? 'finished pod' : 'evicted pod');
+    return {
+      risk: 'medium',
+      label: ofClaim ? 'Delete finished pods' : 'Clear evicted pods',
+      title: `Delete ${them} of ${shortName(subject)}`,
+      summary: `Deletes ${them}, once the audit log has why each ended. ${ofClaim ? 'The deletion of the claim can then finish.' : 'No running pod is touched.'}`,
+      steps: pods.map((pod) => ({
+        verb: 'delete',
+        target: targetOf(pod),
+        text: `Delete ${shortName(pod)} (${pod.reason ?? pod.phase})`,
+        note: whyEnded(pod),
+      })),
+      removes: pods,
+      warnings: ["A pod's logs go with it."],
+      namespaces: [subject.namespace ?? ''],
+    };
+  },
+
+  worked: progressOf,
+};
+
+function finishedHolders(view: View, subject: Ref): readonly PodRecord[] {
+  const name = shortName(subject);
+  const claim = existing(view.get('PersistentVolumeClaim', subject.name, subject.namespace), `Claim ${name}`);
+  if (claim.deletedAt === undefined) withhold(`Claim ${name} is not being deleted.`);
+  const holders = read(holdersOf(view, claim), `The pods that use claim ${name}`);
+  const live = holders.filter((pod) => !isFinished(pod));
+  if (live.length > 0)
+    withhold(`Claim ${name} is held by ${named(live)}, which ${live.length > 1 ? 'have' : 'has'} not finished.`);
+  return holders;
+}
+
+function evictedPods(view: View, workload: Ref): PodRecord[] {
+  return read(podsOfWorkload(view, workload), `The pods of ${shortName(workload)}`).filter(isEvicted);
+}

@@ -1,0 +1,129 @@
+import { downTogether, isFenced, isReady, OUT_OF_SERVICE, readiness } from '../../cluster/facts/nodes.ts';
+import { isFinished, isTerminating } from '../../cluster/facts/pods.ts';
+import { nodeSuitsVolume, tolerates, tolerationFor } from '../../cluster/facts/scheduling.ts';
+import { claimsOf, volumeOf } from '../../cluster/facts/volumes.ts';
+import type { NodeRecord, PodRecord } from '../../cluster/records/index.ts';
+import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
+import { MINUTE, SECOND } from '../../model/duration.ts';
+import { FENCE } from '../../model/kubectl.ts';
+import type { Step, Target } from '../../model/plan.ts';
+import { count } from '../../model/words.ts';
+import { type Fix, PATCH_NODES } from '../fix.ts';
+import { existingNode, named, needless, read, sorted, withhold } from '../guard.ts';
+import { progressOf } from '../progress.ts';
+import { displacedPod, withReplacements } from '../replacements.ts';
+import { expecting, patch, sameReadiness, targetOf } from '../steps.ts';
+import { LEASES, vouchForMachine } from '../vouch.ts';
+
+const TAINT = { key: OUT_OF_SERVICE, ...FENCE };
+const USUAL_LEASE_SECONDS = 40;
+
+export const fenceNode: Fix<'fence-node'> = {
+  id: 'fence-node',
+  reference: {
+    risk: 'high',
+    does: 'Adds the out-of-service taint, so that Kubernetes removes the pods of a dead node and detaches their volumes.',
+    onlyIf:
+      'The node is not yet fenced, Ready is Unknown, and its Lease is stale. A pod that does not tolerate the taint is terminating there, or holds a claim that another Ready node could serve. Fewer than two nodes, or fewer than half of them, went down together. A person vouches that the machine is off, which a renewed Lease voids.',
+    workedWhen: 'Those pods and their attachments are gone. Replacements are reported as they start.',
+  },
+  rules: [PATCH_NODES],
+  deadline: 5 * MINUTE,
+
+  plan(view, subject) {
+    const node = existingNode(view, subject);
+    checkSilent(view, node);
+    const nodes = read(view.list('Node'), 'The other nodes');
+    checkNoPartition(nodes);
+    const pods = sorted(read(view.find('podsOnNode', node.name), `The pods on ${node.name}`));
+    const evicted = pods.filter((pod) => !tolerates(pod, TAINT));
+    checkSomethingIsFreed(view, node, evicted, nodes);
+    // Kubernetes also removes a tolerant pod that is already terminating, or whose toleration runs out.
+    const leaves = (pod: PodRecord): boolean =>
+      !tolerates(pod, TAINT) || isTerminating(pod) || tolerationFor(pod, TAINT)?.seconds !== undefined;
+    const tolerant = pods.filter((pod) => tolerates(pod, TAINT) && !isFinished(pod));
+    const stuck = tolerant.filter((pod) => pod.claims.length > 0 && !leaves(pod));
+    const bare = evicted.filter((pod) => !pod.owner?.controller && !pod.mirror && !isFinished(pod));
+    const holdsVolumes = evicted.some((pod) => pod.claims.length > 0);
+    return {
+      risk: 'high',
+      label: holdsVolumes ? 'Release its volumes' : 'Release its pods',
+      title: `Fence ${node.name}`,
+      summary: `Marks ${node.name} as out of service. Kubernetes then removes ${count(evicted.length, 'pod')} from it without waiting for the node${holdsVolumes ? ', and detaches their volumes so that they can start elsewhere' : ''}.`,
+      steps: [addTaint(node, view.now)],
+      removes: pods.filter(leaves),
+      displaces: [...evicted.map(displacedPod), ...releasedAttachments(view, node, tolerant)],
+      warnings: [
+        `If ${node.name} is in fact running, its pods will run twice, and two writers can corrupt a disk.`,
+        ...(bare.length > 0 ? [`No controller will bring back ${named(bare)}.`] : []),
+        ...(stuck.length > 0 ? [`Tolerating the taint, and so keeping their volumes: ${named(stuck)}.`] : []),
+        'The taint stays until someone removes it, even if the node comes back.',
+      ],
+      vouch: vouchForMachine(view, node, `${node.name} is powered off`),
+    };
+  },
+
+  worked: (view, plan) => withReplacements(view, plan, progressOf(view, plan)),
+};
+
+function checkSilent(view: View, node: NodeRecord): void {
+  const { name } = node;
+  if (isReady(node)) withhold(`${name} is Ready, so its pods may be writing to their disks.`);
+  if (isFenced(node)) needless(`${name} is already fenced.`);
+  if (readiness(node) !== 'Unknown') {
+    withhold(`${name} itself reported that it is not ready, so it is not off and its pods may still be writing.`);
+  }
+  const lease = read(view.get('Lease', name, LEASES), `The Lease of ${name}`);
+  if (lease === 'absent' || lease.renewedAt === undefined) {
+    withhold(`${name} has no Lease with a heartbeat, so nothing shows that it has gone silent.`);
+  }
+  if (view.now - lease.renewedAt <= (lease.durationSeconds ?? USUAL_LEASE_SECONDS) * SECOND) {
+    withhold(`${name} still renews its Lease, so it is running and its pods may still be writing.`);
+  }
+}
+
+function checkNoPartition(nodes: readonly NodeRecord[]): void {
+  const down = downTogether(nodes).length;
+  if (down < 2 || down * 2 < nodes.length) return;
+  withhold(
+    `${down} of ${nodes.length} nodes went down together. That is more likely the network than the machines, which may all still be writing.`,
+  );
+}
+
+function checkSomethingIsFreed(
+  view: View,
+  node: NodeRecord,
+  evicted: readonly PodRecord[],
+  nodes: readonly NodeRecord[],
+): void {
+  if (evicted.some(isTerminating)) return;
+  const claims = evicted.filter((pod) => !isFinished(pod)).flatMap((pod) => claimsOf(view, pod));
+  const volumes = claims.map((claim) => volumeOf(view, claim));
+  const served = volumes
+    .filter(isFound)
+    .some((volume) => nodes.some((other) => isReady(other) && nodeSuitsVolume(other, volume)));
+  if (served) return;
+  for (const volume of volumes) read(volume, `The volumes of the pods on ${node.name}`);
+  withhold(
+    claims.length > 0
+      ? `No other Ready node can use the volumes on ${node.name}, so fencing it would free nothing.`
+      : `Fencing would free nothing: no pod that it would remove from ${node.name} is terminating or has a volume.`,
+  );
+}
+
+function releasedAttachments(view: View, node: NodeRecord, tolerant: readonly PodRecord[]): Target[] {
+  const kept = new Set(tolerant.flatMap((pod) => claimsOf(view, pod)).map((claim) => ifFound(claim)?.volumeName));
+  const attachments = known(view.find('attachmentsOnNode', node.name));
+  return sorted(attachments.filter(({ volumeName }) => !kept.has(volumeName))).map(targetOf);
+}
+
+function addTaint(node: NodeRecord, now: number): Step {
+  // The API server leaves `timeAdded` empty, and it is the only clock that a taint has.
+  const taint = { ...TAINT, timeAdded: new Date(now).toISOString().replace(/\.\d+/, '') };
+  const append =
+    node.taints.length > 0
+      ? [{ op: 'add', path: '/spec/taints/-', value: taint } as const]
+      : [expecting('/spec/taints', null), { op: 'add', path: '/spec/taints', value: [taint] } as const];
+  const text = `Add the out-of-service taint to ${node.name}`;
+  return patch(node, { type: 'add-taint', key: OUT_OF_SERVICE }, text, [...sameReadiness(node), ...append]);
+}

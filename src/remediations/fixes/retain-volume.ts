@@ -1,0 +1,77 @@
+import { volumeOf } from '../../cluster/facts/volumes.ts';
+import type { VolumeRecord } from '../../cluster/records/index.ts';
+import type { View } from '../../cluster/view.ts';
+import { MINUTE } from '../../model/duration.ts';
+import type { Step } from '../../model/plan.ts';
+import { type Ref, shortName } from '../../model/ref.ts';
+import { count } from '../../model/words.ts';
+import type { Fix } from '../fix.ts';
+import { existing, read, sorted, withhold } from '../guard.ts';
+import { progressOf } from '../progress.ts';
+import { expecting, patch } from '../steps.ts';
+
+const POLICY = '/spec/persistentVolumeReclaimPolicy';
+
+export const retainVolume: Fix<'retain-volume'> = {
+  id: 'retain-volume',
+  reference: {
+    risk: 'low',
+    does: 'Sets the reclaim policy to Retain, so that the disk outlives its claim.',
+    onlyIf: 'The volume is Bound or Failed, and its policy is Delete.',
+    workedWhen: 'Its policy is Retain.',
+  },
+  rules: [{ apiGroups: [''], resources: ['persistentvolumes'], verbs: ['patch'] }],
+  deadline: MINUTE,
+
+  plan(view, subject, inScope) {
+    const doomed = sorted(volumesOf(view, subject)).filter((each) => inScope(each) && each.reclaimPolicy === 'Delete');
+    const [first] = doomed;
+    if (!first) return undefined;
+    const volumes = doomed.filter(({ phase }) => phase === 'Bound' || phase === 'Failed');
+    const [only, ...more] = volumes;
+    if (!only) {
+      const which = doomed.length > 1 ? 'The volumes are' : `Volume ${first.name} is`;
+      const why =
+        first.phase === 'Released' ? 'the driver may already be erasing the data' : 'there is no data to keep';
+      withhold(`${which} ${first.phase}: ${why}. Only a Bound or Failed volume can be retained.`);
+    }
+    const namespaces = volumes.map(({ claim }) => claim?.namespace);
+    return {
+      risk: 'low',
+      label: more.length > 0 ? 'Keep their disks' : 'Keep its disk',
+      title: more.length > 0 ? `Retain ${count(volumes.length, 'volume')}` : `Retain ${describe(only)}`,
+      summary: 'Sets the reclaim policy to Retain, so that the data stays when the claim goes. Nothing restarts.',
+      steps: volumes.map(retain),
+      warnings: ['A retained disk stays, and is billed, until someone deletes it in the storage system.'],
+      namespaces: namespaces.every((each) => each !== undefined) ? [...new Set(namespaces)].sort() : [],
+    };
+  },
+
+  worked: progressOf,
+};
+
+function volumesOf(view: View, subject: Ref): readonly VolumeRecord[] {
+  const { kind, name, namespace } = subject;
+  if (kind === 'PersistentVolume') return [existing(view.get('PersistentVolume', name), `Volume ${name}`)];
+  if (kind === 'CSIDriver') {
+    // Only those on their way out: the driver's healthy volumes are none of this fix's business.
+    return read(view.find('volumesOfDriver', name), `The volumes of ${name}`).filter(
+      ({ deletedAt, phase }) => deletedAt !== undefined || phase === 'Failed' || phase === 'Released',
+    );
+  }
+  const claim = existing(view.get('PersistentVolumeClaim', name, namespace), `Claim ${shortName(subject)}`);
+  const volume = read(volumeOf(view, claim), `The volume of claim ${shortName(subject)}`);
+  return volume === 'absent' ? [] : [volume];
+}
+
+function describe({ name, claim }: VolumeRecord): string {
+  return claim ? `the volume of ${shortName(claim)}` : `volume ${name}`;
+}
+
+function retain(volume: VolumeRecord): Step {
+  return patch(volume, { type: 'retain' }, `Set the reclaim policy of ${volume.name} to Retain`, [
+    expecting('/status/phase', volume.phase),
+    expecting(POLICY, 'Delete'),
+    { op: 'replace', path: POLICY, value: 'Retain' },
+  ]);
+}

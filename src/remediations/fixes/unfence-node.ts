@@ -1,0 +1,62 @@
+import { isReady, OUT_OF_SERVICE } from '../../cluster/facts/nodes.ts';
+import { tolerates } from '../../cluster/facts/scheduling.ts';
+import { claimsOf } from '../../cluster/facts/volumes.ts';
+import type { NodeRecord, Taint } from '../../cluster/records/index.ts';
+import { ifFound, type View } from '../../cluster/view.ts';
+import { MINUTE } from '../../model/duration.ts';
+import type { PatchOperation } from '../../model/plan.ts';
+import { count, listed } from '../../model/words.ts';
+import { type Fix, PATCH_NODES } from '../fix.ts';
+import { existingNode, needless, read, withhold } from '../guard.ts';
+import { progressOf } from '../progress.ts';
+import { expecting, patch, sameReadiness } from '../steps.ts';
+
+export const unfenceNode: Fix<'unfence-node'> = {
+  id: 'unfence-node',
+  reference: {
+    risk: 'low',
+    does: 'Removes the out-of-service taint.',
+    onlyIf: 'The node is Ready, with no attachment left but for pods that tolerate the taint.',
+    workedWhen: 'The taint is gone.',
+  },
+  rules: [PATCH_NODES],
+  deadline: MINUTE,
+
+  plan(view, subject) {
+    const node = existingNode(view, subject);
+    const fences = node.taints.filter(({ key }) => key === OUT_OF_SERVICE);
+    if (fences.length === 0) needless(`${node.name} is not fenced.`);
+    if (!isReady(node)) withhold(`${node.name} is not Ready. The taint should stay until it is back.`);
+    checkDetached(view, node, fences);
+    // Last first, so that each removal leaves the other positions as they are.
+    const removals = fences.toReversed().flatMap((fence): PatchOperation[] => {
+      const path = `/spec/taints/${node.taints.indexOf(fence)}`;
+      return [expecting(`${path}/key`, OUT_OF_SERVICE), { op: 'remove', path }];
+    });
+    const text = `Remove the out-of-service taint from ${node.name}`;
+    return {
+      risk: 'low',
+      label: 'Put back in service',
+      title: `Unfence ${node.name}`,
+      summary: `Removes the out-of-service taint, so that ${node.name} can run pods again.`,
+      steps: [patch(node, { type: 'remove-taint', key: OUT_OF_SERVICE }, text, [...sameReadiness(node), ...removals])],
+    };
+  },
+
+  worked: progressOf,
+};
+
+function checkDetached(view: View, { name }: NodeRecord, fences: readonly Taint[]): void {
+  const attachments = read(view.find('attachmentsOnNode', name), `The attachments of ${name}`);
+  if (attachments.length === 0) return;
+  const inUse = read(view.find('podsOnNode', name), `The pods on ${name}`)
+    .filter((pod) => fences.every((fence) => tolerates(pod, fence)))
+    .flatMap((pod) => claimsOf(view, pod))
+    .map((claim) => ifFound(read(claim, `The claims of the pods on ${name}`))?.volumeName);
+  const left = attachments.filter(({ volumeName }) => !volumeName || !inUse.includes(volumeName));
+  if (left.length === 0) return;
+  const volumes = listed(left.map((attachment) => attachment.volumeName ?? attachment.name).sort());
+  withhold(
+    `${name} still has ${count(left.length, 'volume')} to let go of (${volumes}). The taint is what frees them.`,
+  );
+}

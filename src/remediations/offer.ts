@@ -1,0 +1,29 @@
+import type { View } from '../cluster/view.ts';
+import type { Plan, Withheld } from '../model/plan.ts';
+import { formatRef, type Ref } from '../model/ref.ts';
+import { GuardFailed } from './guard.ts';
+import type { FixId } from './index.ts';
+import { planFix } from './plan.ts';
+
+export interface Offer {
+  readonly fixes: Plan[];
+  readonly withheld: Withheld[];
+  /** The deleted claims for whose sake a fix was withheld. */
+  readonly unprotected: Ref[];
+}
+
+/** Sorts candidates into plans whose guards hold and reasons why not. One that is beside the point gives neither. */
+export function offer(view: View, candidates: readonly { fix: FixId; subject: Ref }[]): Offer {
+  const fixes: Plan[] = [];
+  const withheld: Withheld[] = [];
+  const unprotected = new Map<string, Ref>();
+  for (const { fix, subject } of candidates) {
+    const result = planFix(view, fix, subject, () => true);
+    if (result instanceof GuardFailed) {
+      const { kind, namespace, name } = subject;
+      withheld.push({ fix, subject: { kind, namespace, name }, reason: result.message });
+      for (const claim of result.circumstances.unprotected ?? []) unprotected.set(formatRef(claim), claim);
+    } else if (result) fixes.push(result);
+  }
+  return { fixes, withheld, unprotected: [...unprotected.values()] };
+}

@@ -1,0 +1,36 @@
+import type { View } from '../cluster/view.ts';
+import type { Plan } from '../model/plan.ts';
+import type { Ref } from '../model/ref.ts';
+import { tollOf } from './disks.ts';
+import type { InScope } from './fix.ts';
+import { attempt, type GuardFailed, named, withhold } from './guard.ts';
+import { fixById } from './index.ts';
+
+/** The one way to a plan, whether it is offered or about to run: the fix's own guards, then the rule about disks. */
+export function planFix(view: View, id: string, about: Ref, inScope: InScope): Plan | GuardFailed | undefined {
+  // A record is a `Ref` too, and none of the rest of it belongs in a plan.
+  const subject = { kind: about.kind, ...(about.namespace && { namespace: about.namespace }), name: about.name };
+  return attempt(() => {
+    const fix = fixById(id) ?? withhold(`This release of stuckbot has no fix named ${id}.`);
+    const draft = fix.plan(view, subject, inScope);
+    if (!draft) return undefined;
+    const { removes = [], displaces = [], warnings = [], namespaces = [], ...written } = draft;
+    const { endangered, unprotected, warnings: diskWarnings } = tollOf(view, removes);
+    if (unprotected.length > 0 && !fix.finishesDeletions) {
+      withhold(
+        `It would destroy the data of ${named(unprotected)}: the claim is deleted, its volume has policy Delete, and only a pod that this removes still holds it. Retain the volume first.`,
+        { unprotected },
+      );
+    }
+    return {
+      ...written,
+      fix: id,
+      subject,
+      risk: unprotected.length > 0 ? 'high' : draft.risk,
+      displaces,
+      endangered,
+      warnings: [...diskWarnings, ...warnings],
+      namespaces,
+    };
+  });
+}

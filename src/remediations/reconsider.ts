@@ -1,0 +1,55 @@
+import type { View } from '../cluster/view.ts';
+import { stepMeaning } from '../model/digest.ts';
+import { type Plan, RISKS, type Step, type Vouch } from '../model/plan.ts';
+import { formatRef, shortName } from '../model/ref.ts';
+import { GuardFailed, named } from './guard.ts';
+import { planFix } from './plan.ts';
+
+export type Verdict =
+  /** Its steps are among the approved ones, with operations for the objects as they are now. */
+  | { readonly plan: Plan }
+  /** `needless` when nothing is unsafe, and nothing is left to do. */
+  | { readonly reason: string; readonly needless: boolean };
+
+/**
+ * Plans an approved fix again, for the targets of its steps alone. Targets that are gone or done drop out. Any danger
+ * that the approvers were not shown refuses it.
+ */
+export function reconsider(view: View, approved: Plan): Verdict {
+  const uids = new Set(approved.steps.map(({ target }) => target.uid));
+  const plan = planFix(view, approved.fix, approved.subject, ({ uid }) => uids.has(uid));
+  if (!plan) return { reason: 'What it would change is already done, or gone.', needless: true };
+  if (plan instanceof GuardFailed) return { reason: plan.message, needless: plan.circumstances.needless ?? false };
+  const reason = newStep(approved, plan) ?? voidVouch(approved.vouch, plan.vouch) ?? newDanger(approved, plan);
+  return reason ? { reason, needless: false } : { plan };
+}
+
+function newStep(approved: Plan, plan: Plan): string | undefined {
+  const meanings = new Set(approved.steps.map(stepMeaning));
+  const step = plan.steps.find((each) => !meanings.has(stepMeaning(each)));
+  if (!step) return undefined;
+  const isNamesake = ({ target }: Step): boolean =>
+    formatRef(target) === formatRef(step.target) && target.uid !== step.target.uid;
+  return approved.steps.some(isNamesake)
+    ? `${shortName(step.target)} has been replaced by a new ${step.target.kind} of the same name.`
+    : `It would now take a step that nobody approved: ${step.text}.`;
+}
+
+function voidVouch(given: Vouch | undefined, needed: Vouch | undefined): string | undefined {
+  if (!needed) return undefined;
+  if (given?.name !== needed.name || given.providerId !== needed.providerId) {
+    return `${needed.name} is not the machine that was vouched for.`;
+  }
+  if (given.lastSeen === needed.lastSeen) return undefined;
+  return needed.lastSeen === undefined
+    ? `The Lease of ${needed.name} can no longer be read, so it may have come back since it was vouched for.`
+    : `${needed.name} has renewed its Lease since it was vouched for, so its machine has been running.`;
+}
+
+function newDanger(approved: Plan, plan: Plan): string | undefined {
+  const shown = new Set(approved.endangered.map(({ volume }) => volume));
+  const claims = plan.endangered.filter(({ volume }) => !shown.has(volume)).map(({ claim }) => claim);
+  if (claims.length > 0) return `It would now destroy the data of ${named(claims)}, which nobody approved.`;
+  if (RISKS.indexOf(plan.risk) <= RISKS.indexOf(approved.risk)) return undefined;
+  return `It is now ${plan.risk} risk, and was approved as ${approved.risk} risk.`;
+}

@@ -1,0 +1,47 @@
+import { isFinished, isTerminating } from '../cluster/facts/pods.ts';
+import type { PodRecord } from '../cluster/records/index.ts';
+import { ifFound, known, type View } from '../cluster/view.ts';
+import type { Displaced, Plan, Progress } from '../model/plan.ts';
+import { formatRef, type Ref, shortName } from '../model/ref.ts';
+import { sorted } from './guard.ts';
+import { targetOf } from './steps.ts';
+
+/** Other pods of a dead node were replaced long ago: only these wait for the old pod or its disk. */
+export function displacedPod(pod: PodRecord): Displaced {
+  const { owner, namespace, claims } = pod;
+  const waits = owner?.kind === 'StatefulSet' || (claims.length > 0 && owner?.kind !== 'DaemonSet');
+  if (!owner?.controller || !waits || isFinished(pod)) return targetOf(pod);
+  return { ...targetOf(pod), controller: { kind: owner.kind, namespace, name: owner.name } };
+}
+
+/** Adds which of the displaced pods run again elsewhere. They do not decide whether the fix worked. */
+export function withReplacements(view: View, plan: Plan, progress: Progress): Progress {
+  const running = new Set<PodRecord>();
+  const awaited: string[] = [];
+  for (const pod of plan.displaces) {
+    if (!pod.controller) continue;
+    const replacement = successorsOf(view, plan, pod, pod.controller).find(
+      (each) => each.phase === 'Running' && !isTerminating(each) && each.uid !== pod.uid && !running.has(each),
+    );
+    if (replacement) running.add(replacement);
+    else awaited.push(`No replacement for ${shortName(pod)} is running yet`);
+  }
+  const started = [...running].map((pod) => `${shortName(pod)} is running on ${pod.nodeName}`);
+  return {
+    ...progress,
+    seen: [...progress.seen, ...started],
+    pending: [...progress.pending, ...awaited],
+    settling: awaited.length > 0,
+  };
+}
+
+function successorsOf(view: View, { vouch, subject }: Plan, pod: Displaced, controller: Ref): PodRecord[] {
+  if (controller.kind === 'StatefulSet') {
+    const namesake = ifFound(view.get('Pod', pod.name, pod.namespace));
+    return namesake ? [namesake] : [];
+  }
+  // Siblings from before the node died replace nothing.
+  const siblings = known(view.find('podsOfOwner', formatRef(controller)));
+  const diedAt = Math.floor((vouch?.lastSeen ?? 0) / 1000) * 1000;
+  return sorted(siblings.filter(({ createdAt = 0, nodeName }) => createdAt >= diedAt && nodeName !== subject.name));
+}

@@ -1,0 +1,29 @@
+/** What proves who we are. */
+export interface Credential {
+  readonly authorization?: string;
+  readonly cert?: string;
+  readonly key?: string;
+  /** On this machine's clock. Without it, the credential is kept until the server refuses it. */
+  readonly renewAt?: number;
+}
+
+export interface Endpoint {
+  readonly server: URL;
+  readonly ca?: string;
+  readonly insecure?: boolean;
+  readonly tlsServerName?: string;
+  readonly proxy?: URL;
+  readonly compress: boolean;
+}
+
+/** How to reach one cluster, and as whom. */
+export interface Access {
+  readonly name: string;
+  /** Where a person would mend it, such as `context "prod" in /etc/kubeconfig`. */
+  readonly origin: string;
+  readonly endpoint: Endpoint;
+  readonly impersonation?: Readonly<Record<string, string | string[]>>;
+  readonly fetchCredential: () => Promise<Credential>;
+}
+
+export type Environment = Readonly<Record<string, string | undefined>>;

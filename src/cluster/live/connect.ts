@@ -1,0 +1,40 @@
+import { homedir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+import { Failure } from '../../model/failure.ts';
+import type { Access, Environment } from './access/access.ts';
+import { accessFromKubeconfig } from './access/from-kubeconfig.ts';
+import { accessFromPod } from './access/from-pod.ts';
+import { readKubeconfig } from './access/kubeconfig-file.ts';
+import { ApiClient } from './client.ts';
+
+export interface Target {
+  readonly context?: string;
+  /** Paths, written as in KUBECONFIG, which this overrides. */
+  readonly kubeconfig?: string;
+}
+
+/**
+ * A client for the cluster in KUBECONFIG, else the pod's own, else the one in ~/.kube/config.
+ * Nothing is sent yet, so a cluster that is down is no failure here: `reach` tells.
+ */
+export async function connect(target: Target = {}, env: Environment = process.env): Promise<ApiClient> {
+  return new ApiClient(await findAccess(target, env));
+}
+
+async function findAccess({ context, kubeconfig }: Target, env: Environment): Promise<Access> {
+  const named = (kubeconfig || env.KUBECONFIG || '').split(delimiter).filter(Boolean);
+  const ownCluster = named.length === 0 && !context && (await accessFromPod(env));
+  if (ownCluster) return ownCluster;
+
+  const paths = named.length > 0 ? named.map((path) => resolve(path)) : [join(env.HOME || homedir(), '.kube/config')];
+  const files = (await Promise.all(paths.map(readKubeconfig))).filter((file) => file !== undefined);
+  if (files.length > 0) return accessFromKubeconfig(files, context, env);
+  throw new Failure(`There is no kubeconfig at ${paths.join(' or ')}. ${adviceFor(named, context, env)}`);
+}
+
+function adviceFor(named: readonly string[], context: string | undefined, env: Environment): string {
+  if (named.length > 0) return 'Correct the path, or fetch the file.';
+  if (!env.KUBERNETES_SERVICE_HOST) return 'Set KUBECONFIG to the file that kubectl uses.';
+  if (context) return `Set KUBECONFIG, or leave out the context "${context}" to use this pod's own cluster.`;
+  return 'Set KUBECONFIG, or give this pod a token with automountServiceAccountToken: true.';
+}

@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { type Kind, kindInfo } from '../kinds.ts';
+import type { ApiClient } from './client.ts';
+import { isRefusal, Refusal } from './refusal.ts';
+
+const groupsSchema = z.object({
+  groups: z.array(z.object({ name: z.string(), versions: z.array(z.object({ version: z.string() })) })),
+});
+const resourcesSchema = z.object({ resources: z.array(z.object({ name: z.string() })) });
+
+/** The cluster has no API for a kind. */
+export class Unserved extends Error {}
+
+/** Runs `read` with the version at which the cluster serves a kind, or throws `Unserved`. */
+export async function atServedVersion<T>(
+  client: ApiClient,
+  kind: Kind,
+  read: (version: string) => Promise<T>,
+): Promise<T> {
+  const { custom, group } = kindInfo(kind);
+  if (custom) return read(await discover(client, kind));
+  try {
+    return await read('v1');
+  } catch (error) {
+    // A 404 alone proves nothing, since a proxy that has lost its server gives one too.
+    if (!group || !isRefusal(error, 404)) throw error;
+    return read(await discover(client, kind));
+  }
+}
+
+async function discover(client: ApiClient, kind: Kind): Promise<string> {
+  const { group, plural } = kindInfo(kind);
+  const { groups } = await ask(client, '/apis', groupsSchema);
+  // The preferred version comes first, but need not have every resource of its group.
+  for (const { version } of groups.find(({ name }) => name === group)?.versions ?? []) {
+    const { resources } = await ask(client, `/apis/${group}/${encodeURIComponent(version)}`, resourcesSchema);
+    if (resources.some(({ name }) => name === plural)) return version;
+  }
+  throw new Unserved();
+}
+
+async function ask<T>(client: ApiClient, path: string, schema: z.ZodType<T>): Promise<T> {
+  const response = await client.send({ method: 'GET', path });
+  const answer = schema.safeParse(response.body);
+  if (!answer.success) throw new Refusal(client, response);
+  return answer.data;
+}

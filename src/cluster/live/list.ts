@@ -1,0 +1,104 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { MINUTE } from '../../model/duration.ts';
+import { messageOf } from '../../model/failure.ts';
+import { formatRef } from '../../model/ref.ts';
+import type { Scope } from '../indexes.ts';
+import { type Kind, kindInfo } from '../kinds.ts';
+import type { Records } from '../records/index.ts';
+import type { Reading } from '../snapshot.ts';
+import { Table } from '../table.ts';
+import type { ApiClient } from './client.ts';
+import { atServedVersion, Unserved } from './discovery.ts';
+import { pathOf, withQuery } from './paths.ts';
+import { isRefusal, Refusal } from './refusal.ts';
+
+const PAGE_SIZE = 500;
+const MOST_RESTARTS = 2;
+
+/** Told of an object that made no sense and was skipped, as in `Pod/shop/web-0: why`. */
+export type OnOdd = (problem: string) => void;
+
+export interface ListOptions extends Scope {
+  readonly signal?: AbortSignal;
+  readonly onOdd?: OnOdd;
+}
+
+/** Where a watch can carry on from. */
+export interface Position {
+  readonly path: string;
+  readonly resourceVersion: string;
+}
+
+interface Page {
+  readonly items: readonly unknown[] | null;
+  readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
+}
+
+/** Lists a kind into a new table. Never rejects: what went wrong is in the reading. */
+export async function readKind<K extends Kind>(client: ApiClient, kind: K, options: ListOptions): Promise<Reading<K>> {
+  const table = new Table(kind);
+  try {
+    await listInto(client, table, options);
+    return { state: 'read', table };
+  } catch (error) {
+    return failedReading(error);
+  }
+}
+
+export function failedReading(error: unknown): Exclude<Reading<Kind>, { state: 'read' }> {
+  return error instanceof Unserved ? { state: 'unserved' } : { state: 'unread', reason: messageOf(error) };
+}
+
+/** Makes the table equal to the cluster. It works in place, so that listing again needs no second copy. */
+export function listInto<K extends Kind>(client: ApiClient, table: Table<K>, options: ListOptions): Promise<Position> {
+  return atServedVersion(client, table.kind, async (version) => {
+    const path = pathOf(table.kind, { namespace: options.namespace, version });
+    for (let restarts = 0; ; restarts++) {
+      try {
+        return { path, resourceVersion: await readPages(client, table, path, options) };
+      } catch (error) {
+        // The continue token has expired, and the pages so far belong to a moment that the server has forgotten.
+        if (!isRefusal(error, 410) || restarts === MOST_RESTARTS) throw error;
+      }
+    }
+  });
+}
+
+async function readPages<K extends Kind>(
+  client: ApiClient,
+  table: Table<K>,
+  path: string,
+  { fieldSelector, signal, onOdd }: ListOptions,
+): Promise<string> {
+  const fetch = (token?: string): Promise<Page> =>
+    fetchPage(client, withQuery(path, { limit: String(PAGE_SIZE), fieldSelector, continue: token }), signal);
+  const listed = new Set<Records[K] | undefined>();
+  const take = async ({ items }: Page): Promise<void> => {
+    // Lets the next request leave first, so that the server works on it meanwhile.
+    await nextTurn();
+    for (const item of items ?? []) listed.add(putOrSkip(table, item, onOdd));
+  };
+  let page = await fetch();
+  while (page.metadata.continue) [page] = await Promise.all([fetch(page.metadata.continue), take(page)]);
+  await take(page);
+  for (const record of table.all()) if (!listed.has(record)) table.remove(record.name, record.namespace);
+  return page.metadata.resourceVersion;
+}
+
+export async function fetchPage(client: ApiClient, path: string, signal?: AbortSignal): Promise<Page> {
+  const response = await client.send({ method: 'GET', path, timeout: MINUTE, signal });
+  const page = response.body as Partial<Page> | null;
+  const isList = (Array.isArray(page?.items) || page?.items === null) && page.metadata;
+  if (response.status !== 200 || !isList) throw new Refusal(client, response);
+  return page as Page;
+}
+
+export function putOrSkip<K extends Kind>(table: Table<K>, object: unknown, onOdd?: OnOdd): Records[K] | undefined {
+  try {
+    return table.put(object);
+  } catch (error) {
+    const { name = '?', namespace } = (object as { metadata?: Record<string, string> } | null)?.metadata ?? {};
+    onOdd?.(`${formatRef({ kind: kindInfo(table.kind).name, name, namespace })}: ${messageOf(error)}`);
+    return undefined;
+  }
+}

@@ -1,0 +1,132 @@
+import type { Unread } from '../../model/diagnosis.ts';
+import { INDEXES, type Indexed, type IndexName, type Scope } from '../indexes.ts';
+import { type Kind, kindInfo } from '../kinds.ts';
+import type { Records } from '../records/index.ts';
+import type { Reading } from '../snapshot.ts';
+import { Table } from '../table.ts';
+import type { Listing, Lookup, View } from '../view.ts';
+import type { ApiClient } from './client.ts';
+import { atServedVersion } from './discovery.ts';
+import { failedReading, putOrSkip, readKind } from './list.ts';
+import { pathOf } from './paths.ts';
+import { Refusal } from './refusal.ts';
+
+const SIDE_BY_SIDE = 8;
+/** Past this many objects of one kind in one namespace, listing them is cheaper than asking for each. */
+const MOST_SINGLE_READS = 100;
+
+/** One request: for an object if it has a name, otherwise for a list. */
+interface Read extends Scope {
+  readonly kind: Kind;
+  readonly name?: string;
+}
+
+const keyOf = ({ kind, namespace, fieldSelector, name }: Read): string =>
+  JSON.stringify([kind, namespace || '', fieldSelector || '', name]);
+
+/**
+ * Runs `judge` on direct reads of just what it looks at. It is run again until it asks for nothing new, so it must
+ * have no effects. What cannot be fetched is `unread` to it.
+ */
+export async function readFresh<T>(client: ApiClient, judge: (view: View) => T): Promise<T> {
+  const view = new RecordingView(client);
+  for (;;) {
+    try {
+      const verdict = judge(view);
+      if (view.isComplete()) return verdict;
+    } catch (error) {
+      if (view.isComplete()) throw error;
+    }
+    await view.fetchWanted();
+  }
+}
+
+/** Answers `unread` for what it has not fetched yet, and notes it. */
+class RecordingView implements View {
+  now: number;
+  readonly #client: ApiClient;
+  readonly #fetched = new Map<string, Reading<Kind>>();
+  readonly #wanted = new Map<string, Read>();
+  readonly #singleReads = new Map<string, number>();
+  readonly #reasons = new Map<string, string>();
+
+  constructor(client: ApiClient) {
+    this.#client = client;
+    this.now = client.now();
+  }
+
+  get<K extends Kind>(kind: K, name: string, namespace?: string): Lookup<Records[K]> {
+    return this.#table<K>({ kind, namespace, name })?.get(name, namespace) ?? 'unread';
+  }
+
+  list<K extends Kind>(kind: K): Listing<Records[K]> {
+    return this.#table<K>({ kind })?.all() ?? 'unread';
+  }
+
+  find<I extends IndexName>(index: I, key: string): Listing<Indexed<I>> {
+    const definition = INDEXES[index];
+    const table = this.#table({ kind: definition.kind, ...definition.scope(key) });
+    return (table?.find(index, key) as readonly Indexed<I>[] | undefined) ?? 'unread';
+  }
+
+  unread(): Unread[] {
+    return [...this.#reasons].map(([kind, reason]) => ({ kind, reason }));
+  }
+
+  isComplete(): boolean {
+    return this.#wanted.size === 0;
+  }
+
+  async fetchWanted(): Promise<void> {
+    // The workers share one iterator, so each read is taken once.
+    const queue = [...this.#wanted].values();
+    this.#wanted.clear();
+    const work = async (): Promise<void> => {
+      for (const [key, read] of queue) {
+        const reading = await fetchRead(this.#client, read);
+        this.#fetched.set(key, reading);
+        if (reading.state === 'unread') this.#reasons.set(kindInfo(read.kind).name, reading.reason);
+      }
+    };
+    await Promise.all(Array.from({ length: SIDE_BY_SIDE }, work));
+    this.now = this.#client.now();
+  }
+
+  /** The widest read that covers this one answers it, so that answers agree with each other. */
+  #table<K extends Kind>(read: Read): Table<K> | undefined {
+    const { kind, namespace } = read;
+    const readings = [{ kind }, { kind, namespace }, read].map((cover) => this.#fetched.get(keyOf(cover)));
+    for (const reading of readings) if (reading?.state === 'read') return reading.table as Table<K>;
+    const [, ofNamespace, own] = readings;
+    if (!own) this.#want(read, !ofNamespace);
+    return undefined;
+  }
+
+  #want(read: Read, mayWiden: boolean): void {
+    if (this.#wanted.has(keyOf(read))) return;
+    const wider = { kind: read.kind, namespace: read.namespace };
+    const asked = (this.#singleReads.get(keyOf(wider)) ?? 0) + 1;
+    this.#singleReads.set(keyOf(wider), asked);
+    const chosen = mayWiden && asked > MOST_SINGLE_READS ? wider : read;
+    this.#wanted.set(keyOf(chosen), chosen);
+  }
+}
+
+async function fetchRead(client: ApiClient, { kind, name, ...scope }: Read): Promise<Reading<Kind>> {
+  if (name === undefined) return readKind(client, kind, scope);
+  const table = new Table(kind);
+  // No object can have such a name, and as a path it would mean something else.
+  if (/^\.{0,2}$|[/%]/.test(name)) return { state: 'read', table };
+  try {
+    await atServedVersion(client, kind, async (version) => {
+      const response = await client.send({ method: 'GET', path: pathOf(kind, { ...scope, name, version }) });
+      const body = response.body as { metadata?: { name?: string }; details?: { name?: string } } | null;
+      if (response.status === 200 && body?.metadata?.name === name) putOrSkip(table, body);
+      // Only a 404 that names the object proves it absent: any other is about the path.
+      else if (response.status !== 404 || body?.details?.name !== name) throw new Refusal(client, response);
+    });
+    return { state: 'read', table };
+  } catch (error) {
+    return failedReading(error);
+  }
+}

@@ -1,6 +1,8 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { Failure } from '../model/failure.ts';
+import { auditCommand } from './audit/command.ts';
+import { storeCommand } from './store/command.ts';
 
 const COULD_NOT_RUN = 2;
 
@@ -9,6 +11,9 @@ const program = new Command('stuckbot')
   .description('Finds what is stuck in Kubernetes, names the root cause, and runs only safe fixes.')
   .showSuggestionAfterError()
   .exitOverride();
+
+auditCommand(program);
+storeCommand(program);
 
 try {
   await program.parseAsync();

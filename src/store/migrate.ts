@@ -19,6 +19,13 @@ export async function formatOf(engine: Engine, db: Db = engine.db): Promise<numb
   return format;
 }
 
+/** For commands that work on a store that is already there. */
+export async function existingFormat(engine: Engine): Promise<number> {
+  const format = await formatOf(engine);
+  if (format === 0) throw new Failure(`${engine.label} holds no stuckbot store. Name the one that the bot uses.`);
+  return format;
+}
+
 /** Runs inside a write transaction, so that replicas which start together take turns, and a failure changes nothing. */
 export async function applyMigrations(engine: Engine, db: Db, upTo = MIGRATIONS.length): Promise<void> {
   let version = await formatOf(engine, db);

@@ -1,9 +1,8 @@
 import type { AuditEntry } from '../model/audit.ts';
-import { Failure } from '../model/failure.ts';
 import { type Db, type Engine, StoreUnavailable } from './engine.ts';
 import { assertHeld, type Lease } from './lease.ts';
 import { openEngine } from './location.ts';
-import { formatOf, migrate } from './migrate.ts';
+import { existingFormat, migrate } from './migrate.ts';
 
 export { type Db, StoreUnavailable };
 
@@ -93,10 +92,7 @@ export class Store {
 export async function openStore(location: string, options: StoreOptions = {}): Promise<Store> {
   const engine = await openEngine(location, options.readOnly ?? false);
   try {
-    if (!options.readOnly) await migrate(engine);
-    else if ((await formatOf(engine)) === 0) {
-      throw new Failure(`${engine.label} holds no stuckbot store. Set STUCKBOT_DATABASE to the one that the bot uses.`);
-    }
+    await (options.readOnly ? existingFormat(engine) : migrate(engine));
     return new Store(engine, options);
   } catch (error) {
     await engine.close();

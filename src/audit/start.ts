@@ -1,0 +1,54 @@
+import { isDeepStrictEqual } from 'node:util';
+import { listed } from '../model/words.ts';
+import type { Store, Tx } from '../store/store.ts';
+import { record } from './log.ts';
+import { recentEntries } from './read.ts';
+
+export interface Start {
+  readonly replica: string;
+  readonly version: string;
+  readonly clusters: readonly string[];
+  readonly roles: readonly { readonly name: string }[];
+  /** Recorded in full, so it must hold no secret. */
+  readonly settings: object;
+}
+
+type Values = Readonly<Record<string, unknown>>;
+
+/** Records a start, and the roles and settings too where they differ from the last ones recorded for its clusters. */
+export function recordStart(store: Store, { replica, version, clusters, roles, settings }: Start): Promise<void> {
+  const objects = clusters.map((name) => `Cluster/${name}`);
+  return store.transaction(async (tx) => {
+    await record(tx, { action: 'bot.started', objects, details: { replica, version } });
+    for (const [part, value] of [
+      ['roles', roles],
+      ['settings', settings],
+    ] as const) {
+      const changed = await changesIn(tx, part, JSON.parse(JSON.stringify(value)), objects);
+      if (!changed) continue;
+      const outcome = changed.length > 0 ? `Changed: ${listed(changed, 10)}.` : 'Recorded for the first time.';
+      await record(tx, { action: `${part}.changed`, objects, outcome, details: { replica, changed, [part]: value } });
+    }
+  });
+}
+
+/** The names of the roles or settings that differ. It is empty for a first record, and absent when none is needed. */
+async function changesIn(tx: Tx, part: string, value: object, objects: string[]): Promise<string[] | undefined> {
+  const now = byName(value);
+  const changed = new Set<string>();
+  let isNew = false;
+  for (const object of objects.length > 0 ? objects : [undefined]) {
+    const [last] = await recentEntries(tx.db, { action: `${part}.changed`, object }, 1);
+    isNew ||= !last;
+    const before = last ? byName(last.details?.[part]) : now;
+    for (const name of Object.keys({ ...before, ...now })) {
+      if (!isDeepStrictEqual(before[name], now[name])) changed.add(name);
+    }
+  }
+  return isNew || changed.size > 0 ? [...changed] : undefined;
+}
+
+function byName(value: unknown): Values {
+  if (!Array.isArray(value)) return { ...(value as Values) };
+  return Object.fromEntries(value.map(({ name }) => [name, value.filter((role) => role.name === name)]));
+}

@@ -1,0 +1,127 @@
+import { Failure } from '../model/failure.ts';
+import type { Db } from '../store/store.ts';
+import type { AuditRow } from '../store/tables.ts';
+import { formatHead, GENESIS, hashOf, indexRowsOf, SEALED, signatureOf } from './chain.ts';
+import { pagesOfRows } from './read.ts';
+
+type Head = Pick<AuditRow, 'seq' | 'hash'>;
+
+export interface Trust {
+  /** Without it, signatures are not checked. */
+  readonly key?: string;
+  /** A head that was kept elsewhere, which the log must still hold. */
+  readonly head?: string;
+}
+
+export interface Breach {
+  readonly intact: false;
+  readonly seq: number;
+  /** A sentence that names the entry. */
+  readonly problem: string;
+}
+
+export interface Intact {
+  readonly intact: true;
+  readonly entries: number;
+  readonly head?: string;
+  readonly signed: boolean;
+}
+
+/** Walks the whole chain in constant memory, and names the first entry that is wrong. */
+export async function verifyLog(db: Db, { key, head }: Trust = {}): Promise<Intact | Breach> {
+  const witness = head === undefined ? undefined : parseHead(head);
+  // Before the walk, since the bot may be appending.
+  const lastIndexed = await db
+    .selectFrom('audit_objects')
+    .select('seq')
+    .orderBy('seq', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  let last: Head & Pick<AuditRow, 'signature'> = { seq: 0, hash: GENESIS, signature: null };
+  let unsigned: Breach | undefined;
+  for await (const rows of pagesOfRows(db)) {
+    const indexed = await indexedObjects(db, rows);
+    for (const row of rows) {
+      if (row.seq !== last.seq + 1 || row.previous !== last.hash) return explainBreak(db, row, last);
+      const altered = alterationOf(row, indexed.get(row.seq) ?? [], witness);
+      if (altered) return altered;
+      if (key) unsigned = firstUnsigned(row, key, unsigned);
+      last = row;
+    }
+  }
+  if (unsigned) return unsigned;
+  const reached = Math.max(witness?.seq ?? 0, lastIndexed?.seq ?? 0);
+  if (reached > last.seq)
+    return breach(last.seq + 1, `was removed: the log's end is cut off, and once reached ${reached}`);
+  return { intact: true, entries: last.seq, head: last.seq ? formatHead(last) : undefined, signed: !!last.signature };
+}
+
+function parseHead(text: string): Head {
+  const [, seq, hash] = /^([1-9]\d{0,9}):([0-9a-f]{64})$/.exec(text.trim().toLowerCase()) ?? [];
+  if (!hash) throw new Failure("A head is an entry's number, a colon and its 64-digit hash, as stuckbot posts it.");
+  return { seq: Number(seq), hash };
+}
+
+/** Why a row does not follow on from the last good one. */
+async function explainBreak(db: Db, row: AuditRow, last: Head): Promise<Breach> {
+  const expected = last.seq + 1;
+  if (row.seq < expected) return breach(row.seq, 'was inserted: the log counts from 1');
+  const successor = await db
+    .selectFrom('audit')
+    .selectAll()
+    .where('previous', '=', last.hash)
+    .limit(1)
+    .executeTakeFirst();
+  if (successor && hashOf({ ...successor, seq: expected }) === successor.hash) {
+    return breach(expected, `was reordered: it now stands at ${successor.seq}`);
+  }
+  if (row.seq > expected) return breach(expected, `was removed: the log goes on at ${row.seq}`);
+  if (hashOf({ ...row, seq: row.seq + 1 }) === row.hash)
+    return breach(expected, 'was removed, and later ones renumbered');
+  if (last.seq > 0 && hashOf(row) === row.hash) {
+    return breach(last.seq, `or the next was changed and hashed again: entry ${row.seq} does not follow from it`);
+  }
+  return breach(expected, 'was changed: it does not follow from the entry before it');
+}
+
+function alterationOf(row: AuditRow, indexed: string[], witness: Head | undefined): Breach | undefined {
+  if (hashOf(row) !== row.hash) return breach(row.seq, 'was changed: its content does not match its hash');
+  if (!isIndexedAs(row, indexed)) return breach(row.seq, 'was changed: its objects differ from those it is found by');
+  if (witness?.seq !== row.seq || witness.hash === row.hash) return undefined;
+  return breach(row.seq, 'does not match the head that was given: the log was rewritten at or before it');
+}
+
+/** A signed seal vouches for all before it. From there on every entry must be signed, so none can be stripped. */
+function firstUnsigned(row: AuditRow, key: string, earlier: Breach | undefined): Breach | undefined {
+  if (row.signature === signatureOf(row.hash, key)) return row.action === SEALED ? undefined : earlier;
+  return (
+    earlier ?? breach(row.seq, 'is not signed with this key: it was forged, or the log is not sealed with this key')
+  );
+}
+
+/** The index is checked too, or an entry could be hidden from a search by object. */
+async function indexedObjects(db: Db, rows: readonly AuditRow[]): Promise<Map<number, string[]>> {
+  const found = await db
+    .selectFrom('audit_objects')
+    .selectAll()
+    .where('seq', '>=', rows[0]?.seq ?? 0)
+    .where('seq', '<=', rows.at(-1)?.seq ?? 0)
+    .execute();
+  const bySeq = new Map(rows.map(({ seq }): [number, string[]] => [seq, []]));
+  for (const { seq, object, name } of found) bySeq.get(seq)?.push(`${name}/${object}`);
+  return bySeq;
+}
+
+function isIndexedAs(row: AuditRow, indexed: readonly string[]): boolean {
+  try {
+    const expected = indexRowsOf(row.seq, JSON.parse(row.objects)).map(({ object, name }) => `${name}/${object}`);
+    const found = new Set(indexed);
+    return expected.length === found.size && expected.every((text) => found.has(text));
+  } catch {
+    return false;
+  }
+}
+
+function breach(seq: number, problem: string): Breach {
+  return { intact: false, seq, problem: `Entry ${seq} ${problem}.` };
+}

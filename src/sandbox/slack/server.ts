@@ -1,6 +1,7 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import { messageOf } from '../../model/failure.ts';
 import { serveMethod, serveResponseUrl } from './api/web-api.ts';
+import { servePage } from './page/routes.ts';
 import type { State } from './state.ts';
 
 export function serve(server: Server, state: State): void {
@@ -17,13 +18,13 @@ export function serve(server: Server, state: State): void {
 }
 
 async function route(request: IncomingMessage, response: ServerResponse, state: State): Promise<void> {
-  const { pathname } = new URL(request.url ?? '/', state.url);
-  const [, area, name = ''] = pathname.split('/');
+  const url = new URL(request.url ?? '/', state.url);
+  const [, area, name = ''] = url.pathname.split('/');
   const { outage } = state.faults;
-  if (area !== 'api' && area !== 'respond') response.writeHead(404).end();
+  if (area !== 'api' && area !== 'respond') await servePage(url, request, response, state);
   else if (outage === 'error') response.writeHead(503).end('Service Unavailable');
   else if (outage === 'reset') response.destroy();
   else if (outage === 'silence') request.resume();
   else if (area === 'api') await serveMethod(name, request, response, state);
-  else await serveResponseUrl(pathname, request, response, state);
+  else await serveResponseUrl(url.pathname, request, response, state);
 }

@@ -5,6 +5,7 @@ import { plainText } from './blocks/plain-text.ts';
 import type { Faults } from './faults.ts';
 import type { Call } from './journal.ts';
 import type { Message } from './messages.ts';
+import type { Guide } from './page/guide.ts';
 import { Person } from './people/person.ts';
 import { serve } from './server.ts';
 import { type SlackOptions, State } from './state.ts';
@@ -89,6 +90,12 @@ export class Slack {
   /** The bot's calls, refused ones included: all, or those of one method. */
   calls(method?: string): Call[] {
     return this.#state.journal.calls.filter((call) => method === undefined || call.method === method);
+  }
+
+  /** Replaces the given parts of the page's side panel. */
+  guide(parts: Partial<Guide>): void {
+    this.#state.guide = { ...this.#state.guide, ...parts };
+    this.#state.changes.emit('change');
   }
 
   async stop(): Promise<void> {

@@ -5,6 +5,7 @@ import { RateLimits } from './api/rate-limits.ts';
 import { Faults } from './faults.ts';
 import { Journal } from './journal.ts';
 import { Messages } from './messages.ts';
+import type { Guide } from './page/guide.ts';
 import { ResponseUrls } from './response-urls.ts';
 import { type RequestUrl, signedRequests } from './signed-requests.ts';
 import { Sockets } from './sockets.ts';
@@ -45,6 +46,7 @@ export class State {
   readonly responseUrls: ResponseUrls;
   readonly rateLimits: RateLimits;
   readonly faults: Faults;
+  guide: Guide = { steps: [], status: [], actions: [] };
 
   constructor(url: string, options: SlackOptions) {
     const { http, rateLimits = 1, ackWithin = 3 * SECOND, scopes = BOT_SCOPES, now = Date.now } = options;

@@ -97,3 +97,15 @@ export const FORM = modal(
   ],
   { callback_id: 'fence', submit: plain('Request'), private_metadata: 'worker-2' },
 );
+
+/** Slack's error code for a call, or `ok`. */
+export const codeOf = (call) =>
+  call.then(
+    () => 'ok',
+    (error) => error.data?.error ?? error.message,
+  );
+
+export function stoppedClock() {
+  let time = Date.now();
+  return { now: () => time, pass: (milliseconds) => (time += milliseconds) };
+}

@@ -21,7 +21,7 @@ export function pingsAndLinks(surface: Surface): PingsAndLinks {
     else if (node.type === 'broadcast') pings.add(node.range);
     else if (node.type === 'channel') links.add(`#${node.channel_id}`);
     else if ('url' in node && node.url !== undefined) links.add(node.url);
-    else Object.values(node).forEach(visit);
+    Object.values(node).forEach(visit);
   };
   visit([topLevelParagraphs(surface), surface.blocks]);
   return { pings: [...pings], links: [...links] };

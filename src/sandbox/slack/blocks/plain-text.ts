@@ -1,4 +1,5 @@
 import { nameOf } from '../workspace.ts';
+import { emojiOf } from './emoji.ts';
 import { paragraphsOf, topLevelParagraphs } from './mrkdwn.ts';
 import type { Block, Control, Inline, InputBlock, Paragraph, Surface, Text } from './schema.ts';
 
@@ -73,8 +74,6 @@ export function readInline(inline: Inline): string {
     case 'date':
       return inline.fallback ?? new Date(inline.timestamp * 1000).toUTCString();
     case 'emoji':
-      return inline.unicode && /^[\da-f]{2,5}(-[\da-f]{2,5})*$/i.test(inline.unicode)
-        ? String.fromCodePoint(...inline.unicode.split('-').map((point) => Number.parseInt(point, 16)))
-        : `:${inline.name}:`;
+      return emojiOf(inline);
   }
 }

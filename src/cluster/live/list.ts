@@ -85,8 +85,13 @@ async function readPages<K extends Kind>(
   return page.metadata.resourceVersion;
 }
 
-export async function fetchPage(client: ApiClient, path: string, signal?: AbortSignal): Promise<Page> {
-  const response = await client.send({ method: 'GET', path, timeout: MINUTE, signal });
+export async function fetchPage(
+  client: ApiClient,
+  path: string,
+  signal?: AbortSignal,
+  timeout = MINUTE,
+): Promise<Page> {
+  const response = await client.send({ method: 'GET', path, timeout, signal });
   const page = response.body as Partial<Page> | null;
   const isList = (Array.isArray(page?.items) || page?.items === null) && page.metadata;
   if (response.status !== 200 || !isList) throw new Refusal(client, response);

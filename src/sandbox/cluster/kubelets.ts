@@ -60,7 +60,7 @@ export class Kubelets {
         annotations: { 'volumes.kubernetes.io/controller-managed-attach-detach': 'true', ...annotations },
       },
       spec: { providerID },
-      status: { capacity: SIZE, allocatable: SIZE, conditions: healthyConditions() },
+      status: { capacity: SIZE, allocatable: SIZE, conditions: conditionsOf(HEALTHY) },
     });
     await api.ensure({
       apiVersion: 'coordination.k8s.io/v1',
@@ -80,6 +80,14 @@ export class Kubelets {
   async powerOff(name: string): Promise<void> {
     this.#powered.delete(name);
     await this.#heartbeats;
+  }
+
+  /** Powers it off in good order: it says first that it is not Ready. */
+  async shutDown(name: string): Promise<void> {
+    await this.powerOff(name);
+    const Ready = { status: 'False', reason: 'KubeletNotReady', message: 'node is shutting down' };
+    const conditions = conditionsOf({ ...HEALTHY, Ready });
+    await this.#world.api.patch(`${pathOf('Node', { name })}/status`, { status: { conditions } });
   }
 
   /** Resolves when its Lease is renewed and it is Ready. */
@@ -123,10 +131,10 @@ export class Kubelets {
   }
 
   async #postStatus(node: Stored<V1Node>, volumesInUse: readonly string[]): Promise<void> {
-    const returned = readiness(node) === 'Unknown';
+    const returned = readiness(node) !== 'True';
     if (!returned && volumesInUse.join() === (node.status?.volumesInUse ?? []).join()) return;
     await this.#world.api.patch(`${pathOf('Node', node.metadata)}/status`, {
-      status: { volumesInUse, ...(returned && { conditions: healthyConditions() }) },
+      status: { volumesInUse, ...(returned && { conditions: conditionsOf(HEALTHY) }) },
     });
   }
 }
@@ -135,9 +143,9 @@ function readiness(node: V1Node | undefined): string | undefined {
   return node?.status?.conditions?.find(({ type }) => type === 'Ready')?.status;
 }
 
-function healthyConditions(): object[] {
+function conditionsOf(states: typeof HEALTHY): object[] {
   const now = new Date().toISOString();
-  return Object.entries(HEALTHY).map(([type, rest]) => ({
+  return Object.entries(states).map(([type, rest]) => ({
     type,
     ...rest,
     lastHeartbeatTime: now,

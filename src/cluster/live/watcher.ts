@@ -1,0 +1,48 @@
+import { setMaxListeners } from 'node:events';
+import type { Logger } from 'pino';
+import { SECOND } from '../../model/duration.ts';
+import { ALL_KINDS, type Kind } from '../kinds.ts';
+import { Snapshot } from '../snapshot.ts';
+import type { View } from '../view.ts';
+import type { ApiClient } from './client.ts';
+import { Feed, type Timing } from './feed.ts';
+
+/** With these, a kind is stale after a minute of silence. */
+const TIMING: Timing = { lifetime: 30 * SECOND, patience: 15 * SECOND };
+
+/** Lists every kind once and then watches it, so that a scan asks the API server for nothing. */
+export class Watcher {
+  /** Resolves when every kind has been listed or has failed once. Never rejects. */
+  readonly loaded: Promise<void>;
+  readonly #client: ApiClient;
+  readonly #feeds: readonly Feed<Kind>[];
+  readonly #ending = new AbortController();
+  #start = (): void => undefined;
+
+  constructor(client: ApiClient, log: Logger, timing = TIMING) {
+    const { signal } = this.#ending;
+    setMaxListeners(0, signal);
+    this.#client = client;
+    this.#feeds = ALL_KINDS.map((kind) => new Feed(kind, { client, log, timing, signal }));
+    this.loaded = new Promise<void>((start) => (this.#start = start)).then(() => this.#load());
+  }
+
+  start(): void {
+    this.#start();
+  }
+
+  /** The cluster now. The view shares the watcher's tables, so use it before the next `await`. */
+  view(): View {
+    const readings = Object.fromEntries(this.#feeds.map((feed) => [feed.kind, feed.reading()]));
+    return new Snapshot(readings, this.#client.now());
+  }
+
+  /** Leaves the client open. */
+  stop(): void {
+    this.#ending.abort();
+  }
+
+  async #load(): Promise<void> {
+    await Promise.all(this.#feeds.map((feed) => new Promise<void>((tried) => void feed.run(tried).then(tried))));
+  }
+}

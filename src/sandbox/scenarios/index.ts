@@ -1,0 +1,16 @@
+import { bareMetalNode } from './bare-metal-node.ts';
+import { diskStillAttached } from './disk-still-attached.ts';
+import { evictedPods } from './evicted-pods.ts';
+import { powerLoss } from './power-loss.ts';
+import type { Scenario } from './scenario.ts';
+import { slowPull } from './slow-pull.ts';
+import { volumesWillNotDelete } from './volumes-will-not-delete.ts';
+
+export const SCENARIOS: readonly Scenario[] = [
+  powerLoss,
+  bareMetalNode,
+  diskStillAttached,
+  evictedPods,
+  slowPull,
+  volumesWillNotDelete,
+];

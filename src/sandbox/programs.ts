@@ -52,7 +52,7 @@ export async function findPrograms<Name extends string>(
   return Object.fromEntries(set.programs.map((name) => [name, locate(name, folders)])) as Programs<Name>;
 }
 
-function locate(name: string, folders: readonly string[]): string | undefined {
+export function locate(name: string, folders: readonly string[]): string | undefined {
   return folders
     .filter(Boolean)
     .map((folder) => resolve(folder, name))

@@ -44,7 +44,7 @@ async function appOn(slack, receiver) {
   return app;
 }
 
-export async function connectBot(slack) {
+async function connectBot(slack) {
   const receiver = new SocketModeReceiver({
     appToken: slack.env.SLACK_APP_TOKEN,
     logger: quiet,

@@ -10,11 +10,12 @@ import { auditHead } from '../../src/audit/log.ts';
 import { acquireLease, LeaseLost, releaseLease } from '../../src/store/leases.ts';
 import { latestMessage } from '../../src/store/outbox.ts';
 import { deletePod, FIRST, gateOf, NO_ROLE, planFor, role, SECOND, THIRD } from '../support/people.ts';
-import { sqliteLocation, testStore } from '../support/stores.ts';
+import { databases, startPostgres } from '../support/postgres.ts';
+import { testStore } from '../support/stores.ts';
 
-describe.each([{ name: 'SQLite', newLocation: sqliteLocation }])('on $name', ({ newLocation }) => {
+describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) => {
   async function setUp(roles = [role()]) {
-    const store = await testStore(newLocation());
+    const store = await testStore(await newLocation());
     const deps = { store, gate: gateOf(roles) };
     const wish = { userId: FIRST, cluster: 'prod', incidentId: 'i1', plan: planFor(), needed: 2, why: 'It is down' };
     const ask = (overrides = {}) => requestFix(deps, { ...wish, ...overrides });

@@ -1,0 +1,115 @@
+import { spawnSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { chownSync, cpSync, existsSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import pg from 'pg';
+import { afterAll } from 'vitest';
+import { freePort } from '../../src/sandbox/cluster/ports.ts';
+import { until } from '../../src/sandbox/cluster/until.ts';
+import { Leashed, leashedFolder } from '../../src/sandbox/leashed.ts';
+import { programsOrSkip } from './programs.ts';
+import { sqliteLocation } from './stores.ts';
+
+const DEBIAN = '/usr/lib/postgresql';
+const POSTGRES = {
+  id: 'postgresql',
+  programs: ['initdb', 'postgres'],
+  packages: ['postgresql'],
+  folders: existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, 'bin')) : [],
+};
+
+// PostgreSQL refuses to run as root, so root runs it as nobody.
+const NOBODY = 65_534;
+const OWNER = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
+const RUN_AS_OWNER = `
+  const [program, ...args] = process.argv.slice(1);
+  const options = { ...${JSON.stringify(OWNER)}, cwd: '/', stdio: 'inherit', env: { LC_ALL: 'C' } };
+  process.exit(require('node:child_process').spawnSync(program, args, options).status ?? 1);`;
+
+export interface Postgres {
+  readonly password: string;
+  /** The URL of a new, empty database. */
+  newDatabase(): Promise<string>;
+  /** As in a crash: connections break, and nothing is flushed. */
+  stop(): Promise<void>;
+  /** Again, on the same port and data. */
+  start(): Promise<void>;
+}
+
+/** A real PostgreSQL on loopback for one test file. Call it at the top level; it gives nothing if none can be had. */
+export async function startPostgres(): Promise<Postgres | undefined> {
+  const programs = await programsOrSkip(POSTGRES);
+  if (!programs) return undefined;
+  const folder = await leashedFolder('stuckbot-postgres-');
+  const [data, passwordFile, logFile] = ['data', 'password', 'log'].map((name) => join(folder.path, name));
+  const password = randomBytes(12).toString('hex');
+  writeFileSync(passwordFile, password);
+  if (OWNER.uid) for (const path of [folder.path, passwordFile]) chownSync(path, NOBODY, NOBODY);
+  const bin = runnableFolder(dirname(realpathSync(programs.postgres)), folder.path);
+  const run = (name: string, args: string[]) =>
+    new Leashed(process.execPath, ['-e', RUN_AS_OWNER, join(bin, name), '-D', data, ...args], logFile);
+
+  const initdb = run('initdb', [
+    '-U',
+    'stuckbot',
+    '-A',
+    'scram-sha-256',
+    '--pwfile',
+    passwordFile,
+    '-E',
+    'UTF8',
+    '--no-sync',
+  ]);
+  if ((await initdb.exited) !== 0) throw new Error(`initdb failed: ${initdb.lastWords()}`);
+  const port = await freePort();
+  const urlOf = (database: string) => `postgres://stuckbot:${password}@127.0.0.1:${port}/${database}`;
+  let server: Leashed;
+
+  const postgres: Postgres = {
+    password,
+    async newDatabase() {
+      const name = `test_${randomBytes(4).toString('hex')}`;
+      await query(urlOf('postgres'), `create database ${name}`);
+      return urlOf(name);
+    },
+    async start() {
+      // With fsync off a commit still survives the server's crash, though not the machine's.
+      server = run('postgres', ['-h', '127.0.0.1', '-p', String(port), '-k', '', '-F']);
+      await until('PostgreSQL to start', () => {
+        if (!server.running) throw new Error(`PostgreSQL did not start: ${server.lastWords()}`);
+        return query(urlOf('postgres'), 'select 1').catch(() => undefined);
+      });
+    },
+    async stop() {
+      if (server.running) process.kill(Number.parseInt(readFileSync(join(data, 'postmaster.pid'), 'utf8')), 'SIGQUIT');
+      await server.exited;
+    },
+  };
+  await postgres.start();
+  afterAll(async () => {
+    await postgres.stop();
+    await folder.remove();
+  });
+  return postgres;
+}
+
+/** For `describe.each`, to run the same tests on both databases. */
+export function databases(postgres: Postgres | undefined) {
+  const sqlite = { name: 'SQLite', newLocation: async () => sqliteLocation() };
+  return postgres ? [sqlite, { name: 'PostgreSQL', newLocation: () => postgres.newDatabase() }] : [sqlite];
+}
+
+/** One statement, on a connection of its own. */
+export async function query(url: string, text: string) {
+  const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 30_000 });
+  await client.connect();
+  return (await client.query(text).finally(() => client.end())).rows;
+}
+
+/** An installation in root's own cache is closed to other users, so the server is run from a copy. */
+function runnableFolder(bin: string, scratch: string): string {
+  const { error } = spawnSync(join(bin, 'postgres'), ['--version'], { ...OWNER, cwd: '/' });
+  if (!error) return bin;
+  cpSync(dirname(bin), join(scratch, 'programs'), { recursive: true, verbatimSymlinks: true });
+  return join(scratch, 'programs', 'bin');
+}

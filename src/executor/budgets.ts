@@ -1,0 +1,49 @@
+import { nodeChanges } from '../approvals/node-changes.ts';
+import { recentRuns } from '../approvals/runs.ts';
+import { formatDuration, MINUTE } from '../model/duration.ts';
+import type { Plan } from '../model/plan.ts';
+import type { FixRequest } from '../model/request.ts';
+import { count } from '../model/words.ts';
+import { Halt } from './halt.ts';
+import type { Setup } from './setup.ts';
+
+interface Budget {
+  readonly limit: number;
+  readonly window: number;
+  /** When each unit was spent, oldest first. */
+  readonly spent: readonly number[];
+}
+
+export function cordons({ steps }: Pick<Plan, 'steps'>): boolean {
+  return steps.some((step) => step.verb === 'patch' && step.change.type === 'cordon');
+}
+
+/** A brake on people in a hurry. `nodes` is the size of the cluster, given when the run is to cordon one. */
+export async function checkBudgets({ store, settings }: Setup, request: FixRequest, nodes?: number): Promise<void> {
+  const { cluster, budgets } = settings;
+  const now = await store.now();
+  if (request.plan.risk === 'high') {
+    const { highRiskRuns: limit, highRiskWindow: window } = budgets;
+    const spent = (await recentRuns(store.db, cluster, now - window))
+      .filter(({ id, plan }) => id !== request.id && plan.risk === 'high')
+      .map(({ startedAt = now }) => startedAt)
+      .sort((a, b) => a - b);
+    spend({ limit, window, spent }, now, `${cluster} allows ${count(limit, 'high-risk fix', 'high-risk fixes')}`);
+  }
+  if (nodes !== undefined) {
+    const limit = Math.max(1, Math.floor(nodes * budgets.cordonShare));
+    const window = budgets.cordonWindow;
+    const spent = (await nodeChanges(store.db, { cluster, since: now - window }))
+      .filter(({ type }) => type === 'cordon')
+      .map(({ at }) => at);
+    spend({ limit, window, spent }, now, `${cluster} allows ${count(limit, 'cordon')}`);
+  }
+}
+
+function spend({ limit, window, spent }: Budget, now: number, allowance: string): void {
+  if (spent.length < limit) return;
+  const nextFree = spent[spent.length - limit];
+  const wait = nextFree && formatDuration(Math.max(1, Math.ceil((nextFree + window - now) / MINUTE)) * MINUTE);
+  const advice = wait ? `, and that is used up. Ask again in ${wait}` : '';
+  throw new Halt(`${allowance} in ${formatDuration(window)}${advice}.`);
+}

@@ -1,0 +1,40 @@
+import { kindInfo } from '../cluster/kinds.ts';
+import { pathOf } from '../cluster/live/paths.ts';
+import { statusMessage } from '../cluster/live/refusal.ts';
+import { SECOND } from '../model/duration.ts';
+import { messageOf } from '../model/failure.ts';
+import type { Step } from '../model/plan.ts';
+import type { FixRequest } from '../model/request.ts';
+import { listed } from '../model/words.ts';
+import { peopleOf } from './people.ts';
+import { userAgentFor } from './send.ts';
+import type { Setup } from './setup.ts';
+
+const TIMEOUT = 2 * SECOND;
+
+/** Leaves a Kubernetes Event on a written object, for whoever looks with kubectl. Says whether that worked. */
+export async function leaveEvent({ client, lease, log }: Setup, request: FixRequest, step: Step): Promise<boolean> {
+  if (!lease.surelyHeld()) return false;
+  const { target, text } = step;
+  const { group } = kindInfo(target.kind);
+  const namespace = target.namespace ?? 'default';
+  const now = new Date(client.now()).toISOString();
+  const people = listed(peopleOf(request).map(({ name }) => name));
+  const body = {
+    metadata: { generateName: `stuckbot.${request.id}.` },
+    involvedObject: { apiVersion: group ? `${group}/v1` : 'v1', ...target },
+    type: 'Normal',
+    reason: 'StuckbotFix',
+    message: `${text}. Agreed by ${people} in request ${request.id} (${request.plan.fix}).`,
+    source: { component: 'stuckbot' },
+    firstTimestamp: now,
+    lastTimestamp: now,
+    count: 1,
+  };
+  const path = pathOf('Event', { namespace });
+  const problem = await client
+    .send({ method: 'POST', path, body, userAgent: userAgentFor(request.id), timeout: TIMEOUT })
+    .then(({ status, body }) => (status === 201 ? undefined : (statusMessage(body) ?? `status ${status}`)), messageOf);
+  if (problem) log.warn({ requestId: request.id, problem }, 'could not leave an Event');
+  return !problem;
+}

@@ -1,0 +1,46 @@
+import { pathOf } from '../cluster/live/paths.ts';
+import { Refusal } from '../cluster/live/refusal.ts';
+import { messageOf } from '../model/failure.ts';
+import { kubectlText } from '../model/kubectl.ts';
+import type { Plan, Target } from '../model/plan.ts';
+import { formatRef } from '../model/ref.ts';
+import { batches } from '../store/batches.ts';
+import { Halt, haltIfStopping } from './halt.ts';
+import type { Journal } from './journal.ts';
+import { redact } from './redact.ts';
+import type { Setup } from './setup.ts';
+
+/** Bounds both the reads in flight and the size of an entry. */
+const STEPS_PER_ENTRY = 20;
+
+/** Commits what is about to be done, with each object as it is now. Nothing is sent before this, not even a dry run. */
+export async function recordIntent(setup: Setup, journal: Journal, plan: Plan): Promise<void> {
+  const { digest, approvers, why, vouched, breakGlass } = journal.request;
+  const { fix, risk, endangered, displaces } = plan;
+  const terms = { fix, risk, digest, approvers, vouched, breakGlass, endangered, dryRun: setup.settings.dryRun };
+  for (const batch of batches(plan.steps, STEPS_PER_ENTRY)) {
+    const steps = await Promise.all(
+      batch.map(async (step) => ({
+        step: journal.numberOf(step),
+        kubectl: kubectlText(step),
+        note: step.note,
+        before: await readAsItIs(setup, step.target),
+      })),
+    );
+    const objects = [...batch.map(({ target }) => target), ...displaces].map(formatRef);
+    await journal.record({ action: 'run.intent', objects, why, details: { ...terms, steps, displaces } });
+  }
+}
+
+async function readAsItIs(setup: Setup, target: Target): Promise<unknown> {
+  const { client, stopping: signal } = setup;
+  try {
+    const response = await client.send({ method: 'GET', path: pathOf(target.kind, target), signal });
+    if (response.status === 404) return null;
+    if (response.status !== 200) throw new Refusal(client, response);
+    return redact(response.body);
+  } catch (error) {
+    haltIfStopping(setup);
+    throw new Halt(`${formatRef(target)} could not be read for the audit log: ${messageOf(error)}`);
+  }
+}

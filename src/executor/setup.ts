@@ -1,0 +1,45 @@
+import type { Logger } from 'pino';
+import type { ApiClient } from '../cluster/live/client.ts';
+import type { Risk } from '../model/plan.ts';
+import type { Gate } from '../permissions/gate.ts';
+import type { Lease } from '../store/leases.ts';
+import type { Store } from '../store/store.ts';
+
+/** Who a Slack user is to Kubernetes. */
+export interface Identity {
+  readonly user: string;
+  readonly groups: readonly string[];
+}
+
+/** Windows are in milliseconds. */
+export interface Budgets {
+  readonly highRiskRuns: number;
+  readonly highRiskWindow: number;
+  /** The share of the nodes that may be cordoned within the window. One node always may. */
+  readonly cordonShare: number;
+  readonly cordonWindow: number;
+}
+
+export interface ExecutorSettings {
+  readonly cluster: string;
+  readonly dryRun: boolean;
+  /** How many different people must agree, the requester among them. */
+  readonly approvals: Readonly<Record<Risk, number>>;
+  /** By Slack user id. */
+  readonly identities: Readonly<Record<string, Identity>>;
+  readonly budgets: Budgets;
+}
+
+export interface ExecutorOptions {
+  readonly store: Store;
+  /** The cluster's. Whoever starts the executor keeps it renewed. */
+  readonly lease: Lease;
+  readonly client: ApiClient;
+  readonly gate: Gate;
+  readonly settings: ExecutorSettings;
+  readonly log: Logger;
+}
+
+export interface Setup extends ExecutorOptions {
+  readonly stopping: AbortSignal;
+}

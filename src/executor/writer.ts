@@ -1,0 +1,106 @@
+import { pausedRefusal } from '../approvals/pause.ts';
+import { formatDuration, MINUTE } from '../model/duration.ts';
+import type { Step } from '../model/plan.ts';
+import { renewLease } from '../store/leases.ts';
+import type { Db } from '../store/store.ts';
+import { settleDoubt } from './doubt.ts';
+import { leaveEvent } from './event.ts';
+import { Halt, haltIfStopping, rest } from './halt.ts';
+import type { Journal } from './journal.ts';
+import type { Lookout } from './lookout.ts';
+import { type Answer, sendStep } from './send.ts';
+import type { Setup } from './setup.ts';
+
+/** The least time from one step to the next: at most 40 a second. */
+const PACE = 25;
+const MOST_THROTTLING = 2 * MINUTE;
+const MOST_ATTEMPTS = 3;
+
+/** An answer that no further attempt would change. */
+type Final = { readonly step: Step; readonly answer: Answer };
+
+export async function haltIfPaused(db: Db): Promise<void> {
+  const paused = await pausedRefusal(db);
+  if (paused) throw new Halt(paused.reason, 'told');
+}
+
+/** Takes a run's steps to the API server, one at a time. */
+export class Writer {
+  readonly #setup: Setup;
+  readonly #journal: Journal;
+  readonly #lookout: Lookout;
+  #nextAt = 0;
+  /** After one fails, the rest of a large plan does not wait for each to fail in turn. */
+  #leavesEvents = true;
+
+  constructor(setup: Setup, journal: Journal, lookout: Lookout) {
+    this.#setup = setup;
+    this.#journal = journal;
+    this.#lookout = lookout;
+  }
+
+  /** Tries a step as a server-side dry run. Gives the words of a disruption budget that would block it. */
+  async rehearse(approved: Step): Promise<string | undefined> {
+    const { client, store } = this.#setup;
+    const final = await this.#persist(approved, async (step) => {
+      await haltIfPaused(store.db);
+      return sendStep(client, step, this.#journal.request.id, true);
+    });
+    if (!final || final.answer.type === 'accepted') return undefined;
+    if (final.answer.type === 'blocked') return final.answer.said;
+    throw new Halt(`The dry run of "${approved.text}" failed: ${final.answer.said}`);
+  }
+
+  async write(approved: Step): Promise<void> {
+    const journal = this.#journal;
+    const final = await this.#persist(approved, (step) => this.#send(step));
+    if (!final) return;
+    const { step, answer } = final;
+    this.#lookout.finish(step);
+    if (answer.type === 'blocked') return journal.settle([step], 'blocked', answer.said);
+    if (answer.type === 'accepted') await journal.settle([step], 'written');
+    else if (answer.type !== 'unknown') throw new Halt(`"${step.text}" was rejected: ${answer.said}`, 'write');
+    else if (!(await settleDoubt(this.#setup, journal, step))) {
+      throw new Halt(`A write got no clear answer: ${answer.said}`, 'write');
+    }
+    if (this.#leavesEvents) this.#leavesEvents = await leaveEvent(this.#setup, journal.request, step);
+  }
+
+  /** Repeats only what was certainly not written, and only on fresh guards. Gives nothing for a skipped step. */
+  async #persist(approved: Step, send: (step: Step) => Promise<Answer>): Promise<Final | undefined> {
+    let attempts = 0;
+    let throttled = 0;
+    for (;;) {
+      await rest(this.#setup, this.#nextAt - performance.now());
+      haltIfStopping(this.#setup);
+      const step = await this.#lookout.current(approved);
+      if (!step) return undefined;
+      this.#nextAt = performance.now() + PACE;
+      const answer = await send(step);
+      if (answer.type === 'throttled') {
+        throttled += answer.wait;
+        if (throttled > MOST_THROTTLING) {
+          throw new Halt(`The API server was too busy to take a step for ${formatDuration(MOST_THROTTLING)}.`, 'write');
+        }
+        this.#nextAt = performance.now() + answer.wait;
+      } else if (answer.type !== 'outdated' || ++attempts === MOST_ATTEMPTS) return { step, answer };
+      this.#lookout.distrust();
+    }
+  }
+
+  async #send(step: Step): Promise<Answer> {
+    const { client, store, lease } = this.#setup;
+    const journal = this.#journal;
+    if (!lease.surelyHeld()) await renewLease(store, lease);
+    await journal.sending(step, ({ db }) => haltIfPaused(db));
+    // Nothing is awaited between this check and the call. A process that was frozen since the commit stops here.
+    const answer: Answer =
+      lease.surelyHeld() && this.#lookout.isFresh()
+        ? await sendStep(client, step, journal.request.id, false)
+        : { type: 'outdated', said: 'stuckbot was held up, and did not send it' };
+    if (answer.type === 'throttled' || answer.type === 'outdated' || answer.type === 'denied') {
+      await journal.settle([step], 'unwritten', answer.said);
+    }
+    return answer;
+  }
+}

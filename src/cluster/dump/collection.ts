@@ -9,7 +9,7 @@ import { type Raw, isRaw, textOf } from './identify.ts';
 
 /** Something in a dump that made no sense, and was left out. */
 export interface Skipped {
-  readonly file: string;
+  readonly file?: string;
   readonly object?: string;
   readonly reason: string;
 }

@@ -59,3 +59,9 @@ export function isList(document: Raw): boolean {
   // A custom resource may be called an AccessList, but then it has a name.
   return kind.endsWith('List') && !(isRaw(document.metadata) && document.metadata.name);
 }
+
+/** What someone wrote for `kubectl apply` has none of the fields that a cluster fills in. */
+export function isManifest({ metadata, status }: Raw): boolean {
+  const isStored = isRaw(metadata) && (metadata.uid || metadata.resourceVersion || metadata.creationTimestamp);
+  return !isStored && !(isRaw(status) && Object.keys(status).length > 0);
+}

@@ -1,7 +1,7 @@
 import { type Kind, kindInfo } from '../kinds.ts';
 import { latestTimeIn } from './clock.ts';
 import { type Collection, placeOf } from './collection.ts';
-import { type Raw, isRaw, isList, itemKindOf, kindsNamed, textOf } from './identify.ts';
+import { type Raw, isRaw, isList, isManifest, itemKindOf, kindsNamed, textOf } from './identify.ts';
 import type { Layout } from './layout.ts';
 import type { Sink } from './sink.ts';
 
@@ -22,6 +22,8 @@ export class Intake implements Sink {
   readonly #namespaces = new Set<string>();
   /** Items that name no kind, in a list whose own kind is still to come. */
   #undecided: Raw[] = [];
+  /** Objects that may never have been in a cluster. They count only beside some that have. */
+  readonly #manifests: [Kind, Raw][] = [];
   #items = 0;
 
   constructor(file: string, layout: Layout, collection: Collection, claim: Claim) {
@@ -58,6 +60,7 @@ export class Intake implements Sink {
   }
 
   end(hadLogs: boolean): void {
+    if (this.isOfUse) for (const [kind, object] of this.#manifests) this.#keep(kind, object, false);
     // One object says nothing of the rest of its kind. A run of them is a list by another name.
     const kinds = [...this.#listed, ...(this.#loose.length > 1 ? new Set(this.#loose) : [])];
     const namespaces = this.#scope(hadLogs);
@@ -102,6 +105,11 @@ export class Intake implements Sink {
     this.#collection.latest = Math.max(this.#collection.latest, latestTimeIn(object));
     const [kind] = kinds;
     if (!kind || (kindInfo(kind).only ?? place.namespace) !== place.namespace) return;
+    if (!isListed && isManifest(object)) this.#manifests.push([kind, object]);
+    else this.#keep(kind, object, isListed);
+  }
+
+  #keep(kind: Kind, object: Raw, isListed: boolean): void {
     this.isOfUse = true;
     this.#collection.add(kind, this.#layout.quotesNull ? withoutQuotedNulls(object) : object, this.#file);
     if (isListed) this.#listed.add(kind);

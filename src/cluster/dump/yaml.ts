@@ -1,6 +1,6 @@
 import type { Bytes } from './bytes.ts';
 import { cutOff, tooLarge } from './faults.ts';
-import { type Raw, isRaw, isList, kindsNamed, textOf } from './identify.ts';
+import { type Raw, isRaw, isList, isManifest, kindsNamed, textOf } from './identify.ts';
 import { LIMITS, MIB } from './limits.ts';
 import { parseYaml } from './parse.ts';
 import type { Sink } from './sink.ts';
@@ -9,6 +9,7 @@ import type { Sink } from './sink.ts';
 export const YAML_KEY = /^["']?(?!error:)([a-z][\w.-]*)["']?:(?:\s|$)/;
 const ITEM = /^ *-(?:\s|$)/;
 const ANCHOR = /[:-] &[\w-]+\s/;
+const ALWAYS_WITH_STATUS = /^(Node|Namespace|Pod|PersistentVolume(Claim)?|VolumeAttachment)$/;
 /** A list is parsed whenever this much of it is held. */
 const BATCH = MIB / 4;
 
@@ -100,8 +101,11 @@ class YamlDocument {
       return 'it ends inside an item, with no line break';
     }
     if ('apiVersion' in document && !kind) return 'its last document has no kind';
-    const isOurs = kindsNamed(textOf(kind) ?? '', textOf(apiVersion)).length > 0;
-    return isOurs && !(isRaw(metadata) && metadata.name) ? 'its last object has no name' : undefined;
+    const [ours] = kindsNamed(textOf(kind) ?? '', textOf(apiVersion));
+    if (!ours) return undefined;
+    if (!isRaw(metadata) || !metadata.name) return 'its last object has no name';
+    const lacksStatus = ALWAYS_WITH_STATUS.test(ours) && !isManifest(document) && !document.status;
+    return lacksStatus ? `its last ${ours} has no status` : undefined;
   }
 
   #parse(text: string): unknown {

@@ -36,6 +36,12 @@ export class Bytes {
     this.#position += length;
   }
 
+  /** As `skip`, counting the lines of `text`. */
+  skipText(text: Buffer): void {
+    for (let at = text.indexOf(NEWLINE); at >= 0; at = text.indexOf(NEWLINE, at + 1)) this.line++;
+    this.skip(text.length);
+  }
+
   /** Consumes the next line if `wanted` takes it. It comes with its line break, if it has one. */
   async takeLine(wanted: (line: string) => boolean = () => true): Promise<string | undefined> {
     const end = this.#held.indexOf(NEWLINE, this.#position) + 1 || (await this.#fetchLine());

@@ -1,21 +1,36 @@
-import { type Raw, isRaw } from './identify.ts';
+import { isRaw, type Raw } from './identify.ts';
 
-/** The last moment that an object bears witness to. A deletionTimestamp is a deadline, often in the future, so never that. */
-export function latestTimeIn(object: Raw): number {
-  const { metadata, spec, status, series } = object;
-  const times = [object.lastTimestamp, object.eventTime, object.deprecatedLastTimestamp];
-  if (isRaw(metadata)) times.push(metadata.creationTimestamp);
-  if (isRaw(series)) times.push(series.lastObservedTime);
-  if (isRaw(spec)) times.push(spec.renewTime);
-  if (isRaw(status)) {
-    times.push(status.lastPhaseTransitionTime);
-    for (const condition of Array.isArray(status.conditions) ? status.conditions : []) {
+/** Finds when a dump was taken: the last moment that any of its objects bears witness to. */
+export class Clock {
+  /** Zero until a time has been seen. */
+  latest = 0;
+  #latestInUtc = '';
+
+  /** A deletionTimestamp is a deadline, often in the future, so it is never looked at. */
+  see(object: Raw): void {
+    const { metadata, spec, status, series } = object;
+    this.#note(object.lastTimestamp);
+    this.#note(object.deprecatedLastTimestamp);
+    this.#note(object.eventTime);
+    if (isRaw(series)) this.#note(series.lastObservedTime);
+    if (isRaw(metadata)) this.#note(metadata.creationTimestamp);
+    if (isRaw(spec)) this.#note(spec.renewTime);
+    if (!isRaw(status)) return;
+    this.#note(status.lastPhaseTransitionTime);
+    for (const condition of Array.isArray(status.conditions) ? status.conditions.filter(isRaw) : []) {
+      this.#note(condition.lastTransitionTime);
       // Few dumps have Leases, and a node's heartbeat is their older form.
-      if (isRaw(condition)) times.push(condition.lastTransitionTime, condition.lastHeartbeatTime);
+      this.#note(condition.lastHeartbeatTime);
     }
   }
-  return times.reduce<number>(
-    (latest, time) => Math.max(latest, (typeof time === 'string' && Date.parse(time)) || 0),
-    0,
-  );
+
+  #note(text: unknown): void {
+    if (typeof text !== 'string') return;
+    // Times in UTC sort as text, which saves parsing nearly all of them.
+    if (text.endsWith('Z') && text < this.#latestInUtc) return;
+    const time = Date.parse(text);
+    if (!(time > this.latest)) return;
+    this.latest = time;
+    this.#latestInUtc = new Date(time).toISOString().slice(0, -'.000Z'.length);
+  }
 }

@@ -5,6 +5,7 @@ import { type Meta, slim } from '../records/index.ts';
 import { type Reading, type Readings, Snapshot } from '../snapshot.ts';
 import { Table } from '../table.ts';
 import { isFound, type View } from '../view.ts';
+import { Clock } from './clock.ts';
 import { type Raw, isRaw, textOf } from './identify.ts';
 
 /** Something in a dump that made no sense, and was left out. */
@@ -32,8 +33,7 @@ export function placeOf({ metadata }: Raw): Place {
 /** All that the files of a dump add up to. The order in which they come makes no difference. */
 export class Collection {
   readonly skipped: Skipped[] = [];
-  /** The time at which the dump was taken, as far as its objects show. */
-  latest = 0;
+  readonly clock = new Clock();
   readonly #tables = new Map<Kind, Table<Kind>>();
   readonly #versions = new Map<Meta, number>();
   readonly #listed = new Map<Kind, Set<string> | 'everywhere'>();
@@ -107,6 +107,11 @@ export class Collection {
     return table;
   }
 
+  #areAll(namespaces: ReadonlySet<string>): boolean {
+    const existing = this.#listed.has('Namespace') ? this.#table('Namespace').all() : [];
+    return existing.length > 0 && existing.every(({ name }) => namespaces.has(name));
+  }
+
   #reading(kind: Kind): Reading<Kind> | undefined {
     const table = this.#table(kind);
     const failures = this.#failures.filter((failure) => failure.kind === kind);
@@ -116,6 +121,7 @@ export class Collection {
     if (listed === 'everywhere' && (hasObjects || failures.length === 0)) return { state: 'read', table };
     const namespaces = new Set(listed === 'everywhere' ? [] : listed);
     for (const { namespace = '' } of failures) namespaces.delete(namespace);
+    if (namespaces.size > 0 && this.#areAll(namespaces)) return { state: 'read', table };
     if (hasObjects || namespaces.size > 0) return { state: 'read', table, namespaces };
     const [reason] = failures.map((failure) => failure.reason).sort();
     return reason === undefined ? undefined : { state: 'unread', reason };

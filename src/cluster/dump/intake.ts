@@ -1,5 +1,4 @@
 import { type Kind, kindInfo } from '../kinds.ts';
-import { latestTimeIn } from './clock.ts';
 import { type Collection, placeOf } from './collection.ts';
 import { type Raw, isRaw, isList, isManifest, itemKindOf, kindsNamed, textOf } from './identify.ts';
 import type { Layout } from './layout.ts';
@@ -102,7 +101,7 @@ export class Intake implements Sink {
       if (list || place.name) this.#collection.addKindless(place, this.#file);
       return;
     }
-    this.#collection.latest = Math.max(this.#collection.latest, latestTimeIn(object));
+    this.#collection.clock.see(object);
     const [kind] = kinds;
     if (!kind || (kindInfo(kind).only ?? place.namespace) !== place.namespace) return;
     if (!isListed && isManifest(object)) this.#manifests.push([kind, object]);

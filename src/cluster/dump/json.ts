@@ -13,6 +13,9 @@ const CLOSE_ARRAY = 0x5d;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 
+const GUESS_LENGTH = 64 * 1024;
+const MOST_MISSES = 100;
+
 /**
  * Reads the object or array that `bytes` starts with. A list may be longer than a string can be, so each item's
  * bounds are found in the bytes, and the items are parsed one at a time.
@@ -37,12 +40,22 @@ export async function readJson(bytes: Bytes, sink: Sink): Promise<void> {
 
 async function readItems(pieces: Pieces, sink: Sink, head: Raw | undefined): Promise<void> {
   pieces.enterArray();
-  for (let mark = COMMA; mark === COMMA; ) {
+  for (;;) {
     const piece = pieces.next() ?? (await pieces.fetch());
     if (/\S/.test(piece.text)) sink.item(parseJson(piece.text, piece.line), head);
-    mark = piece.mark;
+    if (piece.mark !== COMMA) break;
+    const seam = `},${piece.text.slice(0, piece.text.indexOf(':') + 1)}`;
+    for (const item of pieces.guessItems(seam)) sink.item(item, head);
   }
   pieces.leaveArray();
+}
+
+function parseRun(run: Buffer): unknown[] | undefined {
+  try {
+    return JSON.parse(`[${run.toString()}]`);
+  } catch {
+    return undefined;
+  }
 }
 
 interface Piece {
@@ -65,6 +78,7 @@ class Pieces {
   #depth = 0;
   #inString = false;
   #array: number | undefined;
+  #misses = 0;
 
   constructor(bytes: Bytes) {
     this.#bytes = bytes;
@@ -91,6 +105,25 @@ class Pieces {
     this.#start = this.#position;
     this.#line = this.#bytes.line;
     return piece;
+  }
+
+  /**
+   * A short cut past `#findMark`. Items mostly start alike, so a native search for the `seam` between two of them
+   * finds where a run of items ends. If that run parses, the guess was right.
+   */
+  *guessItems(seam: string): Generator<unknown> {
+    while (this.#misses < MOST_MISSES) {
+      const ahead = this.#chunk.subarray(this.#start, this.#start + GUESS_LENGTH);
+      const run = ahead.subarray(0, ahead.lastIndexOf(seam) + 1);
+      if (run.length === 0) return;
+      const items = parseRun(run);
+      this.#misses = items ? 0 : this.#misses + 1;
+      if (!items) return;
+      this.#bytes.skipText(ahead.subarray(0, run.length + 1));
+      this.#position = this.#start += run.length + 1;
+      this.#line = this.#bytes.line;
+      yield* items;
+    }
   }
 
   /** Reads on until the next piece ends. */

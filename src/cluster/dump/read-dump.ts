@@ -51,7 +51,7 @@ export async function readDump(path: string, { now, claim }: DumpOptions = {}): 
     throw new Failure(`${name} has no nodes, pods, volumes or other objects that stuckbot reads${among}. ${why}`);
   }
   return {
-    view: collection.isEmpty ? undefined : collection.view(now ?? (collection.latest || Date.now())),
+    view: collection.isEmpty ? undefined : collection.view(now ?? (collection.clock.latest || Date.now())),
     partlyRead: collection.partlyRead(),
     skipped: collection.skipped.toSorted((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1)),
   };

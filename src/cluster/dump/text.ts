@@ -1,4 +1,4 @@
-import { type Bytes, NEWLINE } from './bytes.ts';
+import type { Bytes } from './bytes.ts';
 import { cutOff, HOW_TO_SAVE, NotObjects } from './faults.ts';
 import { readJson } from './json.ts';
 import type { Sink } from './sink.ts';
@@ -22,7 +22,7 @@ export async function readText(bytes: Bytes, sink: Sink): Promise<{ hadLogs: boo
   for (let ahead = await peekText(bytes); ahead !== ''; ahead = await peekText(bytes)) {
     const [blank = ''] = /^(\uFEFF|\s*\n)/.exec(ahead) ?? [];
     const start = ahead.trimStart();
-    if (blank) skipText(bytes, Buffer.from(blank));
+    if (blank) bytes.skipText(Buffer.from(blank));
     else if (JSON_START.test(start)) {
       await readJson(bytes, sink);
       strays.sawDocument();
@@ -44,19 +44,14 @@ async function peekText(bytes: Bytes): Promise<string> {
   return (await bytes.peek(LOOK_AHEAD)).toString('utf8', 0, LOOK_AHEAD);
 }
 
-function skipText(bytes: Bytes, text: Buffer): void {
-  for (let at = text.indexOf(NEWLINE); at >= 0; at = text.indexOf(NEWLINE, at + 1)) bytes.line++;
-  bytes.skip(text.length);
-}
-
 /** A log may hold anything, and its last line may run into the end mark. */
 async function skipLogs(bytes: Bytes): Promise<void> {
   for (;;) {
     const ahead = await bytes.peek(LOOK_AHEAD);
     const end = ahead.indexOf(LOGS_END);
-    if (end >= 0) return skipText(bytes, ahead.subarray(0, end));
+    if (end >= 0) return bytes.skipText(ahead.subarray(0, end));
     if (ahead.length < LOOK_AHEAD) throw cutOff("it ends in the middle of a container's log");
-    skipText(bytes, ahead.subarray(0, -LOGS_END.length));
+    bytes.skipText(ahead.subarray(0, -LOGS_END.length));
   }
 }
 

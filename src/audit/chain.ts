@@ -26,6 +26,8 @@ const HASHED = [
   'previous',
 ] as const;
 
+export const COLUMNS = [...HASHED, 'hash', 'signature'] as const;
+
 export function hashOf(row: Omit<AuditRow, 'hash' | 'signature'>): string {
   return createHash('sha256')
     .update(JSON.stringify(HASHED.map((column) => row[column])))

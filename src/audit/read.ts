@@ -1,9 +1,10 @@
 import { type Expression, type SqlBool, sql } from 'kysely';
 import type { AuditEntry } from '../model/audit.ts';
 import { Failure } from '../model/failure.ts';
+import { exactRows } from '../store/exact-rows.ts';
 import type { Db } from '../store/store.ts';
 import type { AuditRow } from '../store/tables.ts';
-import { entryOf, lastPart } from './chain.ts';
+import { COLUMNS, entryOf, lastPart } from './chain.ts';
 
 export interface AuditFilter {
   /** From this time on. */
@@ -39,7 +40,7 @@ export async function* readEntries(db: Db, filter: AuditFilter = {}): AsyncGener
 }
 
 export async function readEntry(db: Db, seq: number): Promise<AuditEntry | undefined> {
-  const row = await db.selectFrom('audit').selectAll().where('seq', '=', seq).executeTakeFirst();
+  const [row] = await exactRows(db, db.selectFrom('audit').selectAll().where('seq', '=', seq), COLUMNS);
   return row && parsed(row);
 }
 
@@ -67,13 +68,13 @@ function readRows(db: Db, filter: AuditFilter, { order, limit, past }: Page): Pr
     .where((where) => where.and(conditions))
     .orderBy(seq, order)
     .limit(limit);
-  if (filter.object === undefined) return query.selectAll().execute();
+  if (filter.object === undefined) return exactRows(db, query.selectAll(), COLUMNS);
   const page = query
     .innerJoin('audit_objects', 'audit_objects.seq', 'audit.seq')
     .where(naming(filter.object.toLowerCase()))
     .select('audit_objects.seq')
     .distinct();
-  return db.selectFrom('audit').selectAll().where('seq', 'in', page).orderBy('seq', order).execute();
+  return exactRows(db, db.selectFrom('audit').selectAll().where('seq', 'in', page).orderBy('seq', order), COLUMNS);
 }
 
 function conditionsOf(filter: AuditFilter): Expression<SqlBool>[] {

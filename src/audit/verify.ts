@@ -1,7 +1,8 @@
 import { Failure } from '../model/failure.ts';
+import { exactRows } from '../store/exact-rows.ts';
 import type { Db } from '../store/store.ts';
 import type { AuditRow } from '../store/tables.ts';
-import { formatHead, GENESIS, hashOf, indexRowsOf, SEALED, signatureOf } from './chain.ts';
+import { COLUMNS, formatHead, GENESIS, hashOf, indexRowsOf, SEALED, signatureOf } from './chain.ts';
 import { pagesOfRows } from './read.ts';
 
 type Head = Pick<AuditRow, 'seq' | 'hash'>;
@@ -66,12 +67,8 @@ function parseHead(text: string): Head {
 async function explainBreak(db: Db, row: AuditRow, last: Head): Promise<Breach> {
   const expected = last.seq + 1;
   if (row.seq < expected) return breach(row.seq, 'was inserted: the log counts from 1');
-  const successor = await db
-    .selectFrom('audit')
-    .selectAll()
-    .where('previous', '=', last.hash)
-    .limit(1)
-    .executeTakeFirst();
+  const following = db.selectFrom('audit').selectAll().where('previous', '=', last.hash).limit(1);
+  const [successor] = await exactRows(db, following, COLUMNS);
   if (successor && hashOf({ ...successor, seq: expected }) === successor.hash) {
     return breach(expected, `was reordered: it now stands at ${successor.seq}`);
   }
@@ -101,12 +98,12 @@ function firstUnsigned(row: AuditRow, key: string, earlier: Breach | undefined):
 
 /** The index is checked too, or an entry could be hidden from a search by object. */
 async function indexedObjects(db: Db, rows: readonly AuditRow[]): Promise<Map<number, string[]>> {
-  const found = await db
+  const query = db
     .selectFrom('audit_objects')
     .selectAll()
     .where('seq', '>=', rows[0]?.seq ?? 0)
-    .where('seq', '<=', rows.at(-1)?.seq ?? 0)
-    .execute();
+    .where('seq', '<=', rows.at(-1)?.seq ?? 0);
+  const found = await exactRows(db, query, ['seq', 'object', 'name']);
   const bySeq = new Map(rows.map(({ seq }): [number, string[]] => [seq, []]));
   for (const { seq, object, name } of found) bySeq.get(seq)?.push(`${name}/${object}`);
   return bySeq;

@@ -19,8 +19,8 @@ const BEGIN = `
   set local lock_timeout = ${LOCK_WAIT};
   select pg_advisory_xact_lock(${WRITE_LOCK})`;
 
-/** SQLSTATEs that mean a fault in a query: bad data, a broken constraint, bad SQL (but not a missing right), a trigger. */
-const QUERY_FAULT = /^(22|23|42(?!501)|P0|25P02)/;
+/** SQLSTATEs that mean a fault in a query, and not in the store, as a missing right or table is. */
+const QUERY_FAULT = /^(22|23|42(?!501|P01)|P0|25P02)/;
 const LOCK_TIMEOUT = '55P03';
 
 /** The URL with no credentials or options. */

@@ -8,7 +8,8 @@ import { type Db, type Engine, LOCK_WAIT, parametersOf, StoreUnavailable } from 
 import { type Execute, kyselyOver } from './kysely.ts';
 
 const LOCKED = /database is locked/;
-const UNUSABLE = /disk is full|disk I\/O error|unable to open|readonly database|not a database|malformed/i;
+const UNUSABLE =
+  /disk is full|disk I\/O error|unable to open|readonly database|not a database|malformed|no such table/i;
 const CACHED_STATEMENTS = 200;
 const QUERIES_PER_TURN = 100;
 

@@ -136,6 +136,18 @@ describe.each(databases(await startPostgres()))('the audit log on $name', ({ nam
     expect(await verifyLog(store.db, { key: KEY })).toMatchObject({ intact: true });
   });
 
+  // PostgreSQL refuses to store these.
+  if (name === 'SQLite') {
+    test.each(["why || char(0) || 'more'", "cast(x'fffe' as text)", 'cast(why as blob)'])(
+      'shows text that was replaced by %s',
+      async (bytes) => {
+        const store = await logOf(numbered(3));
+        await edit(store, `update audit set why = ${bytes} where seq = 2`);
+        expect(await verifyLog(store.db)).toMatchObject({ intact: false, seq: 2 });
+      },
+    );
+  }
+
   const renumber = (...pairs: number[][]) =>
     pairs.map(([from, to]) => `update audit set seq = ${to} where seq = ${from}`);
   test.each([

@@ -1,7 +1,6 @@
-import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { chownSync, cpSync, existsSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { chownSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import pg from 'pg';
 import { afterAll } from 'vitest';
 import { freePort } from '../../src/sandbox/cluster/ports.ts';
@@ -21,6 +20,8 @@ const POSTGRES = {
 // PostgreSQL refuses to run as root, so root runs it as nobody.
 const NOBODY = 65_534;
 const OWNER = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
+// That user cannot read root's own cache.
+const ENV = OWNER.uid ? { ...process.env, XDG_CACHE_HOME: '/var/cache' } : process.env;
 const RUN_AS_OWNER = `
   const [program, ...args] = process.argv.slice(1);
   const options = { ...${JSON.stringify(OWNER)}, cwd: '/', stdio: 'inherit', env: { LC_ALL: 'C' } };
@@ -38,16 +39,15 @@ export interface Postgres {
 
 /** A real PostgreSQL on loopback for one test file. Call it at the top level; it gives nothing if none can be had. */
 export async function startPostgres(): Promise<Postgres | undefined> {
-  const programs = await programsOrSkip(POSTGRES);
+  const programs = await programsOrSkip(POSTGRES, ENV);
   if (!programs) return undefined;
   const folder = await leashedFolder('stuckbot-postgres-');
   const [data, passwordFile, logFile] = ['data', 'password', 'log'].map((name) => join(folder.path, name));
   const password = randomBytes(12).toString('hex');
   writeFileSync(passwordFile, password);
   if (OWNER.uid) for (const path of [folder.path, passwordFile]) chownSync(path, NOBODY, NOBODY);
-  const bin = runnableFolder(dirname(realpathSync(programs.postgres)), folder.path);
   const run = (name: string, args: string[]) =>
-    new Leashed(process.execPath, ['-e', RUN_AS_OWNER, join(bin, name), '-D', data, ...args], logFile);
+    new Leashed(process.execPath, ['-e', RUN_AS_OWNER, programs[name], '-D', data, ...args], logFile);
 
   const initdb = run('initdb', [
     '-U',
@@ -104,12 +104,4 @@ export async function query(url: string, text: string) {
   const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 30_000 });
   await client.connect();
   return (await client.query(text).finally(() => client.end())).rows;
-}
-
-/** An installation in root's own cache is closed to other users, so the server is run from a copy. */
-function runnableFolder(bin: string, scratch: string): string {
-  const { error } = spawnSync(join(bin, 'postgres'), ['--version'], { ...OWNER, cwd: '/' });
-  if (!error) return bin;
-  cpSync(dirname(bin), join(scratch, 'programs'), { recursive: true, verbatimSymlinks: true });
-  return join(scratch, 'programs', 'bin');
 }

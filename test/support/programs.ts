@@ -11,9 +11,9 @@ export function skipBecause(reason: string) {
 }
 
 /** The paths of programs, installed if need be; nothing if they cannot be had. For `describe.skipIf(!programs)`. */
-export async function programsOrSkip<Name extends string>(set: ProgramSet<Name>) {
+export async function programsOrSkip<Name extends string>(set: ProgramSet<Name>, env = process.env) {
   try {
-    return await findPrograms(set, (line) => process.stderr.write(`${line}\n`));
+    return await findPrograms(set, (line) => process.stderr.write(`${line}\n`), env);
   } catch (error) {
     if (error instanceof Failure) return skipBecause(error.message);
     throw error;

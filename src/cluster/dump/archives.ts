@@ -29,20 +29,18 @@ async function* gzip(file: DumpFile, expansion: Expansion): AsyncGenerator<DumpF
   try {
     const bytes = new Bytes(content(stream, file, expansion));
     yield { name: file.name, path: bare(file.path), inner: bare(file.inner), depth: file.depth + 1, bytes };
-    // The checksum comes last.
-    await bytes.drain();
   } finally {
     stream.destroy();
   }
 }
 
-async function* tar(file: DumpFile): AsyncGenerator<DumpFile> {
+async function* tar(file: DumpFile, expansion: Expansion): AsyncGenerator<DumpFile> {
   const extract = (await import('tar-stream')).extract();
   feed(closedTar(file.bytes), extract as unknown as NodeJS.WritableStream);
   for await (const entry of extract) {
     const { name, type, size } = entry.header;
     const inside = entryOf(file, name, content(entry as AsyncIterable<Buffer>, file));
-    checkSize(inside, size);
+    checkSize(inside, size, expansion);
     if (type === 'file' && !isPassedOver(inside.inner)) yield inside;
     await inside.bytes.drain();
   }
@@ -65,14 +63,13 @@ async function* zip(file: DumpFile, expansion: Expansion): AsyncGenerator<DumpFi
   const archive = await (file.onDisk
     ? yauzl.openPromise(file.onDisk, options)
     : yauzl.fromBufferPromise(await held(file), options));
-  if (file.onDisk) expansion.packed(archive.fileSize);
   try {
     for await (const entry of archive.eachEntry()) {
       const name = String(entry.fileName).replaceAll('\\', '/');
       const inside = entryOf(file, name, content(zipped(archive, entry), file, expansion));
       if (name.endsWith('/') || isPassedOver(inside.inner)) continue;
       if (entry.isEncrypted()) throw new Failure(`${file.name} has a password. Unpack it and scan the folder.`);
-      checkSize(inside, entry.uncompressedSize);
+      checkSize(inside, entry.uncompressedSize, expansion);
       yield inside;
     }
   } finally {
@@ -103,8 +100,9 @@ function entryOf(archive: DumpFile, name: string, chunks: AsyncIterable<Buffer>)
   return { name: `${archive.name}:${inner}`, path, inner, depth: archive.depth + 1, bytes: new Bytes(chunks) };
 }
 
-function checkSize({ name }: DumpFile, size: number): void {
+function checkSize({ name }: DumpFile, size: number, expansion: Expansion): void {
   if (size > LIMITS.entry) throw new Failure(`${name} is larger than the limit of ${formatSize(LIMITS.entry)}.`);
+  expansion.announced(size, name);
 }
 
 /** An error at either end destroys `target`, so whoever reads from it is told. */

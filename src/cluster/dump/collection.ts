@@ -1,5 +1,6 @@
-import { messageOf } from '../../model/failure.ts';
+import { Failure, messageOf } from '../../model/failure.ts';
 import { formatRef } from '../../model/ref.ts';
+import { count } from '../../model/words.ts';
 import { ALL_KINDS, type Kind, kindInfo } from '../kinds.ts';
 import { type Meta, slim } from '../records/index.ts';
 import { type Reading, type Readings, Snapshot } from '../snapshot.ts';
@@ -7,6 +8,7 @@ import { Table } from '../table.ts';
 import { isFound, type View } from '../view.ts';
 import { Clock } from './clock.ts';
 import { type Raw, isRaw, textOf } from './identify.ts';
+import { LIMITS } from './limits.ts';
 
 /** Something in a dump that made no sense, and was left out. */
 export interface Skipped {
@@ -55,14 +57,19 @@ export class Collection {
       this.#versions.set(table.put(object), version);
     } catch (error) {
       const ref = formatRef({ kind: kindInfo(kind).name, namespace, name: name ?? '?' });
-      this.skipped.push({ file, object: ref, reason: messageOf(error) });
+      this.skip({ file, object: ref, reason: messageOf(error) });
     }
+  }
+
+  skip(odd: Skipped): void {
+    if (this.skipped.push(odd) <= LIMITS.skipped) return;
+    throw new Failure(`${odd.file} is past the limit of ${count(LIMITS.skipped, 'object')} that make no sense.`);
   }
 
   /** Nothing of that name can be called absent from then on, since this may be it. */
   addKindless(place: Place, file: string): void {
     this.#kindless.push(place);
-    this.skipped.push({ file, object: place.name, reason: 'its kind cannot be told' });
+    this.skip({ file, object: place.name, reason: 'its kind cannot be told' });
   }
 
   /** Notes that every object of a kind is in the dump, or every one in these namespaces. */

@@ -50,7 +50,7 @@ async function* standardInput(expansion: Expansion): AsyncGenerator<DumpFile> {
   if (process.stdin.isTTY) throw new Failure('--from - reads standard input, and nothing is piped into it.');
   const name = 'standard input';
   try {
-    yield { name, path: '', inner: '', depth: 0, bytes: new Bytes(counted(process.stdin, name, expansion)) };
+    yield { name, path: '', inner: '', depth: 0, bytes: new Bytes(chunksOf(process.stdin, name, expansion)) };
   } finally {
     process.stdin.destroy();
   }
@@ -67,7 +67,8 @@ async function* onDisk(root: string, inner: string, expansion: Expansion): Async
     return;
   }
   const stream = createReadStream(name, { highWaterMark: Math.min(MIB, stats.size || MIB) });
-  const bytes = new Bytes(counted(stream, name, expansion));
+  const bytes = new Bytes(chunksOf(stream, name, stats.isFile() ? undefined : expansion));
+  expansion.opened(stats.size);
   try {
     const path = resolve(name).replaceAll(sep, '/');
     yield { name, path, inner, depth: 0, onDisk: stats.isFile() ? name : undefined, bytes };
@@ -87,10 +88,10 @@ async function childrenOf(folder: string): Promise<string[]> {
   return names.sort();
 }
 
-async function* counted(stream: AsyncIterable<Buffer>, name: string, expansion: Expansion): AsyncGenerator<Buffer> {
+async function* chunksOf(stream: AsyncIterable<Buffer>, name: string, ofPipe?: Expansion): AsyncGenerator<Buffer> {
   try {
     for await (const chunk of stream) {
-      expansion.packed(chunk.length);
+      ofPipe?.piped(chunk.length);
       yield chunk;
     }
   } catch (error) {

@@ -16,6 +16,8 @@ export class Intake implements Sink {
   readonly #collection: Collection;
   readonly #claim: Claim;
   readonly #listed = new Set<Kind>();
+  /** The kinds of the document in hand, which are listed only if it turns out to be whole. */
+  readonly #listing = new Set<Kind>();
   readonly #listNames = new Set<string>();
   readonly #loose: Kind[] = [];
   readonly #namespaces = new Set<string>();
@@ -41,7 +43,7 @@ export class Intake implements Sink {
       // `jq -s` makes an array of lists.
       if (head) this.#skip(`item ${this.#items} is itself a list`);
       else this.#list(item);
-    } else if (head && !head.kind && !item.kind) this.#undecided.push(item);
+    } else if (head && !head.kind && !item.kind && item.metadata) this.#undecided.push(item);
     else this.#take(item, head, true);
   }
 
@@ -55,6 +57,9 @@ export class Intake implements Sink {
       else if (isList(document)) this.#list(document);
       else this.#take(document, undefined, this.#layout.filePerObject === true);
     }
+    const hasMorePages = isRaw(document) && isRaw(document.metadata) && isSet(document.metadata.continue);
+    if (!hasMorePages) for (const kind of this.#listing) this.#listed.add(kind);
+    this.#listing.clear();
     this.#items = 0;
   }
 
@@ -83,10 +88,10 @@ export class Intake implements Sink {
     for (const item of items) this.item(item, head);
     const name = itemKindOf(list);
     if (!name) return;
-    const isMalformed = list.items && list.items !== 'null' && !Array.isArray(list.items);
+    const isMalformed = isSet(list.items) && !Array.isArray(list.items);
     if (isMalformed) return this.#skip(`the items of a ${name}List are not a list`);
     this.#listNames.add(name);
-    for (const kind of kindsNamed(name, textOf(list.apiVersion))) this.#listed.add(kind);
+    for (const kind of kindsNamed(name, textOf(list.apiVersion))) this.#listing.add(kind);
   }
 
   #take(object: Raw, list: Raw | undefined, isListed: boolean): void {
@@ -111,7 +116,7 @@ export class Intake implements Sink {
   #keep(kind: Kind, object: Raw, isListed: boolean): void {
     this.isOfUse = true;
     this.#collection.add(kind, this.#layout.quotesNull ? withoutQuotedNulls(object) : object, this.#file);
-    if (isListed) this.#listed.add(kind);
+    if (isListed) this.#listing.add(kind);
     else this.#loose.push(kind);
   }
 
@@ -131,8 +136,12 @@ export class Intake implements Sink {
   }
 
   #skip(reason: string): void {
-    this.#collection.skipped.push({ file: this.#file, reason });
+    this.#collection.skip({ file: this.#file, reason });
   }
+}
+
+function isSet(value: unknown): boolean {
+  return Boolean(value) && value !== 'null';
 }
 
 /** Changes the object in place, and visits what YAML aliases share only once. */

@@ -12,6 +12,8 @@ export const LIMITS = {
   heldZip: GIB,
   /** Archives inside archives. A .tar.gz counts as two. */
   nesting: 8,
+  /** Objects that make no sense. */
+  skipped: 100_000,
   /** Real dumps compress some 10 to 50 times. */
   expansion: 200,
   /** What any archive may expand to, however small it is. */
@@ -26,14 +28,29 @@ export function formatSize(bytes: number): string {
 export class Expansion {
   #packed = 0;
   #expanded = 0;
+  #isPiped = false;
 
-  packed(bytes: number): void {
+  opened(size: number): void {
+    this.#packed += size;
+  }
+
+  piped(bytes: number): void {
     this.#packed += bytes;
+    this.#isPiped = true;
+  }
+
+  /** Refuses early what an archive says is coming. A pipe's size is not known until it ends. */
+  announced(bytes: number, name: string): void {
+    if (!this.#isPiped) this.#check(this.#expanded + bytes, name);
   }
 
   expanded(bytes: number, name: string): void {
     this.#expanded += bytes;
-    if (this.#expanded <= Math.max(LIMITS.expansionFloor, this.#packed * LIMITS.expansion)) return;
+    this.#check(this.#expanded, name);
+  }
+
+  #check(total: number, name: string): void {
+    if (total <= Math.max(LIMITS.expansionFloor, this.#packed * LIMITS.expansion)) return;
     throw new Failure(
       `${name} expands past the limit of ${LIMITS.expansion} times its size. If you trust it, unpack it and scan the folder.`,
     );

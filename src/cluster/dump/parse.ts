@@ -8,7 +8,8 @@ const schema = CORE_SCHEMA.extend({ implicit: [merge] });
 /** `lineOf` turns a line of `text`, from 0, into a line of the file. */
 export function parseYaml(text: string, lineOf: (line: number) => number, format = 'YAML'): unknown {
   try {
-    return load(text, { schema, json: true });
+    // Text that was copied from a web page is often indented with no-break spaces.
+    return load(text.replaceAll('\u00a0', ' '), { schema, json: true });
   } catch (error) {
     // The parser's own message quotes the text around the fault, which may be a Secret.
     const [reason, line] =

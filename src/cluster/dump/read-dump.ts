@@ -73,7 +73,7 @@ async function readFile(file: DumpFile, collection: Collection, claim: Claim): P
     const message = `${file.name} ${error.message}`;
     const isCutDump = !(error instanceof NotObjects) && (layout.kind !== undefined || API_OUTPUT.test(head));
     if (!file.inner || intake.isOfUse || isCutDump) throw new Failure(message);
-    if (layout.kind && !layout.errors) collection.skipped.push({ file: file.name, reason: `it ${error.message}` });
+    if (layout.kind && !layout.errors) collection.skip({ file: file.name, reason: `it ${error.message}` });
     return message;
   }
 }

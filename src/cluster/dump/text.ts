@@ -22,8 +22,10 @@ export async function readText(bytes: Bytes, sink: Sink): Promise<{ hadLogs: boo
   for (let ahead = await peekText(bytes); ahead !== ''; ahead = await peekText(bytes)) {
     const [blank = ''] = /^(\uFEFF|\s*\n)/.exec(ahead) ?? [];
     const start = ahead.trimStart();
-    if (blank) bytes.skipText(Buffer.from(blank));
-    else if (JSON_START.test(start)) {
+    if (blank) {
+      bytes.skipText(Buffer.from(blank));
+      strays.count();
+    } else if (JSON_START.test(start)) {
       await readJson(bytes, sink);
       strays.sawDocument();
     } else if (YAML_KEY.test(start) || start.startsWith('- ')) {
@@ -79,6 +81,10 @@ class Strays {
     if (DESCRIPTION.test(text)) throw new NotObjects(`is the output of kubectl describe. ${HOW_TO_SAVE}`);
     this.#hasTable ||= TABLE_HEADER.test(text);
     this.#last = text;
+    this.count();
+  }
+
+  count(): void {
     if (++this.#inARow > MOST_STRAY_LINES) throw this.#notObjects();
   }
 
@@ -89,7 +95,7 @@ class Strays {
 
   #notObjects(): NotObjects {
     if (this.#hasTable) return new NotObjects(`is kubectl's table output, which says too little. ${HOW_TO_SAVE}`);
-    if (this.#inARow === 0) return new NotObjects('is empty. Did the command that wrote it fail?');
+    if (!this.#last && !this.#hasDocuments) return new NotObjects('is empty. Did the command that wrote it fail?');
     const said = /^(error|Error from server|No resources|The connection|Unable to connect)\b.{0,200}/.exec(this.#last);
     return new NotObjects(said ? `holds only kubectl's message "${said[0]}".` : `is not JSON or YAML. ${HOW_TO_SAVE}`);
   }

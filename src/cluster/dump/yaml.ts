@@ -7,7 +7,7 @@ import type { Sink } from './sink.ts';
 
 /** API fields start in lower case, which tells them from kubectl's `Warning:` lines. */
 export const YAML_KEY = /^["']?(?!error:)([a-z][\w.-]*)["']?:(?:\s|$)/;
-const ITEM = /^ *-(?:\s|$)/;
+const ITEM = /^\s*-(?:\s|$)/;
 const ANCHOR = /[:-] &[\w-]+\s/;
 const ALWAYS_WITH_STATUS = /^(Node|Namespace|Pod|PersistentVolume(Claim)?|VolumeAttachment)$/;
 /** A list is parsed whenever this much of it is held. */
@@ -43,7 +43,7 @@ class YamlDocument {
 
   /** Takes a line, unless it belongs to whatever follows this document. */
   add(line: string): boolean {
-    const column = line.search(/[^ \t\r\n]/);
+    const column = line.search(/[^ \u00a0\t\r\n]/);
     if (column >= 0 && line[column] !== '#' && !this.#place(line, column)) return false;
     this.#lines.push(line);
     // A line costs memory even when it is empty.

@@ -1,6 +1,8 @@
+import { once } from 'node:events';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { pack } from 'tar-stream';
 import { describe, expect, it } from 'vitest';
 import { readDump } from '../../../src/cluster/dump/read-dump.ts';
 import { bare, type Files, fileOf, folderOf, json, list, tarOf, typedList, yaml, zipOf } from '../../support/dumps.ts';
@@ -144,8 +146,10 @@ describe('archives', () => {
   });
 
   it('refuses one that expands out of all proportion', async () => {
-    const filler = gzipSync(Buffer.alloc(2 ** 24));
-    const bomb = Buffer.concat([gzipSync(await tarOf(files)), ...Array(40).fill(filler)]);
+    const spaces = gzipSync(Buffer.alloc(2 ** 24, ' '));
+    const tar = pack();
+    tar.entry({ name: 'pods.json', size: 2 ** 30 });
+    const bomb = Buffer.concat([gzipSync((await once(tar, 'data'))[0]), ...Array(64).fill(spaces)]);
     await expect(readDump(fileOf(bomb))).rejects.toThrow('limit of 200 times its size');
   });
 });

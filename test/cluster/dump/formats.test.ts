@@ -45,6 +45,8 @@ describe('files as people save them', () => {
     ['UTF-16 with no mark', utf16(json(whole))],
     ['prompts', `[root@bastion ~]# kubectl get nodes,pods -A -o json\n${json(whole)}[root@bastion ~]# `],
     ['a prompt and a warning', `me@laptop:~$ kubectl get -o yaml\nWarning: v1: deprecated\n${yaml(whole)}me@laptop:~$`],
+    ['JSON from a web page', json(whole).replace(/^ +/gm, (indent) => '\u00a0'.repeat(indent.length))],
+    ['YAML from a web page', yaml(whole).replaceAll(' ', '\u00a0')],
     ['a Markdown fence', `\`\`\`yaml\n${yaml(whole)}\`\`\`\n`],
     ['each object twice', json(list([...objects, ...objects]))],
   ])('reads %s', async (_, content) => {

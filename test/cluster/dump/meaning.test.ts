@@ -25,6 +25,12 @@ describe('which kinds count as read', () => {
     expect(view.get('Node', 'b')).toBe('unread');
   });
 
+  it('proves nothing absent by one page of a list', async () => {
+    const first = { ...typedList('Node', [node('a')]), metadata: { continue: 'token' } };
+    expect((await viewOf(first)).get('Node', 'b')).toBe('unread');
+    expect((await viewOf(first, typedList('Node', [node('c')]))).get('Node', 'b')).toBe('absent');
+  });
+
   it('does not mistake a kind of the same name in another group', async () => {
     const longhorn = { ...node('a'), apiVersion: 'longhorn.io/v1beta2' };
     const view = await viewOf(list([pod('web'), longhorn]), typedList('Node', [], 'config.openshift.io/v1'));

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { parseDocument } from 'yaml';
+import * as yaml from 'yaml';
 import { z } from 'zod';
 import { Failure, messageOf } from '../../../model/failure.ts';
 
@@ -71,11 +71,19 @@ export async function readKubeconfig(path: string): Promise<KubeconfigFile | und
     throw new Failure(`Cannot read the kubeconfig ${path} (${messageOf(error)}). Name a file that this user may read.`);
   }
   const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
-  const document = parseDocument(new TextDecoder(encoding).decode(bytes), { uniqueKeys: false, merge: true });
-  // The parser's own message quotes the line, which may hold a key.
-  const line = document.errors[0]?.linePos?.[0].line;
-  if (line) throw new Failure(`The kubeconfig ${path} is not valid YAML at line ${line}. Mend it, or fetch it again.`);
-  return { ...parse(fileSchema, document.toJS() ?? {}, `${path} is not a kubeconfig`), path };
+  const content = parseYaml(new TextDecoder(encoding).decode(bytes), path);
+  return { ...parse(fileSchema, content ?? {}, `${path} is not a kubeconfig`), path };
+}
+
+function parseYaml(source: string, path: string): unknown {
+  try {
+    return yaml.parse(source, { uniqueKeys: false, merge: true, logLevel: 'error' });
+  } catch (error) {
+    // The parser's own message quotes the line, which may hold a key.
+    const line = (error as yaml.YAMLError).linePos?.[0].line;
+    const where = line ? ` at line ${line}` : '';
+    throw new Failure(`The kubeconfig ${path} is not valid YAML${where}. Mend it, or fetch it again.`);
+  }
 }
 
 /** As in kubectl, the first file that defines a name wins. */

@@ -1,5 +1,5 @@
 import { accessSync, constants, statSync } from 'node:fs';
-import { mkdir, mkdtemp, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, mkdtemp, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -76,6 +76,8 @@ async function install(
   onProgress: OnProgress,
 ): Promise<void> {
   const attempt = await mkdtemp(`${prefix}-`);
+  // A server that refuses root is run as another user.
+  await chmod(attempt, 0o755);
   const target = join(attempt, 'env');
   onProgress(`Installing ${listed(packages)} from conda-forge into ${prefix}. This happens once.`);
   const args = ['create', '--yes', '--prefix', target, '--override-channels', '--channel', 'conda-forge', ...packages];

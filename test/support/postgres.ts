@@ -25,7 +25,9 @@ const ENV = OWNER.uid ? { ...process.env, XDG_CACHE_HOME: '/var/cache' } : proce
 const RUN_AS_OWNER = `
   const [program, ...args] = process.argv.slice(1);
   const options = { ...${JSON.stringify(OWNER)}, cwd: '/', stdio: 'inherit', env: { LC_ALL: 'C' } };
-  process.exit(require('node:child_process').spawnSync(program, args, options).status ?? 1);`;
+  const { status, error } = require('node:child_process').spawnSync(program, args, options);
+  if (error) console.error(error.message);
+  process.exit(status ?? 1);`;
 
 export interface Postgres {
   readonly password: string;

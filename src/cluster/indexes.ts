@@ -33,7 +33,15 @@ function ownerKeys({ owner, namespace }: Meta): string[] {
   return one(owner && formatRef({ kind: owner.kind, namespace, name: owner.name }));
 }
 
+/** The last part of a disk's id, which a volume's handle and the kubelet's name for it have in common. */
+export function diskId(name: string): string {
+  return name.split(/[/^:]/).at(-1) ?? name;
+}
+
 export const INDEXES = {
+  nodesByHostname: index('Node', (node) => one(node.labels['kubernetes.io/hostname'])),
+  /** By the `diskId` of each volume that a node's status lists as attached. */
+  nodesWithDisk: index('Node', (node) => node.volumesAttached.map(diskId)),
   podsInNamespace: index('Pod', (pod) => one(pod.namespace), inNamespace),
   podsOnNode: index(
     'Pod',

@@ -1,6 +1,7 @@
 import { MINUTE } from '../../model/duration.ts';
 import type { NodeRecord, Taint } from '../records/index.ts';
 import { conditionOf } from '../records/meta.ts';
+import { isFound, type View } from '../view.ts';
 
 export const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
 
@@ -14,6 +15,12 @@ export function readiness(node: NodeRecord): string {
 
 export function isReady(node: NodeRecord): boolean {
   return readiness(node) === 'True';
+}
+
+/** Whether a node of this name is known to exist and be Ready. */
+export function isNodeReady(view: View, name: string): boolean {
+  const node = view.get('Node', name);
+  return isFound(node) && isReady(node);
 }
 
 /** When its readiness last changed. */

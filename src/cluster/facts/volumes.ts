@@ -27,7 +27,7 @@ export function holdersOf(view: View, claim: ClaimRecord): Listing<PodRecord> {
 }
 
 /** Whether it can be attached to only one node at a time. */
-export function isSingleNode({ accessModes }: VolumeRecord): boolean {
+export function isSingleNode({ accessModes }: VolumeRecord | ClaimRecord): boolean {
   return accessModes.length > 0 && !accessModes.some((mode) => mode.endsWith('Many'));
 }
 

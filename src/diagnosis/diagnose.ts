@@ -1,0 +1,168 @@
+import { isFenced, isReady } from '../cluster/facts/nodes.ts';
+import { type Kind, kindInfo } from '../cluster/kinds.ts';
+import type { View } from '../cluster/view.ts';
+import type { Diagnosis, HeldNode, ScanSettings, Waiting } from '../model/diagnosis.ts';
+import { compareSeverity, type Incident, incidentId } from '../model/incident.ts';
+import { formatRef, type Ref } from '../model/ref.ts';
+import { offer } from '../remediations/offer.ts';
+import { type Finding, fold, type Problem } from '../scanners/fold.ts';
+import { SCANNERS } from '../scanners/index.ts';
+import { byName, compareRefs, compareText, distinct, earliest } from '../scanners/order.ts';
+import type { Scan } from '../scanners/scan.ts';
+import type { Scanner } from '../scanners/scanner.ts';
+import { WAITING_KINDS } from '../scanners/waits.ts';
+import { affectedBy, plainRef, topicsOf } from './affected.ts';
+import { isCauseIgnored, isIgnored } from './ignore.ts';
+import { Recollection } from './memory.ts';
+import { storyOf, tell } from './tell.ts';
+import { dueTime, timingOf } from './timing.ts';
+
+interface Opened {
+  readonly incident: Incident;
+  /** The deleted claims for whose sake one of its fixes was withheld. */
+  readonly unprotected: readonly Ref[];
+}
+
+/** One scan: finds every symptom, folds them into their roots, and only then asks which are due. */
+export function diagnose(view: View, settings: ScanSettings): Diagnosis {
+  const recollection = new Recollection(view, settings.memory);
+  const scan = { view, outages: recollection.outages };
+  const unchecked = SCANNERS.map((scanner) => ({ type: scanner.type, needs: lacking(view, scanner) })).filter(
+    ({ needs }) => needs.length > 0,
+  );
+  const findings = SCANNERS.flatMap((scanner) => findingsOf(scan, scanner, settings, recollection));
+  for (const { type } of unchecked) recollection.keep(type);
+
+  const opened: Opened[] = [];
+  const waiting: Waiting[] = [];
+  const ignored: string[] = [];
+  for (const problem of fold(scan, findings)) {
+    const story = storyOf(scan, problem.roots);
+    const outline = outlineOf(view, settings.cluster, problem, story.affected);
+    const timing = timingOf(problem, view.now);
+    if (isIgnored(view, outline, settings.ignore)) ignored.push(outline.id);
+    else if (timing.state === 'waiting') waiting.push({ ...outline, title: story.title, dueAt: timing.dueAt });
+    else {
+      const { unprotected, ...offered } = offer(view, story.candidates ?? []);
+      const incident = {
+        ...outline,
+        ...tell(scan, problem, story, outline.affected),
+        ...offered,
+        cluster: settings.cluster,
+        severity: timing.severity,
+        topics: topicsOf(problem.scanner.topic, [outline.cause, ...outline.affected]),
+        basis: basisOf(view, problem, timing.byItself),
+      };
+      opened.push({ incident, unprotected });
+    }
+  }
+
+  return {
+    cluster: settings.cluster,
+    at: view.now,
+    incidents: withoutStanding(withRetainOffers(view, opened)).sort(compareIncidents),
+    waiting: waiting.sort((a, b) => a.dueAt - b.dueAt || compareText(a.id, b.id)),
+    ignored: ignored.sort(),
+    unread: view.unread(),
+    unchecked,
+    heldNodes: heldNodes(view),
+    memory: recollection.memory(),
+  };
+}
+
+function isRead(view: View, kind: Kind): boolean {
+  return view.list(kind) !== 'unread';
+}
+
+function kindNames(kinds: readonly Kind[]): string[] {
+  return distinct(kinds.map((kind) => kindInfo(kind).name));
+}
+
+/** A kind that the cluster does not serve is not lacking. */
+function lacking(view: View, { needs, wants = [] }: Scanner): string[] {
+  const blind = !wants.some((kind) => isRead(view, kind));
+  const kinds = [...needs.filter((kind) => !isRead(view, kind)), ...(blind ? wants : [])];
+  return kindNames(kinds).filter((name) => view.unread().some(({ kind }) => kind === name));
+}
+
+function findingsOf(scan: Scan, scanner: Scanner, settings: ScanSettings, recollection: Recollection): Finding[] {
+  const { view } = scan;
+  const { type } = scanner;
+  if (!scanner.needs.every((kind) => isRead(view, kind))) return [];
+  const after = settings.after?.[type] ?? settings.after?.default;
+  return scanner.find(scan).map((symptom) => {
+    const since = recollection.since(type, symptom);
+    const dueAt = dueTime(since, after ?? symptom.after, view.now);
+    const routine = symptom.routine === true && (dueAt === undefined || dueAt > view.now);
+    const yields = routine || isCauseIgnored(view, { type, cause: symptom.cause }, settings.ignore);
+    return { scanner, symptom: { ...symptom, since }, dueAt, yields };
+  });
+}
+
+function outlineOf(
+  view: View,
+  cluster: string,
+  problem: Problem,
+  alsoHurt: readonly Ref[] = [],
+): Omit<Waiting, 'title' | 'dueAt'> {
+  const { scanner, cause, roots, absorbed } = problem;
+  const others = new Map(absorbed.map((each) => [`${each.scanner.type} ${formatRef(each.symptom.cause)}`, each]));
+  return {
+    id: incidentId(cluster, scanner.type, cause),
+    type: scanner.type,
+    cause: plainRef(cause),
+    since: Math.min(view.now, earliest(roots.map(({ symptom }) => symptom.since)) ?? view.now),
+    affected: affectedBy(view, problem, alsoHurt),
+    absorbed: [...others.values()].map((each) => incidentId(cluster, each.scanner.type, each.symptom.cause)).sort(),
+  };
+}
+
+/** An incident that is open only for what it absorbed rests on that too, and on the way there. */
+function basisOf(view: View, { roots, absorbed }: Problem, byItself: boolean): string[] {
+  const findings = byItself ? roots : [...roots, ...absorbed];
+  const kinds = findings.flatMap(({ scanner, symptom }) => [...scanner.needs, ...(symptom.basis ?? [])]);
+  return kindNames(
+    distinct([...kinds, ...(byItself ? [] : WAITING_KINDS)]).filter((kind) => isRead(view, kind)),
+  ).sort();
+}
+
+/** An incident that withholds a fix to save a disk offers to retain it, unless the claim's own incident does. */
+function withRetainOffers(view: View, opened: readonly Opened[]): Incident[] {
+  const ownIncidents = opened.filter(({ incident }) => incident.type === 'claim-deleting');
+  const covered = new Set(ownIncidents.map(({ incident }) => formatRef(incident.cause)));
+  return opened.map(({ incident, unprotected }) => {
+    const claims = byName(unprotected).filter((claim) => !covered.has(formatRef(claim)));
+    const { fixes, withheld } = offer(
+      view,
+      claims.map((subject) => ({ fix: 'retain-volume', subject })),
+    );
+    return { ...incident, fixes: [...incident.fixes, ...fixes], withheld: [...incident.withheld, ...withheld] };
+  });
+}
+
+/** A cause can have some symptoms absorbed and others not. While its own incident stands, nothing supersedes it. */
+function withoutStanding(incidents: readonly Incident[]): Incident[] {
+  const standing = new Set(incidents.map(({ id }) => id));
+  return incidents.map((incident) => ({ ...incident, absorbed: incident.absorbed.filter((id) => !standing.has(id)) }));
+}
+
+function compareIncidents(a: Incident, b: Incident): number {
+  return (
+    compareSeverity(a.severity, b.severity) ||
+    a.since - b.since ||
+    compareText(a.type, b.type) ||
+    compareRefs(a.cause, b.cause)
+  );
+}
+
+function heldNodes(view: View): HeldNode[] | undefined {
+  const nodes = view.list('Node');
+  if (nodes === 'unread') return undefined;
+  return byName(nodes.filter((node) => node.cordoned || isFenced(node))).map((node) => ({
+    name: node.name,
+    uid: node.uid,
+    fenced: isFenced(node),
+    cordoned: node.cordoned,
+    ready: isReady(node),
+  }));
+}

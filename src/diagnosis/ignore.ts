@@ -1,0 +1,50 @@
+import { ALL_KINDS, kindInfo } from '../cluster/kinds.ts';
+import type { Meta } from '../cluster/records/index.ts';
+import { isFound, type View } from '../cluster/view.ts';
+import type { Ignore } from '../model/diagnosis.ts';
+import { type Incident, namespacesOf } from '../model/incident.ts';
+import type { Ref } from '../model/ref.ts';
+import { groupBy } from '../scanners/order.ts';
+
+const ANNOTATION = 'stuckbot/ignore';
+
+/** These are shared by every namespace, so no namespace can speak for them. */
+const SHARED = new Set(['Node', 'Zone', 'Cluster']);
+
+const KINDS_BY_NAME = groupBy(ALL_KINDS, (kind) => kindInfo(kind).name);
+
+function recordOf(view: View, { kind, name, namespace }: Ref): Meta | undefined {
+  return KINDS_BY_NAME.get(kind)
+    ?.map((each) => view.get(each, name, namespace))
+    .find(isFound);
+}
+
+function optsOut(record: Meta | undefined, type: string, ignore: Ignore | undefined): boolean {
+  if (!record) return false;
+  const types = record.annotations[ANNOTATION]?.split(',').map((word) => word.trim()) ?? [];
+  const labelled = Object.entries(ignore?.labels ?? {}).some(([key, value]) => record.labels[key] === value);
+  return labelled || types.includes('true') || types.includes(type);
+}
+
+/** By its type, or by a label or annotation on the cause itself. */
+export function isCauseIgnored(
+  view: View,
+  { type, cause }: Pick<Incident, 'type' | 'cause'>,
+  ignore?: Ignore,
+): boolean {
+  return ignore?.types.includes(type) || optsOut(recordOf(view, cause), type, ignore);
+}
+
+/** An incident is ignored by namespace only if all that it touches is. */
+export function isIgnored(
+  view: View,
+  incident: Pick<Incident, 'type' | 'cause' | 'affected'>,
+  ignore?: Ignore,
+): boolean {
+  if (isCauseIgnored(view, incident, ignore)) return true;
+  if ([incident.cause, ...incident.affected].some(({ kind }) => SHARED.has(kind))) return false;
+  const namespaces = namespacesOf(incident);
+  const isOut = (name: string): boolean =>
+    ignore?.namespaces.includes(name) || optsOut(recordOf(view, { kind: 'Namespace', name }), incident.type, ignore);
+  return namespaces.length > 0 && namespaces.every(isOut);
+}

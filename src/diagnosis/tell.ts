@@ -1,0 +1,58 @@
+import { isFinished, staysWithNode } from '../cluster/facts/pods.ts';
+import type { Evidence, Incident } from '../model/incident.ts';
+import { formatRef, type Ref } from '../model/ref.ts';
+import type { Finding, Problem } from '../scanners/fold.ts';
+import { groupBy } from '../scanners/order.ts';
+import type { Scan } from '../scanners/scan.ts';
+import type { Optional, Several, Story } from '../scanners/scanner.ts';
+import { names } from '../scanners/wording.ts';
+import { podOf } from './affected.ts';
+import { linksAbove } from './chain.ts';
+
+const MOST_ABSORBED_TOLD = 3;
+
+type Telling = Pick<Incident, 'title' | 'chain' | 'explanation' | 'evidence' | 'advice' | 'harm' | 'commands'>;
+
+export function storyOf(scan: Scan, [first, ...rest]: Several<Finding>): Story {
+  return first.scanner.explain(scan, [first.symptom, ...rest.map(({ symptom }) => symptom)]);
+}
+
+function paragraph(sentences: readonly Optional<string>[]): string {
+  return sentences.filter(Boolean).join(' ');
+}
+
+function absorbedStories(scan: Scan, { absorbed, scanner }: Problem): Story[] {
+  // An outage has already said that its nodes are down.
+  const told = [scanner.type, 'node-down'];
+  const others = absorbed.filter((each) => !each.yields && !told.includes(each.scanner.type));
+  return [...groupBy(others, (each) => `${each.scanner.type} ${formatRef(each.symptom.cause)}`).values()]
+    .slice(0, MOST_ABSORBED_TOLD)
+    .map((findings) => storyOf(scan, findings));
+}
+
+/** Adds to a root's own story what hangs from it. */
+export function tell(scan: Scan, problem: Problem, story: Story, affected: readonly Ref[]): Telling {
+  const absorbed = absorbedStories(scan, problem);
+  const own = paragraph(story.explanation);
+  const pods = affected.filter((ref) => {
+    const pod = podOf(scan.view, ref);
+    return pod && !isFinished(pod) && !staysWithNode(pod);
+  });
+  const unnamed = pods.slice(0, 4).some(({ name }) => !own.includes(name));
+  const evidence = [story, ...absorbed]
+    .flatMap((each) => each.evidence ?? [])
+    .filter((each): each is Evidence => !!each);
+  return {
+    title: story.title,
+    chain: [...linksAbove(scan, problem), ...story.chain],
+    explanation: paragraph([
+      own,
+      unnamed && `It affects ${names(pods)}.`,
+      ...absorbed.map(({ title }) => `Also: ${title.replace(/^(The|No|More) /, (word) => word.toLowerCase())}.`),
+    ]),
+    evidence: [...groupBy(evidence, ({ text }) => text).values()].map(([first]) => first),
+    advice: paragraph(story.advice),
+    harm: story.harm,
+    commands: story.commands,
+  };
+}

@@ -1,0 +1,27 @@
+import { compareSeverity, type Severity } from '../model/incident.ts';
+import type { Finding, Problem } from '../scanners/fold.ts';
+import { earliest } from '../scanners/order.ts';
+
+export type Timing =
+  | { readonly state: 'open'; readonly severity: Severity; readonly byItself: boolean }
+  | { readonly state: 'waiting'; readonly dueAt: number };
+
+/** An After of 0 needs no clock, and is not put off by one that runs a little ahead. */
+export function dueTime(since: number | undefined, after: number, now: number): number | undefined {
+  if (after === 0) return now;
+  return since === undefined ? undefined : since + after;
+}
+
+/** A problem opens when its root, or anything that it absorbed, is due. */
+export function timingOf({ roots, absorbed }: Problem, now: number): Timing {
+  const findings = [...roots, ...absorbed.filter(({ yields }) => !yields)];
+  const isDue = ({ dueAt }: Finding): boolean => dueAt !== undefined && dueAt <= now;
+  if (findings.some(isDue)) {
+    const severities = findings.map(({ symptom }) => symptom.severity);
+    const severity = severities.reduce((worst, each) => (compareSeverity(each, worst) < 0 ? each : worst));
+    return { state: 'open', severity, byItself: roots.some(isDue) };
+  }
+  // A single scan cannot tell how long a state with no clock has lasted.
+  if (roots.some(({ dueAt }) => dueAt === undefined)) return { state: 'open', severity: 'notice', byItself: true };
+  return { state: 'waiting', dueAt: earliest(findings.map(({ dueAt }) => dueAt)) ?? now };
+}

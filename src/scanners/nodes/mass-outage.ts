@@ -1,0 +1,105 @@
+import { downTogether, isFenced, readiness, readinessSince, zoneOf } from '../../cluster/facts/nodes.ts';
+import { isTerminating } from '../../cluster/facts/pods.ts';
+import type { NodeRecord } from '../../cluster/records/index.ts';
+import { conditionOf } from '../../cluster/records/meta.ts';
+import { known } from '../../cluster/view.ts';
+import { MINUTE } from '../../model/duration.ts';
+import type { Ref } from '../../model/ref.ts';
+import { count } from '../../model/words.ts';
+import { byName, groupBy } from '../order.ts';
+import type { Scan } from '../scan.ts';
+import type { Scanner } from '../scanner.ts';
+import { conditionText, kubectl, names, says } from '../wording.ts';
+import { holdingsOf } from './holdings.ts';
+import { downNodes, holdingBasis, type NodeSymptom } from './node-down.ts';
+
+const FEWEST = 3;
+/** Nodes are fenced one at a time, and the next ones come up as these are done. */
+const MOST_OFFERED = 20;
+
+/** Splits the down nodes of a place into those that are part of an outage there and the rest. */
+function split(down: readonly NodeRecord[], total: number): { lost: NodeRecord[]; rest: readonly NodeRecord[] } {
+  const together = new Set(downTogether(down));
+  if (together.size < FEWEST || together.size * 3 <= total) return { lost: [], rest: down };
+  const { lost, rest } = split(
+    down.filter((node) => !together.has(node)),
+    total,
+  );
+  return { lost: [...together, ...lost], rest };
+}
+
+function nodesIn({ view }: Scan, place: Ref): readonly NodeRecord[] {
+  const nodes = known(view.list('Node'));
+  return place.kind === 'Zone' ? nodes.filter((node) => zoneOf(node) === place.name) : nodes;
+}
+
+function mostInNeedOfFencing(scan: Scan, nodes: readonly NodeRecord[]): NodeRecord[] {
+  const need = (node: NodeRecord): number => {
+    const { holdsVolume, pods } = holdingsOf(scan, node);
+    return (holdsVolume ? 2 : 0) + (pods.some(isTerminating) ? 1 : 0);
+  };
+  const needy = nodes.filter((node) => !isFenced(node) && need(node) > 0);
+  return needy.sort((a, b) => need(b) - need(a)).slice(0, MOST_OFFERED);
+}
+
+export const massOutage: Scanner<NodeSymptom> = {
+  type: 'mass-outage',
+  topic: 'nodes',
+  reference: {
+    when: 'Three or more nodes went down within 30m of each other, and are over a third of the cluster or else of a zone.',
+    after: '5m',
+    cause: '`Cluster/all` or `Zone/<name>`',
+    severity: 'Critical',
+    fixes: ['fence-node'],
+  },
+  needs: ['Node'],
+
+  find(scan) {
+    const symptom = (cause: Ref, node: NodeRecord): NodeSymptom => ({
+      subject: node,
+      cause,
+      severity: 'critical',
+      after: 5 * MINUTE,
+      since: readinessSince(node),
+      basis: holdingBasis(scan, node),
+    });
+    const cluster = { kind: 'Cluster', name: 'all' };
+    const { lost, rest } = split(downNodes(scan), nodesIn(scan, cluster).length);
+    const inZones = [...groupBy(rest, (node) => zoneOf(node) ?? '')].flatMap(([name, down]) => {
+      if (!name || down.length < FEWEST) return [];
+      const zone = { kind: 'Zone', name };
+      return split(down, nodesIn(scan, zone).length).lost.map((node) => symptom(zone, node));
+    });
+    return [...lost.map((node) => symptom(cluster, node)), ...inZones];
+  },
+
+  explain(scan, symptoms) {
+    const [{ cause, since }] = symptoms;
+    const nodes = byName(symptoms.map(({ subject }) => subject));
+    const holdings = nodes.map((node) => holdingsOf(scan, node));
+    const volumes = holdings.flatMap((each) => each.volumes);
+    const reporting = nodes.find((node) => readiness(node) === 'False');
+    const inZone = cause.kind === 'Zone';
+    const share = `${nodes.length} of ${count(nodesIn(scan, cause).length, 'node')}${inZone ? ` in zone ${cause.name}` : ''}`;
+    return {
+      title: `${share} are down`,
+      chain: [{ text: `${share} went down together`, since }],
+      explanation: [
+        `${names(nodes, 6)} went down together.`,
+        'So many at once points at something that they share, such as the network, power or the way to the API server. Their pods may well still be running.',
+        reporting && says(`The kubelet of ${reporting.name}`, conditionText(conditionOf(reporting, 'Ready'))),
+        volumes.length > 0 && `They hold ${count(volumes.length, 'volume')}.`,
+      ],
+      advice: [
+        inZone
+          ? `Check the provider's status, the network and the power in ${cause.name}.`
+          : "Check the network, the API server's load balancer, the kubelets' certificates, and any change that was just rolled out.",
+        'Fence a node only once you have seen that it is powered off, and one at a time.',
+      ],
+      harm: 'Do not delete the nodes or force-delete their pods. If they are only cut off, that starts second copies on the same data and overloads the nodes that are left.',
+      commands: [kubectl('get', 'nodes', '-L', 'topology.kubernetes.io/zone')],
+      affected: [...holdings.flatMap((each) => each.pods), ...volumes],
+      candidates: mostInNeedOfFencing(scan, nodes).map((subject) => ({ fix: 'fence-node', subject })),
+    };
+  },
+};

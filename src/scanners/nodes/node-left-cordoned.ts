@@ -1,0 +1,45 @@
+import { isReady } from '../../cluster/facts/nodes.ts';
+import { known } from '../../cluster/view.ts';
+import { DAY } from '../../model/duration.ts';
+import type { Scanner } from '../scanner.ts';
+import { describeCommand } from '../wording.ts';
+import { cordonedSince } from './activity.ts';
+import { drainOf } from './drain-blocked.ts';
+
+export const nodeLeftCordoned: Scanner = {
+  type: 'node-left-cordoned',
+  topic: 'nodes',
+  reference: {
+    when: 'A node is Ready and cordoned, with no sign of a drain or update under way.',
+    after: '24h',
+    cause: 'The Node',
+    severity: 'Notice',
+    fixes: ['uncordon-node'],
+  },
+  needs: ['Node'],
+
+  find: (scan) =>
+    known(scan.view.list('Node'))
+      .filter((node) => node.cordoned && isReady(node) && !drainOf(scan, node))
+      .map((node) => ({
+        subject: node,
+        cause: node,
+        severity: 'notice',
+        after: DAY,
+        since: cordonedSince(node),
+        routine: true,
+      })),
+
+  explain: (_scan, [{ cause: node, since }]) => ({
+    title: `${node.name} is healthy but still cordoned`,
+    chain: [{ text: `${node.name} takes no new pods` }, { text: 'cordoned, with no drain or update under way', since }],
+    explanation: [
+      `${node.name} is Ready but unschedulable, and nothing shows a drain or update under way. Maintenance or a reboot may have ended without undoing its cordon.`,
+    ],
+    advice: [
+      'Uncordon it, unless someone is keeping it out on purpose. If so, annotate it with stuckbot/ignore=node-left-cordoned.',
+    ],
+    commands: [describeCommand(node)],
+    candidates: [{ fix: 'uncordon-node', subject: node }],
+  }),
+};

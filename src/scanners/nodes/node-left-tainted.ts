@@ -1,0 +1,109 @@
+import { isReady, OUT_OF_SERVICE } from '../../cluster/facts/nodes.ts';
+import type { NodeRecord, Taint } from '../../cluster/records/index.ts';
+import { known } from '../../cluster/view.ts';
+import { HOUR, MINUTE } from '../../model/duration.ts';
+import { lastWarning } from '../events.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { describeCommand, evidence, names, says } from '../wording.ts';
+import { AUTOSCALER_TAINT, taintSince } from './activity.ts';
+import { holdingsOf } from './holdings.ts';
+
+const UNINITIALIZED = 'node.cloudprovider.kubernetes.io/uninitialized';
+
+interface Leftover {
+  readonly key: string;
+  readonly after: number;
+  readonly title: string;
+  readonly meaning: string;
+  readonly advice: string;
+  readonly harm?: string;
+}
+
+/** Worst first. */
+const LEFTOVERS: readonly Leftover[] = [
+  {
+    key: OUT_OF_SERVICE,
+    after: 0,
+    title: 'is Ready but still marked out-of-service',
+    meaning:
+      'Kubernetes never removes it. While it stays, pods are evicted and volumes are detached without waiting for an unmount.',
+    advice: 'Once its old pods and attachments are gone, remove the taint so that the node can work again.',
+  },
+  {
+    key: UNINITIALIZED,
+    after: 10 * MINUTE,
+    title: 'was never initialized by its cloud provider',
+    meaning: 'The cloud controller manager removes it once it has matched the node to an instance, and has not.',
+    advice:
+      'Check that the cloud controller manager is running and tolerates this taint, and read its log for bad credentials or a node name or provider id that it cannot match.',
+    harm: 'Removing the taint by hand hides the fault: the node stays without its zone and addresses, so volumes and load balancers fail there.',
+  },
+  {
+    key: AUTOSCALER_TAINT,
+    after: HOUR,
+    title: 'is marked for removal by the cluster autoscaler, but stays',
+    meaning: 'The cluster autoscaler began to remove the node, and has neither finished nor backed out.',
+    advice: "Read the autoscaler's log for this node. It clears its own stale taints when it restarts.",
+    harm: 'Removing the taint by hand lets pods land on a machine that the autoscaler may still end.',
+  },
+];
+
+interface TaintSymptom extends Symptom {
+  readonly subject: NodeRecord;
+  readonly taint: Taint;
+  readonly leftover: Leftover;
+}
+
+export const nodeLeftTainted: Scanner<TaintSymptom> = {
+  type: 'node-left-tainted',
+  topic: 'nodes',
+  reference: {
+    when: "A Ready node has the out-of-service taint, the cloud provider's uninitialized taint, or `ToBeDeletedByClusterAutoscaler`.",
+    after: 'At once, 10m and 1h, in that order',
+    cause: 'The Node',
+    severity: 'Warning; critical for the out-of-service taint if the node holds a volume',
+    fixes: ['unfence-node'],
+  },
+  needs: ['Node'],
+
+  find: (scan) =>
+    known(scan.view.list('Node'))
+      .filter((node) => node.taints.length > 0 && isReady(node))
+      .flatMap((node) => {
+        const leftover = LEFTOVERS.find(({ key }) => node.taints.some((taint) => taint.key === key));
+        const taint = node.taints.find(({ key }) => key === leftover?.key);
+        if (!leftover || !taint) return [];
+        const fenced = taint.key === OUT_OF_SERVICE;
+        return {
+          subject: node,
+          cause: node,
+          taint,
+          leftover,
+          severity: fenced && holdingsOf(scan, node).holdsVolume ? 'critical' : 'warning',
+          after: leftover.after,
+          since: taintSince(taint) ?? (taint.key === UNINITIALIZED ? node.createdAt : undefined),
+          routine: !fenced,
+        };
+      }),
+
+  explain(scan, [{ subject: node, taint, leftover, since }]) {
+    const fenced = taint.key === OUT_OF_SERVICE;
+    const volumes = fenced ? holdingsOf(scan, node).volumes : [];
+    return {
+      title: `${node.name} ${leftover.title}`,
+      chain: [{ text: `${node.name} is Ready but takes no pods` }, { text: `it has the taint ${taint.key}`, since }],
+      explanation: [
+        `${node.name} is Ready and has the taint ${taint.key}.`,
+        leftover.meaning,
+        volumes.length > 0 && `It holds ${names(volumes)}, which could be pulled from under a running pod.`,
+        !fenced && says('Its latest warning', lastWarning(scan.view, node, /ScaleDown|Cloud|Sync/)),
+      ],
+      advice: [leftover.advice],
+      harm: leftover.harm,
+      evidence: [evidence('Taint', `${taint.key}${taint.value ? `=${taint.value}` : ''}:${taint.effect}`)],
+      commands: [describeCommand(node)],
+      affected: volumes,
+      candidates: fenced ? [{ fix: 'unfence-node', subject: node }] : [],
+    };
+  },
+};

@@ -1,0 +1,90 @@
+import { isEvicted } from '../../cluster/facts/pods.ts';
+import type { Condition, NodeRecord, PodRecord } from '../../cluster/records/index.ts';
+import { known } from '../../cluster/view.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { count, listed } from '../../model/words.ts';
+import { lastWarning } from '../events.ts';
+import { byName, earliest } from '../order.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { conditionText, describeCommand, evidence, podsOnNodeCommand, says } from '../wording.ts';
+
+const PRESSURES = new Map([
+  [
+    'DiskPressure',
+    {
+      of: 'disk',
+      advice: 'Find what fills the disk or uses up its inodes: container logs, emptyDir volumes, or images.',
+    },
+  ],
+  ['MemoryPressure', { of: 'memory', advice: 'Find the pods that use far more memory than they request.' }],
+  ['PIDPressure', { of: 'PID', advice: 'Find the pod that leaks processes or threads, and set podPidsLimit.' }],
+]);
+
+/** The first eviction can come a moment before the kubelet reports the condition. */
+const REPORTING_LAG = 2 * MINUTE;
+
+export function pressuresOn(node: NodeRecord): Condition[] {
+  return node.conditions.filter(({ type, status }) => status === 'True' && PRESSURES.has(type));
+}
+
+/** Whether the pressure that the node is under now evicted the pod, and not an earlier spell. */
+export function pressureEvicted(node: NodeRecord, pod: PodRecord): boolean {
+  const pressures = pressuresOn(node);
+  if (pressures.length === 0 || !isEvicted(pod) || pod.reason !== 'Evicted') return false;
+  // These are evicted for passing their own limits, whatever the state of the node.
+  if (/exceed(s|ed) (the|its)( total| local ephemeral storage)? limit/.test(pod.message ?? '')) return false;
+  const turnedAway = pod.message?.includes('had condition') ? pod.scheduledAt : undefined;
+  const evictedAt = pod.disruption?.since ?? pod.readySince ?? turnedAway;
+  const began = earliest(pressures.map(({ since }) => since));
+  return evictedAt === undefined || began === undefined || evictedAt >= began - REPORTING_LAG;
+}
+
+export const nodePressure: Scanner<Symptom & { readonly subject: NodeRecord }> = {
+  type: 'node-pressure',
+  topic: 'nodes',
+  reference: {
+    when: 'A node is under disk, memory or PID pressure. It takes in the pods that this evicted.',
+    after: '10m',
+    cause: 'The Node',
+    severity: 'Warning',
+    fixes: ['cordon-node'],
+  },
+  needs: ['Node'],
+
+  find: ({ view }) =>
+    known(view.list('Node'))
+      .filter((node) => pressuresOn(node).length > 0)
+      .map((node) => ({
+        subject: node,
+        cause: node,
+        severity: 'warning',
+        after: 10 * MINUTE,
+        since: earliest(pressuresOn(node).map(({ since }) => since)),
+      })),
+
+  explain({ view }, [{ subject: node, since }]) {
+    const conditions = pressuresOn(node);
+    const pressures = conditions.flatMap(({ type }) => PRESSURES.get(type) ?? []);
+    const state = `${node.name} is under ${listed(pressures.map(({ of }) => of))} pressure`;
+    const evicted = byName(known(view.find('podsOnNode', node.name)).filter((pod) => pressureEvicted(node, pod)));
+    const warning = lastWarning(view, node, /Disk|ImageGC|OOM/) ?? lastWarning(view, node, /Eviction/);
+    return {
+      title: state,
+      chain: [{ text: state, since }],
+      explanation: [
+        `${node.name} reports ${listed(conditions.map(({ type }) => type))}, and its kubelet evicts pods until that ends.`,
+        evicted.length > 0 && `It has evicted ${count(evicted.length, 'pod')}.`,
+        says('An eviction', evicted[0]?.message),
+        says('The kubelet', warning),
+      ],
+      advice: [
+        ...pressures.map(({ advice }) => advice),
+        'A cordon keeps new pods away meanwhile, unless they tolerate it.',
+      ],
+      harm: 'Deleting the evicted pods frees nothing, and loses the record of why they were evicted.',
+      evidence: conditions.map((condition) => evidence(condition.type, conditionText(condition))),
+      commands: [describeCommand(node), podsOnNodeCommand(node.name)],
+      candidates: [{ fix: 'cordon-node', subject: node }],
+    };
+  },
+};

@@ -1,0 +1,43 @@
+import type { Ref } from '../model/ref.ts';
+
+// Listings come in no particular order, so whatever picks from one or prints one sorts it first.
+
+export function compareText(a = '', b = ''): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}
+
+export function compareRefs(a: Ref, b: Ref): number {
+  return compareText(a.kind, b.kind) || compareText(a.namespace, b.namespace) || compareText(a.name, b.name);
+}
+
+export function byName<T extends Ref>(refs: readonly T[]): T[] {
+  return refs.toSorted(compareRefs);
+}
+
+/** Earliest first, and unknown last. */
+export function compareTimes(a = Number.MAX_SAFE_INTEGER, b = Number.MAX_SAFE_INTEGER): number {
+  return a - b;
+}
+
+export function earliest(times: readonly (number | undefined)[]): number | undefined {
+  return times.reduce((a, b) => (compareTimes(a, b) <= 0 ? a : b), undefined);
+}
+
+export function latest(times: readonly (number | undefined)[]): number | undefined {
+  return times.reduce((a, b) => ((a ?? 0) >= (b ?? 0) ? a : b), undefined);
+}
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, [T, ...T[]]> {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+export function distinct<T>(items: readonly (T | undefined)[]): T[] {
+  return [...new Set(items)].filter((item) => item !== undefined);
+}

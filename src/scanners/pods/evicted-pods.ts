@@ -1,0 +1,87 @@
+import { isEvicted, isTerminating, whyEnded } from '../../cluster/facts/pods.ts';
+import { workloadOf } from '../../cluster/facts/workloads.ts';
+import type { PodRecord, WorkloadRecord } from '../../cluster/records/index.ts';
+import { ifFound, known, type View } from '../../cluster/view.ts';
+import { formatRef, type Ref, shortName } from '../../model/ref.ts';
+import { count, listed } from '../../model/words.ts';
+import { distinct, groupBy } from '../order.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { evidence, kubectl, says } from '../wording.ts';
+
+const FEWEST = 5;
+
+interface Eviction extends Symptom {
+  readonly subject: PodRecord;
+}
+
+function inPiles(evictions: readonly Eviction[]): Eviction[] {
+  return [...groupBy(evictions, ({ cause }) => formatRef(cause)).values()]
+    .filter(({ length }) => length >= FEWEST)
+    .flat();
+}
+
+function replicated(view: View, { kind, name, namespace }: Ref): WorkloadRecord | undefined {
+  const counts = kind === 'Deployment' || kind === 'StatefulSet' || kind === 'DaemonSet' || kind === 'ReplicaSet';
+  return counts ? ifFound(view.get(kind, name, namespace)) : undefined;
+}
+
+export const evictedPods: Scanner<Eviction> = {
+  type: 'evicted-pods',
+  topic: 'pods',
+  reference: {
+    when: 'One workload has five or more evicted or shut-down pods. They are history, not an outage.',
+    after: 'At once',
+    cause: 'The workload: a Deployment, not its ReplicaSet',
+    severity: 'Notice',
+    fixes: ['delete-finished-pods'],
+  },
+  needs: ['Pod'],
+
+  find: ({ view }) =>
+    inPiles(
+      known(view.list('Pod'))
+        .filter((pod) => isEvicted(pod) && !isTerminating(pod))
+        .flatMap((pod): Eviction[] => {
+          const cause = workloadOf(view, pod);
+          const since = pod.disruption?.since ?? pod.readySince ?? pod.createdAt;
+          const basis = pod.owner?.kind === 'ReplicaSet' ? (['ReplicaSet'] as const) : [];
+          return cause ? [{ subject: pod, cause, severity: 'notice', after: 0, since, basis }] : [];
+        }),
+    ),
+
+  // Those that a node under pressure has taken in no longer count.
+  regroup: inPiles,
+
+  explain({ view }, evictions) {
+    const [{ cause, subject: oldest, since }] = evictions;
+    const pods = evictions.map(({ subject }) => subject);
+    const newest = pods.at(-1) ?? oldest;
+    const workload = replicated(view, cause);
+    const nodes = distinct(pods.map(({ nodeName }) => nodeName)).sort();
+    const pile = count(pods.length, pods.some(({ reason }) => reason === 'Evicted') ? 'evicted pod' : 'shut-down pod');
+    const health =
+      workload &&
+      `${workload.ready} of ${count(workload.wanted, 'replica')} ${workload.ready === 1 ? 'is' : 'are'} ready`;
+    return {
+      title: `${shortName(cause)} has ${pile} left over`,
+      chain: [
+        { text: `the ${cause.kind} ${shortName(cause)} has ${pile}`, since },
+        ...(health ? [{ text: `they are history: ${health}` }] : []),
+      ],
+      explanation: [
+        `The ${cause.kind} ${shortName(cause)} has ${pile}, from ${listed(nodes) || 'its nodes'}.`,
+        `They are history, not an outage${health ? `: ${health}` : ''}.`,
+        says('The latest', whyEnded(newest)),
+      ],
+      advice: [
+        'They use no resources, and can be deleted once their reasons are on record. If more keep coming, look at those nodes, and at what the workload requests.',
+      ],
+      harm: 'Do not blame them for a failing rollout or ask them for logs: their containers are gone.',
+      evidence: distinct(pods.map(whyEnded))
+        .slice(-3)
+        .map((reason) => evidence('Reason', reason)),
+      commands: [kubectl('get', 'pods', '-n', cause.namespace ?? '', '--field-selector', 'status.phase=Failed')],
+      candidates: [{ fix: 'delete-finished-pods', subject: cause }],
+    };
+  },
+};

@@ -1,0 +1,100 @@
+import { isReady } from '../../cluster/facts/nodes.ts';
+import { claimsOf, isInUseOn, volumeOf } from '../../cluster/facts/volumes.ts';
+import type { PodRecord } from '../../cluster/records/index.ts';
+import { ifFound, isFound, type View } from '../../cluster/view.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { shortName } from '../../model/ref.ts';
+import { listed } from '../../model/words.ts';
+import { lastWarning } from '../events.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { describeCommand, evidence, finalizersOf, names, says, webhookAdvice } from '../wording.ts';
+import { unsettledPods } from './states.ts';
+
+export function isOverdue(view: View, { deletedAt, graceSeconds }: PodRecord): boolean {
+  // With no grace there is nothing to wait out, even if the two clocks differ a little.
+  return deletedAt !== undefined && (deletedAt <= view.now || graceSeconds === 0);
+}
+
+/** On a node that is down a pod only waits for the node. With no node at all, only a finalizer can keep it. */
+function isOwnProblem(view: View, pod: PodRecord): boolean {
+  const node = pod.nodeName ? view.get('Node', pod.nodeName) : 'absent';
+  return isFound(node) ? isReady(node) : node === 'absent' && pod.finalizers.length > 0;
+}
+
+function obstacle(view: View, pod: PodRecord): { root: string; advice: string } {
+  const running = pod.containers.filter(({ state }) => state === 'running').map(({ name }) => name);
+  if (running.length > 0) {
+    return {
+      root: `its container ${listed(running)} is still running on ${pod.nodeName}`,
+      advice: `Look on ${pod.nodeName} for a process stuck in I/O, such as on a dead NFS mount, or a container runtime that hangs. Restart the runtime, or drain and reboot the node.`,
+    };
+  }
+  if (pod.finalizers.length > 0) {
+    const jobGone = pod.owner?.kind === 'Job' && view.get('Job', pod.owner.name, pod.namespace) === 'absent';
+    return {
+      root: `it is held by ${finalizersOf(pod)}${jobGone ? `, and its Job ${pod.owner.name} is gone` : ''}`,
+      advice: `${jobGone ? 'With its Job gone, the job-tracking finalizer has nothing left to do' : 'Check that the controller behind the finalizer is running, and read its log'}. If removing a finalizer is refused, look for an admission webhook that blocks or alters updates to pods.`,
+    };
+  }
+  const node = ifFound(view.get('Node', pod.nodeName ?? ''));
+  const mounted = claimsOf(view, pod)
+    .filter(isFound)
+    .filter((claim) => {
+      const volume = volumeOf(view, claim);
+      return node && isFound(volume) && isInUseOn(node, volume);
+    });
+  return mounted.length > 0
+    ? {
+        root: `its containers have stopped, but ${pod.nodeName} has not unmounted ${names(mounted)}`,
+        advice: `Read the logs of the kubelet and the storage driver on ${pod.nodeName}, and look for a process that keeps the mount open.`,
+      }
+    : {
+        root: `its containers have stopped, but the kubelet on ${pod.nodeName} has not finished cleaning up`,
+        advice: `Read the kubelet's log on ${pod.nodeName}. A force delete clears the pod from Kubernetes, but leaves whatever the kubelet could not remove.`,
+      };
+}
+
+export const podDeleting: Scanner<Symptom & { readonly subject: PodRecord }> = {
+  type: 'pod-deleting',
+  topic: 'pods',
+  reference: {
+    when: 'A pod is past the end of its grace period on a live node, or has no node and is held by a finalizer.',
+    after: '10m',
+    cause: 'The Pod',
+    severity: 'Warning',
+    fixes: ['remove-finalizer', 'force-delete-pod'],
+  },
+  needs: ['Pod', 'Node'],
+
+  find: (scan) =>
+    unsettledPods(scan)
+      .filter((pod) => isOverdue(scan.view, pod) && isOwnProblem(scan.view, pod))
+      .map((pod) => ({ subject: pod, cause: pod, severity: 'warning', after: 10 * MINUTE, since: pod.deletedAt })),
+
+  explain({ view }, [{ subject: pod, since }]) {
+    const { root, advice } = obstacle(view, pod);
+    const error =
+      lastWarning(view, pod, /Kill|Stop|Unmount|Delet|Finaliz/) ?? lastWarning(view, pod, /^(?!Unhealthy|BackOff)/);
+    const held = pod.finalizers.length > 0;
+    return {
+      title: `${shortName(pod)} is stuck terminating`,
+      chain: [{ text: `${shortName(pod)} is stuck terminating`, since }, { text: root }],
+      explanation: [
+        `${shortName(pod)} is past the end of its grace period: ${root}.`,
+        held && !root.includes('finalizer') && `It also has ${finalizersOf(pod)}.`,
+        pod.owner?.kind === 'StatefulSet' && 'Its StatefulSet starts no replacement until it is gone.',
+        says('Kubernetes', error),
+      ],
+      advice: [webhookAdvice(error), advice],
+      harm: held
+        ? 'A force delete does not get past a finalizer, and removing one whose controller still needs it skips its clean-up.'
+        : 'A force delete stops no process and unmounts nothing. While either is left, the replacement runs beside the old pod, on the same data.',
+      evidence: [evidence('Finalizers', pod.finalizers.join(', ')), evidence('Event', error)],
+      commands: [describeCommand(pod)],
+      candidates: [
+        ...(held ? [{ fix: 'remove-finalizer', subject: pod } as const] : []),
+        { fix: 'force-delete-pod', subject: pod },
+      ],
+    };
+  },
+};

@@ -1,0 +1,51 @@
+import { isReady } from '../../cluster/facts/nodes.ts';
+import { isFinished, isTerminating } from '../../cluster/facts/pods.ts';
+import type { Container, PodRecord } from '../../cluster/records/index.ts';
+import { isFound, known, type View } from '../../cluster/view.ts';
+import { HOUR } from '../../model/duration.ts';
+import { eventsAbout } from '../events.ts';
+import { oncePerScan } from '../scan.ts';
+
+/** The few pods that are not simply running and ready. Only these can wait on anything. */
+export const unsettledPods = oncePerScan(({ view }) =>
+  known(view.list('Pod')).filter((pod) => isTerminating(pod) || (!pod.ready && pod.phase !== 'Succeeded')),
+);
+
+/** Meant to be running: neither finished nor being deleted. */
+export function isLive(pod: PodRecord): boolean {
+  return !isFinished(pod) && !isTerminating(pod);
+}
+
+/** The kubelet has not got as far as starting it. `Unknown` is what a reboot leaves. */
+export function isUncreated({ state, reason = '' }: Container): boolean {
+  if (state === 'terminated') return reason === 'Unknown';
+  return state !== 'running' && ['', 'ContainerCreating', 'PodInitializing'].includes(reason);
+}
+
+/** No container has been tried yet, so its volumes may be what it waits for. */
+export function isStarting(pod: PodRecord): boolean {
+  if (!isLive(pod) || pod.ready) return false;
+  if (pod.phase === 'Pending') return pod.containers.every(isUncreated);
+  const main = pod.containers.filter(({ init }) => !init);
+  const tried = (container: Container): boolean => container.state === 'unknown' || !isUncreated(container);
+  return !main.some(tried) && pod.containers.every(({ state }) => state !== 'running');
+}
+
+export function waitingSince(pod: PodRecord): number | undefined {
+  return (pod.phase === 'Pending' ? pod.scheduledAt : pod.readySince) ?? pod.createdAt;
+}
+
+/** It has a node, which is not known to be down or gone, so what the kubelet last said of it still holds. */
+export function isOnLiveNode(view: View, pod: PodRecord): pod is PodRecord & { nodeName: string } {
+  if (!pod.nodeName) return false;
+  const node = view.get('Node', pod.nodeName);
+  return isFound(node) ? isReady(node) : node === 'unread';
+}
+
+/** It has waited so long that its events have expired, and nothing fails often enough to write new ones. */
+export function waitsInSilence(view: View, pod: PodRecord): boolean {
+  const waited = view.now - (waitingSince(pod) ?? view.now);
+  const reported = pod.containers.some(({ state }) => state === 'waiting');
+  const eventsRead = view.find('eventsAbout', `Pod/${pod.namespace}/${pod.name}`) !== 'unread';
+  return waited > HOUR && reported && eventsRead && eventsAbout(view, pod).length === 0;
+}

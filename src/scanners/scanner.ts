@@ -1,0 +1,79 @@
+import type { Kind } from '../cluster/kinds.ts';
+import type { Evidence, Link, Severity, Topic } from '../model/incident.ts';
+import type { Ref } from '../model/ref.ts';
+import type { Scan } from './scan.ts';
+
+/** One object in a state that is trouble if it lasts. Those with one type and cause make one incident. */
+export interface Symptom {
+  /** The object in that state. What waits on it is absorbed, and it is absorbed by what it waits on. */
+  readonly subject: Ref & { readonly uid?: string };
+  readonly cause: Ref;
+  readonly severity: Severity;
+  /** How long it must last by default, in milliseconds. */
+  readonly after: number;
+  /** Absent when the cluster keeps no clock of it. */
+  readonly since?: number;
+  /** `since` comes from something that can come and go, such as a waiting pod, so an earlier sighting beats it. */
+  readonly borrowedClock?: boolean;
+  /** It happens all the time in a healthy cluster, so until it is due it displaces no other type. */
+  readonly routine?: boolean;
+  readonly neverAbsorbed?: boolean;
+  /** Kinds beyond its scanner's `needs` without which it could go unseen. */
+  readonly basis?: readonly Kind[];
+}
+
+export type FixName =
+  | 'fence-node'
+  | 'unfence-node'
+  | 'cordon-node'
+  | 'uncordon-node'
+  | 'drain-node'
+  | 'delete-attachment'
+  | 'remove-finalizer'
+  | 'retain-volume'
+  | 'delete-finished-pods'
+  | 'force-delete-pod';
+
+/** What a scanner has to say about one cause. See `Incident` for each field. */
+export interface Story {
+  readonly title: string;
+  /** From the subject down to the root. The links above it are drawn from who waits on what. */
+  readonly chain: readonly Link[];
+  /** Sentences. Those that do not apply are left empty. */
+  readonly explanation: readonly Optional<string>[];
+  readonly advice: readonly Optional<string>[];
+  readonly harm?: string;
+  readonly evidence?: readonly Optional<Evidence>[];
+  readonly commands: readonly string[];
+  /** What is hurt without waiting on it. */
+  readonly affected?: readonly Ref[];
+  /** Fixes worth asking for. Their own guards decide whether they are offered. */
+  readonly candidates?: readonly { readonly fix: FixName; readonly subject: Ref }[];
+}
+
+export type Optional<T> = T | undefined | false | '';
+
+export type Several<T> = readonly [T, ...T[]];
+
+/** One incident type. */
+export interface Scanner<S extends Symptom = Symptom> {
+  readonly type: string;
+  readonly topic: Topic;
+  /** Its entry on the reference page, in Markdown. */
+  readonly reference: {
+    readonly when: string;
+    readonly after: string;
+    readonly cause: string;
+    readonly severity: string;
+    readonly fixes: readonly FixName[];
+  };
+  /** It does not run while one of these is unread. */
+  readonly needs: readonly Kind[];
+  /** It runs without these, but counts as unchecked when none of them was read. */
+  readonly wants?: readonly Kind[];
+  find(scan: Scan): readonly S[];
+  /** Drops or regroups the symptoms that nothing deeper explains, for types that depend on how many there are. */
+  regroup?(roots: readonly S[]): readonly S[];
+  /** The symptoms have one cause, and come oldest first. */
+  explain(scan: Scan, symptoms: Several<S>): Story;
+}

@@ -1,0 +1,121 @@
+import { isNodeReady } from '../../cluster/facts/nodes.ts';
+import type { AttachmentRecord } from '../../cluster/records/index.ts';
+import { known, type View } from '../../cluster/view.ts';
+import { MINUTE } from '../../model/duration.ts';
+import type { Ref } from '../../model/ref.ts';
+import { count, listed } from '../../model/words.ts';
+import { eventsAbout } from '../events.ts';
+import { diskOf } from '../nodes/holdings.ts';
+import { distinct, earliest } from '../order.ts';
+import { waitingSince } from '../pods/states.ts';
+import type { Scan } from '../scan.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { describeCommand, evidence, names, says } from '../wording.ts';
+import { driverAdvice } from './driver-errors.ts';
+import { allNeeds, blockedBy, type Need } from './obstacles.ts';
+
+const COMMON = { severity: 'critical', after: 5 * MINUTE, routine: true } as const;
+
+interface AttachSymptom extends Symptom {
+  readonly disk: Ref;
+  readonly driver?: string;
+  readonly error?: string;
+}
+
+/** The pod's newest event about attaching this volume, if it tells of a failure. */
+export function attachComplaint(view: View, { pod, claim }: Need): string | undefined {
+  const event = eventsAbout(view, pod).find(
+    ({ reason, message }) => reason.endsWith('AttachVolume') && message.includes(`"${claim.volumeName}"`),
+  );
+  return event?.reason === 'FailedAttachVolume' ? event.message : undefined;
+}
+
+function ofAttachment(scan: Scan, attachment: AttachmentRecord): AttachSymptom[] {
+  const { view } = scan;
+  const needs = blockedBy(scan, attachment).filter((need) => need.attachment === attachment);
+  // A volume that a pod uses on another healthy node is right not to attach.
+  const holds = needs.flatMap((need) => need.holds);
+  if (holds.some(({ users, nodeName }) => users.length > 0 && isNodeReady(view, nodeName))) return [];
+  return [
+    {
+      ...COMMON,
+      subject: attachment,
+      cause: { kind: 'Node', name: attachment.nodeName },
+      disk: diskOf(view, attachment),
+      driver: attachment.driver,
+      error: attachment.attachError ?? (needs[0] && attachComplaint(view, needs[0])),
+      since: attachment.createdAt ?? earliest(needs.map(({ pod }) => waitingSince(pod))),
+      basis: ['VolumeAttachment'],
+    },
+  ];
+}
+
+/** In-tree plugins make no attachment objects, so their failures show only in the events of the pod that waits. */
+function withoutAttachment(view: View, need: Need): AttachSymptom[] {
+  const { pod, claim, volume } = need;
+  if (need.attachment || need.attached || need.holds.length > 0 || !pod.nodeName || pod.sandboxReady) return [];
+  const error = attachComplaint(view, need);
+  if (!error || /Multi-Attach|Waiting for detach/.test(error) || !isNodeReady(view, pod.nodeName)) return [];
+  return [
+    {
+      ...COMMON,
+      subject: pod,
+      cause: { kind: 'Node', name: pod.nodeName },
+      disk: claim,
+      driver: volume?.driver,
+      error,
+      since: waitingSince(pod),
+      basis: ['Pod', 'PersistentVolumeClaim', 'Event'],
+    },
+  ];
+}
+
+export const attachFailing: Scanner<AttachSymptom> = {
+  type: 'attach-failing',
+  topic: 'volumes',
+  reference: {
+    when: 'A volume does not attach to a live node.',
+    after: '5m',
+    cause: 'The Node',
+    severity: 'Critical',
+    fixes: [],
+  },
+  needs: ['Node'],
+  wants: ['VolumeAttachment'],
+
+  find: (scan) => [
+    ...known(scan.view.list('VolumeAttachment'))
+      .filter(
+        ({ attached, deletedAt, nodeName }) => !attached && deletedAt === undefined && isNodeReady(scan.view, nodeName),
+      )
+      .flatMap((attachment) => ofAttachment(scan, attachment)),
+    ...allNeeds(scan).flatMap((need) => withoutAttachment(scan.view, need)),
+  ],
+
+  explain(_scan, symptoms) {
+    const [{ cause: node, subject, since }] = symptoms;
+    const disks = symptoms.map(({ disk }) => disk);
+    const drivers = listed(distinct(symptoms.map(({ driver }) => driver))) || 'its driver';
+    const errors = distinct(symptoms.map(({ error }) => error)).slice(0, 2);
+    const outcome = errors.length > 0 ? 'fails to attach' : 'has not answered the request to attach';
+    return {
+      title: `${count(symptoms.length, 'volume')} will not attach to ${node.name}`,
+      chain: [{ text: `${drivers} ${outcome} ${names(disks, 2)} to ${node.name}`, since }],
+      explanation: [
+        `${node.name} is healthy, but ${drivers} ${outcome} ${names(disks)} to it.`,
+        says('The driver', errors[0]),
+        says('It also', errors[1]),
+      ],
+      advice: [
+        driverAdvice(errors.join('\n')),
+        errors.length > 0
+          ? `Check the disk and the machine behind ${node.name} in the storage system. Kubernetes keeps retrying, so the pod starts once the cause is mended.`
+          : `Check that the controller of ${drivers} and its csi-attacher are running. If the driver needs no attach, its CSIDriver object must say attachRequired: false.`,
+      ],
+      harm: 'Deleting the attachment only starts the same attempt again, and deleting the claim can destroy the disk.',
+      evidence: errors.map((error) => evidence('Attach error', error)),
+      commands: [describeCommand(subject)],
+      affected: disks,
+    };
+  },
+};

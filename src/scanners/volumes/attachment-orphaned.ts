@@ -1,0 +1,89 @@
+import type { AttachmentRecord } from '../../cluster/records/index.ts';
+import { known } from '../../cluster/view.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { count, listed } from '../../model/words.ts';
+import { diskOf } from '../nodes/holdings.ts';
+import { byName, distinct, earliest, groupBy } from '../order.ts';
+import { waitingSince } from '../pods/states.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { describeCommand, evidence, finalizersOf, names, oneOrMany, says } from '../wording.ts';
+import { blockedBy } from './obstacles.ts';
+
+interface OrphanSymptom extends Symptom {
+  readonly attachments: readonly AttachmentRecord[];
+}
+
+export const attachmentOrphaned: Scanner<OrphanSymptom> = {
+  type: 'attachment-orphaned',
+  topic: 'volumes',
+  reference: {
+    when: 'Attachments name a node that no longer exists. Kubernetes clears these by itself in about 7 minutes.',
+    after: "8m, from their deletion or a pod's wait",
+    cause: 'The missing Node',
+    severity: 'Critical if a pod waits, else warning',
+    fixes: ['delete-attachment', 'remove-finalizer'],
+  },
+  needs: ['Node', 'VolumeAttachment'],
+
+  find(scan) {
+    const { view } = scan;
+    const orphans = known(view.list('VolumeAttachment')).filter(
+      ({ nodeName }) => view.get('Node', nodeName) === 'absent',
+    );
+    return [...groupBy(byName(orphans), ({ nodeName }) => nodeName)].map(([name, attachments]) => {
+      const node = { kind: 'Node', name };
+      const waiting = attachments.flatMap((attachment) => blockedBy(scan, attachment));
+      return {
+        subject: node,
+        cause: node,
+        attachments,
+        severity: waiting.length > 0 ? 'critical' : 'warning',
+        after: 8 * MINUTE,
+        // An attachment's age says nothing of when its node went.
+        since: earliest([
+          ...attachments.map(({ deletedAt }) => deletedAt),
+          ...waiting.map(({ pod }) => waitingSince(pod)),
+        ]),
+        borrowedClock: true,
+        basis: waiting.length > 0 ? ['Pod', 'PersistentVolumeClaim'] : [],
+      };
+    });
+  },
+
+  explain({ view }, [{ cause: node, attachments }]) {
+    const disks = attachments.map((attachment) => diskOf(view, attachment));
+    const deleted = attachments.filter(({ deletedAt }) => deletedAt !== undefined);
+    const undeleted = deleted.length < attachments.length;
+    const drivers = listed(distinct(attachments.map(({ driver }) => driver)));
+    const error = attachments.find(({ detachError }) => detachError)?.detachError;
+    const finalizers = distinct(deleted.flatMap((attachment) => attachment.finalizers));
+    return {
+      title: `${count(attachments.length, 'volume')} ${oneOrMany(attachments, 'is', 'are')} still attached to ${node.name}, which no longer exists`,
+      chain: [
+        {
+          text: `${node.name} no longer exists, and ${undeleted ? 'nothing has asked for a detach' : `${drivers} has not detached from it`}`,
+        },
+      ],
+      explanation: [
+        `The node ${node.name} is gone, but Kubernetes still has ${names(disks)} attached to it through ${drivers}.`,
+        finalizers.length > 0 &&
+          `The detach was asked for, and ${finalizersOf({ finalizers })} stays until the driver has done it.`,
+        says('The driver', error),
+      ],
+      advice: [
+        undeleted &&
+          'Check that the machine is really gone, and then delete its attachments, so that the driver detaches the disks.',
+        deleted.length > 0 &&
+          `Check that the controller of ${drivers} is running. If it cannot detach from a machine that is gone, detach the disk in the storage system, and only then remove the attachment's finalizer.`,
+      ],
+      harm: "Removing an attachment's finalizer detaches nothing. Kubernetes then believes the disk is free while the storage system may not.",
+      evidence: [evidence('Detach error', error), evidence('Finalizers', finalizers.join(', '))],
+      commands: attachments.slice(0, 2).map(describeCommand),
+      affected: [...disks, ...attachments],
+      candidates: [
+        ...(undeleted ? [{ fix: 'delete-attachment', subject: node } as const] : []),
+        ...(deleted.length > 0 ? [{ fix: 'remove-finalizer', subject: node } as const] : []),
+      ],
+    };
+  },
+};

@@ -1,0 +1,101 @@
+import { isFinished, isTerminating } from '../../cluster/facts/pods.ts';
+import { holdersOf, volumeOf } from '../../cluster/facts/volumes.ts';
+import type { ClaimRecord, PodRecord } from '../../cluster/records/index.ts';
+import { ifFound, known } from '../../cluster/view.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { shortName } from '../../model/ref.ts';
+import { lastWarning } from '../events.ts';
+import { isHeld } from '../nodes/node-deleting.ts';
+import { byName } from '../order.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { describeCommand, evidence, finalizersOf, names, says, webhookAdvice } from '../wording.ts';
+
+interface HeldClaim extends Symptom {
+  readonly subject: ClaimRecord;
+  readonly holders: readonly PodRecord[];
+}
+
+function adviceFor({ severity, holders, subject }: HeldClaim, erased: boolean): string {
+  const retain = erased ? 'If the data matters, retain the volume first. ' : '';
+  if (severity === 'critical') {
+    return 'Retain the volume now, before anything restarts the pod. A deletion cannot be undone, so afterwards create the claim again and bind it to the same volume.';
+  }
+  if (severity === 'notice') return `${retain}The claim goes as soon as those finished pods are deleted.`;
+  if (holders.length === 0) {
+    return `No pod holds it, so check the controller behind ${finalizersOf(subject)}, and any admission webhook that refuses updates to claims.`;
+  }
+  return holders.every(isTerminating)
+    ? `${retain}The claim goes once its pods have finished terminating.`
+    : `${retain}The claim goes once its pods are stopped. If it was deleted by mistake, create it again afterwards and bind it to the same volume.`;
+}
+
+export const claimDeleting: Scanner<HeldClaim> = {
+  type: 'claim-deleting',
+  topic: 'volumes',
+  reference: {
+    when: "A claim is deleted and held. With a running pod and reclaim policy Delete, the data goes at the pod's next restart.",
+    after: '1m in that case, else 10m',
+    cause: 'The PersistentVolumeClaim',
+    severity: 'Critical in that case; notice if only finished pods hold it; else warning',
+    fixes: ['retain-volume', 'delete-finished-pods'],
+  },
+  needs: ['PersistentVolumeClaim'],
+
+  find: ({ view }) =>
+    known(view.list('PersistentVolumeClaim'))
+      .filter(isHeld)
+      .map((claim) => {
+        const holders = byName(known(holdersOf(view, claim)));
+        const running = holders.some((pod) => pod.phase === 'Running' && !isTerminating(pod));
+        const doomed = running && ifFound(volumeOf(view, claim))?.reclaimPolicy === 'Delete';
+        const leftover = holders.length > 0 && holders.every(isFinished);
+        return {
+          subject: claim,
+          cause: claim,
+          holders,
+          severity: doomed ? 'critical' : leftover ? 'notice' : 'warning',
+          after: (doomed ? 1 : 10) * MINUTE,
+          since: claim.deletedAt,
+          neverAbsorbed: doomed,
+          basis: doomed ? ['Pod', 'PersistentVolume'] : [],
+        };
+      }),
+
+  explain({ view }, [symptom]) {
+    const { subject: claim, holders, severity, since } = symptom;
+    const volume = ifFound(volumeOf(view, claim));
+    const erased = volume?.reclaimPolicy === 'Delete';
+    const holder = holders.length > 0 ? names(holders) : finalizersOf(claim);
+    const fate = erased ? 'the disk is destroyed as soon as the claim goes' : 'the disk outlives the claim';
+    const warning = lastWarning(view, claim);
+    return {
+      title:
+        severity === 'critical'
+          ? `The data in ${shortName(claim)} will be destroyed when its pod restarts`
+          : `The claim ${shortName(claim)} is deleted, but held by ${holders.length > 0 ? names(holders, 1) : holder}`,
+      chain: [
+        { text: `${shortName(claim)} was deleted`, since },
+        { text: `only ${holder} ${holders.length > 1 ? 'keep' : 'keeps'} it from going` },
+        ...(erased ? [{ text: `its volume has reclaim policy Delete, so ${fate}` }] : []),
+      ],
+      explanation: [
+        `The claim ${shortName(claim)} was deleted and stays because of ${finalizersOf(claim)}.`,
+        holders.length > 0 &&
+          `It is still named by ${holder}${severity === 'notice' ? ', and even a finished pod holds a claim' : ''}.`,
+        volume && `Its volume ${volume.name} has reclaim policy ${volume.reclaimPolicy}, so ${fate}.`,
+        says('Its latest warning', warning),
+      ],
+      advice: [webhookAdvice(warning), adviceFor(symptom, erased)],
+      harm: erased
+        ? "Do not restart or delete its pods, or remove the claim's finalizer, before the volume is retained: any of these destroys the disk."
+        : "Do not remove the claim's finalizer: that frees the volume while a pod may still be writing to it.",
+      evidence: [evidence('Finalizers', claim.finalizers.join(', ')), evidence('Disk', volume?.handle)],
+      commands: [describeCommand(claim)],
+      affected: holders,
+      candidates: [
+        { fix: 'retain-volume', subject: claim },
+        ...(holders.some(isFinished) ? [{ fix: 'delete-finished-pods', subject: claim } as const] : []),
+      ],
+    };
+  },
+};

@@ -1,0 +1,61 @@
+import { volumeOf } from '../../cluster/facts/volumes.ts';
+import type { ClaimRecord } from '../../cluster/records/index.ts';
+import { ifFound, known } from '../../cluster/view.ts';
+import { shortName } from '../../model/ref.ts';
+import { lastWarning } from '../events.ts';
+import { earliest } from '../order.ts';
+import { isStarting, waitingSince } from '../pods/states.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { describeCommand, evidence, names, says } from '../wording.ts';
+import { livePodsOf } from './claim-pending.ts';
+
+export const claimLost: Scanner<Symptom & { readonly subject: ClaimRecord }> = {
+  type: 'claim-lost',
+  topic: 'volumes',
+  reference: {
+    when: 'A claim is in phase Lost.',
+    after: 'At once',
+    cause: 'The PersistentVolumeClaim',
+    severity: 'Critical',
+    fixes: [],
+  },
+  needs: ['PersistentVolumeClaim'],
+
+  find: ({ view }) =>
+    known(view.list('PersistentVolumeClaim'))
+      .filter(({ phase }) => phase === 'Lost')
+      .map((claim) => ({
+        subject: claim,
+        cause: claim,
+        severity: 'critical',
+        after: 0,
+        since: earliest(livePodsOf(view, claim).filter(isStarting).map(waitingSince)),
+        borrowedClock: true,
+      })),
+
+  explain({ view }, [{ subject: claim }]) {
+    const volume = ifFound(volumeOf(view, claim));
+    const name = claim.volumeName ?? 'that it was bound to';
+    const fate = volume?.claim ? `is bound to another claim (${shortName(volume.claim)})` : 'is gone';
+    const pods = livePodsOf(view, claim);
+    const running = pods.filter((pod) => !isStarting(pod));
+    const warning = lastWarning(view, claim);
+    return {
+      title: `The claim ${shortName(claim)} has lost its volume`,
+      chain: [{ text: `${shortName(claim)} is Lost` }, { text: `the volume ${name} ${fate}` }],
+      explanation: [
+        `${shortName(claim)} is Lost: the PersistentVolume ${name} ${fate}. The disk itself may still exist.`,
+        running.length > 0 && `It is still mounted in ${names(running)}, but cannot be mounted again.`,
+        says('Kubernetes', warning),
+      ],
+      advice: [
+        running.length > 0 && 'Copy the data out while it is still mounted.',
+        `Look for the disk in the storage system. If it is there, create the PersistentVolume ${name} again for it, with policy Retain and a claimRef to this claim. If not, restore a backup.`,
+      ],
+      harm: 'Deleting the claim gives the pod a new, empty disk, and loses the last record of which one it had.',
+      evidence: [evidence('Volume', claim.volumeName), evidence('Event', warning)],
+      commands: [describeCommand(claim)],
+      affected: pods,
+    };
+  },
+};

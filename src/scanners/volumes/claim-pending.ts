@@ -1,0 +1,160 @@
+import type { ClaimRecord, EventRecord, PodRecord } from '../../cluster/records/index.ts';
+import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { shortName } from '../../model/ref.ts';
+import { eventsAbout } from '../events.ts';
+import { byName, earliest, latest } from '../order.ts';
+import { isLive, waitingSince } from '../pods/states.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { describeCommand, evidence, kubectl, names, says } from '../wording.ts';
+import { driverAdvice } from './driver-errors.ts';
+
+type Reason = 'no-class' | 'silent' | 'bypassed' | 'failing' | 'unmatched';
+
+interface PendingSymptom extends Symptom {
+  readonly subject: ClaimRecord;
+  readonly reason: Reason;
+  readonly pods: readonly PodRecord[];
+  readonly error?: string;
+}
+
+/** The scheduler's words for a claim that is the reason why its pod has no node. */
+const STORAGE_VERDICT = /persistent volumes to bind|enough free storage|unbound immediate|VolumeBinding/;
+
+export function livePodsOf(view: View, claim: ClaimRecord): PodRecord[] {
+  return byName(known(view.find('podsOfClaim', shortName(claim))).filter(isLive));
+}
+
+function askedProvisioner({ annotations }: ClaimRecord): string | undefined {
+  return (
+    annotations['volume.kubernetes.io/storage-provisioner'] ??
+    annotations['volume.beta.kubernetes.io/storage-provisioner']
+  );
+}
+
+/** Nothing, for a claim that only awaits its first consumer. */
+function reasonOf(
+  view: View,
+  claim: ClaimRecord,
+  pods: readonly PodRecord[],
+  events: readonly EventRecord[],
+): Reason | undefined {
+  if (claim.volumeName || !claim.storageClass) return 'unmatched';
+  const storageClass = view.get('StorageClass', claim.storageClass);
+  if (storageClass === 'absent') return 'no-class';
+  const answered = events.some(({ reason }) => reason.startsWith('Provisioning'));
+  const selected = claim.annotations['volume.kubernetes.io/selected-node'] !== undefined;
+  const deferred = isFound(storageClass) ? storageClass.waitsForConsumer : !askedProvisioner(claim) && !answered;
+  if (deferred && !selected) {
+    if (pods.some(({ nodeName }) => nodeName)) return 'bypassed';
+    if (answered && pods.length > 0) return 'failing';
+    return pods.some(({ unschedulable }) => STORAGE_VERDICT.test(unschedulable ?? '')) ? 'unmatched' : undefined;
+  }
+  if (!askedProvisioner(claim)) return answered ? 'failing' : 'unmatched';
+  return answered || view.list('Event') === 'unread' ? 'failing' : 'silent';
+}
+
+/** A claim that awaited a consumer may be far older than its trouble. */
+function pendingSince(
+  view: View,
+  claim: ClaimRecord,
+  pods: readonly PodRecord[],
+  events: readonly EventRecord[],
+): number | undefined {
+  if (!ifFound(view.get('StorageClass', claim.storageClass ?? ''))?.waitsForConsumer) return claim.createdAt;
+  const asked = events.filter(({ reason }) => reason.includes('Provisioning')).map(({ firstAt }) => firstAt);
+  return latest([claim.createdAt, earliest(pods.map(waitingSince)), earliest(asked)]);
+}
+
+function wordsFor({ subject: claim, reason, error, pods }: PendingSymptom): { root: string; advice: string } {
+  const provisioner = askedProvisioner(claim) ?? 'its provisioner';
+  switch (reason) {
+    case 'no-class':
+      return {
+        root: `the storage class ${claim.storageClass} does not exist`,
+        advice: `Create the class ${claim.storageClass}, or create the claim again with a class that this cluster has: storageClassName cannot be changed.`,
+      };
+    case 'silent':
+      return {
+        root: `${provisioner}, the provisioner of the class ${claim.storageClass}, was asked and has not answered`,
+        advice: `Check that ${provisioner} is installed under exactly that name, and that its controller and csi-provisioner are running.`,
+      };
+    case 'bypassed':
+      return {
+        root: `its pod sets nodeName and so bypassed the scheduler, which the class ${claim.storageClass} waits for (WaitForFirstConsumer)`,
+        advice: `Replace nodeName in ${names(pods)} with a nodeSelector on kubernetes.io/hostname.`,
+      };
+    case 'failing':
+      return {
+        root: `${provisioner} has not made its volume${claim.dataSource ? ` from ${claim.dataSource}` : ''}`,
+        advice:
+          driverAdvice(error) ??
+          `Read the log of ${provisioner}, and check the parameters of the class ${claim.storageClass}. It keeps retrying.`,
+      };
+    case 'unmatched':
+      return claim.volumeName
+        ? {
+            root: `the volume ${claim.volumeName} that it names is missing, taken, or does not match`,
+            advice: `Check the size, class, access modes and claimRef of ${claim.volumeName}. A Released volume keeps the claimRef of its last claim until that is cleared.`,
+          }
+        : {
+            root: `no volume matches it, and ${claim.storageClass ? `the class ${claim.storageClass} makes none` : 'it has no storage class to make one'}`,
+            advice:
+              'Create a volume that matches its size and access modes, or use a class that provisions volumes. A claim that names no class needs a default one.',
+          };
+  }
+}
+
+export const claimPending: Scanner<PendingSymptom> = {
+  type: 'claim-pending',
+  topic: 'volumes',
+  reference: {
+    when: 'A claim is not bound. One that awaits its first consumer is normal, unless its pod bypassed the scheduler.',
+    after: '5m',
+    cause: 'The StorageClass if it is missing, or if its provisioner was asked and is silent; else the claim',
+    severity: 'Warning if a pod waits, else notice',
+    fixes: [],
+  },
+  needs: ['PersistentVolumeClaim'],
+
+  find: ({ view }) =>
+    known(view.list('PersistentVolumeClaim'))
+      .filter(({ phase, deletedAt }) => phase === 'Pending' && deletedAt === undefined)
+      .flatMap((claim) => {
+        const pods = livePodsOf(view, claim);
+        const events = eventsAbout(view, claim);
+        const reason = reasonOf(view, claim, pods, events);
+        if (!reason) return [];
+        const ofClass = reason === 'no-class' || reason === 'silent';
+        const telling =
+          events.find(({ warning }) => warning) ?? events.find((event) => !event.reason.startsWith('WaitFor'));
+        return {
+          subject: claim,
+          cause: ofClass ? { kind: 'StorageClass', name: claim.storageClass ?? '' } : claim,
+          reason,
+          pods,
+          error: telling?.message ?? pods[0]?.unschedulable,
+          severity: pods.length > 0 ? 'warning' : 'notice',
+          after: 5 * MINUTE,
+          since: pendingSince(view, claim, pods, events),
+          basis: reason === 'no-class' ? ['StorageClass'] : ['StorageClass', 'Event', 'Pod'],
+        };
+      }),
+
+  explain(_scan, symptoms) {
+    const [first] = symptoms;
+    const claims = symptoms.map(({ subject }) => subject);
+    const { root, advice } = wordsFor(first);
+    return {
+      title:
+        first.reason === 'no-class'
+          ? `The storage class ${first.cause.name} does not exist`
+          : `The claim ${names(claims, 1)} cannot get a volume`,
+      chain: [{ text: `${shortName(first.subject)} is not bound`, since: first.since }, { text: root }],
+      explanation: [`${names(claims)} cannot get a volume: ${root}.`, says('Kubernetes', first.error)],
+      advice: [advice],
+      evidence: [evidence('Event', first.error)],
+      commands: [describeCommand(first.subject), kubectl('get', 'storageclass')],
+    };
+  },
+};

@@ -1,0 +1,50 @@
+import { webhookAdvice } from '../wording.ts';
+
+/** What well-known errors of storage drivers mean. The first match wins. */
+const MEANINGS: readonly (readonly [RegExp, string])[] = [
+  [
+    /is still being used|has watchers|rbd.*watcher/i,
+    'Ceph still sees a watcher on the image: another client has it mapped. Find it with `rbd status`, and blocklist it only once that machine is known to be off.',
+  ],
+  [
+    /AttachDiskWhileBeingDetached/,
+    'Azure has another disk half detached from this VM, and refuses every attach until that ends. Detach the disk that the error names in Azure, or update the VM to clear its failed state.',
+  ],
+  [
+    /marked for deletion/,
+    'The PersistentVolume was deleted, and a deleted volume is never attached. Set its policy to Retain, then create it again for the same disk.',
+  ],
+  [
+    /does not contain driver|not found in the list of registered CSI drivers/,
+    "The driver is not registered on that node. Check that its node plugin runs there, tolerates the node's taints and uses the kubelet's directory.",
+  ],
+  [
+    /already exists.*operation|operation.*already exists/i,
+    "An earlier call for this volume still hangs inside the driver. Find its first error in the driver's log.",
+  ],
+  [
+    /fsck|bad superblock|needs cleaning/i,
+    'The file system is damaged, or is not the type that was asked for. Take a snapshot before any repair.',
+  ],
+  [
+    /AttachmentLimitExceeded|maximum number of (data )?disks|too many (disks|volumes)/i,
+    'The machine has as many disks as it can take. Move a pod with volumes off it, or use a larger machine.',
+  ],
+  [
+    /rate.?(limit|exceeded)|throttl|RequestLimitExceeded|TooManyRequests/i,
+    'The provider is limiting the rate of calls, so retrying by hand only adds to the wait.',
+  ],
+  [/quota/i, 'A quota is used up. Raise it or free some of it.'],
+  [
+    /unauthori[sz]ed|not authori[sz]ed|AccessDenied|AuthorizationFailed|credentials/i,
+    "The storage system refuses the driver. Check the driver's credentials and permissions, including those for any encryption key.",
+  ],
+  [
+    /VolumeInUse|is in use|already (attached|being used)|currently attached/i,
+    'The storage system has the disk attached to a machine. Look there to see which, and detach it only once nothing on that machine has it mounted.',
+  ],
+];
+
+export function driverAdvice(error: string | undefined): string | undefined {
+  return webhookAdvice(error) ?? MEANINGS.find(([pattern]) => pattern.test(error ?? ''))?.[1];
+}

@@ -1,0 +1,135 @@
+import type { PodRecord } from '../../cluster/records/index.ts';
+import { MINUTE } from '../../model/duration.ts';
+import type { Severity } from '../../model/incident.ts';
+import { shortName } from '../../model/ref.ts';
+import { distinct } from '../order.ts';
+import { isOnLiveNode, isStarting, unsettledPods, waitingSince } from '../pods/states.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { describeCommand, evidence, names, says, volumeLabel } from '../wording.ts';
+import { driverAdvice } from './driver-errors.ts';
+import { type MountFault, mountFaultOf } from './mount-faults.ts';
+import { isObstructed, needsOf } from './obstacles.ts';
+
+interface MountSymptom extends Symptom {
+  readonly subject: PodRecord;
+  readonly fault: MountFault;
+}
+
+const SEVERITIES: Record<MountFault['sort'], Severity> = {
+  source: 'warning',
+  ownership: 'notice',
+  driver: 'critical',
+  nfs: 'critical',
+  other: 'critical',
+};
+
+const DELETE_HARM = 'Do not delete the claim to start afresh: with reclaim policy Delete, that destroys the data.';
+
+function wordsFor({ sort, cause, driver, error = '' }: MountFault): { root: string; advice: string; harm?: string } {
+  const name = shortName(cause);
+  switch (sort) {
+    case 'source':
+      return {
+        root: `the ${cause.kind} ${name} ${error.includes('non-existent') ? 'lacks a key that is asked for' : 'does not exist'}`,
+        advice: `Create or mend the ${cause.kind} ${cause.name}, or whatever should have made it, such as a Helm hook or an operator. The pods then start by themselves.`,
+      };
+    case 'driver':
+      return {
+        root: `${name} lacks the driver${driver ? ` ${driver}` : ''}`,
+        advice: driver?.startsWith('kubernetes.io/')
+          ? `Install the mount helper for this file system on ${name}, such as nfs-common or nfs-utils.`
+          : `Check that the driver's node plugin runs on ${name}, tolerates its taints and uses the kubelet's directory.`,
+        harm: DELETE_HARM,
+      };
+    case 'nfs':
+      return {
+        root: `mounts from the NFS server ${name} fail`,
+        advice: /denied|no such file|not permitted/i.test(error)
+          ? `Check that ${name} exports that path, and to the nodes' addresses.`
+          : `Check that ${name} is up, and that the nodes can resolve it and reach port 2049. The kubelet mounts from the node, not from inside the pod's network.`,
+        harm: 'Restarting the pods does not help, and a pod that has the share mounted may hang as it stops.',
+      };
+    case 'ownership':
+      return {
+        root: `the kubelet is still changing the owner of every file in ${name} to match fsGroup`,
+        advice:
+          'Leave the pod alone: it starts when that is done. Set fsGroupChangePolicy: OnRootMismatch to skip this next time.',
+        harm: 'Deleting the pod starts the change again from the first file.',
+      };
+    case 'other':
+      return {
+        root: cause.kind === 'Pod' ? `a volume of ${name} does not mount` : `the volume ${name} does not mount`,
+        advice:
+          driverAdvice(error) ?? `Read the logs of the kubelet${driver ? ` and of ${driver}` : ''} on the pod's node.`,
+        harm: DELETE_HARM,
+      };
+  }
+}
+
+export const mountFailing: Scanner<MountSymptom> = {
+  type: 'mount-failing',
+  topic: 'volumes',
+  reference: {
+    when: 'A pod still waits, and its mounts fail.',
+    after: '5m',
+    cause:
+      'What the failures share: `NFSServer/<host>`, a missing Secret or ConfigMap, or the Node that lacks the driver; else the claim, or the Pod if there is none',
+    severity: 'Critical; warning for a Secret or ConfigMap; notice while the ownership of files is being changed',
+    fixes: [],
+  },
+  needs: ['Pod'],
+  wants: ['Event'],
+
+  find: (scan) =>
+    unsettledPods(scan).flatMap((pod) => {
+      if (!isStarting(pod) || pod.sandboxReady || !isOnLiveNode(scan.view, pod)) return [];
+      const needs = needsOf(scan, pod);
+      // Mounts time out too when the trouble lies a step earlier.
+      const earlier = needs.some(
+        (need) => isObstructed(need) || need.claim.phase !== 'Bound' || need.claim.deletedAt !== undefined,
+      );
+      const fault = earlier ? undefined : mountFaultOf(scan.view, pod, needs);
+      if (!fault) return [];
+      return {
+        subject: pod,
+        cause: fault.cause,
+        fault,
+        severity: SEVERITIES[fault.sort],
+        after: 5 * MINUTE,
+        since: waitingSince(pod),
+        routine: true,
+        basis: fault.need
+          ? ['Event', 'PersistentVolumeClaim', 'PersistentVolume', 'VolumeAttachment', 'CSINode']
+          : ['Event'],
+      };
+    }),
+
+  explain(_scan, symptoms) {
+    const { subject: pod, fault, since } = symptoms.find((each) => each.fault.sort !== 'ownership') ?? symptoms[0];
+    const { need, error } = fault;
+    const { root, advice, harm } = wordsFor(fault);
+    const pods = symptoms.map(({ subject }) => subject);
+    const volume = need && `volume ${volumeLabel(need.claim, need.volume)}`;
+    return {
+      title: `${names(pods, 1)} cannot start: ${root}`,
+      chain: [
+        { text: `${shortName(pod)} cannot start`, since },
+        { text: `waits for ${volume ?? 'a volume'} to mount on ${pod.nodeName}` },
+        { text: root },
+      ],
+      explanation: [
+        `${names(pods)} cannot start, because ${root}.`,
+        volume && `The mount in question is of ${volume} on ${pod.nodeName}.`,
+        says('The kubelet', error),
+        !error &&
+          fault.sort !== 'driver' &&
+          'No event is left to confirm it: a very slow image pull would look the same.',
+      ],
+      advice: [advice],
+      harm,
+      evidence: [evidence('Mount error', error)],
+      commands: [describeCommand(pod)],
+      affected: distinct(symptoms.map((each) => each.fault.need?.claim)),
+    };
+  },
+};

@@ -1,0 +1,101 @@
+import type { EventRecord, PodRecord } from '../../cluster/records/index.ts';
+import { ifFound, type View } from '../../cluster/view.ts';
+import type { Ref } from '../../model/ref.ts';
+import { eventsAbout } from '../events.ts';
+import { waitsInSilence } from '../pods/states.ts';
+import { attachComplaint } from './attach-failing.ts';
+import type { Need } from './obstacles.ts';
+
+/** Why a pod's volumes do not mount. */
+export interface MountFault {
+  readonly sort: 'source' | 'driver' | 'nfs' | 'ownership' | 'other';
+  readonly cause: Ref;
+  readonly need?: Need;
+  readonly driver?: string;
+  readonly error?: string;
+}
+
+const OWNERSHIP = 'VolumePermissionChangeInProgress';
+const MOUNT_REASONS = new Set(['FailedMount', 'FailedMapVolume', OWNERSHIP]);
+/** The kubelet does these only after every volume is mounted. */
+const LATER_STEPS = new Set(['Pulling', 'Pulled', 'Created', 'Started', 'FailedCreatePodSandBox', 'AddedInterface']);
+/** The kubelet's summary, which follows any failure and says nothing of why. */
+const TIMEOUT =
+  /^(\(combined from similar events\): )?Unable to (attach or )?mount volumes.*(timed out|deadline|timeout)/s;
+
+/** Newest first. */
+function currentComplaints(view: View, pod: PodRecord): EventRecord[] {
+  const events = eventsAbout(view, pod);
+  const movedOn = events.find(({ reason }) => LATER_STEPS.has(reason))?.lastAt ?? 0;
+  return events.filter(({ reason, lastAt }) => MOUNT_REASONS.has(reason) && (lastAt ?? 1) > movedOn);
+}
+
+/** The kubelet names a volume by its PersistentVolume, or by its name in the pod. */
+function volumeNamesIn(message: string): string[] {
+  const [, one] = /for volume "([^"]+)"/.exec(message) ?? /kubernetes\.io~[\w-]+\/([^/\s]+)/.exec(message) ?? [];
+  const [, several] = /unmounted volumes=\[([^\]]*)\]/.exec(message) ?? [];
+  return one ? [one] : (several?.split(' ') ?? []);
+}
+
+function missingSource(pod: PodRecord, error: string): Ref | undefined {
+  const [, kind, name] = /\b(secret|configmap)s? \\?"([^"\\]+)\\?" not found/i.exec(error) ?? [];
+  if (kind && name) {
+    // A driver's own Secret can be in another namespace.
+    const [, inWords, inPath] = /in the namespace ([\w-]+)|get secret ([\w-]+)\//.exec(error) ?? [];
+    return { kind: /secret/i.test(kind) ? 'Secret' : 'ConfigMap', namespace: inWords ?? inPath ?? pod.namespace, name };
+  }
+  const [volume] = /references non-existent \w+ key/.test(error) ? volumeNamesIn(error) : [];
+  const source = pod.sources.find((each) => each.volume === volume);
+  return source && { kind: source.kind, namespace: pod.namespace, name: source.name };
+}
+
+function faultIn(event: EventRecord, pod: PodRecord, needs: readonly Need[]): MountFault {
+  const error = event.message;
+  const named = volumeNamesIn(error);
+  const claimed = pod.claims.filter(({ volume }) => named.length === 0 || named.includes(volume));
+  const need = needs.find(
+    ({ claim }) => named.includes(claim.volumeName ?? '') || claimed.some(({ name }) => name === claim.name),
+  );
+  const inline = pod.sources.filter(({ volume }) => named.includes(volume));
+  const inlineOf = (kind: string): string | undefined => inline.find((source) => source.kind === kind)?.name;
+  const fault = { need, error, driver: need?.volume?.driver ?? inlineOf('CSIDriver') };
+  const claim =
+    need?.claim ?? (claimed[0] && { kind: 'PersistentVolumeClaim', namespace: pod.namespace, name: claimed[0].name });
+  const node = { kind: 'Node', name: pod.nodeName ?? '' };
+
+  if (event.reason === OWNERSHIP) return { ...fault, sort: 'ownership', cause: claim ?? pod };
+  const source = missingSource(pod, error);
+  if (source) return { ...fault, sort: 'source', cause: source };
+  const [, driver] = /driver name (\S+) not found/.exec(error) ?? [];
+  if (driver) return { ...fault, sort: 'driver', cause: node, driver };
+  if (/mount\.<type> helper|unknown filesystem type/.test(error)) return { ...fault, sort: 'driver', cause: node };
+  const server = need?.volume?.nfsServer ?? inlineOf('NFSServer');
+  if (server) return { ...fault, sort: 'nfs', cause: { kind: 'NFSServer', name: server } };
+  return { ...fault, sort: 'other', cause: claim ?? pod };
+}
+
+/** What state alone shows, for when events have expired or say only that time ran out. */
+function unregisteredDriver(view: View, pod: PodRecord, needs: readonly Need[]): MountFault | undefined {
+  const node = ifFound(view.get('CSINode', pod.nodeName ?? ''));
+  const need =
+    node && needs.find(({ volume }) => volume?.csi && !node.drivers.some(({ name }) => name === volume.driver));
+  return need && { sort: 'driver', cause: { kind: 'Node', name: node.name }, need, driver: need.volume?.driver };
+}
+
+/** For a starting pod whose claims are bound, and whose attachments are not what it waits for. */
+export function mountFaultOf(view: View, pod: PodRecord, needs: readonly Need[]): MountFault | undefined {
+  const complaints = currentComplaints(view, pod);
+  const precise = complaints.find(({ message }) => !TIMEOUT.test(message));
+  if (precise) return faultIn(precise, pod, needs);
+  if (needs.some((need) => !need.attached && attachComplaint(view, need))) return undefined;
+  if (eventsAbout(view, pod).some(({ reason }) => LATER_STEPS.has(reason)) && complaints.length === 0) return undefined;
+  const fromState = unregisteredDriver(view, pod, needs);
+  if (fromState) return fromState;
+  if (complaints[0]) return faultIn(complaints[0], pod, needs);
+  const [need] = needs;
+  if (!need || !waitsInSilence(view, pod)) return undefined;
+  const server = need.volume?.nfsServer;
+  return server
+    ? { sort: 'nfs', cause: { kind: 'NFSServer', name: server }, need }
+    : { sort: 'other', cause: need.claim, need, driver: need.volume?.driver };
+}

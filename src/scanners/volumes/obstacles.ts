@@ -1,0 +1,106 @@
+import { isFinished } from '../../cluster/facts/pods.ts';
+import { claimsOf, isSingleNode, namesVolume, volumeOf } from '../../cluster/facts/volumes.ts';
+import { diskId } from '../../cluster/indexes.ts';
+import type { AttachmentRecord, ClaimRecord, PodRecord, VolumeRecord } from '../../cluster/records/index.ts';
+import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
+import { shortName } from '../../model/ref.ts';
+import { byName, compareText, distinct } from '../order.ts';
+import { isStarting, unsettledPods } from '../pods/states.ts';
+import { oncePerRecord, oncePerScan, type Scan } from '../scan.ts';
+
+/** Another node's grip on a volume that only one node can have. */
+export interface Hold {
+  readonly nodeName: string;
+  /** Absent for in-tree plugins, which show only in the node's status. */
+  readonly attachment?: AttachmentRecord;
+  /** The unfinished pods that use the volume there. */
+  readonly users: readonly PodRecord[];
+}
+
+/** Where one volume of a starting pod stands. */
+export interface Need {
+  readonly pod: PodRecord;
+  readonly claim: ClaimRecord;
+  readonly volume?: VolumeRecord;
+  /** Its attachment to the pod's own node. */
+  readonly attachment?: AttachmentRecord;
+  readonly attached: boolean;
+  /** Empty once it is attached to the pod's own node. */
+  readonly holds: readonly Hold[];
+}
+
+function nodesReporting(view: View, volume: VolumeRecord | undefined): string[] {
+  if (!volume?.handle) return [];
+  return known(view.find('nodesWithDisk', diskId(volume.handle)))
+    .filter(({ volumesAttached }) => volumesAttached.some((name) => namesVolume(name, volume)))
+    .map(({ name }) => name);
+}
+
+function needOf(view: View, pod: PodRecord, claim: ClaimRecord): Need {
+  const volume = ifFound(volumeOf(view, claim));
+  const listing = claim.volumeName ? view.find('attachmentsOfVolume', claim.volumeName) : [];
+  const attachments = byName(known(listing));
+  const attachment = attachments.find(({ nodeName }) => nodeName === pod.nodeName);
+  const onlyInStatus = listing === 'unread' || (attachments.length === 0 && !volume?.csi);
+  const nodeNames = onlyInStatus ? nodesReporting(view, volume) : attachments.map(({ nodeName }) => nodeName);
+  const attached = attachment
+    ? attachment.attached && attachment.deletedAt === undefined
+    : nodeNames.includes(pod.nodeName ?? '');
+  const need = { pod, claim, volume, attachment, attached };
+  if (attached || !isSingleNode(volume ?? claim)) return { ...need, holds: [] };
+
+  const users = known(view.find('podsOfClaim', shortName(claim))).filter(
+    (other) => other !== pod && !isFinished(other),
+  );
+  // The scheduler itself keeps a second pod from a ReadWriteOncePod claim, attached or not.
+  const exclusive = !pod.nodeName && claim.accessModes.includes('ReadWriteOncePod');
+  const holds = distinct([...nodeNames, ...(exclusive ? users.map(({ nodeName }) => nodeName) : [])])
+    .filter((nodeName) => nodeName !== pod.nodeName)
+    .sort(compareText)
+    .map((nodeName) => ({
+      nodeName,
+      attachment: attachments.find((each) => each.nodeName === nodeName),
+      users: byName(users.filter((user) => user.nodeName === nodeName)),
+    }))
+    .filter((hold) => !attachment || !hold.attachment || standsInTheWay(hold.attachment, attachment));
+  return { ...need, holds };
+}
+
+/** Of two attachments of one volume, whether the first is the old one. Never true both ways round. */
+export function standsInTheWay(old: AttachmentRecord, wanted: AttachmentRecord): boolean {
+  if (wanted.attached || wanted.deletedAt !== undefined || old.nodeName === wanted.nodeName) return false;
+  return old.attached || old.deletedAt !== undefined || (old.createdAt ?? 0) < (wanted.createdAt ?? 0);
+}
+
+export const needsOf = oncePerRecord(({ view }, pod: PodRecord): readonly Need[] =>
+  isStarting(pod)
+    ? claimsOf(view, pod)
+        .filter(isFound)
+        .map((claim) => needOf(view, pod, claim))
+    : [],
+);
+
+/** The needs of every starting pod, in order of the pods' names. */
+export const allNeeds = oncePerScan((scan) =>
+  byName(unsettledPods(scan).filter(({ claims }) => claims.length > 0)).flatMap((pod) => needsOf(scan, pod)),
+);
+
+/** Whether a pod that has a node is kept from its volume by another node, or by its own attachment. */
+export function isObstructed({ pod, attachment, attached, holds }: Need): boolean {
+  return pod.nodeName !== undefined && !attached && (holds.length > 0 || attachment !== undefined);
+}
+
+const needsByAttachment = oncePerScan((scan) => {
+  const needs = new Map<AttachmentRecord, Need[]>();
+  for (const need of allNeeds(scan).filter(isObstructed)) {
+    for (const attachment of distinct([need.attachment, ...need.holds.map((hold) => hold.attachment)])) {
+      needs.set(attachment, [...(needs.get(attachment) ?? []), need]);
+    }
+  }
+  return needs;
+});
+
+/** The needs that cannot be met until this attachment attaches, or goes. */
+export function blockedBy(scan: Scan, attachment: AttachmentRecord): readonly Need[] {
+  return needsByAttachment(scan).get(attachment) ?? [];
+}

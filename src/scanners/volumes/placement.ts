@@ -1,0 +1,88 @@
+import { isReady } from '../../cluster/facts/nodes.ts';
+import { nodeSuitsPod, nodeSuitsVolume, podSelectsNode } from '../../cluster/facts/scheduling.ts';
+import type { NodeRecord, PodRecord, VolumeRecord } from '../../cluster/records/index.ts';
+import { ifFound, known, type View } from '../../cluster/view.ts';
+import { byName, distinct } from '../order.ts';
+import { oncePerRecord, oncePerScan, type Scan } from '../scan.ts';
+import { needsOf } from './obstacles.ts';
+
+/** Why a pod's volume keeps it from being scheduled. */
+export interface Misfit {
+  readonly volume: VolumeRecord;
+  /** The nodes that can reach the volume. */
+  readonly reachable: readonly NodeRecord[];
+  /** Those that the pod selects too, if every one of them is down. */
+  readonly down: readonly NodeRecord[];
+  /** Some nodes suit both, but can attach no more. */
+  readonly atLimit: boolean;
+}
+
+/** Replicas and their volumes ask the same few questions of every node, so each is answered once. */
+const answers = oncePerScan(() => new Map<string, readonly NodeRecord[]>());
+
+function remembered(scan: Scan, question: unknown, answer: () => readonly NodeRecord[]): readonly NodeRecord[] {
+  const key = JSON.stringify(question);
+  const nodes = answers(scan).get(key) ?? answer();
+  answers(scan).set(key, nodes);
+  return nodes;
+}
+
+/** A local volume names its node, which saves trying every other. */
+function candidatesFor(view: View, { terms }: VolumeRecord): readonly NodeRecord[] {
+  const hosts = terms.map((term) =>
+    term.find(({ key, operator }) => key === 'kubernetes.io/hostname' && operator === 'In'),
+  );
+  if (hosts.length === 0 || hosts.includes(undefined)) return known(view.list('Node'));
+  return distinct(
+    hosts.flatMap((host) => host?.values ?? []).flatMap((host) => known(view.find('nodesByHostname', host))),
+  );
+}
+
+function isFull(view: View, node: NodeRecord, { driver, name }: VolumeRecord): boolean {
+  const limit = ifFound(view.get('CSINode', node.name))?.drivers.find((each) => each.name === driver)?.limit;
+  if (limit === undefined) return false;
+  const others = known(view.find('attachmentsOnNode', node.name)).filter((each) => each.volumeName !== name);
+  return others.filter((each) => each.driver === driver).length >= limit;
+}
+
+export const misfitOf = oncePerRecord((scan, pod: PodRecord): Misfit | undefined => {
+  const { view } = scan;
+  const needs = pod.nodeName || pod.gated ? [] : needsOf(scan, pod);
+  if (needs.length < pod.claims.length || needs.some(({ claim }) => claim.phase !== 'Bound')) return undefined;
+  const volumes = distinct(needs.map(({ volume }) => volume));
+  const wishes = [pod.placement, pod.tolerations];
+  const placeOf = ({ terms, labels }: VolumeRecord): unknown => [terms, labels];
+  const usable = (node: NodeRecord): boolean => isReady(node) && nodeSuitsPod(node, pod);
+  const reachableBy = (volume: VolumeRecord): readonly NodeRecord[] =>
+    remembered(scan, ['reachable', placeOf(volume)], () =>
+      byName(candidatesFor(view, volume).filter((node) => nodeSuitsVolume(node, volume))),
+    );
+  const fitting = ([first, ...rest]: readonly VolumeRecord[]): readonly NodeRecord[] =>
+    remembered(scan, ['fitting', wishes, first && [first, ...rest].map(placeOf)], () =>
+      (first ? reachableBy(first) : known(view.list('Node'))).filter(
+        (node) => usable(node) && rest.every((volume) => nodeSuitsVolume(node, volume)),
+      ),
+    );
+
+  const volume =
+    volumes.find((each) => fitting([each]).length === 0) ??
+    volumes.find((_, index) => fitting(volumes.slice(0, index + 1)).length === 0);
+  if (volume) {
+    const reachable = reachableBy(volume);
+    // A pod that no node would take even without its volume has another problem.
+    if (reachable.length > 0 && fitting([]).length === 0) return undefined;
+    const down = remembered(scan, ['down', wishes, placeOf(volume)], () => {
+      const selected = reachable.filter((node) => podSelectsNode(pod, node));
+      return selected.some(isReady) ? [] : selected;
+    });
+    return { volume, reachable, down, atLimit: false };
+  }
+
+  const nodes = volumes.length > 0 ? fitting(volumes) : [];
+  // Disks that Kubernetes does not know of can use up slots too, so the scheduler's own count is taken as well.
+  const [, refused = 0] = /(\d+) node\(s\) exceed max volume count/.exec(pod.unschedulable ?? '') ?? [];
+  const limited =
+    volumes.find((each) => nodes.every((node) => isFull(view, node, each))) ??
+    (Number(refused) >= nodes.length ? volumes[0] : undefined);
+  return limited && { volume: limited, reachable: nodes, down: [], atLimit: true };
+});

@@ -1,0 +1,81 @@
+import type { ClaimRecord, Condition } from '../../cluster/records/index.ts';
+import { ifFound, known } from '../../cluster/view.ts';
+import { HOUR } from '../../model/duration.ts';
+import { shortName } from '../../model/ref.ts';
+import { lastWarning } from '../events.ts';
+import { earliest } from '../order.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { describeCommand, evidence, says } from '../wording.ts';
+import { livePodsOf } from './claim-pending.ts';
+
+/** A Kubernetes quantity in bytes, or NaN, which is neither more nor less than anything. */
+function bytes(quantity = ''): number {
+  const [, amount, prefix = '', binary] = /^(.+?)(?:([kKMGTPEm])(i)?)?$/.exec(quantity) ?? [];
+  if (prefix === 'm') return Number(amount) / 1000;
+  const power = prefix ? 'KMGTPE'.indexOf(prefix.toUpperCase()) + 1 : 0;
+  return Number(amount) * (binary ? 1024 : 1000) ** power;
+}
+
+function isShort({ phase, deletedAt, requested, size }: ClaimRecord): boolean {
+  return phase === 'Bound' && deletedAt === undefined && requested !== size && bytes(size) < bytes(requested);
+}
+
+function resizeConditions({ conditions }: ClaimRecord): Condition[] {
+  return conditions.filter(({ type, status }) => status === 'True' && type.includes('Resiz'));
+}
+
+export const resizeStuck: Scanner<Symptom & { readonly subject: ClaimRecord }> = {
+  type: 'resize-stuck',
+  topic: 'volumes',
+  reference: {
+    when: 'A claim in use is smaller than it asked to be.',
+    after: '1h',
+    cause: 'The PersistentVolumeClaim',
+    severity: 'Notice',
+    fixes: [],
+  },
+  needs: ['PersistentVolumeClaim', 'Pod'],
+
+  find: ({ view }) =>
+    known(view.list('PersistentVolumeClaim'))
+      .filter((claim) => isShort(claim) && livePodsOf(view, claim).some(({ phase }) => phase === 'Running'))
+      .map((claim) => ({
+        subject: claim,
+        cause: claim,
+        severity: 'notice',
+        after: HOUR,
+        since: earliest(resizeConditions(claim).map(({ since }) => since)),
+        borrowedClock: true,
+      })),
+
+  explain({ view }, [{ subject: claim, since }]) {
+    const conditions = resizeConditions(claim);
+    const failure =
+      conditions.find(({ type }) => type.endsWith('Error'))?.message ?? lastWarning(view, claim, /Resiz|Expand/);
+    const onNode = conditions.find(({ type }) => type === 'FileSystemResizePending');
+    const fixed = ifFound(view.get('StorageClass', claim.storageClass ?? ''))?.expandable === false;
+    const error = failure ?? onNode?.message;
+    return {
+      title: `The claim ${shortName(claim)} has not grown to ${claim.requested}`,
+      chain: [
+        { text: `${shortName(claim)} asked for ${claim.requested}`, since },
+        { text: `it still has ${claim.size}` },
+      ],
+      explanation: [
+        `${shortName(claim)} asked for ${claim.requested} and still has ${claim.size}. Its pod runs on at the old size.`,
+        onNode && 'The disk has grown, but its file system has not (FileSystemResizePending).',
+        fixed && `The class ${claim.storageClass} does not set allowVolumeExpansion.`,
+        says('Kubernetes', error),
+      ],
+      advice: [
+        onNode && !failure
+          ? 'Restart the pod at a quiet time: this driver grows the file system when it mounts it.'
+          : "Kubernetes keeps retrying. Check that the driver's csi-resizer is running, and whether the provider limits size or how often a disk may change. Watch the free space meanwhile.",
+      ],
+      harm: 'Do not edit the capacity of the volume by hand, or delete the claim: the first only hides the gap, and the second can destroy the data.',
+      evidence: [evidence('Resize error', error)],
+      commands: [describeCommand(claim)],
+      affected: livePodsOf(view, claim),
+    };
+  },
+};

@@ -1,0 +1,106 @@
+import { claimOf } from '../../cluster/facts/volumes.ts';
+import type { VolumeRecord } from '../../cluster/records/index.ts';
+import { ifFound, known } from '../../cluster/view.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { shortName } from '../../model/ref.ts';
+import { count } from '../../model/words.ts';
+import { lastWarning } from '../events.ts';
+import { isHeld } from '../nodes/node-deleting.ts';
+import { distinct, earliest, groupBy } from '../order.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { describeCommand, evidence, finalizersOf, names, says } from '../wording.ts';
+import { driverAdvice } from './driver-errors.ts';
+
+const FEWEST_FOR_DRIVER = 5;
+
+interface VolumeSymptom extends Symptom {
+  readonly subject: VolumeRecord;
+}
+
+/** Released with policy Retain is what Retain is for. */
+function awaitsReclaim({ phase, reclaimPolicy }: VolumeRecord): boolean {
+  return phase === 'Failed' || (phase === 'Released' && reclaimPolicy === 'Delete');
+}
+
+function stateOf(volume: VolumeRecord): string {
+  if (volume.phase === 'Bound') return 'was deleted while bound, and goes when its claim does';
+  if (volume.phase === 'Failed') return 'is Failed: Kubernetes could not reclaim it';
+  return awaitsReclaim(volume)
+    ? `is Released with policy Delete, but ${volume.driver} has not deleted its disk`
+    : 'was deleted, and does not go';
+}
+
+function adviceFor(volume: VolumeRecord): string {
+  if (volume.phase === 'Bound') {
+    return 'Nothing breaks while its pod stays where it is, but a deleted volume cannot be attached anywhere new. Make sure that its policy is Retain, and plan a stop in which to create the volume and its claim again for the same disk.';
+  }
+  return volume.phase === 'Failed'
+    ? 'Retain it if the data matters. If not, delete the disk in the storage system, and then the volume.'
+    : `Check that the controller of ${volume.driver} is running, and read its log. A disk counts as deleted only once the storage system shows it gone.`;
+}
+
+export const volumeDeleting: Scanner<VolumeSymptom> = {
+  type: 'volume-deleting',
+  topic: 'volumes',
+  reference: {
+    when: 'A volume is deleted and held, Released with policy Delete, or Failed. Released with Retain is normal.',
+    after: '15m',
+    cause: 'The PersistentVolume, or `CSIDriver/<name>` for five or more of one driver',
+    severity: 'Warning; notice if Failed',
+    fixes: ['retain-volume'],
+  },
+  needs: ['PersistentVolume'],
+
+  find: ({ view }) =>
+    known(view.list('PersistentVolume'))
+      .filter((volume) => isHeld(volume) || awaitsReclaim(volume))
+      .map((volume) => ({
+        subject: volume,
+        cause: volume,
+        severity: volume.phase === 'Failed' ? 'notice' : 'warning',
+        after: 15 * MINUTE,
+        since: earliest([volume.deletedAt, awaitsReclaim(volume) ? volume.phaseSince : undefined]),
+      })),
+
+  regroup: (roots) =>
+    [...groupBy(roots, ({ subject }) => subject.driver)].flatMap(([name, symptoms]) =>
+      symptoms.length < FEWEST_FOR_DRIVER
+        ? symptoms
+        : symptoms.map((symptom) => ({ ...symptom, cause: { kind: 'CSIDriver', name } })),
+    ),
+
+  explain({ view }, symptoms) {
+    const [{ subject: volume, cause, since }] = symptoms;
+    const volumes = symptoms.map(({ subject }) => subject);
+    const errors = distinct(volumes.map((each) => each.message ?? lastWarning(view, each))).slice(0, 2);
+    const many = cause.kind === 'CSIDriver';
+    const title = many
+      ? `${count(volumes.length, 'volume')} of ${cause.name} will not delete`
+      : `The volume ${volume.name} ${volume.phase === 'Bound' ? 'was deleted while in use' : 'will not delete'}`;
+    return {
+      title,
+      chain: [{ text: title, since }, { text: `${many ? volume.name : 'it'} ${stateOf(volume)}` }],
+      explanation: [
+        many && `${count(volumes.length, 'volume')} of one driver, ${cause.name}, will not go: ${names(volumes, 2)}.`,
+        `${volume.name} ${stateOf(volume)}.`,
+        volume.claim && `Its claim ${volume.phase === 'Bound' ? 'is' : 'was'} ${shortName(volume.claim)}.`,
+        isHeld(volume) && `It is held by ${finalizersOf(volume)}.`,
+        says('Kubernetes', errors[0]),
+        says('It also', errors[1]),
+      ],
+      advice: [driverAdvice(errors.join('\n')), adviceFor(volume)],
+      harm:
+        volume.phase === 'Bound'
+          ? 'Removing its finalizer leaves the claim Lost, and deleting the claim can destroy the disk.'
+          : 'Removing finalizers makes a volume vanish from Kubernetes while its disk stays behind, untracked and still paid for.',
+      evidence: [
+        ...errors.map((error) => evidence('Error', error)),
+        evidence('Finalizers', volume.finalizers.join(', ')),
+        !many && evidence('Disk', volume.handle),
+      ],
+      commands: [describeCommand(volume)],
+      affected: distinct(volumes.map((each) => ifFound(claimOf(view, each)))),
+      candidates: [{ fix: 'retain-volume', subject: cause }],
+    };
+  },
+};

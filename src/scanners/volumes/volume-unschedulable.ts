@@ -1,0 +1,103 @@
+import { isReady } from '../../cluster/facts/nodes.ts';
+import { podSelectsNode, tolerates } from '../../cluster/facts/scheduling.ts';
+import type { NodeRecord, PodRecord, VolumeRecord } from '../../cluster/records/index.ts';
+import type { Selector } from '../../cluster/records/selectors.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { shortName } from '../../model/ref.ts';
+import { listed } from '../../model/words.ts';
+import { lastWarning } from '../events.ts';
+import { distinct } from '../order.ts';
+import { unsettledPods, waitingSince } from '../pods/states.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { describeCommand, evidence, says, volumeLabel } from '../wording.ts';
+import { needsOf } from './obstacles.ts';
+import { type Misfit, misfitOf } from './placement.ts';
+
+interface MisfitSymptom extends Symptom {
+  readonly subject: PodRecord;
+  readonly misfit: Misfit;
+}
+
+function selectorText(selector: Selector): string {
+  const parts = selector.map(({ key, operator, values }) =>
+    operator === 'In' ? `${key}=${values.join('|')}` : [key, operator, ...values].join(' '),
+  );
+  return parts.join(', ');
+}
+
+function placeOf({ terms, labels }: VolumeRecord): string {
+  const zones = Object.entries(labels).filter(([key]) => key.endsWith('kubernetes.io/zone'));
+  return distinct([...terms.map(selectorText), ...zones.map(([key, zone]) => `${key}=${zone}`)]).join(' or ');
+}
+
+function whyNot(node: NodeRecord, pod: PodRecord): string {
+  if (!isReady(node)) return `${node.name} is not Ready`;
+  if (!podSelectsNode(pod, node)) return `${node.name} does not match the pod's selector`;
+  if (node.cordoned) return `${node.name} is cordoned`;
+  const taint = node.taints.find((each) => each.effect !== 'PreferNoSchedule' && !tolerates(pod, each));
+  return taint ? `${node.name} has the taint ${taint.key}` : `${node.name} cannot reach the pod's other volumes`;
+}
+
+function obstacle({ volume, reachable, atLimit }: Misfit, pod: PodRecord): string {
+  if (atLimit) return `every node that suits it is at its volume limit for ${volume.driver}`;
+  const place = `it can be used only where ${placeOf(volume)}`;
+  if (reachable.length === 0) return `${place}, and there is no such node`;
+  return `${place}, and ${listed(reachable.slice(0, 3).map((node) => whyNot(node, pod)))}`;
+}
+
+export const volumeUnschedulable: Scanner<MisfitSymptom> = {
+  type: 'volume-unschedulable',
+  topic: 'volumes',
+  reference: {
+    when: 'No node suits both a pod and its volume, or all that do are at their volume limit.',
+    after: '5m',
+    cause: 'The PersistentVolume',
+    severity: 'Critical',
+    fixes: [],
+  },
+  needs: ['Node', 'Pod', 'PersistentVolumeClaim', 'PersistentVolume'],
+
+  find: (scan) =>
+    unsettledPods(scan).flatMap((pod) => {
+      const misfit = pod.nodeName ? undefined : misfitOf(scan, pod);
+      if (!misfit) return [];
+      return {
+        subject: pod,
+        cause: misfit.volume,
+        misfit,
+        severity: 'critical',
+        after: 5 * MINUTE,
+        since: waitingSince(pod),
+        basis: misfit.atLimit ? ['CSINode', 'VolumeAttachment'] : [],
+      };
+    }),
+
+  explain(scan, [{ subject: pod, misfit, since }]) {
+    const { volume, atLimit } = misfit;
+    const claim = needsOf(scan, pod).find((need) => need.volume === volume)?.claim;
+    const wishes = [pod.placement.nodeSelector, ...pod.placement.terms].map(selectorText).filter(Boolean);
+    const verdict = pod.unschedulable ?? lastWarning(scan.view, pod, /FailedScheduling/);
+    return {
+      title: `No node can run ${shortName(pod)} with its volume`,
+      chain: [
+        { text: `${shortName(pod)} cannot be scheduled`, since },
+        { text: `needs volume ${volumeLabel(claim, volume)}` },
+        { text: obstacle(misfit, pod) },
+      ],
+      explanation: [
+        `${shortName(pod)} needs ${claim?.name} (${volume.name}), but ${obstacle(misfit, pod)}.`,
+        !atLimit && wishes.length > 0 && `The pod asks for ${listed(wishes)}.`,
+        says('The scheduler', verdict),
+      ],
+      advice: [
+        atLimit
+          ? 'Add a node where the volume is, or move pods with volumes off the full ones.'
+          : 'Add or bring back a node where the volume is, or let the pod run on one. To move the data instead, restore a snapshot or backup into a new claim.',
+      ],
+      harm: 'Deleting the claim gets the pod scheduled, with an empty disk. With reclaim policy Delete, the old data is destroyed.',
+      evidence: [evidence('Volume affinity', placeOf(volume)), evidence('Scheduler', verdict)],
+      commands: [describeCommand(volume), describeCommand(pod)],
+      affected: claim && [claim],
+    };
+  },
+};

@@ -27,7 +27,7 @@ export class Clock {
   #note(text: unknown): void {
     if (typeof text !== 'string') return;
     // Times in UTC sort as text, which saves parsing nearly all of them.
-    if (text.endsWith('Z') && text < this.#latestInUtc) return;
+    if (text[10] === 'T' && text.endsWith('Z') && text < this.#latestInUtc) return;
     const time = Date.parse(text);
     if (!(time > this.latest)) return;
     this.latest = time;

@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { Failure } from '../model/failure.ts';
 import { auditCommand } from './audit/command.ts';
+import { scanCommand } from './scan/command.ts';
 import { storeCommand } from './store/command.ts';
 
 const COULD_NOT_RUN = 2;
@@ -12,6 +13,7 @@ const program = new Command('stuckbot')
   .showSuggestionAfterError()
   .exitOverride();
 
+scanCommand(program);
 auditCommand(program);
 storeCommand(program);
 

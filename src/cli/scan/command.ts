@@ -1,0 +1,17 @@
+import { Argument, type Command, Option } from 'commander';
+import { TOPICS, type Topic } from '../../model/incident.ts';
+import type { ScanOptions } from './scan.ts';
+
+export function scanCommand(program: Command): void {
+  program
+    .command('scan')
+    .description('Scan a cluster or a dump once. Exits 1 if something is stuck, and 2 if it could not scan.')
+    .addArgument(new Argument('[topic]', 'report only this').choices(TOPICS))
+    .option('--from <path>', 'a dump: a file, a folder, a .tar.gz, a .zip, or - for standard input')
+    .option('--now <time>', 'judge it at this time, such as 2026-03-02T12:00:00Z (default: when it was taken)')
+    .option('--json', 'print JSON')
+    .addOption(new Option('--context <name>', 'a kubeconfig context').conflicts('from'))
+    .action(async (topic: Topic | undefined, options: ScanOptions) => {
+      process.exitCode = await (await import('./scan.ts')).scan(topic, options);
+    });
+}

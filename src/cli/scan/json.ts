@@ -1,0 +1,55 @@
+import type { Incident } from '../../model/incident.ts';
+import { formatRef } from '../../model/ref.ts';
+import { printable } from '../terminal.ts';
+import type { Report } from './report.ts';
+import { isoTime } from './time.ts';
+
+/** Scripts depend on these fields: add to them, but never rename one. */
+export function asJson(report: Report): string {
+  const json = {
+    cluster: report.cluster,
+    at: isoTime(report.at),
+    unread: report.unread.map(({ kind }) => kind),
+    unreadReasons: Object.fromEntries(report.unread.map(({ kind, reason }) => [kind, reason])),
+    partlyRead: report.partlyRead,
+    unchecked: report.unchecked,
+    skipped: report.skipped,
+    incidents: report.incidents.map(incidentJson),
+    waiting: report.waiting.map(({ id, type, title, cause, since, dueAt }) => ({
+      id,
+      type,
+      title,
+      cause: formatRef(cause),
+      since: isoTime(since),
+      dueAt: isoTime(dueAt),
+    })),
+    ignored: report.ignored,
+  };
+  // JSON.stringify leaves the control characters above U+007E as they are.
+  return JSON.stringify(json, undefined, 2).replace(/[^\n -~]+/g, printable);
+}
+
+function incidentJson(incident: Incident): object {
+  return {
+    id: incident.id,
+    type: incident.type,
+    topics: incident.topics,
+    severity: incident.severity,
+    since: isoTime(incident.since),
+    title: incident.title,
+    cause: formatRef(incident.cause),
+    affected: incident.affected.map(formatRef),
+    chain: incident.chain.map(({ text, since }) => ({ text, since: since === undefined ? since : isoTime(since) })),
+    explanation: incident.explanation,
+    evidence: incident.evidence,
+    advice: incident.advice,
+    harm: incident.harm ?? null,
+    commands: incident.commands,
+    fixes: distinct(incident.fixes.map(({ fix, risk }) => ({ id: fix, risk }))),
+    withheld: distinct(incident.withheld.map(({ fix, reason }) => ({ id: fix, reason }))),
+  };
+}
+
+function distinct<T>(values: readonly T[]): T[] {
+  return [...new Map(values.map((value) => [JSON.stringify(value), value])).values()];
+}

@@ -1,0 +1,38 @@
+import { Failure } from '../../model/failure.ts';
+import type { Topic } from '../../model/incident.ts';
+import { printable } from '../terminal.ts';
+import { asJson } from './json.ts';
+import { narrow } from './report.ts';
+import { type Source, scanSource } from './sources.ts';
+import { styleFor } from './style.ts';
+import { parseTime } from './time.ts';
+import { asTree } from './tree.ts';
+
+export interface ScanOptions extends Omit<Source, 'now'> {
+  readonly now?: string;
+  readonly json?: boolean;
+}
+
+/** Returns the exit code: 1 when something is stuck. A scan that cannot be made is a Failure. */
+export async function scan(topic: Topic | undefined, { now, json, ...source }: ScanOptions): Promise<number> {
+  try {
+    const whole = await scanSource({ ...source, now: now === undefined ? undefined : parseTime(now) });
+    const report = topic ? narrow(whole, topic) : whole;
+    await print(json ? asJson(report) : asTree(report, styleFor(process.stdout, process.env)));
+    return report.incidents.some(({ severity }) => severity !== 'notice') ? 1 : 0;
+  } catch (error) {
+    // It may quote the name of a file in someone else's archive.
+    throw error instanceof Failure ? new Failure(printable(error.message)) : error;
+  }
+}
+
+/** Resolves once all of it is written, or its reader has gone, as `head` does. */
+function print(text: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const settle = (error?: NodeJS.ErrnoException | null): void =>
+      error && error.code !== 'EPIPE'
+        ? reject(new Failure(`The report cannot be written: ${error.message}`))
+        : resolve();
+    process.stdout.on('error', settle).write(`${text}\n`, settle);
+  });
+}

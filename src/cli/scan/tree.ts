@@ -1,0 +1,117 @@
+import { formatDuration } from '../../model/duration.ts';
+import { type Incident, SEVERITIES, type Severity } from '../../model/incident.ts';
+import { formatRef } from '../../model/ref.ts';
+import { count, listed } from '../../model/words.ts';
+import type { Report } from './report.ts';
+import type { Style, Tone } from './style.ts';
+import { isoTime } from './time.ts';
+
+const TONES: Record<Severity, Tone> = { critical: 'red', warning: 'yellow', notice: 'cyan' };
+const LABEL_WIDTH = 10;
+/** Incidents past this many get one line each, and then only a count. */
+const MOST_IN_FULL = 20;
+const MOST_IN_BRIEF = 50;
+const MOST_IN_A_LIST = 6;
+
+/** The report for people. The verdict comes last, where the eye is when the output stops. */
+export function asTree(report: Report, style: Style): string {
+  const { cluster, topic, at, incidents } = report;
+  const brief = incidents.slice(MOST_IN_FULL).map(({ severity, title }) => `${severity}: ${title}`);
+  const waiting = report.waiting.map(({ title, dueAt }) => `${title} (reported in ${formatDuration(dueAt - at)})`);
+  const skipped = report.skipped.map(({ file, object, reason }) => [file, object, reason].filter(Boolean).join(': '));
+  const blocks = [
+    [style.paint('dim', `${cluster}${topic ? `, ${topic} only,` : ''} at ${isoTime(at)}`)],
+    ...incidents.slice(0, MOST_IN_FULL).map((incident) => incidentLines(incident, at, style)),
+    section('Also found', cut(brief, MOST_IN_BRIEF), style),
+    section('Not stuck yet, but will be if it lasts', cut(waiting), style),
+    section('Not read', unreadLines(report), style),
+    section('Not checked', uncheckedLines(report), style),
+    section('Skipped', cut(skipped), style),
+    [verdict(report, style)],
+  ];
+  return blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n');
+}
+
+function incidentLines(incident: Incident, at: number, style: Style): string[] {
+  const { severity, title, type, since, cause, affected, chain, evidence, harm, fixes, withheld, commands } = incident;
+  const age = (time: number | undefined): string =>
+    time !== undefined && time < at ? `for ${formatDuration(at - time)}` : '';
+  const field = (label: string, texts: readonly string[], tone: Tone = 'dim'): string[] =>
+    texts.flatMap((text) => style.wrap(text, 2 + LABEL_WIDTH)).map(labelled(label, tone, style));
+  const offers = fixes.map(({ fix, risk, title: what }) => `${what} (${fix}, ${risk} risk)`);
+  return [
+    `${style.paint(TONES[severity], `● ${severity}`)}  ${style.paint('bold', title)}`,
+    `  ${style.paint('dim', [type, formatRef(cause), age(since)].filter(Boolean).join(' · '))}`,
+    ...chain.flatMap((link, depth) => {
+      const margin = ' '.repeat(depth === 0 ? 2 : 3 * depth);
+      const text = age(link.since) ? `${link.text} (${age(link.since)})` : link.text;
+      const lead = (index: number): string => (depth === 0 ? '' : index === 0 ? '└ ' : '  ');
+      return style.wrap(text, margin.length + 2).map((line, index) => margin + lead(index) + line);
+    }),
+    '',
+    ...field('Why', [incident.explanation]),
+    ...field('Affected', affected.length > 0 ? [listed(affected.map(formatRef), MOST_IN_A_LIST)] : []),
+    ...field('Evidence', cut(evidence.map(({ label, text }) => `${label}: ${text}`))),
+    ...field('Do', [incident.advice], 'green'),
+    ...field('Beware', harm ? [harm] : [], 'yellow'),
+    ...field('Fix', cut(offers), 'green'),
+    ...field('Withheld', cut([...new Set(withheld.map(({ fix, reason }) => `${fix}: ${reason}`))])),
+    // A command is never broken, so that it can be pasted.
+    ...cut(commands)
+      .map((command) => style.paint('plain', command))
+      .map(labelled('Look', 'dim', style)),
+  ];
+}
+
+function labelled(label: string, tone: Tone, style: Style): (line: string, index: number) => string {
+  return (line, index) =>
+    `  ${index === 0 ? style.paint(tone, label.padEnd(LABEL_WIDTH)) : ' '.repeat(LABEL_WIDTH)}${line}`;
+}
+
+function section(heading: string, texts: readonly string[], style: Style): string[] {
+  const lines = texts.flatMap((text) =>
+    style.wrap(text, 4).map((line, index) => `${index === 0 ? '  ' : '    '}${line}`),
+  );
+  return lines.length > 0 ? [style.paint('bold', heading), ...lines] : [];
+}
+
+function cut(lines: readonly string[], most = MOST_IN_A_LIST): readonly string[] {
+  return lines.length <= most + 1
+    ? lines
+    : [...lines.slice(0, most), `and ${lines.length - most} more; --json has them all`];
+}
+
+function unreadLines({ unread, partlyRead }: Report): string[] {
+  const extent = (namespaces: readonly string[]): string =>
+    namespaces.length > 0 ? `read only in ${listed(namespaces, MOST_IN_A_LIST)}` : 'some objects, but no whole list';
+  return grouped([
+    ...unread.map(({ kind, reason }) => [kind, reason] as const),
+    ...partlyRead.map(({ kind, namespaces }) => [kind, extent(namespaces)] as const),
+  ]);
+}
+
+function uncheckedLines({ unchecked }: Report): string[] {
+  return grouped(unchecked.map(({ type, needs }) => [type, `needs ${listed(needs, needs.length)}`]));
+}
+
+/** One line for all the names that share a reason. */
+function grouped(pairs: readonly (readonly [name: string, reason: string])[]): string[] {
+  const names = new Map<string, string[]>();
+  for (const [name, reason] of pairs) names.set(reason, [...(names.get(reason) ?? []), name]);
+  return [...names].map(([reason, group]) => `${group.join(', ')}: ${reason}`);
+}
+
+function verdict({ incidents, unchecked, partlyRead, skipped, ignored }: Report, style: Style): string {
+  const tally = SEVERITIES.flatMap((severity) => {
+    const { length } = incidents.filter((incident) => incident.severity === severity);
+    return length > 0 ? count(length, severity, severity === 'critical' ? severity : undefined) : [];
+  });
+  const aside = ignored.length > 0 ? ` ${count(ignored.length, 'incident')} ignored.` : '';
+  const [worst] = incidents;
+  if (worst) return style.paint(TONES[worst.severity], `Found ${listed(tally)}.${aside}`);
+  const sawAll = unchecked.length + partlyRead.length + skipped.length === 0;
+  return style.paint(
+    sawAll ? 'green' : 'bold',
+    `Nothing is stuck${sawAll ? '' : ' in what could be checked'}.${aside}`,
+  );
+}

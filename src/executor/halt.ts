@@ -35,7 +35,12 @@ export async function rest({ stopping }: Setup, milliseconds: number): Promise<v
 }
 
 /** Judges direct reads. Gives nothing only when the process is stopping and the API server is slow. */
-export async function look<T>({ client, stopping }: Setup, judge: (view: View) => T): Promise<T | undefined> {
+export function look<T>(setup: Setup, judge: (view: View) => T): Promise<T | undefined> {
+  return unlessStopped(setup, readFresh(setup.client, judge));
+}
+
+/** Keeps a question that gets no answer from holding up a shutdown. */
+export async function unlessStopped<T>({ stopping }: Setup, answer: Promise<T>): Promise<T | undefined> {
   const finished = new AbortController();
   const { signal } = finished;
   const giveUp = async (): Promise<undefined> => {
@@ -43,7 +48,7 @@ export async function look<T>({ client, stopping }: Setup, judge: (view: View) =
     return sleep(READ_GRACE, undefined, { signal });
   };
   try {
-    return await Promise.race([readFresh(client, judge), giveUp()]);
+    return await Promise.race([answer, giveUp()]);
   } finally {
     finished.abort();
   }

@@ -18,6 +18,7 @@ export async function recordIntent(setup: Setup, journal: Journal, plan: Plan): 
   const { digest, approvers, why, vouched, breakGlass } = journal.request;
   const { fix, risk, endangered, displaces } = plan;
   const terms = { fix, risk, digest, approvers, vouched, breakGlass, endangered, dryRun: setup.settings.dryRun };
+  journal.displaces = displaces;
   for (const batch of batches(plan.steps, STEPS_PER_ENTRY)) {
     const steps = await Promise.all(
       batch.map(async (step) => ({

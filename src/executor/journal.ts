@@ -37,6 +37,8 @@ export class Journal {
   readonly request: FixRequest;
   /** The latest that was seen. */
   progress: Progress | undefined;
+  /** As of the run's start. A taint removes whatever is on its node by then, not what was there when it was asked for. */
+  displaces: Plan['displaces'];
   readonly #setup: Setup;
   /** Steps are numbered from 1, in the order of the approved plan. */
   readonly #numbers: Map<string, number>;
@@ -46,12 +48,14 @@ export class Journal {
   constructor(setup: Setup, request: FixRequest) {
     this.#setup = setup;
     this.request = request;
+    this.displaces = request.plan.displaces;
     this.#numbers = new Map(request.plan.steps.map((step, position) => [stepMeaning(step), position + 1]));
   }
 
   static async resume(setup: Setup, request: FixRequest): Promise<Journal> {
     const journal = new Journal(setup, request);
     for await (const { action, outcome, details } of readEntries(setup.store.db, { requestId: request.id })) {
+      if (action === 'run.intent') journal.displaces = details?.displaces as Plan['displaces'];
       const [subject, fate] = action.split('.') as [string, Fate];
       if (subject !== 'step') continue;
       for (const number of (details?.steps ?? []) as number[]) journal.#lines.set(number, { fate, why: outcome });
@@ -74,7 +78,8 @@ export class Journal {
   /** The plan by which success is judged. */
   planInForce(): Plan {
     const { plan } = this.request;
-    return { ...plan, steps: plan.steps.filter((_, position) => this.#lines.get(position + 1)?.fate !== 'skipped') };
+    const steps = plan.steps.filter((_, position) => this.#lines.get(position + 1)?.fate !== 'skipped');
+    return { ...plan, steps, displaces: this.displaces };
   }
 
   /** Commits an entry about the run, provided that this process still holds the lease and `also` does not throw. */

@@ -1,7 +1,7 @@
 import { planDigest } from '../model/digest.ts';
 import type { Actor, FixRequest } from '../model/request.ts';
 import { count } from '../model/words.ts';
-import { Halt } from './halt.ts';
+import { Halt, shutDown, unlessStopped } from './halt.ts';
 import type { Setup } from './setup.ts';
 
 export function peopleOf({ requester, approvers }: FixRequest): Actor[] {
@@ -9,7 +9,8 @@ export function peopleOf({ requester, approvers }: FixRequest): Actor[] {
 }
 
 /** Trusts neither the replica that took the clicks, nor that roles have stayed as they were. */
-export async function checkPeople({ gate, settings }: Setup, request: FixRequest): Promise<void> {
+export async function checkPeople(setup: Setup, request: FixRequest): Promise<void> {
+  const { gate, settings } = setup;
   const { cluster, plan, requester, breakGlass } = request;
   if (planDigest(cluster, plan) !== request.digest) throw new Halt('The stored plan is not the one that was approved.');
   const people = peopleOf(request);
@@ -21,7 +22,7 @@ export async function checkPeople({ gate, settings }: Setup, request: FixRequest
   await Promise.all(
     people.map(async ({ id, name }) => {
       const act = breakGlass && id === requester.id ? 'break-glass' : 'fix';
-      const verdict = await gate.check(id, { act, cluster, plan });
+      const verdict = (await unlessStopped(setup, gate.check(id, { act, cluster, plan }))) ?? shutDown();
       if (!verdict.allowed)
         throw new Halt(`The permission of ${name} was checked again, and refused: "${verdict.reason}"`);
     }),

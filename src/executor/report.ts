@@ -40,10 +40,13 @@ export function reportRehearsed(journal: Journal, blocked: readonly Blocked[]): 
 }
 
 export function reportHalted(journal: Journal, halt: Halt): Ending {
-  const untouched = journal.steps('written', 'unconfirmed').length === 0;
-  const state =
-    halt.cause === 'write' ? 'failed' : untouched ? 'refused' : halt.cause === 'told' ? 'interrupted' : 'failed';
-  return ending(journal, state, [halt.message, ...describeSteps(journal)]);
+  return ending(journal, stateAfter(journal, halt), [halt.message, ...describeSteps(journal)]);
+}
+
+function stateAfter(journal: Journal, { cause }: Halt): Ending['state'] {
+  if (cause === 'write') return 'failed';
+  if (journal.steps('written').length === 0) return 'refused';
+  return cause === 'told' ? 'interrupted' : 'failed';
 }
 
 export function reportInterrupted(journal: Journal): Ending {

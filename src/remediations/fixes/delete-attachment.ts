@@ -28,7 +28,7 @@ export const deleteAttachment: Fix<'delete-attachment'> = {
       risk: 'high',
       label: 'Detach its volumes',
       title: `Detach ${count(attachments.length, 'volume')} from ${name}`,
-      summary: `Deletes ${count(attachments.length, 'attachment')} of ${name}, which is no longer in the cluster, so that the driver detaches each disk. No volume is deleted by this.`,
+      summary: `Deletes ${count(attachments.length, 'attachment')} of ${name}, which is no longer in the cluster, so that the driver detaches each disk.`,
       steps: attachments.map((attachment) => ({
         verb: 'delete',
         target: targetOf(attachment),

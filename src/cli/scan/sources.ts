@@ -34,7 +34,7 @@ async function scanLive(context: string | undefined, now?: number): Promise<Repo
     const settings = { cluster: client.name };
     return { ...diagnose(now === undefined ? view : judgedAt(view, now), settings), partlyRead: [], skipped };
   } finally {
-    await client.close();
+    client.close();
   }
 }
 

@@ -5,7 +5,7 @@ import type { Finding, Problem } from '../scanners/fold.ts';
 import { groupBy } from '../scanners/order.ts';
 import type { Scan } from '../scanners/scan.ts';
 import type { Optional, Several, Story } from '../scanners/scanner.ts';
-import { names } from '../scanners/wording.ts';
+import { names, says } from '../scanners/wording.ts';
 import { podOf } from './affected.ts';
 import { linksAbove } from './chain.ts';
 
@@ -19,6 +19,11 @@ export function storyOf(scan: Scan, [first, ...rest]: Several<Finding>): Story {
 
 function paragraph(sentences: readonly Optional<string>[]): string {
   return sentences.filter(Boolean).join(' ');
+}
+
+function evidenceOf(stories: readonly Story[]): Evidence[] {
+  const all = stories.flatMap(({ evidence = [] }) => evidence).filter((each) => typeof each === 'object');
+  return [...groupBy(all, ({ text }) => text).values()].map(([first]) => first);
 }
 
 function absorbedStories(scan: Scan, { absorbed, scanner }: Problem): Story[] {
@@ -39,18 +44,18 @@ export function tell(scan: Scan, problem: Problem, story: Story, affected: reado
     return pod && !isFinished(pod) && !staysWithNode(pod);
   });
   const unnamed = pods.slice(0, 4).some(({ name }) => !own.includes(name));
-  const evidence = [story, ...absorbed]
-    .flatMap((each) => each.evidence ?? [])
-    .filter((each): each is Evidence => !!each);
+  const titles = absorbed.map(({ title }) => title.replace(/^(The|No|More) /, (word) => word.toLowerCase()));
+  const error = evidenceOf(absorbed).find(({ label }) => /error/i.test(label))?.text;
   return {
     title: story.title,
     chain: [...linksAbove(scan, problem), ...story.chain],
     explanation: paragraph([
       own,
       unnamed && `It affects ${names(pods)}.`,
-      ...absorbed.map(({ title }) => `Also: ${title.replace(/^(The|No|More) /, (word) => word.toLowerCase())}.`),
+      titles.length > 0 && `Also: ${titles.join('; ')}.`,
+      !evidenceOf([story]).some(({ text }) => text === error) && says('Of that, Kubernetes', error),
     ]),
-    evidence: [...groupBy(evidence, ({ text }) => text).values()].map(([first]) => first),
+    evidence: evidenceOf([story, ...absorbed]),
     advice: paragraph(story.advice),
     harm: story.harm,
     commands: story.commands,

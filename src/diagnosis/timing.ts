@@ -1,6 +1,9 @@
+import { MINUTE } from '../model/duration.ts';
 import { compareSeverity, type Severity } from '../model/incident.ts';
 import type { Finding, Problem } from '../scanners/fold.ts';
 import { earliest } from '../scanners/order.ts';
+
+const BENEFIT_OF_DOUBT = MINUTE;
 
 export type Timing =
   | { readonly state: 'open'; readonly severity: Severity; readonly byItself: boolean }
@@ -16,7 +19,11 @@ export function dueTime(since: number | undefined, after: number, now: number): 
 export function timingOf({ roots, absorbed }: Problem, now: number): Timing {
   const findings = [...roots, ...absorbed.filter(({ yields }) => !yields)];
   const isDue = ({ dueAt }: Finding): boolean => dueAt !== undefined && dueAt <= now;
+  // An attach that began seconds ago is not to blame for a rollout that stalled an hour ago.
+  const settledAt =
+    earliest(roots.map(({ yields, symptom }) => (yields ? (symptom.since ?? 0) + BENEFIT_OF_DOUBT : 0))) ?? 0;
   if (findings.some(isDue)) {
+    if (settledAt > now) return { state: 'waiting', dueAt: settledAt };
     const severities = findings.map(({ symptom }) => symptom.severity);
     const severity = severities.reduce((worst, each) => (compareSeverity(each, worst) < 0 ? each : worst));
     return { state: 'open', severity, byItself: roots.some(isDue) };

@@ -1,4 +1,4 @@
-import { isNodeReady, isReady } from '../cluster/facts/nodes.ts';
+import { isFenced, isNodeReady, isReady } from '../cluster/facts/nodes.ts';
 import { isFinished, isTerminating } from '../cluster/facts/pods.ts';
 import { claimOf, holdersOf, isSingleNode } from '../cluster/facts/volumes.ts';
 import { podsOfWorkload } from '../cluster/facts/workloads.ts';
@@ -76,7 +76,7 @@ function waitsOnNode(scan: Scan, pod: PodRecord, node: NodeRecord | undefined): 
   if (!node || !isReady(node)) return isTerminating(pod) || !isFinished(pod);
   if (!isTerminating(pod)) return pressureEvicted(node, pod);
   // Only the kubelet can be what keeps a pod that has no finalizer.
-  const struggling = pressuresOn(node).length > 0 || isFlapping(scan, node);
+  const struggling = pressuresOn(node).length > 0 || isFenced(node) || isFlapping(scan, node);
   return struggling && pod.finalizers.length === 0 && isOverdue(scan.view, pod);
 }
 

@@ -16,7 +16,7 @@ function oneLine(text: string): string {
 
 /** A sentence that quotes the cluster, or nothing if it said nothing. */
 export function says(speaker: string, text: string | undefined): string | undefined {
-  return text?.trim() ? `${speaker} says: “${oneLine(text)}”.` : undefined;
+  return text?.trim() ? `${speaker} says: “${oneLine(text).replace(/\.$/, '')}”.` : undefined;
 }
 
 export function evidence(label: string, text: string | undefined): Evidence | undefined {

@@ -49,7 +49,9 @@ export function updateOf({ annotations }: NodeRecord): Activity | undefined {
   if (state === 'Working' || (current && desired && current !== desired)) {
     return { text: `being updated by the machine config operator${desired ? ` to ${desired}` : ''}` };
   }
-  if (annotations['weave.works/kured-reboot-in-progress'] !== undefined) return { text: 'being rebooted by kured' };
+  const kured = annotations['weave.works/kured-reboot-in-progress'];
+  if (kured !== undefined)
+    return { text: 'being rebooted by kured', since: kured.includes('T') ? Date.parse(kured) || undefined : undefined };
   const flatcar = annotations['flatcar-linux-update.v1.flatcar-linux.net/reboot-in-progress'] === 'true';
   return flatcar ? { text: 'being rebooted for a Flatcar update' } : undefined;
 }

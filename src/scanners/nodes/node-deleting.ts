@@ -7,7 +7,7 @@ import { MINUTE } from '../../model/duration.ts';
 import { lastWarning } from '../events.ts';
 import { byName, distinct } from '../order.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
-import { describeCommand, evidence, finalizersOf, names, says, webhookAdvice } from '../wording.ts';
+import { describeCommand, evidence, finalizersOf, names, oneOrMany, says, webhookAdvice } from '../wording.ts';
 import { holdingsOf } from './holdings.ts';
 
 const OWNERS = new Map([
@@ -74,7 +74,9 @@ export const nodeDeleting: Scanner<Symptom & { readonly subject: NodeRecord }> =
       ],
       explanation: [
         `${node.name} was deleted and stays because of ${finalizersOf(node)}.`,
-        ...node.finalizers.map((name) => OWNERS.has(name) && `${name} belongs to ${OWNERS.get(name)}.`),
+        ...node.finalizers.map(
+          (name) => OWNERS.has(name) && `${oneOrMany(node.finalizers, 'That', name)} belongs to ${OWNERS.get(name)}.`,
+        ),
         ...behind.map(({ text }) => text),
         isReady(node) && 'The node is still Ready, so its machine is running.',
         volumes.length > 0 && `It still holds ${names(volumes)}.`,

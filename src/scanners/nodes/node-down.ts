@@ -1,4 +1,4 @@
-import { isFenced, isReady, readiness, readinessSince } from '../../cluster/facts/nodes.ts';
+import { isFenced, isReady, readiness, readinessSince, taintOf } from '../../cluster/facts/nodes.ts';
 import type { Kind } from '../../cluster/kinds.ts';
 import type { NodeRecord } from '../../cluster/records/index.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
@@ -11,6 +11,8 @@ import { conditionText, describeCommand, evidence, names, podsOnNodeCommand, say
 import { removalOf, updateOf } from './activity.ts';
 import { holdingsOf } from './holdings.ts';
 import { isFlapping } from './node-flapping.ts';
+
+const SHUTDOWN = 'node.cloudprovider.kubernetes.io/shutdown';
 
 export interface NodeSymptom extends Symptom {
   readonly subject: NodeRecord;
@@ -64,16 +66,20 @@ export const nodeDown: Scanner<NodeSymptom> = {
     const silent = readiness(node) === 'Unknown';
     const state = silent ? 'down' : 'not ready';
     const held = volumes.length > 0 ? count(volumes.length, 'volume') : 'volumes';
-    const stays = holdsVolume && !isFenced(node) ? '; Kubernetes will not release its volumes by itself' : '';
+    const stays = holdsVolume && !isFenced(node);
     return {
       title: holdsVolume ? `${node.name} is ${state} and holds ${held}` : `${node.name} is ${state}`,
-      chain: [{ text: `${node.name} ${silent ? 'is silent' : 'reports that it is not ready'}${stays}`, since }],
+      chain: [
+        { text: `${node.name} ${silent ? 'is silent' : 'reports that it is not ready'}`, since },
+        ...(stays ? [{ text: 'Kubernetes will not release its volumes by itself' }] : []),
+      ],
       explanation: [
         silent
           ? `${node.name} has stopped reporting. It may be off, or only cut off and still running its pods.`
           : `${node.name} is not Ready, but its kubelet said so itself, so its pods may still be running.`,
-        !silent && says('The kubelet', ready),
-        activity && `It is ${activity.text}.`,
+        says('Its Ready condition', ready),
+        taintOf(node, SHUTDOWN) && `Its cloud provider reports the machine as shut down (${SHUTDOWN}).`,
+        activity ? `It is ${activity.text}.` : node.cordoned && 'It is cordoned.',
         volumes.length > 0 &&
           `It holds ${names(volumes)}, which no pod can take over while the old one may be writing.`,
         isFenced(node) && 'It already has the out-of-service taint.',
@@ -87,7 +93,7 @@ export const nodeDown: Scanner<NodeSymptom> = {
   },
 };
 
-export const FORCE_DELETE_HARM =
+const FORCE_DELETE_HARM =
   'Do not force-delete its pods or delete their attachments. If the machine is still running, two copies write to one disk and corrupt it.';
 
 function whenSilent(node: NodeRecord, holdsVolume: boolean): Pick<Story, 'advice' | 'harm'> {

@@ -74,7 +74,7 @@ export const nodePressure: Scanner<Symptom & { readonly subject: NodeRecord }> =
       explanation: [
         `${node.name} reports ${listed(conditions.map(({ type }) => type))}, and its kubelet evicts pods until that ends.`,
         evicted.length > 0 && `It has evicted ${count(evicted.length, 'pod')}.`,
-        says('An eviction', evicted[0]?.message),
+        says('An eviction', (evicted.find(({ message }) => message?.includes('low on')) ?? evicted[0])?.message),
         says('The kubelet', warning),
       ],
       advice: [

@@ -53,9 +53,11 @@ export const evictedPods: Scanner<Eviction> = {
   regroup: inPiles,
 
   explain({ view }, evictions) {
-    const [{ cause, subject: oldest, since }] = evictions;
+    const [{ cause, since }] = evictions;
     const pods = evictions.map(({ subject }) => subject);
-    const newest = pods.at(-1) ?? oldest;
+    // Reasons of one sort differ only in their figures.
+    const sorts = groupBy(pods.toReversed().map(whyEnded), (reason) => reason.replaceAll(/\d+/g, ''));
+    const reasons = [...sorts.values()].map(([reason]) => reason);
     const workload = replicated(view, cause);
     const nodes = distinct(pods.map(({ nodeName }) => nodeName)).sort();
     const pile = count(pods.length, pods.some(({ reason }) => reason === 'Evicted') ? 'evicted pod' : 'shut-down pod');
@@ -71,15 +73,14 @@ export const evictedPods: Scanner<Eviction> = {
       explanation: [
         `The ${cause.kind} ${shortName(cause)} has ${pile}, from ${listed(nodes) || 'its nodes'}.`,
         `They are history, not an outage${health ? `: ${health}` : ''}.`,
-        says('The latest', whyEnded(newest)),
+        says('The latest', reasons[0]),
+        says('Another', reasons[1]),
       ],
       advice: [
         'They use no resources, and can be deleted once their reasons are on record. If more keep coming, look at those nodes, and at what the workload requests.',
       ],
       harm: 'Do not blame them for a failing rollout or ask them for logs: their containers are gone.',
-      evidence: distinct(pods.map(whyEnded))
-        .slice(-3)
-        .map((reason) => evidence('Reason', reason)),
+      evidence: reasons.slice(0, 3).map((reason) => evidence('Reason', reason)),
       commands: [kubectl('get', 'pods', '-n', cause.namespace ?? '', '--field-selector', 'status.phase=Failed')],
       candidates: [{ fix: 'delete-finished-pods', subject: cause }],
     };

@@ -8,7 +8,7 @@ import { lastWarning } from '../events.ts';
 import { byName, distinct } from '../order.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, kubectl, says, webhookAdvice } from '../wording.ts';
-import { isLive } from './states.ts';
+import { isLive, schedulerVerdict } from './states.ts';
 
 function isStalled(deployment: WorkloadRecord): boolean {
   const progress = conditionOf(deployment, 'Progressing');
@@ -35,7 +35,7 @@ export function unreadyPodsOf(view: View, deployment: WorkloadRecord): PodRecord
 
 function troubleOf(view: View, pod: PodRecord): { state: string; error?: string; logs?: string[] } {
   if (!pod.nodeName) {
-    return { state: 'cannot be scheduled', error: pod.unschedulable ?? lastWarning(view, pod) };
+    return { state: 'cannot be scheduled', error: schedulerVerdict(view, pod) };
   }
   const container = pod.containers.find(({ ready, exitCode }) => !ready && exitCode !== 0);
   const logs = ['logs', pod.name, '-n', pod.namespace ?? '', ...(container ? ['-c', container.name] : [])];

@@ -3,7 +3,8 @@ import { isFinished, isTerminating } from '../../cluster/facts/pods.ts';
 import type { Container, PodRecord } from '../../cluster/records/index.ts';
 import { isFound, known, type View } from '../../cluster/view.ts';
 import { HOUR } from '../../model/duration.ts';
-import { eventsAbout } from '../events.ts';
+import { formatRef } from '../../model/ref.ts';
+import { eventsAbout, lastWarning } from '../events.ts';
 import { oncePerScan } from '../scan.ts';
 
 /** The few pods that are not simply running and ready. Only these can wait on anything. */
@@ -35,6 +36,10 @@ export function waitingSince(pod: PodRecord): number | undefined {
   return (pod.phase === 'Pending' ? pod.scheduledAt : pod.readySince) ?? pod.createdAt;
 }
 
+export function schedulerVerdict(view: View, pod: PodRecord): string | undefined {
+  return pod.nodeName ? undefined : (pod.unschedulable ?? lastWarning(view, pod, /FailedScheduling/));
+}
+
 /** It has a node, which is not known to be down or gone, so what the kubelet last said of it still holds. */
 export function isOnLiveNode(view: View, pod: PodRecord): pod is PodRecord & { nodeName: string } {
   if (!pod.nodeName) return false;
@@ -46,6 +51,6 @@ export function isOnLiveNode(view: View, pod: PodRecord): pod is PodRecord & { n
 export function waitsInSilence(view: View, pod: PodRecord): boolean {
   const waited = view.now - (waitingSince(pod) ?? view.now);
   const reported = pod.containers.some(({ state }) => state === 'waiting');
-  const eventsRead = view.find('eventsAbout', `Pod/${pod.namespace}/${pod.name}`) !== 'unread';
+  const eventsRead = view.find('eventsAbout', formatRef(pod)) !== 'unread';
   return waited > HOUR && reported && eventsRead && eventsAbout(view, pod).length === 0;
 }

@@ -1,5 +1,5 @@
 import type { AttachmentRecord } from '../../cluster/records/index.ts';
-import { known } from '../../cluster/view.ts';
+import { ifFound, known } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { count, listed } from '../../model/words.ts';
 import { diskOf } from '../nodes/holdings.ts';
@@ -53,6 +53,9 @@ export const attachmentOrphaned: Scanner<OrphanSymptom> = {
   explain({ view }, [{ cause: node, attachments }]) {
     const disks = attachments.map((attachment) => diskOf(view, attachment));
     const deleted = attachments.filter(({ deletedAt }) => deletedAt !== undefined);
+    const handles = distinct(
+      attachments.map(({ volumeName = '' }) => ifFound(view.get('PersistentVolume', volumeName))?.handle),
+    );
     const undeleted = deleted.length < attachments.length;
     const drivers = listed(distinct(attachments.map(({ driver }) => driver)));
     const error = attachments.find(({ detachError }) => detachError)?.detachError;
@@ -74,10 +77,14 @@ export const attachmentOrphaned: Scanner<OrphanSymptom> = {
         undeleted &&
           'Check that the machine is really gone, and then delete its attachments, so that the driver detaches the disks.',
         deleted.length > 0 &&
-          `Check that the controller of ${drivers} is running. If it cannot detach from a machine that is gone, detach the disk in the storage system, and only then remove the attachment's finalizer.`,
+          `Check that the controller of ${drivers} is running. If it cannot detach from a machine that is gone, detach ${listed(handles, 2) || 'the disk'} in the storage system, and only then remove the attachment's finalizer.`,
       ],
       harm: "Removing an attachment's finalizer detaches nothing. Kubernetes then believes the disk is free while the storage system may not.",
-      evidence: [evidence('Detach error', error), evidence('Finalizers', finalizers.join(', '))],
+      evidence: [
+        evidence('Detach error', error),
+        evidence('Finalizers', finalizers.join(', ')),
+        evidence('Disks', listed(handles, 10)),
+      ],
       commands: attachments.slice(0, 2).map(describeCommand),
       affected: [...disks, ...attachments],
       candidates: [

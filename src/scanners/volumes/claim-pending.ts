@@ -4,7 +4,7 @@ import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
 import { eventsAbout } from '../events.ts';
 import { byName, earliest, latest } from '../order.ts';
-import { isLive, waitingSince } from '../pods/states.ts';
+import { isLive, schedulerVerdict, waitingSince } from '../pods/states.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, kubectl, names, says } from '../wording.ts';
 import { driverAdvice } from './driver-errors.ts';
@@ -42,15 +42,18 @@ function reasonOf(
   if (claim.volumeName || !claim.storageClass) return 'unmatched';
   const storageClass = view.get('StorageClass', claim.storageClass);
   if (storageClass === 'absent') return 'no-class';
-  const answered = events.some(({ reason }) => reason.startsWith('Provisioning'));
+  const answered = events.some(
+    ({ reason, message }) => reason.startsWith('Provisioning') && !/storageclass.* not found/.test(message),
+  );
+  const asked = askedProvisioner(claim) !== undefined || events.some(({ reason }) => reason === 'ExternalProvisioning');
   const selected = claim.annotations['volume.kubernetes.io/selected-node'] !== undefined;
-  const deferred = isFound(storageClass) ? storageClass.waitsForConsumer : !askedProvisioner(claim) && !answered;
+  const deferred = isFound(storageClass) ? storageClass.waitsForConsumer : !asked && !answered;
   if (deferred && !selected) {
     if (pods.some(({ nodeName }) => nodeName)) return 'bypassed';
     if (answered && pods.length > 0) return 'failing';
-    return pods.some(({ unschedulable }) => STORAGE_VERDICT.test(unschedulable ?? '')) ? 'unmatched' : undefined;
+    return pods.some((pod) => STORAGE_VERDICT.test(schedulerVerdict(view, pod) ?? '')) ? 'unmatched' : undefined;
   }
-  if (!askedProvisioner(claim)) return answered ? 'failing' : 'unmatched';
+  if (!asked) return answered ? 'failing' : 'unmatched';
   return answered || view.list('Event') === 'unread' ? 'failing' : 'silent';
 }
 
@@ -76,7 +79,7 @@ function wordsFor({ subject: claim, reason, error, pods }: PendingSymptom): { ro
       };
     case 'silent':
       return {
-        root: `${provisioner}, the provisioner of the class ${claim.storageClass}, was asked and has not answered`,
+        root: `${provisioner} was asked for one of the class ${claim.storageClass}, and has not answered`,
         advice: `Check that ${provisioner} is installed under exactly that name, and that its controller and csi-provisioner are running.`,
       };
     case 'bypassed':
@@ -98,7 +101,7 @@ function wordsFor({ subject: claim, reason, error, pods }: PendingSymptom): { ro
             advice: `Check the size, class, access modes and claimRef of ${claim.volumeName}. A Released volume keeps the claimRef of its last claim until that is cleared.`,
           }
         : {
-            root: `no volume matches it, and ${claim.storageClass ? `the class ${claim.storageClass} makes none` : 'it has no storage class to make one'}`,
+            root: `no volume matches it, and ${claim.storageClass ? `nothing makes one for the class ${claim.storageClass}` : 'it has no storage class to make one'}`,
             advice:
               'Create a volume that matches its size and access modes, or use a class that provisions volumes. A claim that names no class needs a default one.',
           };
@@ -133,7 +136,7 @@ export const claimPending: Scanner<PendingSymptom> = {
           cause: ofClass ? { kind: 'StorageClass', name: claim.storageClass ?? '' } : claim,
           reason,
           pods,
-          error: telling?.message ?? pods[0]?.unschedulable,
+          error: telling?.message ?? (pods[0] && schedulerVerdict(view, pods[0])),
           severity: pods.length > 0 ? 'warning' : 'notice',
           after: 5 * MINUTE,
           since: pendingSince(view, claim, pods, events),
@@ -141,8 +144,10 @@ export const claimPending: Scanner<PendingSymptom> = {
         };
       }),
 
-  explain(_scan, symptoms) {
+  explain({ view }, symptoms) {
     const [first] = symptoms;
+    const asked = askedProvisioner(first.subject);
+    const current = ifFound(view.get('StorageClass', first.subject.storageClass ?? ''))?.provisioner;
     const claims = symptoms.map(({ subject }) => subject);
     const { root, advice } = wordsFor(first);
     return {
@@ -151,7 +156,11 @@ export const claimPending: Scanner<PendingSymptom> = {
           ? `The storage class ${first.cause.name} does not exist`
           : `The claim ${names(claims, 1)} cannot get a volume`,
       chain: [{ text: `${shortName(first.subject)} is not bound`, since: first.since }, { text: root }],
-      explanation: [`${names(claims)} cannot get a volume: ${root}.`, says('Kubernetes', first.error)],
+      explanation: [
+        `${names(claims)} cannot get a volume: ${root}.`,
+        current && current !== asked && `The class names the provisioner ${current}.`,
+        says('Kubernetes', first.error),
+      ],
       advice: [advice],
       evidence: [evidence('Event', first.error)],
       commands: [describeCommand(first.subject), kubectl('get', 'storageclass')],

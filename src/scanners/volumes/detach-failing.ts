@@ -97,7 +97,7 @@ export const detachFailing: Scanner<DetachSymptom> = {
       : "Read the log of the controller manager's attach-detach controller.";
     return {
       title: `${count(symptoms.length, 'volume')} will not detach from ${cause.name}`,
-      chain: [{ text: `${names(disks, 2)} will not detach from ${cause.name}`, since }, { text: why }],
+      chain: [{ text: `still attached to ${cause.name}: ${names(disks, 2)}`, since }, { text: why }],
       explanation: [
         `${cause.name} is healthy, but ${names(disks)} (${drivers}) will not detach from it: ${why}.`,
         asked && attachment.finalizers.length > 0 && `The attachment is held by ${finalizersOf(attachment)}.`,

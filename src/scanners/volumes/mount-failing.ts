@@ -2,6 +2,7 @@ import type { PodRecord } from '../../cluster/records/index.ts';
 import { MINUTE } from '../../model/duration.ts';
 import type { Severity } from '../../model/incident.ts';
 import { shortName } from '../../model/ref.ts';
+import { count } from '../../model/words.ts';
 import { distinct } from '../order.ts';
 import { isOnLiveNode, isStarting, unsettledPods, waitingSince } from '../pods/states.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
@@ -111,7 +112,10 @@ export const mountFailing: Scanner<MountSymptom> = {
     const pods = symptoms.map(({ subject }) => subject);
     const volume = need && `volume ${volumeLabel(need.claim, need.volume)}`;
     return {
-      title: `${names(pods, 1)} cannot start: ${root}`,
+      title:
+        fault.sort === 'ownership'
+          ? `${names(pods, 1)} waits while its files change owner`
+          : `${pods.length > 1 ? count(pods.length, 'pod') : shortName(pod)} cannot start: ${root}`,
       chain: [
         { text: `${shortName(pod)} cannot start`, since },
         { text: `waits for ${volume ?? 'a volume'} to mount on ${pod.nodeName}` },

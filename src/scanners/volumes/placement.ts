@@ -3,6 +3,7 @@ import { nodeSuitsPod, nodeSuitsVolume, podSelectsNode } from '../../cluster/fac
 import type { NodeRecord, PodRecord, VolumeRecord } from '../../cluster/records/index.ts';
 import { ifFound, known, type View } from '../../cluster/view.ts';
 import { byName, distinct } from '../order.ts';
+import { schedulerVerdict } from '../pods/states.ts';
 import { oncePerRecord, oncePerScan, type Scan } from '../scan.ts';
 import { needsOf } from './obstacles.ts';
 
@@ -50,6 +51,7 @@ export const misfitOf = oncePerRecord((scan, pod: PodRecord): Misfit | undefined
   const needs = pod.nodeName || pod.gated ? [] : needsOf(scan, pod);
   if (needs.length < pod.claims.length || needs.some(({ claim }) => claim.phase !== 'Bound')) return undefined;
   const volumes = distinct(needs.map(({ volume }) => volume));
+  if (volumes.length === 0) return undefined;
   const wishes = [pod.placement, pod.tolerations];
   const placeOf = ({ terms, labels }: VolumeRecord): unknown => [terms, labels];
   const usable = (node: NodeRecord): boolean => isReady(node) && nodeSuitsPod(node, pod);
@@ -78,9 +80,9 @@ export const misfitOf = oncePerRecord((scan, pod: PodRecord): Misfit | undefined
     return { volume, reachable, down, atLimit: false };
   }
 
-  const nodes = volumes.length > 0 ? fitting(volumes) : [];
+  const nodes = fitting(volumes);
   // Disks that Kubernetes does not know of can use up slots too, so the scheduler's own count is taken as well.
-  const [, refused = 0] = /(\d+) node\(s\) exceed max volume count/.exec(pod.unschedulable ?? '') ?? [];
+  const [, refused = 0] = /(\d+) node\(s\) exceed max volume count/.exec(schedulerVerdict(view, pod) ?? '') ?? [];
   const limited =
     volumes.find((each) => nodes.every((node) => isFull(view, node, each))) ??
     (Number(refused) >= nodes.length ? volumes[0] : undefined);

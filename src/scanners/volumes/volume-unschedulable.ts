@@ -5,13 +5,14 @@ import type { Selector } from '../../cluster/records/selectors.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
 import { listed } from '../../model/words.ts';
-import { lastWarning } from '../events.ts';
-import { distinct } from '../order.ts';
-import { unsettledPods, waitingSince } from '../pods/states.ts';
+import { distinct, groupBy } from '../order.ts';
+import { schedulerVerdict, unsettledPods, waitingSince } from '../pods/states.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
-import { describeCommand, evidence, says, volumeLabel } from '../wording.ts';
+import { describeCommand, evidence, names, oneOrMany, says, volumeLabel } from '../wording.ts';
 import { needsOf } from './obstacles.ts';
 import { type Misfit, misfitOf } from './placement.ts';
+
+const MOST_NODES_TOLD = 200;
 
 interface MisfitSymptom extends Symptom {
   readonly subject: PodRecord;
@@ -31,18 +32,21 @@ function placeOf({ terms, labels }: VolumeRecord): string {
 }
 
 function whyNot(node: NodeRecord, pod: PodRecord): string {
-  if (!isReady(node)) return `${node.name} is not Ready`;
-  if (!podSelectsNode(pod, node)) return `${node.name} does not match the pod's selector`;
-  if (node.cordoned) return `${node.name} is cordoned`;
+  if (!isReady(node)) return 'not Ready';
+  if (!podSelectsNode(pod, node)) return "ruled out by the pod's selector";
+  if (node.cordoned) return 'cordoned';
   const taint = node.taints.find((each) => each.effect !== 'PreferNoSchedule' && !tolerates(pod, each));
-  return taint ? `${node.name} has the taint ${taint.key}` : `${node.name} cannot reach the pod's other volumes`;
+  return taint ? `tainted with ${taint.key}` : "out of reach of the pod's other volumes";
 }
 
 function obstacle({ volume, reachable, atLimit }: Misfit, pod: PodRecord): string {
   if (atLimit) return `every node that suits it is at its volume limit for ${volume.driver}`;
   const place = `it can be used only where ${placeOf(volume)}`;
   if (reachable.length === 0) return `${place}, and there is no such node`;
-  return `${place}, and ${listed(reachable.slice(0, 3).map((node) => whyNot(node, pod)))}`;
+  const reasons = [...groupBy(reachable.slice(0, MOST_NODES_TOLD), (node) => whyNot(node, pod))].map(
+    ([why, nodes]) => `${names(nodes, 2)} ${oneOrMany(nodes, 'is', 'are')} ${why}`,
+  );
+  return `${place}, and there ${reasons.slice(0, 3).join('; ')}`;
 }
 
 export const volumeUnschedulable: Scanner<MisfitSymptom> = {
@@ -76,7 +80,7 @@ export const volumeUnschedulable: Scanner<MisfitSymptom> = {
     const { volume, atLimit } = misfit;
     const claim = needsOf(scan, pod).find((need) => need.volume === volume)?.claim;
     const wishes = [pod.placement.nodeSelector, ...pod.placement.terms].map(selectorText).filter(Boolean);
-    const verdict = pod.unschedulable ?? lastWarning(scan.view, pod, /FailedScheduling/);
+    const verdict = schedulerVerdict(scan.view, pod);
     return {
       title: `No node can run ${shortName(pod)} with its volume`,
       chain: [

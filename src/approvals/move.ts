@@ -41,6 +41,7 @@ export async function move(tx: Tx, request: FixRequest, change: Move): Promise<F
   const moved = numUpdatedRows === 1n ? await readRequest(tx.db, id) : undefined;
   if (!moved) throw new Error(`Request ${id} is no longer ${request.state}, so it cannot become ${to}.`);
   await announce(tx, request, 'request');
+  if (to === 'approved' && breakGlass) await announce(tx, request, 'break-glass');
   if (ends) {
     await tx.db.deleteFrom('request_objects').where('request_id', '=', id).execute();
     await announce(tx, request, 'outcome');
@@ -48,6 +49,10 @@ export async function move(tx: Tx, request: FixRequest, change: Move): Promise<F
   return moved;
 }
 
-export async function announce(tx: Tx, request: FixRequest, kind: 'request' | 'outcome'): Promise<void> {
+export async function announce(
+  tx: Tx,
+  request: FixRequest,
+  kind: 'request' | 'outcome' | 'break-glass',
+): Promise<void> {
   await wantMessage(tx, { kind, subject: request.id, cluster: request.cluster, incidentId: request.incidentId });
 }

@@ -1,6 +1,8 @@
+import { postBulletin } from '../alerts/moments.ts';
 import { record } from '../audit/log.ts';
 import type { Actor } from '../model/request.ts';
 import { listed } from '../model/words.ts';
+import { FLEET } from '../store/outbox.ts';
 import type { Db } from '../store/store.ts';
 import { authorize, type Deps, type Refusal } from './authorize.ts';
 
@@ -45,6 +47,7 @@ export async function pause(deps: Deps, order: Order): Promise<PauseResult> {
       const row = { user_id: actor.id, actor: JSON.stringify(actor), why: why ?? null, paused_at: tx.now };
       await tx.db.insertInto('pauses').values(row).execute();
       await record(tx, { action: 'fixes.paused', actor, why });
+      await postBulletin(tx, { kind: 'paused', by: actor, why }, { cluster: FLEET });
     }
     return { ok: true, changed, pauses: await readPauses(tx.db) };
   });
@@ -70,6 +73,7 @@ export async function resume(deps: Deps, { userId, why }: Order): Promise<PauseR
     const outcome = (await pausedRefusal(tx.db))?.reason;
     const event = { actor: allowed.actor, why: why?.trim() || undefined, outcome, details: { lifted } };
     await record(tx, { action: pauses.length === 0 ? 'fixes.resumed' : 'pause.lifted', ...event });
+    if (pauses.length === 0) await postBulletin(tx, { kind: 'resumed', by: allowed.actor }, { cluster: FLEET });
     return { ok: true, changed: true, pauses };
   });
 }

@@ -32,8 +32,6 @@ export interface IncidentRow {
   /** What people have yet to be told. */
   news: News | null;
   told_at: number | null;
-  /** The channel that has its latest message. */
-  told_in: string | null;
   summary_id: string | null;
   reminded_at: number | null;
   acked_by: string | null;
@@ -56,7 +54,7 @@ export interface IncidentRow {
   facts: string;
 }
 
-export type MessageKind = 'incident' | 'summary' | 'moment' | 'request' | 'outcome';
+export type MessageKind = 'incident' | 'summary' | 'moment' | 'request' | 'outcome' | 'break-glass';
 
 /** A Slack message. It is due while `wanted` is ahead of `sent`, and is drawn from the latest state when its turn comes. */
 export interface MessageRow {

@@ -20,7 +20,6 @@ export const incidents: Migration = {
         superseded_by text,
         news text,
         told_at bigint,
-        told_in text,
         summary_id text,
         reminded_at bigint,
         acked_by text,

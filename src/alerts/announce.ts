@@ -1,0 +1,68 @@
+import { MINUTE } from '../model/duration.ts';
+import { orderedId } from '../store/ids.ts';
+import { addMessage, latestMessage, ORDINARY, refreshMessages, URGENT } from '../store/outbox.ts';
+import type { Tx } from '../store/store.ts';
+import { groupBy } from './group-by.ts';
+import { addToTimelines } from './moments.ts';
+import { amendIncidents, type LightRow } from './rows.ts';
+
+const MOST_ALONE = 5;
+/** Incidents that open within this time of each other, and still stand, have opened together. */
+const TOGETHER = 5 * MINUTE;
+
+/**
+ * Tells people the news of a cluster's incidents: one message each for a few, and a summary for a flood.
+ * `audible` are those that stand, and are neither notices, silenced nor snoozed.
+ */
+export async function announce(tx: Tx, audible: readonly LightRow[]): Promise<void> {
+  for (const group of groupBy(audible, (row) => `${row.channel} ${row.severity}`).values()) {
+    const fresh = group
+      .filter((row) => row.news !== null)
+      .sort((a, b) => a.cause.localeCompare(b.cause, 'en', { numeric: true }));
+    const [first] = fresh;
+    if (!first) continue;
+
+    const recent = group.filter((row) => row.news === null && (row.told_at ?? 0) > tx.now - TOGETHER);
+    const room = Math.max(0, MOST_ALONE - recent.length);
+    const alone = first.severity === 'critical' || fresh.length <= room ? fresh.slice(0, room) : [];
+    for (const row of alone) await announceAlone(tx, row);
+    await summarise(tx, fresh.slice(alone.length), recent);
+  }
+}
+
+export async function announceAlone(tx: Tx, row: LightRow): Promise<void> {
+  const { id, cluster, channel, title, severity, news, mention } = row;
+  const message = await latestMessage(tx.db, 'incident', id);
+  if (message?.channel === channel) {
+    // An edit notifies nobody, so this reply is broadcast.
+    const happening = {
+      kind: 'raised',
+      news: news ?? 'opened',
+      title,
+      severity,
+      mention: mention ?? undefined,
+    } as const;
+    await addToTimelines(tx, [{ incident: row, happening, tell: true }]);
+  } else {
+    await addMessage(tx, { kind: 'incident', subject: id, cluster, channel, priority: priorityOf(row) });
+  }
+  await amendIncidents(tx, [row], { news: null, told_at: tx.now, summary_id: null });
+  if (row.summary_id) await refreshMessages(tx, 'summary', [row.summary_id]);
+}
+
+async function summarise(tx: Tx, rows: readonly LightRow[], recent: readonly LightRow[]): Promise<void> {
+  const [first] = rows;
+  if (!first) return;
+  const joined = recent.find((row) => row.summary_id !== null);
+  const summary_id = joined?.summary_id ?? orderedId(tx.now);
+  // Sharing the summary's time gives its members one reminder between them, and lets the summary go out of date.
+  await amendIncidents(tx, rows, { news: null, told_at: joined?.told_at ?? tx.now, summary_id });
+  await refreshMessages(tx, 'summary', [...new Set([summary_id, ...rows.flatMap((row) => row.summary_id ?? [])])]);
+  if (joined) return;
+  const { cluster, channel } = first;
+  await addMessage(tx, { kind: 'summary', subject: summary_id, cluster, channel, priority: priorityOf(first) });
+}
+
+function priorityOf({ severity }: LightRow): number {
+  return severity === 'critical' ? URGENT : ORDINARY;
+}

@@ -1,0 +1,100 @@
+import { type SelectQueryBuilder, sql } from 'kysely';
+import type { Severity, Topic } from '../model/incident.ts';
+import type { Tracked } from '../model/tracked.ts';
+import type { Db } from '../store/store.ts';
+import type { Tables } from '../store/tables.ts';
+import { trackedOf } from './rows.ts';
+
+/** Narrows the open incidents. */
+export interface Query {
+  readonly topic?: Topic;
+  readonly cluster?: string;
+  readonly severity?: Severity;
+  readonly channel?: string;
+  readonly summary?: string;
+  /** In lower case: the end of an object's `Kind/namespace/name`, or an incident's id. */
+  readonly object?: string;
+}
+
+export interface Page {
+  readonly incidents: readonly Tracked[];
+  readonly total: number;
+  /** From 0. Less than what was asked for, if the list has shrunk. */
+  readonly page: number;
+  readonly pages: number;
+}
+
+export async function readIncident(db: Db, id: string): Promise<Tracked | undefined> {
+  const row = await db.selectFrom('incidents').selectAll().where('id', '=', id).executeTakeFirst();
+  return row && trackedOf(row);
+}
+
+/** The worst first and, among equals, the newest. */
+export async function readPage(db: Db, query: Query, wanted: number, size: number): Promise<Page> {
+  const { total } = await matching(db, query)
+    .select(({ fn }) => fn.countAll<number>().as('total'))
+    .executeTakeFirstOrThrow();
+  const pages = Math.max(1, Math.ceil(total / size));
+  const page = Math.min(wanted, pages - 1);
+  // Sorting ids first keeps the large columns out of the sort.
+  const ids = await matching(db, query)
+    .select('id')
+    .orderBy(sql`case severity when 'critical' then 0 when 'warning' then 1 else 2 end`)
+    .orderBy(sql`clear_since is not null`)
+    .orderBy('opened_at', 'desc')
+    .orderBy(sql`length(cause)`)
+    .orderBy('cause')
+    .orderBy('id')
+    .limit(size)
+    .offset(page * size)
+    .execute();
+  const incidents = await Promise.all(ids.map(({ id }) => readIncident(db, id)));
+  return { incidents: incidents.filter((incident) => incident !== undefined), total, page, pages };
+}
+
+function matching(db: Db, query: Query): SelectQueryBuilder<Tables, 'incidents', object> {
+  let rows = db.selectFrom('incidents').where('status', '=', 'open');
+  if (query.topic) rows = rows.where('topics', 'like', `%"${query.topic}"%`);
+  if (query.cluster) rows = rows.where('cluster', '=', query.cluster);
+  if (query.severity) rows = rows.where('severity', '=', query.severity);
+  if (query.channel) rows = rows.where('channel', '=', query.channel);
+  if (query.summary) rows = rows.where('summary_id', '=', query.summary);
+  if (query.object) {
+    const name = query.object.replace(/[!%_]/g, '!$&');
+    const patterns = [`%/${name}\n%`, `%\n${name}\n%`];
+    const like = patterns.map((pattern) => sql`objects like ${pattern} escape '!'`);
+    rows = rows.where(sql<boolean>`(id = ${query.object} or ${sql.join(like, sql` or `)})`);
+  }
+  return rows;
+}
+
+export interface Tally {
+  readonly type: string;
+  readonly severity: Severity;
+  readonly mention?: string;
+  readonly total: number;
+  readonly open: number;
+  readonly acknowledged: number;
+}
+
+/** What a summary stands for, by type, with the commonest first. */
+export async function tallySummary(db: Db, summaryId: string): Promise<Tally[]> {
+  const rows = await db
+    .selectFrom('incidents')
+    .select(['type', 'severity', 'mention'])
+    .select(({ fn }) => fn.countAll<number>().as('total'))
+    .select(sql<number>`count(case when status = 'open' then 1 end)`.as('open'))
+    .select(sql<number>`count(case when status = 'open' then acked_by end)`.as('acknowledged'))
+    .where('summary_id', '=', summaryId)
+    .groupBy(['type', 'severity', 'mention'])
+    .orderBy('total', 'desc')
+    .orderBy('type')
+    .execute();
+  return rows.map((row) => ({ ...row, mention: row.mention ?? undefined }));
+}
+
+/** The names of what open incidents involve, to suggest one for a typo. */
+export async function openObjectNames(db: Db): Promise<Set<string>> {
+  const rows = await db.selectFrom('incidents').select('objects').where('status', '=', 'open').execute();
+  return new Set(rows.flatMap(({ objects }) => objects.match(/[^/\n]+$/gm) ?? []));
+}

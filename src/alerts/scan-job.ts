@@ -1,0 +1,75 @@
+import { createTask, type ScheduledTask } from 'node-cron';
+import type { Logger } from 'pino';
+import type { Diagnose, ScanSettings } from '../model/diagnosis.ts';
+import { MINUTE } from '../model/duration.ts';
+import { messageOf } from '../model/failure.ts';
+import type { Lease } from '../store/lease.ts';
+import type { Store } from '../store/store.ts';
+import { type FixPolicy, readMemory, recordScan } from './clusters.ts';
+import { followUp } from './follow-up.ts';
+import type { Rules } from './lifecycle.ts';
+import { reconcile } from './reconcile.ts';
+
+export interface ScanJobOptions {
+  readonly store: Store;
+  readonly lease: Lease;
+  readonly diagnose: Diagnose;
+  readonly schedule: string;
+  readonly settings: Omit<ScanSettings, 'memory'>;
+  readonly rules: Rules;
+  readonly policy: FixPolicy;
+  readonly onScanned: (seconds: number) => void;
+  readonly log: Logger;
+}
+
+/** Scans one cluster on a schedule, for as long as this process holds its lease. */
+export class ScanJob {
+  readonly #options: ScanJobOptions;
+  readonly #task: ScheduledTask;
+  #latest: Promise<void> = Promise.resolve();
+
+  constructor(options: ScanJobOptions) {
+    this.#options = options;
+    const { log } = options;
+    const quietly = (message: string | Error): void => log.debug(messageOf(message));
+    this.#task = createTask(options.schedule, () => this.scan(), {
+      timezone: 'UTC',
+      noOverlap: true,
+      // A tick that a busy event loop made late is still wanted.
+      missedExecutionTolerance: MINUTE,
+      logger: { debug: quietly, info: quietly, warn: quietly, error: quietly },
+    });
+  }
+
+  /** Resolves after the first scan. */
+  async start(): Promise<void> {
+    await this.#task.start();
+    await this.scan();
+  }
+
+  /** Scans once any scan in hand has ended. */
+  scan(): Promise<void> {
+    this.#latest = this.#latest
+      .then(() => this.#scan())
+      .catch((error: unknown) => this.#options.log.error(`A scan could not be recorded: ${messageOf(error)}`));
+    return this.#latest;
+  }
+
+  async stop(): Promise<void> {
+    await this.#task.destroy();
+    await this.#latest;
+  }
+
+  async #scan(): Promise<void> {
+    const { store, lease, diagnose, settings, rules, policy, onScanned } = this.#options;
+    const started = performance.now();
+    const diagnosis = await diagnose({ ...settings, memory: await readMemory(store.db, settings.cluster) });
+    await reconcile(store, lease, diagnosis, rules);
+    const untilNext = Math.max(0, (this.#task.getNextRun()?.getTime() ?? 0) - Date.now());
+    await store.transaction(async (tx) => {
+      await recordScan(tx, diagnosis, policy, untilNext);
+      await followUp(tx, settings.cluster);
+    }, lease);
+    onScanned((performance.now() - started) / 1000);
+  }
+}

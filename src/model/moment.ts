@@ -1,0 +1,78 @@
+import type { Unread } from './diagnosis.ts';
+import type { Incident, Severity } from './incident.ts';
+import type { Actor } from './request.ts';
+import type { Silence } from './silence.ts';
+import type { News } from './tracked.ts';
+
+/** An incident as it stood, kept for the post-mortem. */
+export type Exhibit = Pick<Incident, 'title' | 'severity' | 'since' | 'chain' | 'explanation' | 'evidence'> & {
+  readonly affected: readonly string[];
+  readonly fixes: readonly string[];
+  readonly withheld: readonly string[];
+};
+
+/** Something in the life of one incident. */
+export type Happening =
+  | { readonly kind: 'opened' | 'reopened' | 'changed'; readonly exhibit: Exhibit }
+  | {
+      readonly kind: 'raised';
+      readonly news: News;
+      readonly title: string;
+      readonly severity: Severity;
+      readonly mention?: string;
+    }
+  | { readonly kind: 'eased'; readonly severity: Severity; readonly title: string }
+  | { readonly kind: 'fix-offered'; readonly titles: readonly string[] }
+  | { readonly kind: 'acknowledged' | 'ack-lapsed'; readonly by: Actor }
+  | { readonly kind: 'snoozed'; readonly by: Actor; readonly until?: number }
+  | { readonly kind: 'unsnoozed'; readonly by: Actor }
+  | { readonly kind: 'reminded'; readonly title: string; readonly mention?: string }
+  /** With no `fix`, it was resolved outside stuckbot. */
+  | {
+      readonly kind: 'resolved';
+      readonly clearSince: number;
+      readonly fix?: { readonly id: string; readonly by: Actor };
+    }
+  | { readonly kind: 'superseded'; readonly by: string; readonly title: string }
+  | { readonly kind: 'ignored' | 'abandoned' };
+
+/** A node that the bot fenced or cordoned, and that still is. */
+export interface Hold {
+  readonly cluster: string;
+  readonly node: string;
+  readonly how: 'fenced' | 'cordoned';
+  readonly since: number;
+  readonly ready: boolean;
+}
+
+/** Something that the channel hears of, apart from any one incident. */
+export type Bulletin =
+  | {
+      readonly kind: 'blind' | 'sighted';
+      readonly cluster: string;
+      readonly unread: readonly Unread[];
+      readonly total: boolean;
+    }
+  | { readonly kind: 'unwatched'; readonly cluster: string; readonly since: number }
+  | {
+      readonly kind: 'reminders';
+      readonly cluster: string;
+      readonly titles: readonly string[];
+      readonly total: number;
+      readonly mentions: readonly string[];
+    }
+  | {
+      readonly kind: 'digest';
+      readonly channel: string;
+      readonly notices: readonly { readonly cluster: string; readonly title: string }[];
+      readonly total: number;
+      readonly holds: readonly Hold[];
+      readonly auditHead?: string;
+    }
+  | { readonly kind: 'paused' | 'resumed'; readonly by: Actor; readonly why?: string }
+  | { readonly kind: 'silenced' | 'unsilenced'; readonly by: Actor; readonly silence: Silence };
+
+export interface Moment<T = Happening | Bulletin> {
+  readonly at: number;
+  readonly data: T;
+}

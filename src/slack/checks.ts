@@ -1,0 +1,67 @@
+import type { WebClient } from '@slack/web-api';
+import { Failure, messageOf } from '../model/failure.ts';
+import { codeOf, isDeadToken } from './client.ts';
+import type { Home } from './directory.ts';
+
+export const TOKEN_HELP = {
+  SLACK_BOT_TOKEN: 'Copy the Bot User OAuth Token (xoxb-…) from OAuth & Permissions in the Slack app',
+  SLACK_APP_TOKEN: 'Make an App-Level Token (xapp-…) with connections:write under Basic Information in the Slack app',
+} as const;
+
+/** Slack gave no answer, which says nothing about the set-up. */
+export class SlackUnreachable extends Failure {}
+
+export interface Identity extends Home {
+  readonly team?: string;
+  readonly botId?: string;
+  readonly botUserId?: string;
+  /** Absent when Slack did not say. */
+  readonly scopes?: readonly string[];
+}
+
+export function tokenFailure(name: keyof typeof TOKEN_HELP, error: unknown): Failure {
+  const code = codeOf(error);
+  if (code && (isDeadToken(error) || /token|scope/.test(code)))
+    return new Failure(`Slack refused ${name} (${code}). ${TOKEN_HELP[name]}`);
+  return new SlackUnreachable(
+    `cannot reach Slack: ${messageOf(error)}. Check the network, HTTPS_PROXY and SLACK_API_URL`,
+  );
+}
+
+export async function checkBotToken(client: WebClient): Promise<Identity> {
+  const answer = await client.auth
+    .test()
+    .catch((error: unknown) => Promise.reject(tokenFailure('SLACK_BOT_TOKEN', error)));
+  const { team_id: teamId = '', enterprise_id: enterpriseId, team, bot_id: botId, user_id: botUserId } = answer;
+  return {
+    teamId,
+    enterpriseId: enterpriseId || undefined,
+    team,
+    botId,
+    botUserId,
+    scopes: answer.response_metadata?.scopes,
+  };
+}
+
+/** Asks for a socket's address and does not use it. The socket client itself would retry some refusals for ever. */
+export async function checkAppToken(client: WebClient): Promise<void> {
+  await client.apps.connections
+    .open()
+    .catch((error: unknown) => Promise.reject(tokenFailure('SLACK_APP_TOKEN', error)));
+}
+
+/** Gives the channel's name, or nothing if Slack would not say. `where` is its key in the config. */
+export async function checkChannel(client: WebClient, id: string, where: string): Promise<string | undefined> {
+  const invite = 'type /invite @stuckbot in it';
+  const answer = await client.conversations.info({ channel: id }).catch((error: unknown) => {
+    if (codeOf(error) !== 'channel_not_found') return undefined;
+    throw new Failure(
+      `${where}: Slack shows stuckbot no channel ${id} (channel_not_found). Check the id; if it is private, ${invite}`,
+    );
+  });
+  const channel = answer?.channel;
+  if (channel?.is_archived) throw new Failure(`${where}: the channel ${id} is archived. Unarchive it, or name another`);
+  if (channel?.is_member === false)
+    throw new Failure(`${where}: stuckbot is not in the channel ${id}. To add it, ${invite}`);
+  return channel?.name;
+}

@@ -1,0 +1,93 @@
+import type { WebClient } from '@slack/web-api';
+import { MINUTE, SECOND } from '../model/duration.ts';
+import type { Directory, Person } from '../permissions/gate.ts';
+import { codeOf } from './client.ts';
+
+/** Only long enough to share one answer among a burst of clicks: taking someone's role away works at once. */
+const FRESH = SECOND / 5;
+/** How old an answer may be when Slack is down or rate-limits, so that an approved fix does not depend on it. */
+const USABLE = 15 * MINUTE;
+/** How long to wait for a fresh answer when there is an old one. */
+const PATIENCE = SECOND;
+const TRANSIENT = new Set(['internal_error', 'fatal_error', 'service_unavailable', 'ratelimited', 'request_timeout']);
+
+export interface Home {
+  readonly teamId: string;
+  readonly enterpriseId?: string;
+}
+
+/** Who is who, by asking Slack. */
+export class SlackDirectory implements Directory {
+  readonly #people: Lookup<Person>;
+  readonly #groups: Lookup<readonly string[]>;
+
+  constructor(client: WebClient, home: () => Promise<Home>) {
+    this.#people = new Lookup(async (id) => fetchPerson(client, await home(), id));
+    this.#groups = new Lookup(async (usergroup) => (await client.usergroups.users.list({ usergroup })).users ?? []);
+  }
+
+  person(id: string): Promise<Person> {
+    return this.#people.get(id);
+  }
+
+  members(groupId: string): Promise<readonly string[]> {
+    return this.#groups.get(groupId);
+  }
+}
+
+async function fetchPerson(client: WebClient, home: Home, id: string): Promise<Person> {
+  const { user } = await client.users.info({ user: id });
+  const name = user?.real_name || user?.profile?.real_name || user?.name || id;
+  // On Enterprise Grid, colleagues can belong to another team of the same organisation.
+  const colleague =
+    user?.team_id === home.teamId ||
+    (home.enterpriseId !== undefined && user?.enterprise_user?.enterprise_id === home.enterpriseId);
+  if (!user || !colleague || user.is_stranger) return { id, name, standing: 'outsider' };
+  if (user.deleted) return { id, name, standing: 'inactive' };
+  return { id, name, standing: user.is_restricted || user.is_ultra_restricted ? 'guest' : 'member' };
+}
+
+class Lookup<T> {
+  readonly #fetch: (id: string) => Promise<T>;
+  readonly #known = new Map<string, { value: T; at: number }>();
+  readonly #asking = new Map<string, Promise<T>>();
+
+  constructor(fetch: (id: string) => Promise<T>) {
+    this.#fetch = fetch;
+  }
+
+  async get(id: string): Promise<T> {
+    const known = this.#known.get(id);
+    const age = performance.now() - (known?.at ?? 0);
+    if (known && age < FRESH) return known.value;
+    const answer = this.#asking.get(id) ?? this.#ask(id);
+    if (!known || age > USABLE) return answer;
+    const late = new Promise<T>((resolve) => setTimeout(resolve, PATIENCE, known.value).unref());
+    return Promise.race([answer, late]).catch((error: unknown) =>
+      isFinal(error) ? Promise.reject(error) : known.value,
+    );
+  }
+
+  #ask(id: string): Promise<T> {
+    const answer = this.#fetch(id)
+      .then(
+        (value) => {
+          this.#known.set(id, { value, at: performance.now() });
+          return value;
+        },
+        (error: unknown) => {
+          if (isFinal(error)) this.#known.delete(id);
+          throw error;
+        },
+      )
+      .finally(() => this.#asking.delete(id));
+    this.#asking.set(id, answer);
+    return answer;
+  }
+}
+
+/** Slack has answered, and the answer is no. */
+function isFinal(error: unknown): boolean {
+  const code = codeOf(error);
+  return code !== undefined && !TRANSIENT.has(code);
+}

@@ -1,0 +1,40 @@
+import { readIncident, readPage, tallySummary } from '../alerts/incidents.ts';
+import { readMoment } from '../alerts/moments.ts';
+import { readRequest } from '../approvals/read.ts';
+import type { Bulletin, Happening } from '../model/moment.ts';
+import type { MessageRow } from '../store/alert-tables.ts';
+import type { Db } from '../store/store.ts';
+import type { Message } from './messages/blocks.ts';
+import type { Look } from './messages/incident-parts.ts';
+import { incidentMessage } from './messages/incident.ts';
+import { PAGE_SIZE, summaryMessage } from './messages/lists.ts';
+import { bulletinMessage, happeningMessage } from './messages/moments.ts';
+import { breakGlassMessage, outcomeMessage, requestMessage } from './messages/request.ts';
+
+const ABOUT_A_REQUEST = { request: requestMessage, outcome: outcomeMessage, 'break-glass': breakGlassMessage };
+
+/** A message as it should be now. Nothing, if its subject has been pruned. */
+export async function draw(db: Db, row: MessageRow, look: Look): Promise<Message | undefined> {
+  const { kind, subject, cluster } = row;
+  switch (kind) {
+    case 'incident': {
+      const tracked = await readIncident(db, subject);
+      return tracked && incidentMessage(tracked, look);
+    }
+    case 'summary': {
+      const first = await readPage(db, { summary: subject }, 0, PAGE_SIZE);
+      return summaryMessage({ id: subject, cluster, tallies: await tallySummary(db, subject), first });
+    }
+    case 'moment': {
+      const moment = await readMoment(db, subject);
+      return (
+        moment &&
+        (row.incident_id ? happeningMessage(moment.data as Happening) : bulletinMessage(moment.data as Bulletin))
+      );
+    }
+    default: {
+      const request = await readRequest(db, subject);
+      return request && ABOUT_A_REQUEST[kind](request);
+    }
+  }
+}

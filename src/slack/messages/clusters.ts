@@ -1,0 +1,35 @@
+import type { ClusterState } from '../../alerts/clusters.ts';
+import type { Unread } from '../../model/diagnosis.ts';
+import type { Hold } from '../../model/moment.ts';
+import { listed } from '../../model/words.ts';
+import { bold, clip, join, type Markup, md, someLines, time } from './markup.ts';
+
+export function unreadKinds(unread: readonly Unread[]): Markup {
+  return clip(listed(unread.map(({ kind }) => kind)), 120);
+}
+
+/** Those that cannot be seen come first. */
+export function clusterLines(clusters: readonly ClusterState[], most: number): Markup {
+  const troubled = (cluster: ClusterState): number => Number(cluster.unwatched || cluster.unread.length > 0);
+  return someLines(
+    clusters.toSorted((a, b) => troubled(b) - troubled(a)),
+    most,
+    clusterLine,
+  );
+}
+
+function clusterLine({ name, scannedAt, unwatched, unread, blindSince, dryRun }: ClusterState): Markup {
+  const blind = unread.length > 0 && md`⚠️ cannot read ${unreadKinds(unread)} since ${time(blindSince ?? scannedAt)}`;
+  const state = unwatched ? '⚠️ nothing is scanning it' : blind;
+  return join([bold(name, 60), md`last scan ${time(scannedAt)}`, state, dryRun && 'fixes are dry runs'], ' · ');
+}
+
+export function holdLines(holds: readonly Hold[]): Markup {
+  const lines = someLines(holds, 5, ({ cluster, node, how, since, ready }) =>
+    join(
+      [md`🚧 ${clip(node, 80)} is ${how}`, clip(cluster, 40), md`since ${time(since)}`, ready ? 'Ready' : 'not Ready'],
+      ' · ',
+    ),
+  );
+  return md`*Done by stuckbot, and not yet undone*\n${lines}`;
+}

@@ -1,0 +1,76 @@
+import { createHash } from 'node:crypto';
+import type { Button, Overflow } from '@slack/types';
+import type { Query } from '../../alerts/incidents.ts';
+import type { Plan } from '../../model/plan.ts';
+import { formatRef } from '../../model/ref.ts';
+import type { FixRequest } from '../../model/request.ts';
+import type { Tracked } from '../../model/tracked.ts';
+import { button, label } from './blocks.ts';
+
+/**
+ * Messages stay in channels for years: never rename an id, or change what its value means.
+ * A colon and more may follow an id, as in `fix:fence-node`, since the buttons of one block must differ.
+ */
+export const ACTION = {
+  fix: 'fix',
+  approve: 'approve',
+  reject: 'reject',
+  acknowledge: 'acknowledge',
+  acknowledgeAll: 'acknowledge-all',
+  details: 'details',
+  snooze: 'snooze',
+  page: 'page',
+  auditPage: 'audit-page',
+  unsilence: 'unsilence',
+} as const;
+
+export const MODAL = { plan: 'plan', breakGlass: 'break-glass' } as const;
+export const INPUT = { name: 'name', checked: 'checked', reason: 'reason' } as const;
+
+export const SNOOZES = {
+  hour: 'Snooze for an hour',
+  day: 'Snooze for a day',
+  change: 'Snooze until it changes',
+  off: 'End the snooze',
+} as const;
+
+/** Tells apart an incident's plans for one fix, in a value of fixed length. */
+export function subjectKey({ subject }: Pick<Plan, 'subject'>): string {
+  return createHash('sha256').update(formatRef(subject)).digest('hex').slice(0, 10);
+}
+
+export function fixButton(incidentId: string, plan: Plan): Button {
+  const style = plan.risk === 'high' ? 'danger' : 'primary';
+  return button(`${plan.label}…`, `${ACTION.fix}:${plan.fix}`, `${incidentId} ${subjectKey(plan)}`, { style });
+}
+
+export function acknowledgeButton({ facts, ack }: Tracked): Button {
+  return button(ack ? 'Take over' : 'Acknowledge', ACTION.acknowledge, facts.id);
+}
+
+export function detailsButton(incidentId: string, text = 'Details'): Button {
+  return button(text, ACTION.details, incidentId);
+}
+
+export function snoozeMenu({ facts, snooze }: Tracked): Overflow {
+  const choices = Object.entries(SNOOZES).filter(([span]) => span !== 'off' || snooze);
+  const options = choices.map(([span, text]) => ({ text: label(text), value: `${facts.id} ${span}` }));
+  return { type: 'overflow', action_id: ACTION.snooze, options };
+}
+
+export function pageButton(text: string, query: Query, page: number): Button {
+  return button(text, `${ACTION.page}:${page}`, JSON.stringify({ ...query, page }));
+}
+
+export function answerButtons({ id, state, plan }: FixRequest): Button[] {
+  if (state === 'approved') return [button('Cancel', ACTION.reject, id)];
+  if (state !== 'requested') return [];
+  // A thumb on a phone slips.
+  const confirm = {
+    title: label('Approve this fix?'),
+    text: label(`${plan.title}. It runs as soon as enough people agree.`, 300),
+    confirm: label('Approve'),
+    deny: label('Not now'),
+  };
+  return [button('Approve', ACTION.approve, id, { style: 'primary', confirm }), button('Reject', ACTION.reject, id)];
+}

@@ -1,0 +1,120 @@
+import type { HomeView } from '@slack/types';
+import type { Handover } from '../../alerts/handover.ts';
+import type { FixRequest } from '../../model/request.ts';
+import { formatScope, type Silence } from '../../model/silence.ts';
+import { count } from '../../model/words.ts';
+import {
+  actions,
+  type Blocks,
+  button,
+  context,
+  DIVIDER,
+  type Message,
+  message,
+  present,
+  section,
+  sentence,
+} from './blocks.ts';
+import { clusterLines, holdLines } from './clusters.ts';
+import { ACTION, answerButtons, detailsButton, pageButton } from './controls.ts';
+import { headline, type Look, statusLine } from './incident-parts.ts';
+import { card } from './lists.ts';
+import { clip, code, type Markup, md, name, someLines, time } from './markup.ts';
+import { requestHeadline, requestStatus, whatIsAsked } from './request.ts';
+
+export const MOST_IN_HANDOVER = 5;
+export const MOST_IN_HOME = 12;
+
+/** The answer to `/stuck`. */
+export function handoverMessage(handover: Handover): Message {
+  const { open, requests, silences } = handover;
+  const pending = someLines(
+    requests,
+    3,
+    (request) => md`${requestHeadline(request).clip(150)} · ${requestStatus(request).clip(250)}`,
+  );
+  return message(
+    verdict(handover),
+    layout(handover, {
+      incidents: open.incidents.map((tracked) =>
+        section(md`${headline(tracked)}\n${statusLine(tracked)}`, detailsButton(tracked.facts.id, 'Open')),
+      ),
+      requests: [requests.length > 0 && section(md`*Fixes under way or pending*\n${pending}`)],
+      silences: [
+        silences.length > 0 &&
+          section(md`*Silences*\n${someLines(silences, 3, (silence) => silenceLine(silence).clip(350))}`),
+      ],
+    }),
+  );
+}
+
+export function homeView(handover: Handover, look: Look): HomeView {
+  const { open, requests, silences } = handover;
+  const blocks = layout(handover, {
+    incidents: open.incidents.flatMap((tracked) => card(tracked, look)),
+    requests: [
+      ...requests.slice(0, 3).flatMap(requestCard),
+      requests.length > 3 && context(`and ${requests.length - 3} more, in their threads`),
+    ],
+    silences: silences.length > 0 ? silenceRows(silences, 8) : [],
+  });
+  return { type: 'home', blocks: present(blocks) };
+}
+
+function layout(handover: Handover, parts: Record<'incidents' | 'requests' | 'silences', Blocks>): Blocks {
+  const { open, holds, pauses, clusters } = handover;
+  const paused = someLines(
+    pauses,
+    2,
+    ({ by, why, at }) => md`⏸️ *Fixes are paused* by ${name(by)} since ${time(at)}${why && md`: ${clip(why, 150)}`}`,
+  );
+  return [
+    section(verdict(handover)),
+    pauses.length > 0 && section(paused),
+    ...parts.incidents,
+    open.pages > 1 && actions(pageButton(`See all ${open.total.toLocaleString('en-US')}`, {}, 0)),
+    DIVIDER,
+    ...parts.requests,
+    holds.length > 0 && section(holdLines(holds)),
+    ...parts.silences,
+    clusters.length > 0 && context(clusterLines(clusters, 6)),
+  ];
+}
+
+function verdict({ open, clusters }: Handover): Markup {
+  if (open.total > 0) return md`*${count(open.total, 'open incident')}*`;
+  if (clusters.length === 0) return md`❔ *No scan has finished yet.*`;
+  const impaired = clusters.some(({ unread, unwatched }) => unwatched || unread.length > 0);
+  return impaired
+    ? md`❔ *No open incident is known, but stuckbot cannot see everything.*`
+    : md`✅ *Nothing is stuck.*`;
+}
+
+function requestCard(request: FixRequest): Blocks {
+  return [
+    section(requestHeadline(request)),
+    context(requestStatus(request)),
+    ...(request.state === 'requested' ? whatIsAsked(request) : []),
+    actions(...answerButtons(request)),
+  ];
+}
+
+export function silenceLine({ id, scope, endsAt, by, reason }: Silence): Markup {
+  return md`🔕 ${code(formatScope(scope), 150)} until ${time(endsAt)} · ${name(by)} · id ${code(id)} · ${clip(reason, 200)}`;
+}
+
+function silenceRows(silences: readonly Silence[], most: number): Blocks {
+  const rest = silences.slice(most);
+  return [
+    section(md`*${count(silences.length, 'silence')}*`),
+    ...silences
+      .slice(0, most)
+      .map((silence) => section(silenceLine(silence), button('Lift', ACTION.unsilence, silence.id))),
+    rest.length > 0 && context(someLines(rest, 20, ({ id, scope }) => md`${code(id)} ${clip(formatScope(scope), 60)}`)),
+  ];
+}
+
+export function silencesMessage(silences: readonly Silence[]): Message {
+  if (silences.length === 0) return sentence('Nothing is silenced.');
+  return message(count(silences.length, 'silence'), silenceRows(silences, 8));
+}

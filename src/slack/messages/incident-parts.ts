@@ -1,0 +1,88 @@
+import type { Incident } from '../../model/incident.ts';
+import type { Plan } from '../../model/plan.ts';
+import { type Ref, shortName } from '../../model/ref.ts';
+import { isStanding, type Tracked } from '../../model/tracked.ts';
+import { actions, type Blocks, ICONS, section } from './blocks.ts';
+import { acknowledgeButton, detailsButton, fixButton, snoozeMenu } from './controls.ts';
+import { bold, clip, join, Markup, type Maybe, md, time, user } from './markup.ts';
+
+/** What drawing needs to know of the config. */
+export interface Look {
+  /** False when there are no roles, so nobody could run one. */
+  readonly offersFixes: boolean;
+}
+
+const MOST_LINKS = 6;
+/** Slack drops ordinary spaces at the start of a line. */
+const INDENT = '\u2003';
+
+const CLOSED = {
+  resolved: ['✅', 'Resolved'],
+  superseded: ['↪️', 'Part of a deeper incident since'],
+  ignored: ['🔕', 'Ignored by config or annotation since'],
+  abandoned: ['❔', 'Closed, as nothing scans its cluster,'],
+} as const;
+
+export function headline(tracked: Tracked): Markup {
+  const { status, severity, facts, clearSince } = tracked;
+  if (status === 'resolved') return md`${CLOSED.resolved[0]} ${bold(`Resolved: ${facts.title}`)}`;
+  if (status === 'superseded') return md`${CLOSED.superseded[0]} ${bold(`Superseded: ${facts.title}`)}`;
+  if (status !== 'open') return md`${CLOSED[status][0]} ${bold(facts.title)}`;
+  return md`${clearSince === undefined ? ICONS[severity] : '🟢'} ${bold(facts.title)}`;
+}
+
+export function statusLine({ facts, severity, status, closedAt, clearSince, ack, snooze }: Tracked): Markup {
+  const where = [clip(facts.cluster, 80), severity, md`since ${time(facts.since)}`];
+  if (status !== 'open') return join([...where, md`${CLOSED[status][1]} ${time(closedAt ?? 0)}`], ' · ');
+  const clear = clearSince !== undefined && md`looks clear since ${time(clearSince)}`;
+  const snoozed = snooze && md`💤 snoozed until ${snooze.until ? time(snooze.until) : 'it changes'}`;
+  return join([...where, clear, ack && md`👀 acknowledged by ${user(ack.by)}`, snoozed], ' · ');
+}
+
+export function chain({ chain: links }: Incident, limit = 250): Markup {
+  // The root is the point, so a long chain loses its middle.
+  const shown = links.length > MOST_LINKS ? [...links.slice(0, MOST_LINKS - 2), ...links.slice(-2)] : links;
+  const lines = shown.map(({ text, since }, depth) => {
+    const branch = new Markup([{ text: depth ? `${INDENT.repeat(depth - 1)}└ ` : '', cuttable: false }]);
+    return md`${branch}${clip(text, limit)}${since !== undefined && md` since ${time(since)}`}`;
+  });
+  return join(lines, '\n');
+}
+
+export function names(refs: readonly Ref[], most: number): Markup {
+  const shown = refs.slice(0, most).map((ref) => clip(shortName(ref), 100));
+  return md`${join(shown, ', ')}${refs.length > most && md` and ${refs.length - most} more`}`;
+}
+
+export function offered(tracked: Tracked, look: Look): readonly Plan[] {
+  return look.offersFixes && isStanding(tracked) ? tracked.facts.fixes : [];
+}
+
+export function withheld({ withheld: all }: Incident, most: number): Maybe<Markup> {
+  const lines = all.slice(0, most).map(({ fix, reason }) => md`🚫 ${bold(`No ${fix}:`, 50)} ${clip(reason, 400)}`);
+  return all.length > 0 && join([...lines, all.length > most && `and ${all.length - most} more`], '\n');
+}
+
+/** An incident's buttons. Several plans of one fix, as in an outage, get a line each to say which is which. */
+export function controls(tracked: Tracked, plans: readonly Plan[], shown: { plans: number; details: boolean }): Blocks {
+  const { id } = tracked.facts;
+  const open = tracked.status === 'open';
+  const inline = plans.length <= 3 && new Set(plans.map(({ fix }) => fix)).size === plans.length;
+  const lines = inline ? [] : plans.slice(0, shown.plans);
+  return [
+    ...lines.map((plan) => section(clip(plan.title, 150), fixButton(id, plan))),
+    !inline &&
+      plans.length > lines.length &&
+      section(`and ${plans.length - lines.length} more${shown.details ? ', under Details' : ' once these are done'}`),
+    actions(
+      ...(inline ? plans.map((plan) => fixButton(id, plan)) : []),
+      open && acknowledgeButton(tracked),
+      shown.details && detailsButton(id),
+      tracked.supersededBy && {
+        ...detailsButton(tracked.supersededBy, 'Open the root cause'),
+        action_id: 'details:root',
+      },
+      open && snoozeMenu(tracked),
+    ),
+  ];
+}

@@ -1,0 +1,60 @@
+import type { ModalView } from '@slack/types';
+import type { Incident } from '../../model/incident.ts';
+import { formatRef, shortName } from '../../model/ref.ts';
+import { isStanding, type Tracked } from '../../model/tracked.ts';
+import { type Blocks, context, DIVIDER, type Message, message, modal, section } from './blocks.ts';
+import { chain, controls, headline, type Look, names, offered, statusLine, withheld } from './incident-parts.ts';
+import { bold, clip, code, codeBlock, group, join, type Markup, type Maybe, md, someLines } from './markup.ts';
+
+/** The alert. It has to be understood on a phone, at a glance. */
+export function incidentMessage(tracked: Tracked, look: Look): Message {
+  const { facts } = tracked;
+  const standing = isStanding(tracked);
+  const mention = standing && tracked.mention && group(tracked.mention);
+  const plans = offered(tracked, look);
+  return message(join([headline(tracked), clip(facts.cluster, 80), mention], ' · '), [
+    section(join([headline(tracked), mention], ' ')),
+    context(statusLine(tracked)),
+    ...(standing && !tracked.snooze ? story(facts, plans.length > 0) : []),
+    ...controls(tracked, plans, { plans: 4, details: true }),
+  ]);
+}
+
+function story(facts: Incident, hasFix: boolean): Blocks {
+  const links = chain(facts);
+  const reasons = withheld(facts, 2);
+  return [
+    section(join([facts.chain.length > 0 ? links : clip(facts.explanation, 900), alsoWaiting(facts, links)], '\n')),
+    !hasFix && section(md`*What to do:* ${clip(facts.advice, 900)}`),
+    !hasFix && facts.harm && section(md`⚠️ ${clip(facts.harm, 500)}`),
+    !hasFix && reasons && context(reasons),
+  ];
+}
+
+function alsoWaiting({ affected }: Incident, links: Markup): Maybe<Markup> {
+  const told = links.toString();
+  const others = affected.filter((ref) => ref.kind === 'Pod' && !told.includes(shortName(ref)));
+  return others.length > 0 && md`Also affected: ${names(others, 3)}`;
+}
+
+export function detailsModal(tracked: Tracked, look: Look): ModalView {
+  const { facts } = tracked;
+  const reasons = withheld(facts, 5);
+  const evidence = facts.evidence.slice(0, 10);
+  return modal('Incident', [
+    section(headline(tracked)),
+    context(statusLine(tracked)),
+    ...controls(tracked, offered(tracked, look), { plans: 30, details: false }),
+    facts.chain.length > 0 && section(chain(facts, 380)),
+    section(md`*Why*\n${facts.explanation}`),
+    section(md`*What to do*\n${facts.advice}`),
+    facts.harm && section(md`⚠️ ${facts.harm}`),
+    reasons && section(reasons),
+    DIVIDER,
+    ...evidence.map(({ label, text }) => section(md`${bold(label, 150)}\n${codeBlock([text], 1500)}`)),
+    facts.commands.length > 0 && section(md`*To see more*\n${codeBlock(facts.commands, 2500)}`),
+    facts.affected.length > 0 &&
+      section(md`*Affected*\n${someLines(facts.affected, 20, (ref) => clip(formatRef(ref), 140))}`),
+    context(code(facts.type, 50), code(formatRef(facts.cause)), md`incident ${code(facts.id)}`),
+  ]);
+}

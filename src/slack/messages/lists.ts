@@ -1,0 +1,105 @@
+import type { ClusterState } from '../../alerts/clusters.ts';
+import type { Page, Query, Tally } from '../../alerts/incidents.ts';
+import type { Tracked } from '../../model/tracked.ts';
+import { count } from '../../model/words.ts';
+import { actions, type Blocks, button, context, ICONS, type Message, message, section } from './blocks.ts';
+import { clusterLines } from './clusters.ts';
+import { ACTION, detailsButton, pageButton } from './controls.ts';
+import { chain, controls, headline, type Look, names, offered, statusLine } from './incident-parts.ts';
+import { bold, clip, group, join, type Markup, md } from './markup.ts';
+
+/** As many as keep a message well inside Slack's unpublished limit on its size. */
+export const PAGE_SIZE = 5;
+
+const VOLUME_KINDS = new Set(['PersistentVolumeClaim', 'PersistentVolume']);
+
+/** An incident in a list, with its buttons. */
+export function card(tracked: Tracked, look: Look, query: Query = {}): Blocks {
+  const { facts } = tracked;
+  const volumes = query.topic === 'volumes' ? facts.affected.filter(({ kind }) => VOLUME_KINDS.has(kind)) : [];
+  const ends = { ...facts, chain: facts.chain.filter((_, index) => index === 0 || index === facts.chain.length - 1) };
+  const claims = volumes.filter(({ kind }) => kind === 'PersistentVolumeClaim');
+  const held = volumes.length > 0 && md`Volumes: ${names(claims.length > 0 ? claims : volumes, 4).clip(250)}`;
+  return [
+    section(join([headline(tracked), facts.chain.length > 0 && chain(ends, 130), held], '\n')),
+    context(statusLine(tracked)),
+    ...controls(tracked, offered(tracked, look), { plans: 0, details: true }),
+  ];
+}
+
+function subject({ topic, cluster, severity, object }: Query, total: number): Markup {
+  const what = count(total, severity ? `open ${severity}` : 'open incident');
+  return md`${what}${topic && md` about ${topic}`}${object && md` involving ${clip(object, 150)}`}${cluster && md` on ${clip(cluster, 80)}`}`;
+}
+
+export function listMessage(query: Query, page: Page, clusters: readonly ClusterState[], look: Look): Message {
+  const scanned = clusters.filter(({ name }) => !query.cluster || name === query.cluster);
+  const impaired = scanned.filter(({ unread, unwatched }) => unwatched || unread.length > 0);
+  if (page.total === 0) return emptyList(query, scanned, impaired.length > 0);
+  const heading = subject(query, page.total);
+  return message(heading, [
+    section(bold(heading, 400)),
+    ...page.incidents.flatMap((tracked) => card(tracked, look, query)),
+    impaired.length > 0 && context(clusterLines(impaired, 2)),
+    page.pages > 1 && context(`Page ${page.page + 1} of ${page.pages}`),
+    actions(
+      page.page > 0 && pageButton('Previous', query, page.page - 1),
+      page.page + 1 < page.pages && pageButton('Next', query, page.page + 1),
+    ),
+  ]);
+}
+
+function emptyList({ topic, object }: Query, scanned: readonly ClusterState[], impaired: boolean): Message {
+  const nothing = object
+    ? md`No open incident involves ${clip(object, 150)}`
+    : topic
+      ? md`No ${topic} are stuck`
+      : md`Nothing is stuck`;
+  const verdict =
+    scanned.length === 0
+      ? md`❔ *No scan has finished yet.*`
+      : impaired
+        ? md`❔ *No open incident is known, but stuckbot cannot see everything.*`
+        : md`✅ *${nothing}.*`;
+  const lines = scanned.length > 0 && clusterLines(scanned, 8);
+  return message(join([verdict, lines], '\n'), [section(verdict), lines && context(lines)]);
+}
+
+export interface Summary {
+  readonly id: string;
+  readonly cluster: string;
+  readonly tallies: readonly Tally[];
+  readonly first: Page;
+}
+
+/** One message in place of a flood. Each reader pages through it in a modal of their own. */
+export function summaryMessage({ id, cluster, tallies, first }: Summary): Message {
+  const sum = (key: 'total' | 'open' | 'acknowledged'): number =>
+    tallies.reduce((total, tally) => total + tally[key], 0);
+  const [total, open, acknowledged] = [sum('total'), sum('open'), sum('acknowledged')];
+  const critical = tallies.some((tally) => tally.severity === 'critical' && tally.open > 0);
+  const mentions = join([...new Set(tallies.flatMap((tally) => tally.mention ?? []))].slice(0, 10).map(group), ' ');
+  const place = clip(cluster, 80);
+  if (open === 0) {
+    const over = md`✅ *${total ? `All ${count(total, 'incident')} of this summary are over` : 'These incidents have moved to newer messages'}* · ${place}`;
+    return message(over, [section(over)]);
+  }
+  const what = count(total, critical ? 'more critical incident' : 'incident');
+  const heading = join(
+    [md`${ICONS[critical ? 'critical' : 'warning']} *${what} opened together on ${place}*`, mentions],
+    ' ',
+  );
+  const kinds = tallies
+    .filter((tally) => tally.open > 0)
+    .slice(0, 8)
+    .map((tally) => `${tally.open} × ${tally.type}`);
+  return message(heading, [
+    section(heading),
+    context(...kinds, total > open && `${total - open} over`, acknowledged > 0 && `👀 ${acknowledged} acknowledged`),
+    ...first.incidents.map((tracked) => section(headline(tracked), detailsButton(tracked.facts.id, 'Open'))),
+    actions(
+      { ...pageButton(`See all ${open.toLocaleString('en-US')}`, { summary: id }, 0), style: 'primary' },
+      acknowledged < open && button('Acknowledge all', ACTION.acknowledgeAll, id),
+    ),
+  ]);
+}

@@ -1,0 +1,98 @@
+import type { ModalView } from '@slack/types';
+import { planDigest } from '../../model/digest.ts';
+import { kubectlText } from '../../model/kubectl.ts';
+import type { Plan, Vouch } from '../../model/plan.ts';
+import { shortName } from '../../model/ref.ts';
+import type { FixRequest } from '../../model/request.ts';
+import { count } from '../../model/words.ts';
+import { type Blocks, context, DIVIDER, label, modal, section, textInput } from './blocks.ts';
+import { INPUT, MODAL, subjectKey } from './controls.ts';
+import { names } from './incident-parts.ts';
+import { bold, clip, code, codeBlock, join, type Markup, type Maybe, md, someLines, time } from './markup.ts';
+
+const MOST_STEPS = 10;
+
+export interface Offer {
+  readonly incidentId: string;
+  readonly cluster: string;
+  readonly plan: Plan;
+  readonly needed: number;
+  readonly dryRun: boolean;
+  /** It was opened from the alert itself, where the request will show up under the reader's eyes. */
+  readonly fromAlert: boolean;
+}
+
+export function stepLines({ steps }: Plan, most: number): Markup {
+  return someLines(steps, most, (step) => md`• ${clip(step.text, 240)}`);
+}
+
+/** What could be lost. Disks come first, and their number is given even when their names do not all fit. */
+export function losses({ endangered, warnings }: Plan, most: number): Maybe<Markup> {
+  const disks = someLines(
+    endangered,
+    most,
+    ({ claim, size }) => md`• ${clip(shortName(claim), 150)}${size && md` (${clip(size, 20)})`}`,
+  );
+  const erased = endangered.length > 0 && md`💥 *This erases ${count(endangered.length, 'disk')} for good:*\n${disks}`;
+  const others = warnings.length > 0 && someLines(warnings, 3, (warning) => md`⚠️ ${clip(warning, 330)}`);
+  return (erased || others) && join([erased, others], '\n');
+}
+
+export function planModal({ incidentId, cluster, plan, needed, dryRun, fromAlert }: Offer, notice?: string): ModalView {
+  const lost = losses(plan, MOST_STEPS);
+  const pods = plan.displaces.filter(({ kind }) => kind === 'Pod');
+  const commands = plan.steps.slice(0, MOST_STEPS).map(kubectlText);
+  const approval =
+    needed > 1 ? `needs ${count(needed - 1, 'other person', 'other people')} to approve` : 'runs at once';
+  const shown = { incident: incidentId, fix: plan.fix, subject: subjectKey(plan), digest: planDigest(cluster, plan) };
+  return modal(
+    'Review the fix',
+    [
+      notice && section(md`❗ ${bold(notice)}`),
+      section(md`${bold(plan.title)}\n${plan.summary}`),
+      context(clip(cluster, 80), `${plan.risk} risk`, approval, dryRun && bold('dry run: nothing will be written')),
+      section(md`*Steps*\n${stepLines(plan, MOST_STEPS)}`),
+      section(codeBlock(commands, 2900)),
+      pods.length > 0 && section(md`*Kubernetes then removes*\n${names(pods, 20)}`),
+      section(md`*What could be lost*\n${lost || 'No disk is erased by this fix.'}`),
+      DIVIDER,
+      ...(plan.vouch
+        ? vouchInputs(plan.vouch)
+        : [textInput(INPUT.reason, 'A note for the audit log', { optional: true })]),
+    ],
+    {
+      callback_id: MODAL.plan,
+      private_metadata: JSON.stringify({ ...shown, fromAlert }),
+      submit: label(needed > 1 ? 'Request approval' : 'Run it'),
+      close: label('Cancel'),
+    },
+  );
+}
+
+function vouchInputs({ statement, name, providerId, howToCheck, lastSeen }: Vouch): Blocks {
+  return [
+    section(md`✋ ${bold(`Only you can confirm that ${statement}.`, 400)}\n${howToCheck}`),
+    Boolean(providerId ?? lastSeen) &&
+      context(
+        providerId && md`Provider id ${code(providerId, 500)}`,
+        lastSeen !== undefined && md`last heard from ${time(lastSeen)}`,
+      ),
+    textInput(INPUT.name, `Type its name: ${name}`),
+    textInput(INPUT.checked, 'How did you check?', { hint: 'The approver and the audit log will see this.' }),
+  ];
+}
+
+export function breakGlassModal({ id, plan }: FixRequest): ModalView {
+  const warning =
+    'You are about to approve your own request. The channel is told, and the audit log flags it. Every safety check still applies.';
+  return modal(
+    'Break glass',
+    [section(md`🚨 ${bold(plan.title)}\n${warning}`), textInput(INPUT.reason, 'Why can nobody else approve it?')],
+    {
+      callback_id: MODAL.breakGlass,
+      private_metadata: id,
+      submit: label('Break glass'),
+      close: label('Cancel'),
+    },
+  );
+}

@@ -1,0 +1,69 @@
+import type { ModalView } from '@slack/types';
+import type { Refusal } from '../../approvals/authorize.ts';
+import type { AuditEntry } from '../../model/audit.ts';
+import type { Waiting } from '../../model/diagnosis.ts';
+import type { FixRequest } from '../../model/request.ts';
+import { actions, button, context, type Message, message, modal, section, sentence } from './blocks.ts';
+import { ACTION } from './controls.ts';
+import { audience, bold, clip, code, join, md, name, someLines, time } from './markup.ts';
+import { requestHeadline } from './request.ts';
+
+export const AUDIT_PAGE_SIZE = 8;
+
+export function refusalMessage({ reason, ask }: Pick<Refusal, 'reason' | 'ask'>): Message {
+  const whom = audience(ask);
+  return sentence(md`🔒 ${clip(reason, 1500)}${whom && md`\nAsk ${whom}.`}`);
+}
+
+/** For where Slack gives no way to reply privately: the Home tab, and modals. */
+export function asModal({ blocks }: Message, title = 'stuckbot'): ModalView {
+  return modal(title, blocks);
+}
+
+export function helpMessage(commands: readonly { usage: string; does: string }[]): Message {
+  const lines = commands.map(({ usage, does }) => md`${code(`/stuck ${usage}`.trim())} ${does}`);
+  return message('What /stuck can do', [section(md`*What /stuck can do*\n${join(lines, '\n')}`)]);
+}
+
+export function waitingMessage(typed: string, waiting: readonly (Waiting & { cluster: string })[]): Message {
+  const lines = someLines(
+    waiting,
+    5,
+    ({ title, cluster, since, dueAt }) =>
+      md`• ${clip(title, 200)} · ${clip(cluster, 60)} · since ${time(since)}, an incident at ${time(dueAt)}`,
+  );
+  return sentence(md`⏳ ${bold(`${typed} is waiting, but is not yet overdue.`)}\n${lines}`);
+}
+
+/** `entries` may hold one more than a page, which shows that there are older ones. */
+export function auditMessage(entries: readonly AuditEntry[], object?: string): Message {
+  const about = object && md` about ${clip(object, 150)}`;
+  if (entries.length === 0) return sentence(md`The audit log has nothing${about}.`);
+  const shown = entries.slice(0, AUDIT_PAGE_SIZE);
+  const rows = shown.map(({ seq, at, action, actor, objects, why, outcome }) => {
+    const who = actor ? md`${name(actor)}${actor.role && md` (${clip(actor.role, 40)})`}` : 'stuckbot';
+    const head = join(
+      [`#${seq}`, time(Date.parse(at)), code(action, 40), who, objects[0] && clip(objects[0], 150)],
+      ' · ',
+    );
+    const said = outcome ?? why;
+    return section(join([head, said && clip(said, 300)], '\n'));
+  });
+  const older = JSON.stringify({ object, before: shown.at(-1)?.seq });
+  return message(md`Audit log${about}`, [
+    section(md`*Audit log${about}*`),
+    ...rows,
+    context(md`Newest first. ${code('stuckbot audit show NUMBER')} prints a whole entry.`),
+    entries.length > shown.length && actions(button('Older', ACTION.auditPage, older)),
+  ]);
+}
+
+export const WORKING = sentence('⏳ Working on it…');
+
+/** For someone who cannot see the incident's thread from where they are. */
+export function requestedMessage(request: FixRequest): Message {
+  const whom = request.state === 'requested' && audience(request.mayApprove);
+  return sentence(
+    md`${requestHeadline(request)}\n${whom && md`It waits for ${whom}. `}Follow it in the incident's thread.`,
+  );
+}

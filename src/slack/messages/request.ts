@@ -1,0 +1,120 @@
+import type { Progress } from '../../model/plan.ts';
+import type { FixRequest, RequestState } from '../../model/request.ts';
+import { count } from '../../model/words.ts';
+import { actions, type Blocks, context, type Message, message, section, sentence } from './blocks.ts';
+import { answerButtons } from './controls.ts';
+import {
+  audience,
+  bold,
+  clip,
+  code,
+  join,
+  type Markup,
+  type Maybe,
+  md,
+  name,
+  someLines,
+  time,
+  user,
+} from './markup.ts';
+import { losses, stepLines } from './plan.ts';
+
+const STATES: Record<RequestState, readonly [icon: string, words: string]> = {
+  requested: ['🙋', 'Approval needed'],
+  approved: ['👍', 'Approved'],
+  running: ['⏳', 'Running'],
+  succeeded: ['✅', 'Succeeded'],
+  rehearsed: ['🧪', 'Dry run passed'],
+  failed: ['❌', 'Failed'],
+  unverified: ['❓', 'Unverified'],
+  interrupted: ['⚠️', 'Interrupted'],
+  rejected: ['🚫', 'Rejected'],
+  expired: ['⌛', 'Expired'],
+  refused: ['🛑', 'Refused'],
+};
+
+export function requestHeadline({ state, plan }: FixRequest): Markup {
+  const [icon, words] = STATES[state];
+  return md`${icon} ${bold(`${words}: ${plan.title}`)}`;
+}
+
+/** One message for the whole life of a request: first its buttons, then its progress. */
+export function requestMessage(request: FixRequest): Message {
+  const { state, progress, outcome } = request;
+  const asking = state === 'requested' && audience(request.mayApprove);
+  return message(join([requestHeadline(request), asking], ' '), [
+    section(join([requestHeadline(request), asking && md`${asking}: can you check this?`], '\n')),
+    context(requestStatus(request)),
+    ...(state === 'requested' ? whatIsAsked(request) : []),
+    state === 'approved' && outcome && section(clip(outcome, 600)),
+    state === 'running' && section(bar(request)),
+    progress && progress.seen.length + progress.pending.length > 0 && section(sightings(progress)),
+    actions(...answerButtons(request)),
+  ]);
+}
+
+export function requestStatus({
+  cluster,
+  plan,
+  requester,
+  approvers,
+  needed,
+  state,
+  expiresAt,
+  breakGlass,
+}: FixRequest): Markup {
+  const missing = needed - 1 - approvers.length;
+  return join(
+    [
+      clip(cluster, 80),
+      `${plan.risk} risk`,
+      md`asked by ${name(requester)}`,
+      approvers.length > 0 && md`approved by ${join(approvers.map(name), ', ')}`,
+      breakGlass && '🚨 break glass',
+      state === 'requested' && md`needs ${count(missing, 'more person', 'more people')} by ${time(expiresAt)}`,
+    ],
+    ' · ',
+  );
+}
+
+/** All that the requester saw that bears on saying yes. */
+export function whatIsAsked({ plan, requester, vouched }: FixRequest): Blocks {
+  const lost = losses(plan, 5);
+  const machine = plan.vouch?.providerId && md` (${code(plan.vouch.providerId)})`;
+  return [
+    section(md`${clip(plan.summary, 600)}\n${stepLines(plan, 5)}`),
+    lost && section(lost),
+    plan.vouch &&
+      section(
+        md`✋ ${name(requester)} vouches that ${clip(plan.vouch.statement, 300)}${machine}:\n> ${clip(vouched ?? '', 600)}`,
+      ),
+  ];
+}
+
+function bar({ plan, written, progress }: FixRequest): Markup {
+  const steps = `${written} of ${count(plan.steps.length, 'step')} written`;
+  if (!progress || progress.total === 0) return md`${steps}`;
+  const filled = Math.min(10, Math.floor((10 * progress.done) / progress.total));
+  return md`${'▰'.repeat(filled)}${'▱'.repeat(10 - filled)} ${progress.done} of ${progress.total} seen done · ${steps}`;
+}
+
+function sightings({ seen, pending }: Progress): Markup {
+  const lines = (items: readonly string[], mark: string): Maybe<Markup> =>
+    items.length > 0 && someLines(items, 6, (item) => md`${mark} ${clip(item, 220)}`);
+  return join([lines(seen, '✓'), lines(pending, '…')], '\n');
+}
+
+/** A new reply, since an edit would notify nobody. */
+export function outcomeMessage(request: FixRequest): Message {
+  const { outcome, requester, auditHead, state, id } = request;
+  const drawn = message(md`${requestHeadline(request)} ${clip(outcome ?? '', 300)}`, [
+    section(md`${requestHeadline(request)}\n${clip(outcome ?? '', 2500)}`),
+    context(user(requester), md`request ${code(id)}`, auditHead && md`audit head ${code(auditHead)}`),
+  ]);
+  return { ...drawn, broadcast: state === 'failed' || state === 'unverified' || state === 'interrupted' };
+}
+
+export function breakGlassMessage({ requester, plan, cluster, breakGlass }: FixRequest): Message {
+  const what = md`${name(requester)} approved their own request, ${bold(plan.title)}, on ${clip(cluster, 80)}`;
+  return { ...sentence(md`🚨 *Break glass:* ${what}.\n> ${clip(breakGlass ?? '', 600)}`), broadcast: true };
+}

@@ -1,0 +1,36 @@
+import { MINUTE, SECOND } from '../model/duration.ts';
+
+interface Rate {
+  readonly interval: number;
+  readonly burst: number;
+}
+
+/** Slack allows about one post a second in a channel, and fifty edits a minute in all. */
+export const POSTS: Rate = { interval: 1.05 * SECOND, burst: 3 };
+export const EDITS: Rate = { interval: MINUTE / 48, burst: 10 };
+
+/** Keeps calls within their rates, and away from whatever has just failed. */
+export class Pacer {
+  /** By lane, when its calls so far would have been made at the steady rate. */
+  readonly #booked = new Map<string, number>();
+  readonly #closedUntil = new Map<string, number>();
+
+  isClosed(...lanes: string[]): boolean {
+    const now = performance.now();
+    for (const [lane, until] of this.#closedUntil) if (until <= now) this.#closedUntil.delete(lane);
+    return lanes.some((lane) => this.#closedUntil.has(lane));
+  }
+
+  close(lane: string, duration: number): void {
+    this.#closedUntil.set(lane, performance.now() + duration);
+  }
+
+  /** Counts a call, and closes the lane if that used up its burst. */
+  spend(lane: string, { interval, burst }: Rate): void {
+    const now = performance.now();
+    const booked = Math.max(now, this.#booked.get(lane) ?? 0) + interval;
+    this.#booked.set(lane, booked);
+    const wait = booked - now - (burst - 1) * interval;
+    if (wait > 0) this.close(lane, wait);
+  }
+}

@@ -1,0 +1,26 @@
+import * as requests from '../../src/approvals/answer.ts';
+import type { Result } from '../../src/approvals/authorize.ts';
+import { readRequest } from '../../src/approvals/read.ts';
+import { breakGlassModal } from '../../src/slack/messages/plan.ts';
+import { refusalMessage, requestedMessage } from '../../src/slack/messages/replies.ts';
+import type { Action, Answer } from './click.ts';
+
+export const approve: Action = async (deps, { userId, value: requestId }) => {
+  const request = await readRequest(deps.store.db, requestId);
+  if (request?.state === 'requested' && request.requester.id === userId) {
+    const { allowed } = await deps.gate.check(userId, {
+      act: 'break-glass',
+      cluster: request.cluster,
+      plan: request.plan,
+    });
+    if (allowed) return { open: breakGlassModal(request) };
+  }
+  return answerTo(await requests.approve(deps, { userId, requestId }));
+};
+
+export const reject: Action = async (deps, { userId, value: requestId }) =>
+  answerTo(await requests.reject(deps, { userId, requestId }));
+
+function answerTo(result: Result): Answer {
+  return result.ok ? { done: requestedMessage(result.request) } : { say: refusalMessage(result) };
+}

@@ -1,0 +1,66 @@
+import { readClusters } from '../../src/alerts/clusters.ts';
+import { readIncident } from '../../src/alerts/incidents.ts';
+import { authorize } from '../../src/approvals/authorize.ts';
+import { pausedRefusal } from '../../src/approvals/pause.ts';
+import { isStanding } from '../../src/model/tracked.ts';
+import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
+import { subjectKey } from '../../src/slack/messages/controls.ts';
+import { type Offer, planModal } from '../../src/slack/messages/plan.ts';
+import { refusalMessage } from '../../src/slack/messages/replies.ts';
+import type { Deps } from '../deps.ts';
+import { type Action, OUTDATED } from './click.ts';
+
+export interface Wanted {
+  readonly incident: string;
+  readonly fix: string;
+  readonly subject: string;
+  readonly fromAlert: boolean;
+}
+
+/** Opens the plan, for someone who may ask for it. */
+export const fix: Action = async (deps, { userId, variant, value, surface }) => {
+  const [incident = '', subject = ''] = value.split(' ');
+  const offer = await findOffer(deps, { incident, fix: variant, subject, fromAlert: surface === 'channel' });
+  if ('say' in offer) {
+    const member = await authorize(deps, userId, { act: 'view' });
+    return member.ok ? offer : { say: refusalMessage(member) };
+  }
+  const { cluster, plan, incidentId } = offer;
+  const allowed = await authorize(deps, userId, { act: 'fix', cluster, plan }, { incidentId });
+  const refusal = allowed.ok ? await pausedRefusal(deps.store.db) : allowed;
+  return refusal ? { say: refusalMessage(refusal) } : { open: planModal(offer) };
+};
+
+/** The plan as the last scan offered it, or why there is none. */
+export async function findOffer(
+  { store }: Deps,
+  wanted: Wanted,
+): Promise<(Offer & { title: string }) | { say: Message }> {
+  const tracked = await readIncident(store.db, wanted.incident);
+  const cluster = (await readClusters(store.db, await store.now())).find(({ name }) => name === tracked?.facts.cluster);
+  if (!tracked || !cluster) return OUTDATED;
+  const { facts, status } = tracked;
+  if (!isStanding(tracked)) {
+    const state = status === 'open' ? 'looks clear now' : `is ${status}`;
+    return { say: sentence(`This incident ${state}, so the fix is no longer offered. Nothing was changed.`) };
+  }
+  const isWanted = (one: { fix: string; subject: typeof facts.cause }): boolean =>
+    one.fix === wanted.fix && subjectKey(one) === wanted.subject;
+  const plan = facts.fixes.find(isWanted);
+  if (!plan)
+    return {
+      say: sentence(
+        `That fix is no longer offered. ${facts.withheld.find(isWanted)?.reason ?? 'The incident has changed.'}`,
+      ),
+    };
+  const { approvals, dryRun } = cluster;
+  return {
+    incidentId: facts.id,
+    title: facts.title,
+    cluster: cluster.name,
+    plan,
+    needed: approvals[plan.risk],
+    dryRun,
+    fromAlert: wanted.fromAlert,
+  };
+}

@@ -1,0 +1,37 @@
+import type { App } from '@slack/bolt';
+import { ACTION } from '../../src/slack/messages/controls.ts';
+import { lift } from '../commands/silence.ts';
+import { apology, type Deps } from '../deps.ts';
+import { approve, reject } from './approval.ts';
+import { acknowledge, acknowledgeAll, snooze } from './attention.ts';
+import { auditPage, details, page } from './browse.ts';
+import { type Action, type Answer, OUTDATED, parseClick } from './click.ts';
+import { fix } from './fix.ts';
+import { Reply } from './reply.ts';
+
+const ACTIONS = new Map<string, Action>([
+  [ACTION.fix, fix],
+  [ACTION.approve, approve],
+  [ACTION.reject, reject],
+  [ACTION.acknowledge, acknowledge],
+  [ACTION.acknowledgeAll, acknowledgeAll],
+  [ACTION.snooze, snooze],
+  [ACTION.details, details],
+  [ACTION.page, page],
+  [ACTION.auditPage, auditPage],
+  [ACTION.unsilence, async (deps, { userId, value }) => ({ say: await lift(deps, userId, value) })],
+]);
+
+const OPENS_A_MODAL = new Set<string>([ACTION.fix, ACTION.details]);
+
+export function registerActions(app: App, deps: Deps): void {
+  // One listener for all, so that a button of any release gets an answer.
+  app.action(/.*/, async ({ ack, body, client, respond }) => {
+    // Slack does not send a click again, so one whose acknowledgement was lost is still carried out.
+    await ack().catch(() => undefined);
+    const { id, click } = parseClick(body);
+    const work = ACTIONS.get(id)?.(deps, click) ?? Promise.resolve(OUTDATED);
+    const answer = work.catch((error: unknown): Answer => ({ say: apology(deps, error) }));
+    await new Reply(deps, click, client, respond).give(answer, OPENS_A_MODAL.has(id));
+  });
+}

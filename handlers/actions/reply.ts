@@ -1,0 +1,72 @@
+import type { RespondFn } from '@slack/bolt';
+import type { ModalView } from '@slack/types';
+import type { WebClient } from '@slack/web-api';
+import { codeOf } from '../../src/slack/client.ts';
+import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
+import { asModal, WORKING } from '../../src/slack/messages/replies.ts';
+import { inTime } from '../deadline.ts';
+import type { Deps } from '../deps.ts';
+import { publishHome } from '../events/home.ts';
+import type { Answer, Click } from './click.ts';
+
+/** Gets an answer to the person who clicked, by whatever means Slack allows where they clicked. */
+export class Reply {
+  readonly #deps: Deps;
+  readonly #click: Click;
+  readonly #client: WebClient;
+  /** Only a click in a message has one. */
+  readonly #respond: RespondFn | undefined;
+
+  constructor(deps: Deps, click: Click, client: WebClient, respond: RespondFn | undefined) {
+    this.#deps = deps;
+    this.#click = click;
+    this.#client = client;
+    this.#respond = respond;
+  }
+
+  async give(pending: Promise<Answer>, opensModal: boolean): Promise<void> {
+    const answer = opensModal || !this.#respond ? await inTime(pending) : await pending;
+    if (answer === 'late') {
+      // The trigger is about to expire, so it is spent on a modal that the answer can fill later.
+      const viewId = await this.#open(asModal(WORKING));
+      const view = modalOf(await pending);
+      if (viewId) await this.#client.views.update({ view_id: viewId, view });
+    } else await this.#show(answer);
+    if (this.#click.surface === 'home') await publishHome(this.#deps, this.#client, this.#click.userId);
+  }
+
+  async #show(answer: Answer): Promise<unknown> {
+    const { surface, viewId } = this.#click;
+    if ('page' in answer && surface === 'private') return this.#tell(answer.page, true);
+    if ('page' in answer && surface === 'modal' && viewId)
+      return this.#client.views.update({ view_id: viewId, view: modalOf(answer) });
+    if ('done' in answer && (surface === 'channel' || surface === 'home')) return undefined;
+    if ('done' in answer && this.#respond) return this.#tell(answer.done);
+    if ('say' in answer && this.#respond) return this.#tell(answer.say);
+    return this.#open(modalOf(answer));
+  }
+
+  #tell({ text, blocks }: Message, replace = false): Promise<unknown> | undefined {
+    // Left unsaid, `replace_original` can overwrite the alert.
+    return this.#respond?.({ text, blocks, response_type: 'ephemeral', replace_original: replace });
+  }
+
+  async #open(view: ModalView): Promise<string | undefined> {
+    const { surface, triggerId: trigger_id, viewId } = this.#click;
+    const { views } = this.#client;
+    try {
+      return (await (surface === 'modal' ? views.push({ trigger_id, view }) : views.open({ trigger_id, view }))).view
+        ?.id;
+    } catch (error) {
+      if (codeOf(error) === 'push_limit_reached' && viewId)
+        return (await views.update({ view_id: viewId, view })).view?.id;
+      await this.#tell(sentence('Slack did not open the window in time. Press the button again.'));
+      throw error;
+    }
+  }
+}
+
+function modalOf(answer: Answer): ModalView {
+  if ('open' in answer) return answer.open;
+  return asModal('say' in answer ? answer.say : 'page' in answer ? answer.page : answer.done);
+}

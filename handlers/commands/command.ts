@@ -1,0 +1,18 @@
+import type { Message } from '../../src/slack/messages/blocks.ts';
+import type { Deps } from '../deps.ts';
+
+export interface Invocation {
+  readonly userId: string;
+  /** The word that chose the command, in lower case. */
+  readonly word: string;
+  /** What followed it, as typed. */
+  readonly args: readonly string[];
+}
+
+export interface Command {
+  /** Every word that means it. Typos are matched against all of them. */
+  readonly words: readonly string[];
+  readonly usage: string;
+  readonly does: string;
+  run(deps: Deps, invocation: Invocation): Promise<Message>;
+}

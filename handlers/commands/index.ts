@@ -1,0 +1,63 @@
+import type { App } from '@slack/bolt';
+import { authorize } from '../../src/approvals/authorize.ts';
+import { suggest } from '../../src/model/suggest.ts';
+import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
+import { code, md } from '../../src/slack/messages/markup.ts';
+import { helpMessage, refusalMessage } from '../../src/slack/messages/replies.ts';
+import { apology, type Deps } from '../deps.ts';
+import { audit } from './audit.ts';
+import type { Command } from './command.ts';
+import { handover, list } from './list.ts';
+import { pause, resume } from './pause.ts';
+import { silence, silences, unsilence } from './silence.ts';
+import { bare, wordsOf } from './typed.ts';
+import { why } from './why.ts';
+
+const help: Command = {
+  words: ['help', '--help', '-h'],
+  usage: 'help',
+  does: 'This list.',
+  run: () => Promise.resolve(helpMessage(COMMANDS)),
+};
+
+export const COMMANDS: readonly Command[] = [
+  handover,
+  list,
+  why,
+  audit,
+  silence,
+  silences,
+  unsilence,
+  pause,
+  resume,
+  help,
+];
+
+export function registerCommands(app: App, deps: Deps): void {
+  // Any name, since a workspace with two installs has to give one of them another.
+  app.command(/^\//, async ({ ack, command, respond }) => {
+    await ack();
+    const { text, blocks } = await answer(deps, command.user_id, command.text).catch((error: unknown) =>
+      apology(deps, error),
+    );
+    await respond({ text, blocks, response_type: 'ephemeral', unfurl_links: false, unfurl_media: false });
+  });
+}
+
+async function answer(deps: Deps, userId: string, text = ''): Promise<Message> {
+  const allowed = await authorize(deps, userId, { act: 'view' });
+  if (!allowed.ok) return refusalMessage(allowed);
+  const [first = 'status', ...args] = wordsOf(text);
+  const word = bare(first) || 'help';
+  const command = COMMANDS.find(({ words }) => words.includes(word));
+  if (command) return command.run(deps, { userId, word, args });
+
+  const meant = suggest(
+    word,
+    COMMANDS.flatMap(({ words }) => words.filter(({ length }) => length > 3)),
+  );
+  const guess = ['/stuck', ...(meant ? [meant, ...args] : ['why', word])].join(' ');
+  return sentence(
+    md`There is no ${code(`/stuck ${word}`)}. Did you mean ${code(guess)}? ${code('/stuck help')} lists what there is.`,
+  );
+}

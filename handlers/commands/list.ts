@@ -1,0 +1,44 @@
+import { readClusters } from '../../src/alerts/clusters.ts';
+import { readHandover } from '../../src/alerts/handover.ts';
+import { type Query, readPage } from '../../src/alerts/incidents.ts';
+import { suggest } from '../../src/model/suggest.ts';
+import { listed } from '../../src/model/words.ts';
+import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
+import { handoverMessage, MOST_IN_HANDOVER } from '../../src/slack/messages/handover.ts';
+import { listMessage, PAGE_SIZE } from '../../src/slack/messages/lists.ts';
+import { clip, code, md } from '../../src/slack/messages/markup.ts';
+import type { Deps } from '../deps.ts';
+import type { Command } from './command.ts';
+import { bare, TOPIC_WORDS, topicOf } from './typed.ts';
+
+export const handover: Command = {
+  words: ['status', 'all', 'list', 'handover'],
+  usage: '',
+  does: 'The handover: open incidents and who has them, pending approvals, silences, and each cluster.',
+  run: async ({ store }) => handoverMessage(await readHandover(store, MOST_IN_HANDOVER)),
+};
+
+export const list: Command = {
+  words: TOPIC_WORDS,
+  usage: 'nodes|volumes|pods|namespaces [cluster]',
+  does: 'Open incidents of one sort, with their fixes.',
+  async run(deps, { word, args }) {
+    const topic = topicOf(word);
+    const typed = args.at(-1);
+    if (typed === undefined) return showList(deps, { topic }, 0);
+    const names = (await readClusters(deps.store.db, await deps.store.now())).map(({ name }) => name);
+    const cluster = names.find((name) => name.toLowerCase() === bare(typed));
+    return cluster ? showList(deps, { topic, cluster }, 0) : noSuchCluster(bare(typed), names);
+  },
+};
+
+export async function showList({ store, look }: Deps, query: Query, page: number): Promise<Message> {
+  const clusters = await readClusters(store.db, await store.now());
+  return listMessage(query, await readPage(store.db, query, page, PAGE_SIZE), clusters, look);
+}
+
+export function noSuchCluster(typed: string, names: readonly string[]): Message {
+  const meant = suggest(typed, names);
+  const known = names.length > 0 ? md`stuckbot watches ${clip(listed(names, 10), 1000)}.` : 'No scan has finished yet.';
+  return sentence(md`There is no cluster ${code(typed)}. ${meant ? md`Did you mean ${code(meant)}?` : known}`);
+}

@@ -1,0 +1,95 @@
+import { readClusters } from '../../src/alerts/clusters.ts';
+import { activeSilences, addSilence, countCovered, liftSilence } from '../../src/alerts/silences.ts';
+import { authorize } from '../../src/approvals/authorize.ts';
+import { formatScope, type Silence, type SilenceScope } from '../../src/model/silence.ts';
+import { count } from '../../src/model/words.ts';
+import type { Wish } from '../../src/permissions/gate.ts';
+import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
+import { silenceLine, silencesMessage } from '../../src/slack/messages/handover.ts';
+import { clip, code, md } from '../../src/slack/messages/markup.ts';
+import { refusalMessage } from '../../src/slack/messages/replies.ts';
+import type { Deps } from '../deps.ts';
+import type { Command } from './command.ts';
+import { type Known, parseScope, parseSilence } from './silence-terms.ts';
+import { bare } from './typed.ts';
+
+const EXAMPLES = md`For example ${code('/stuck silence worker-2 2h replacing its disk')}. What to silence can be a name, ${code('ns:shop')}, ${code('type:node-down')}, ${code('cluster:prod')}, or several of these, with ${code('*')} for any text.`;
+
+export const silence: Command = {
+  words: ['silence', 'mute'],
+  usage: 'silence <what> <duration> <reason>',
+  does: 'Holds back alerts during maintenance. Needs a role.',
+  async run(deps, invocation) {
+    const { userId, args } = invocation;
+    if (args.length === 1 && bare(args[0] ?? '') === 'list') return silences.run(deps, invocation);
+    const wish = parseSilence(args, await knownTo(deps));
+    if (typeof wish === 'string') return sentence(md`${clip(wish, 600)}\n${EXAMPLES}`);
+    const scope = await withinRole(deps, userId, wish.scope);
+    const allowed = await authorize(deps, userId, wishFor(scope));
+    if (!allowed.ok) return refusalMessage(allowed);
+    const added = await addSilence(deps.store, { scope, reason: wish.reason, by: allowed.actor }, wish.duration);
+    const covered = count(await countCovered(deps.store.db, scope), 'open incident');
+    return sentence(
+      md`Silenced ${silenceLine(added)}\nIt covers ${covered} now. Whatever is still open when it ends is announced then.`,
+    );
+  },
+};
+
+export const silences: Command = {
+  words: ['silences'],
+  usage: 'silences',
+  does: 'What is silenced, until when, and why.',
+  run: async (deps) => silencesMessage(await current(deps)),
+};
+
+export const unsilence: Command = {
+  words: ['unsilence', 'unmute', 'lift'],
+  usage: 'unsilence <id or what>',
+  does: 'Lifts a silence.',
+  async run(deps, { userId, args }) {
+    const all = await current(deps);
+    const scope = parseScope(args, await knownTo(deps));
+    const typed = bare(args.join(' '));
+    const isMeant = (one: Silence): boolean =>
+      [one.id, one.scope.name, one.scope.namespace].includes(typed) ||
+      (typeof scope !== 'string' && formatScope(scope) === formatScope(one.scope));
+    const [only, ...others] = all.filter(isMeant);
+    return only && others.length === 0 ? lift(deps, userId, only.id) : silencesMessage(all);
+  },
+};
+
+export async function lift(deps: Deps, userId: string, id: string): Promise<Message> {
+  const ended = sentence('That silence has already ended.');
+  const found = (await current(deps)).find((one) => one.id === id);
+  if (!found) return ended;
+  const allowed = await authorize(deps, userId, wishFor(found.scope));
+  if (!allowed.ok) return refusalMessage(allowed);
+  const lifted = await liftSilence(deps.store, found, allowed.actor);
+  return lifted ? sentence(md`🔔 The silence on ${code(formatScope(found.scope))} is lifted.`) : ended;
+}
+
+async function current({ store }: Deps): Promise<Silence[]> {
+  return activeSilences(store.db, await store.now());
+}
+
+async function knownTo({ store, incidentTypes }: Deps): Promise<Known> {
+  const clusters = await readClusters(store.db, await store.now());
+  return { clusters: clusters.map(({ name }) => name), types: incidentTypes };
+}
+
+function wishFor({ cluster, namespace }: SilenceScope): Wish {
+  return { act: 'silence', cluster, namespaces: namespace ? [namespace] : [] };
+}
+
+/** Someone whose role is narrowed need not spell out the cluster, nor that a name is their namespace's. */
+async function withinRole(deps: Deps, userId: string, scope: SilenceScope): Promise<SilenceScope> {
+  const { name, ...rest } = scope;
+  const readings = name && !scope.kind && !scope.namespace ? [scope, { ...rest, namespace: name }] : [scope];
+  const [only, ...more] = (await knownTo(deps)).clusters;
+  const onTheCluster =
+    only && more.length === 0 && !scope.cluster ? readings.map((reading) => ({ ...reading, cluster: only })) : [];
+  for (const reading of [...readings, ...onTheCluster]) {
+    if ((await deps.gate.check(userId, wishFor(reading))).allowed) return reading;
+  }
+  return scope;
+}

@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import { requestFix } from '../../src/approvals/request.ts';
+import { planDigest } from '../../src/model/digest.ts';
+import type { Vouch } from '../../src/model/plan.ts';
+import { plain } from '../../src/slack/messages/markup.ts';
+import { INPUT } from '../../src/slack/messages/controls.ts';
+import { planModal } from '../../src/slack/messages/plan.ts';
+import { asModal, refusalMessage, requestedMessage } from '../../src/slack/messages/replies.ts';
+import { OUTDATED, parseValue } from '../actions/click.ts';
+import { findOffer } from '../actions/fix.ts';
+import { bare, wordsOf } from '../commands/typed.ts';
+import type { Form, Submission } from './submission.ts';
+
+const shownPlan = z.object({
+  incident: z.string(),
+  fix: z.string(),
+  subject: z.string(),
+  digest: z.string(),
+  fromAlert: z.boolean(),
+});
+
+/** Turns the plan that a person has read into a request, provided that it is still the plan on offer. */
+export const plan: Form = async (deps, submission) => {
+  const shown = parseValue(shownPlan, submission.metadata);
+  const offer = shown ? await findOffer(deps, shown) : OUTDATED;
+  if ('say' in offer) return { show: asModal(offer.say) };
+  if (planDigest(offer.cluster, offer.plan) !== shown?.digest) {
+    return { show: planModal(offer, 'The plan changed while you were reading it. This is the new one.') };
+  }
+  const errors = offer.plan.vouch && vouchErrors(offer.plan.vouch, submission);
+  if (errors) return { errors };
+
+  const { cluster, incidentId, needed, title } = offer;
+  const why = [title, submission.typed(INPUT.reason)].filter(Boolean).join(': ');
+  const vouched = submission.typed(INPUT.checked);
+  const result = await requestFix(deps, {
+    userId: submission.userId,
+    cluster,
+    incidentId,
+    plan: offer.plan,
+    needed,
+    why,
+    vouched,
+  });
+  if (!result.ok) return { show: asModal(refusalMessage(result)) };
+  return offer.fromAlert
+    ? { close: true }
+    : { show: { ...asModal(requestedMessage(result.request)), clear_on_close: true } };
+};
+
+function vouchErrors({ name }: Vouch, submission: Submission): Record<string, string> | undefined {
+  if (bare(wordsOf(submission.typed(INPUT.name)).join(' ')) !== bare(name)) {
+    return { [INPUT.name]: plain(`That is not the name. This fix is for ${name}.`, 400) };
+  }
+  return submission.typed(INPUT.checked) ? undefined : { [INPUT.checked]: 'Say how you checked.' };
+}

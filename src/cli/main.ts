@@ -3,6 +3,8 @@ import { Command, CommanderError } from 'commander';
 import { Failure } from '../model/failure.ts';
 import { auditCommand } from './audit/command.ts';
 import { scanCommand } from './scan/command.ts';
+import { incidentCommand } from './incident/command.ts';
+import { runCommand } from './run/command.ts';
 import { storeCommand } from './store/command.ts';
 
 const COULD_NOT_RUN = 2;
@@ -14,6 +16,8 @@ const program = new Command('stuckbot')
   .exitOverride();
 
 scanCommand(program);
+runCommand(program);
+incidentCommand(program);
 auditCommand(program);
 storeCommand(program);
 

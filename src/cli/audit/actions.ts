@@ -1,14 +1,14 @@
-import { pipeline } from 'node:stream/promises';
 import { readAuditKey } from '../../audit/key.ts';
 import { readEntries, readEntry, recentEntries } from '../../audit/read.ts';
 import { sealLog } from '../../audit/seal.ts';
 import { verifyLog } from '../../audit/verify.ts';
 import type { AuditEntry } from '../../model/audit.ts';
-import { Failure, messageOf } from '../../model/failure.ts';
+import { Failure } from '../../model/failure.ts';
 import { count } from '../../model/words.ts';
 import { storeLocation } from '../../store/location.ts';
-import { openStore, type Store } from '../../store/store.ts';
-import { printableJson } from '../terminal.ts';
+import { openStore } from '../../store/store.ts';
+import { reading } from '../store/reading.ts';
+import { print, printableJson } from '../terminal.ts';
 import { CSV_HEADER, csvRow } from './csv.ts';
 import { type FilterOptions, filterOf } from './filter.ts';
 import { inFull, table } from './text.ts';
@@ -76,11 +76,6 @@ export async function seal({ head }: { head?: string }): Promise<void> {
   console.log(`The audit log is sealed.\nHead: ${await sealLog(store, head).finally(() => store.close())}`);
 }
 
-async function reading<T>(work: (store: Store) => Promise<T>, location = storeLocation()): Promise<T> {
-  const store = await openStore(location, { readOnly: true });
-  return work(store).finally(() => store.close());
-}
-
 async function* chunks(
   header: string,
   entries: AsyncIterable<AuditEntry>,
@@ -94,15 +89,4 @@ async function* chunks(
     chunk = '';
   }
   yield chunk;
-}
-
-/** Goes no faster than its reader, and stops quietly when that has had enough, as `head` does. */
-async function print(text: Iterable<string> | AsyncIterable<string>): Promise<void> {
-  try {
-    await pipeline(text, process.stdout);
-  } catch (error) {
-    const { code, syscall } = error as NodeJS.ErrnoException;
-    if (code === 'EPIPE') return;
-    throw syscall === 'write' ? new Failure(`The output could not be written: ${messageOf(error)}.`) : error;
-  }
 }

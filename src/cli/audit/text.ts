@@ -1,21 +1,14 @@
 import { formatHead } from '../../audit/chain.ts';
 import type { AuditEntry } from '../../model/audit.ts';
 import { listed } from '../../model/words.ts';
-import { printable } from '../terminal.ts';
+import { columns, printable } from '../terminal.ts';
 
 const LONGEST_NOTE = 120;
 
 /** One line for each entry, in columns. */
 export function table(entries: readonly AuditEntry[]): string[] {
   const header = ['#', 'TIME (UTC)', 'ACTION', 'WHO', 'CLUSTER', 'OBJECTS', 'OUTCOME OR REASON'];
-  const rows = [header, ...entries.map((entry) => cellsOf(entry).map(printable))];
-  const widths = header.map((_, column) => rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0));
-  return rows.map((row) =>
-    row
-      .map((text, column) => text.padEnd(widths[column] ?? 0))
-      .join('  ')
-      .trimEnd(),
-  );
+  return columns([header, ...entries.map(cellsOf)]);
 }
 
 function cellsOf({ seq, at, action, actor, cluster, objects, outcome, why }: AuditEntry): string[] {

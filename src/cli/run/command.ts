@@ -1,0 +1,10 @@
+import type { Command } from 'commander';
+
+export function runCommand(program: Command): void {
+  program
+    .command('run')
+    .description('Run the bot.')
+    .option('--config <file>', 'the config (default: STUCKBOT_CONFIG, or stuckbot.yaml)')
+    .option('--context <name>', 'the kubeconfig context, for a config that lists no clusters')
+    .action(async (options) => (await import('./run.ts')).run(options));
+}

@@ -1,0 +1,39 @@
+import { SECOND } from '../../model/duration.ts';
+import { Failure } from '../../model/failure.ts';
+import { tokenFailure } from '../../slack/checks.ts';
+import { isDeadToken } from '../../slack/client.ts';
+import { configPath, loadConfig } from '../config/load.ts';
+import { startBot } from './bot.ts';
+import { createLog } from './log.ts';
+import { openSources } from './sources.ts';
+
+/** Inside the 30 seconds that Kubernetes gives a pod by default. */
+const LONGEST_STOP = 25 * SECOND;
+
+/** Runs the bot until a signal, or until something that only a person can mend. */
+export async function run(options: { config?: string; context?: string }): Promise<void> {
+  const { env } = process;
+  const config = loadConfig(configPath(options.config));
+  const log = createLog(env);
+  const crashed = new Promise<unknown>((resolve) =>
+    // The socket client has no other way to say that Slack refused to let it back in.
+    process.on('unhandledRejection', (error) =>
+      resolve(isDeadToken(error) ? tokenFailure('SLACK_APP_TOKEN', error) : error),
+    ),
+  );
+  const sources = await openSources(config, { env, context: options.context, log });
+  const bot = await startBot({ config, env, sources, log });
+  const signalled = new Promise<undefined>((resolve) => {
+    for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => resolve(undefined));
+  });
+
+  const error = await Promise.race([signalled, bot.failed, crashed]);
+  log.info('Stopping');
+  const overdue = new Promise<Failure>((resolve) =>
+    setTimeout(resolve, LONGEST_STOP, new Failure('could not stop in time. The next process settles what was left')),
+  );
+  const problem = await Promise.race([bot.stop(), overdue]);
+  if (error ?? problem) throw error ?? problem;
+  // The socket client leaves timers behind.
+  process.exit(0);
+}

@@ -1,0 +1,133 @@
+import { pino } from 'pino';
+import { expect, onTestFinished } from 'vitest';
+import { stringify } from 'yaml';
+import { parseConfig } from '../../src/cli/config/load.ts';
+import { startBot } from '../../src/cli/run/bot.ts';
+import { polled } from '../../src/cli/run/sources.ts';
+import type { Kind } from '../../src/cluster/kinds.ts';
+import { diagnose } from '../../src/diagnosis/diagnose.ts';
+import { parseDuration } from '../../src/model/duration.ts';
+import { plainText } from '../../src/sandbox/slack/blocks/plain-text.ts';
+import { startSlack } from '../../src/sandbox/slack/start.ts';
+import { until } from '../../src/sandbox/slack/until.ts';
+import { CHANNELS, GROUPS, USERS } from '../../src/sandbox/slack/workspace.ts';
+import { type ApiObject, disk, lease, NOW, node, pod, viewOf } from './objects.ts';
+import { sqliteLocation } from './stores.ts';
+
+export { CHANNELS, GROUPS, plainText, USERS };
+
+export const ON_CALL_ROLE = { name: 'oncall', groups: [GROUPS.onCall], fixes: ['*'] };
+const ONCE_A_YEAR = '0 0 0 1 1 *';
+
+type Objects = (ApiObject | ApiObject[])[];
+
+/** Enough healthy nodes that a few dead ones are no mass outage. */
+export const healthy = (total = 12) => Array.from({ length: total }, (_, index) => node(`spare-${index}`));
+
+/** A critical, with a fence on offer. */
+export function deadWithDisk(name: string, options = {}) {
+  const database = pod(`db-${name}`, {
+    node: name,
+    claims: [`data-${name}`],
+    deleted: '10m',
+    owner: 'StatefulSet/db',
+    ...options,
+  });
+  return [
+    node(name, { silent: '20m' }),
+    lease(name, '21m'),
+    ...disk(`data-${name}`, { on: name, ...options }),
+    database,
+  ];
+}
+
+/** A warning. */
+export const deadAndEmpty = (name: string) => [node(name, { silent: '20m' }), lease(name, '21m')];
+
+/**
+ * The whole bot, with Bolt on a socket to the stand-in, watching objects that the test builds.
+ * It scans only when told to, and its clocks move only when the test says that time has passed.
+ */
+export async function onCall(objects: Objects, config: ApiObject = {}, slackOptions = {}) {
+  const slack = await startSlack({ ackWithin: 30_000, ...slackOptions });
+  const world = { objects, unread: [] as Kind[], passed: 0 };
+  const noon = NOW - Date.now();
+  const source = polled('prod', async (settings) =>
+    diagnose(viewOf(world.objects, { unread: world.unread, now: NOW + world.passed }), settings),
+  );
+  const yaml = stringify({
+    slack: { channel: CHANNELS.incidents },
+    roles: [ON_CALL_ROLE],
+    scan: { schedule: ONCE_A_YEAR },
+    ...config,
+  });
+  const env = { ...slack.env, STUCKBOT_DATABASE: sqliteLocation() };
+  const errors: string[] = [];
+  const log = pino({ level: 'error' }, { write: (line) => void errors.push(line) });
+  const bot = await startBot({
+    config: parseConfig(yaml, 'test.yaml'),
+    env,
+    sources: [source],
+    log,
+    clockOffset: () => noon + world.passed,
+  });
+  onTestFinished(async () => {
+    await bot.stop();
+    await slack.stop();
+    expect([...slack.violations, ...errors]).toEqual([]);
+  });
+
+  const due = () => bot.store.db.selectFrom('messages').select('id').whereRef('wanted', '>', 'sent').execute();
+  const delivered = () => expect.poll(due).toEqual([]);
+  const scan = async () => {
+    await bot.tick();
+    await delivered();
+  };
+  await expect.poll(() => bot.notReady()).toBeUndefined();
+  await delivered();
+  return {
+    slack,
+    bot,
+    env,
+    errors,
+    world,
+    delivered,
+    first: slack.as(USERS.firstOnCall),
+    second: slack.as(USERS.secondOnCall),
+    nobody: slack.as(USERS.noRole),
+    /** What the channel shows, as a person reads it. */
+    channel: (id?: string) => slack.messages(id).map(plainText),
+    becomes: async (next: Objects, unread: Kind[] = []) => {
+      Object.assign(world, { objects: next, unread });
+      await scan();
+    },
+    pass: async (time: string) => {
+      world.passed += parseDuration(time)!;
+      await scan();
+    },
+  };
+}
+
+/** Clicks, and waits for the modal that it opens or redraws. */
+export async function opens(person, target, actionId: string, which = {}) {
+  const before = person.modal;
+  await person.click(target, actionId, which);
+  return until(
+    `the modal of ${actionId}`,
+    () => person.modal !== before && !plainText(person.modal).includes('Working on it') && person.modal,
+  );
+}
+
+/** Does something, and waits for what the person is then told in private. */
+export async function isTold(person, act: () => Promise<unknown>) {
+  const [modal, said] = [person.modal, person.ephemerals.length];
+  await act();
+  const news = () => person.ephemerals[said] ?? (person.modal !== modal && person.modal);
+  return until('a private answer', () => news() && !plainText(news()).includes('Working on it') && plainText(news()));
+}
+
+/** Opens a fix, vouches for `name` if it is asked, and submits. */
+export async function requestFix(person, alert, fix: string, name?: string) {
+  await opens(person, alert, `fix:${fix}`);
+  return person.submit(name ? { name, checked: 'The console shows it powered off' } : {});
+}

@@ -1,7 +1,7 @@
 import type { Inventory, Kind, Resource } from './resources.ts';
 
 const REMOVED = new Set(['removed', 'purging', 'purged']);
-const SILENT = new Set(['reconnecting', 'disconnecting', 'disconnected']);
+const SILENT = new Set(['reconnecting', 'disconnecting', 'disconnected', ...REMOVED]);
 const RESTING = new Set(['detached', 'inactive']);
 
 export const isResting = (volume: Resource): boolean => RESTING.has(volume.state);
@@ -52,7 +52,7 @@ export class Environment {
     const ids = this.hostIdsOf(volume);
     const isGone = (id: string): boolean => {
       const host = this.#hostsById.get(id);
-      return host ? REMOVED.has(host.state) : wouldBeListed;
+      return host ? REMOVED.has(host.state) || REMOVED.has(host.agentState ?? '') : wouldBeListed;
     };
     return ids.length > 0 && ids.every(isGone);
   }

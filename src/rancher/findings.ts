@@ -28,23 +28,23 @@ const LARGE_PILE = 10;
 const REMOVAL_HARM =
   "Do not remove or purge a volume to clear its state: that can erase its data, as rancher-nfs does by default. Do not edit Rancher's database.";
 
-/** Each volume is told of once: under its silent host, else in the pile, else by itself. */
+/** Each volume is told of once: in the pile, else under its silent host, else by itself. */
 export function find(environment: Environment): Finding[] {
-  const down = new Map(
-    environment.hosts.filter(silentState).map((host) => [host.id, { host, volumes: [] as Resource[] }]),
-  );
-  const rest: Resource[] = [];
-  for (const volume of environment.volumes.filter(({ state }) => state !== 'removed' && state !== 'purged')) {
-    const [holder] = environment.hostIdsOf(volume).flatMap((id) => down.get(id) ?? []);
-    (holder?.volumes ?? rest).push(volume);
-  }
+  const present = environment.volumes.filter(({ state }) => state !== 'removed' && state !== 'purged');
   const isLeftOver = (volume: Resource): boolean => isResting(volume) || /^(removing|purging)$/.test(volume.state);
-  const pile = new Set(rest.filter((volume) => isLeftOver(volume) && environment.hasLostItsHost(volume)));
-  if (pile.size < 2) pile.clear();
+  const leftOver = present.filter((volume) => isLeftOver(volume) && environment.hasLostItsHost(volume));
+  const pile = new Set(leftOver.length > 1 ? leftOver : []);
+  const silent = environment.hosts.filter(silentState);
+  const byHost = new Map<string, Resource[]>(silent.map(({ id }) => [id, []]));
+  const alone: Resource[] = [];
+  for (const volume of present.filter((each) => !pile.has(each))) {
+    const hostId = environment.hostIdsOf(volume).find((id) => byHost.has(id));
+    (byHost.get(hostId ?? '') ?? alone).push(volume);
+  }
   return [
-    ...[...down.values()].flatMap(({ host, volumes }) => hostDown(host, volumes, environment) ?? []),
-    ...(pile.size > 0 ? [orphaned([...pile], environment)] : []),
-    ...rest.filter((volume) => isUnsettled(volume) && !pile.has(volume)).map((volume) => stuck(volume, environment)),
+    ...silent.flatMap((host) => hostDown(host, byHost.get(host.id) ?? [], environment) ?? []),
+    ...(pile.size > 0 ? [orphaned(leftOver, environment)] : []),
+    ...alone.filter(isUnsettled).map((volume) => stuck(volume, environment)),
   ];
 }
 
@@ -52,8 +52,9 @@ function hostDown(host: Resource, volumes: readonly Resource[], environment: Env
   const held = volumes.filter((volume) => !isResting(volume));
   const waiting = [...new Set(held.flatMap((volume) => environment.usersOf(volume)))].filter(isUnsettled);
   const hosted = environment.containers.filter(({ hostId, state }) => hostId === host.id && state !== 'stopped');
-  // Someone deactivated it, emptied it and switched it off.
-  if (host.state === 'inactive' && held.length + hosted.length === 0) return undefined;
+  // Someone retired it on purpose, and nothing waits on it.
+  if ((host.state === 'inactive' || host.agentState === 'removed') && held.length + hosted.length === 0)
+    return undefined;
   const name = labelOf(host);
   const [first] = held.toSorted((a, b) => Number(isUnsettled(b)) - Number(isUnsettled(a)));
   return {
@@ -118,7 +119,7 @@ function orphaned(volumes: readonly Resource[], environment: Environment): Findi
     cause: { kind: 'Environment', name: 'all' },
     affected: volumes.map(refOf),
     chain: [{ text: `${many} cannot be removed` }, { text: 'removal needs the agent of a host that is gone' }],
-    explanation: `${many} belong to hosts that have been removed. Rancher asks a volume's own agent to remove it, so the API accepts each removal, which then fails in the background.`,
+    explanation: `${many} belong to hosts whose agents have been removed. Rancher asks a volume's own agent to remove it, so the API accepts each removal, which then fails in the background.`,
     evidence: evidenceOf({ hosts: listed(hosts, 10), message: failing.find(({ message }) => message)?.message }),
     advice:
       'Stop any script that deletes them, and look under Admin > Processes for volume.remove processes that keep failing. No container waits on them, so they can stay until Rancher is upgraded or replaced.',

@@ -68,6 +68,7 @@ describe('detached volumes', () => {
   it.each([
     ['their host is not in the list', [detached(3000), collection('host', [host('1h1')])]],
     ['their host is removed', [detached(3000), host('1h9', { state: 'purged' })]],
+    ["their host's agent is removed", [detached(3000), host('1h9', { agentState: 'removed' })]],
     ['Rancher says so', [detached(3000, { transitioning: 'error', transitioningMessage: 'Agent [147] is removed' })]],
   ])('are one incident when %s', (_, documents) => {
     const { incidents } = scan(documents);

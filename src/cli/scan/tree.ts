@@ -1,5 +1,5 @@
 import { formatDuration } from '../../model/duration.ts';
-import { type Incident, SEVERITIES, type Severity } from '../../model/incident.ts';
+import { type Incident, type Link, SEVERITIES, type Severity } from '../../model/incident.ts';
 import { formatRef } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
 import type { Report } from './report.ts';
@@ -34,20 +34,14 @@ export function asTree(report: Report, style: Style): string {
 
 function incidentLines(incident: Incident, at: number, style: Style): string[] {
   const { severity, title, type, since, cause, affected, chain, evidence, harm, fixes, withheld, commands } = incident;
-  const age = (time: number | undefined): string =>
-    time !== undefined && time < at ? `for ${formatDuration(at - time)}` : '';
+  const age = since < at ? ` · for ${formatDuration(at - since)}` : '';
   const field = (label: string, texts: readonly string[], tone: Tone = 'dim'): string[] =>
     texts.flatMap((text) => style.wrap(text, 2 + LABEL_WIDTH)).map(labelled(label, tone, style));
   const offers = fixes.map(({ fix, risk, title: what }) => `${what} (${fix}, ${risk} risk)`);
   return [
     `${style.paint(TONES[severity], `● ${severity}`)}  ${style.paint('bold', title)}`,
-    `  ${style.paint('dim', [type, formatRef(cause), age(since)].filter(Boolean).join(' · '))}`,
-    ...chain.flatMap((link, depth) => {
-      const margin = ' '.repeat(depth === 0 ? 2 : 3 * depth);
-      const text = age(link.since) ? `${link.text} (${age(link.since)})` : link.text;
-      const lead = (index: number): string => (depth === 0 ? '' : index === 0 ? '└ ' : '  ');
-      return style.wrap(text, margin.length + 2).map((line, index) => margin + lead(index) + line);
-    }),
+    `  ${style.paint('dim', `${type} · ${formatRef(cause)}${age}`)}`,
+    ...chain.flatMap((link, depth) => linkLines(link, depth, at, style)),
     '',
     ...field('Why', [incident.explanation]),
     ...field('Affected', affected.length > 0 ? [listed(affected.map(formatRef), MOST_IN_A_LIST)] : []),
@@ -61,6 +55,18 @@ function incidentLines(incident: Incident, at: number, style: Style): string[] {
       .map((command) => style.paint('plain', command))
       .map(labelled('Look', 'dim', style)),
   ];
+}
+
+function linkLines({ text, since }: Link, depth: number, at: number, style: Style): string[] {
+  const lead = depth === 0 ? '  ' : `${' '.repeat(3 * depth)}└ `;
+  const lines = style.wrap(since === undefined ? text : `${text} (since ${moment(since, at)})`, lead.length);
+  return lines.map((line, index) => (index === 0 ? lead : ' '.repeat(lead.length)) + line);
+}
+
+/** The date is given only when it is not that of the scan. */
+function moment(time: number, at: number): string {
+  const [date = '', clock = ''] = isoTime(time).split('T');
+  return `${isoTime(at).startsWith(date) ? '' : `${date} `}${clock.slice(0, 5)} UTC`;
 }
 
 function labelled(label: string, tone: Tone, style: Style): (line: string, index: number) => string {

@@ -25,6 +25,8 @@ export interface DumpOptions {
 const HEAD = 4096;
 const API_FIELD = /(^[ -]*|[{,]\s*)"?(apiVersion|kind|items|metadata|type)"?\s*:/m;
 const API_OUTPUT = /\bapiVersion"?\s*:.*\b(items|creationTimestamp)"?\s*:|\bkind"?\s*:\s*"?\w*List\b/s;
+/** At the top of a folder, or of the one folder in an archive. */
+const SAVED_BY_HAND = /^([^/]+\/)?[^/]+\.json$/;
 const CAPTURED_OUTPUT = /^(NAMESPACE|NAME|LAST SEEN|Name:) {2}/m;
 
 /** Reads a file, a folder, an archive or `-`. A dump that is damaged, or holds nothing of use, is a Failure. */
@@ -71,8 +73,8 @@ async function readFile(file: DumpFile, collection: Collection, claim: Claim): P
   } catch (error) {
     if (!(error instanceof Damaged)) throw error;
     const message = `${file.name} ${error.message}`;
-    const isCutDump = !(error instanceof NotObjects) && (layout.kind !== undefined || API_OUTPUT.test(head));
-    if (!file.inner || intake.isOfUse || isCutDump) throw new Failure(message);
+    const wasMeant = layout.kind !== undefined || API_OUTPUT.test(head) || SAVED_BY_HAND.test(file.inner);
+    if (!file.inner || intake.isOfUse || (wasMeant && !(error instanceof NotObjects))) throw new Failure(message);
     if (layout.kind && !layout.errors) collection.skip({ file: file.name, reason: `it ${error.message}` });
     return message;
   }

@@ -117,6 +117,7 @@ describe('folders', () => {
   it.each<[Files, RegExp]>([
     [{ 'nodes.json': nodes, 'more.json': json(list([web])).slice(0, 90) }, /more\.json is cut off/],
     [{ 'nodes.json': nodes, 'more.yaml': yaml(list([web])).slice(0, 90) }, /more\.yaml is cut off/],
+    [{ 'nodes.json': nodes, 'volumes.json': '{"type": "collection", "data": [' }, /volumes\.json is cut off/],
     [{ 'dump.txt': nodes + logged.slice(0, 90) }, /dump\.txt is cut off.*log/],
     [{ 'notes.md': 'it broke', 'get.txt': 'NAME   STATUS\na   Ready\n' }, /2 files.*get\.txt is kubectl's table/],
     [{}, /has no nodes, pods, volumes/],

@@ -10,7 +10,9 @@ export function scanCommand(program: Command): void {
     .option('--from <path>', 'a dump: a file, a folder, a .tar.gz, a .zip, or - for standard input')
     .option('--now <time>', 'judge it at this time, such as 2026-03-02T12:00:00Z (default: when it was taken)')
     .option('--json', 'print JSON')
-    .addOption(new Option('--context <name>', 'a kubeconfig context').conflicts('from'))
+    .addOption(new Option('--context <name>', 'a kubeconfig context').conflicts(['from', 'cluster']))
+    .option('--config <file>', 'take thresholds, ignore rules and clusters from here (default: STUCKBOT_CONFIG)')
+    .option('--cluster <name>', "one of the config's clusters (default: the first)")
     .action(async (topic: Topic | undefined, options: ScanOptions) => {
       process.exitCode = await (await import('./scan.ts')).scan(topic, options);
     });

@@ -2,17 +2,42 @@ import type { Skipped } from '../../cluster/dump/collection.ts';
 import type { View } from '../../cluster/view.ts';
 import { diagnose } from '../../diagnosis/diagnose.ts';
 import type { ScanSettings } from '../../model/diagnosis.ts';
-import { SavedRancher } from '../../rancher/index.ts';
+import { Failure } from '../../model/failure.ts';
+import { listed } from '../../model/words.ts';
+import { RANCHER_TYPES, SavedRancher, watchRancher } from '../../rancher/index.ts';
+import type { ClusterConfig, Config } from '../config/schema.ts';
 import { combine, type Report } from './report.ts';
 
 export interface Source {
   readonly from?: string;
   readonly context?: string;
+  readonly config?: string;
+  readonly cluster?: string;
   readonly now?: number;
 }
 
-export function scanSource({ from, context, now }: Source): Promise<Report> {
-  return from === undefined ? scanLive(context, now) : scanDump(from, { cluster: 'dump' }, now);
+type Rules = Pick<ScanSettings, 'after' | 'ignore'>;
+
+export async function scanSource(source: Source): Promise<Report> {
+  const { from, context, now } = source;
+  const path = source.config ?? process.env.STUCKBOT_CONFIG;
+  const config = path ? (await import('../config/load.ts')).loadConfig(path) : undefined;
+  const rules = { after: config?.scan.after, ignore: config?.ignore };
+  const cluster = chooseCluster(config, source);
+  if (from !== undefined) return scanDump(from, { ...rules, cluster: source.cluster ?? 'dump' }, now);
+  if (!cluster?.rancher) return scanLive(cluster ?? { context }, rules, now);
+  if (now !== undefined) throw new Failure('--now has no meaning for a live Rancher environment. Leave it out.');
+  return scanRancher(cluster.rancher, { ...rules, cluster: cluster.name });
+}
+
+function chooseCluster(config: Config | undefined, { cluster: name, context }: Source): ClusterConfig | undefined {
+  const clusters = config?.clusters ?? [];
+  if (name === undefined) return context ? clusters.find((cluster) => cluster.context === context) : clusters[0];
+  const chosen = clusters.find((cluster) => cluster.name === name);
+  if (chosen) return chosen;
+  if (!config) throw new Failure('--cluster names an entry of a config. Add --config FILE, or use --context NAME.');
+  const names = clusters.map((cluster) => cluster.name);
+  throw new Failure(`The config has no cluster "${name}". It has ${listed(names, 10) || 'none'}.`);
 }
 
 async function scanDump(path: string, settings: ScanSettings, now?: number): Promise<Report> {
@@ -24,18 +49,28 @@ async function scanDump(path: string, settings: ScanSettings, now?: number): Pro
   return { ...diagnosis, partlyRead, skipped: [...skipped, ...rancher.skipped] };
 }
 
-async function scanLive(context: string | undefined, now?: number): Promise<Report> {
+async function scanLive(target: Partial<ClusterConfig>, rules: Rules, now?: number): Promise<Report> {
   const { connect } = await import('../../cluster/live/connect.ts');
   const { readOnce } = await import('../../cluster/live/read-once.ts');
-  const client = await connect({ context });
+  const client = await connect(target);
   try {
     const skipped: Skipped[] = [];
     const view = await readOnce(client, (reason) => skipped.push({ reason }));
-    const settings = { cluster: client.name };
+    const settings = { ...rules, cluster: target.name ?? client.name };
     return { ...diagnose(now === undefined ? view : judgedAt(view, now), settings), partlyRead: [], skipped };
   } finally {
     client.close();
   }
+}
+
+async function scanRancher(entry: NonNullable<ClusterConfig['rancher']>, settings: ScanSettings): Promise<Report> {
+  const { readSecret } = await import('../config/environment.ts');
+  const [accessKey, secretKey] = [entry.accessKeyEnv, entry.secretKeyEnv].map((name) => readSecret(process.env, name));
+  const diagnosis = await watchRancher({ url: entry.url, accessKey, secretKey })(settings);
+  if (diagnosis.unchecked.length < RANCHER_TYPES.length) return { ...diagnosis, partlyRead: [], skipped: [] };
+  throw new Failure(
+    `Nothing can be read from ${settings.cluster}: ${diagnosis.unread[0]?.reason}. Its keys come from ${entry.accessKeyEnv} and ${entry.secretKeyEnv}.`,
+  );
 }
 
 function judgedAt(view: View, now: number): View {

@@ -28,7 +28,7 @@ export interface Ignore {
 export interface ScanSettings {
   readonly cluster: string;
   /** Milliseconds by incident type; `default` sets all the others. */
-  readonly after?: Readonly<Record<string, number>>;
+  readonly after?: Readonly<Partial<Record<string, number>>>;
   readonly ignore?: Ignore;
   /** Absent for a single scan, where a state with no clock is reported as a notice. */
   readonly memory?: Memory;

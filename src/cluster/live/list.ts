@@ -7,12 +7,15 @@ import { type Kind, kindInfo } from '../kinds.ts';
 import type { Records } from '../records/index.ts';
 import type { Reading } from '../snapshot.ts';
 import { Table } from '../table.ts';
+import { ifFound } from '../view.ts';
 import type { ApiClient } from './client.ts';
 import { atServedVersion, Unserved } from './discovery.ts';
 import { pathOf, withQuery } from './paths.ts';
 import { isRefusal, Refusal } from './refusal.ts';
 
 const PAGE_SIZE = 500;
+/** Between these, others get a turn, so that Slack is answered while a large cluster loads. */
+const ITEMS_PER_TURN = 100;
 const MOST_RESTARTS = 2;
 
 /** Told of an object that made no sense and was skipped, as in `Pod/shop/web-0: why`. */
@@ -30,7 +33,7 @@ export interface Position {
 }
 
 interface Page {
-  readonly items: readonly unknown[] | null;
+  readonly items: unknown[] | null;
   readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
 }
 
@@ -74,9 +77,13 @@ async function readPages<K extends Kind>(
     fetchPage(client, withQuery(path, { limit: String(PAGE_SIZE), fieldSelector, continue: token }), signal);
   const listed = new Set<Records[K] | undefined>();
   const take = async ({ items }: Page): Promise<void> => {
-    // Lets the next request leave first, so that the server works on it meanwhile.
-    await nextTurn();
-    for (const item of items ?? []) listed.add(putOrSkip(table, item, onOdd));
+    while (items?.length) {
+      // The first pause also lets the next request leave, so that the server works on it meanwhile.
+      await nextTurn();
+      for (const item of items.splice(0, ITEMS_PER_TURN)) {
+        listed.add(unchangedRecord(table, item) ?? putOrSkip(table, item, onOdd));
+      }
+    }
   };
   let page = await fetch();
   while (page.metadata.continue) [page] = await Promise.all([fetch(page.metadata.continue), take(page)]);
@@ -98,12 +105,23 @@ export async function fetchPage(
   return page as Page;
 }
 
+/** Most of a second list is what the table has already, and keeping that leaves no garbage. */
+function unchangedRecord<K extends Kind>(table: Table<K>, object: unknown): Records[K] | undefined {
+  const { name = '', namespace, uid, resourceVersion } = metadataOf(object);
+  const record = ifFound(table.get(name, namespace));
+  return resourceVersion && record?.resourceVersion === resourceVersion && record.uid === uid ? record : undefined;
+}
+
 export function putOrSkip<K extends Kind>(table: Table<K>, object: unknown, onOdd?: OnOdd): Records[K] | undefined {
   try {
     return table.put(object);
   } catch (error) {
-    const { name = '?', namespace } = (object as { metadata?: Record<string, string> } | null)?.metadata ?? {};
+    const { name = '?', namespace } = metadataOf(object);
     onOdd?.(`${formatRef({ kind: kindInfo(table.kind).name, name, namespace })}: ${messageOf(error)}`);
     return undefined;
   }
+}
+
+function metadataOf(object: unknown): Partial<Record<string, string>> {
+  return (object as { metadata?: Record<string, string> } | null)?.metadata ?? {};
 }

@@ -19,6 +19,7 @@ export interface Meta {
   readonly namespace?: string;
   /** Empty in a dump that has none. */
   readonly uid: string;
+  readonly resourceVersion?: string;
   readonly createdAt?: number;
   /** `deletionTimestamp`. For a pod this is the end of its grace period, which may lie ahead. */
   readonly deletedAt?: number;
@@ -70,6 +71,7 @@ export function readMeta(object: Fields, { name: kind, namespaced }: KindInfo): 
     name: metadata.required('name'),
     namespace: namespaced ? shareText(metadata.text('namespace') ?? 'default') : undefined,
     uid: metadata.text('uid') ?? '',
+    resourceVersion: metadata.text('resourceVersion'),
     createdAt: metadata.time('creationTimestamp'),
     deletedAt: metadata.time('deletionTimestamp'),
     finalizers: share(metadata.texts('finalizers')),

@@ -9,7 +9,6 @@ export interface Taint {
 }
 
 export interface NodeRecord extends Meta {
-  readonly resourceVersion?: string;
   readonly providerId?: string;
   readonly cordoned: boolean;
   /** In the object's own order. */
@@ -34,7 +33,6 @@ export function readNode(object: Fields): Omit<NodeRecord, keyof Meta> {
   const spec = object.at('spec');
   const status = object.at('status');
   return {
-    resourceVersion: object.at('metadata').text('resourceVersion'),
     providerId: spec.text('providerID'),
     cordoned: spec.flag('unschedulable') ?? false,
     taints: spec.each('taints', (taint) => ({

@@ -103,9 +103,10 @@ describe.skipIf(await noControlPlane())('the watcher', () => {
   });
 
   it('is blind while the API server is down, says so once, and sees what it missed', async () => {
-    await addNode('missed');
+    for (const name of ['missed', 'changed', 'unchanged']) await addNode(name);
     const proxy = await testProxy(plane);
     const { watcher, node, reason, logged } = await watching(proxy.kubeconfig);
+    const unchanged = watcher.view().get('Node', 'unchanged');
     await plane.stopApiServer();
     const builtIn = ALL_KINDS.filter((kind) => !kindInfo(kind).custom);
     await expect.poll(() => builtIn.filter((kind) => watcher.view().list(kind) !== 'unread')).toEqual([]);
@@ -116,10 +117,13 @@ describe.skipIf(await noControlPlane())('the watcher', () => {
     proxy.intercept = () => ({ status: 502 });
     await plane.startApiServer();
     await removeNode('missed');
+    await plane.api.patch(pathOf('Node', { name: 'changed' }), { spec: { unschedulable: true } });
     await plane.restartApiServer();
     proxy.intercept = undefined;
     await expect.poll(() => node('missed')).not.toBe('unread');
     expect(node('missed')).toBe('absent');
+    expect(watcher.view().get('Node', 'changed')).toMatchObject({ cordoned: true });
+    expect(watcher.view().get('Node', 'unchanged')).toBe(unchanged);
     expect(lists(proxy)).toBe(2);
     await expect.poll(() => watcher.view().unread()).toEqual([]);
   });

@@ -12,7 +12,7 @@ export function isPostgres(location: string): boolean {
 
 /** Loads only the driver that is needed. */
 export async function openEngine(location: string, readOnly: boolean): Promise<Engine> {
-  if (isPostgres(location)) return (await import('./postgres.ts')).openPostgres(location);
+  if (isPostgres(location)) return (await import('./postgres.ts')).openPostgres(location, readOnly);
   // What looks like a connection string may hold a password, so it becomes neither a file name nor part of the error.
   if (/:\/\/|^postgres(ql)?:|\bpassword=|^:memory:$/i.test(location)) {
     throw new Failure('The store must be a file path or a postgres:// URL. Check STUCKBOT_DATABASE.');

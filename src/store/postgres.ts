@@ -1,12 +1,14 @@
 import { CompiledQuery, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
 import pg from 'pg';
-import { SECOND } from '../model/duration.ts';
+import { MINUTE, SECOND } from '../model/duration.ts';
 import { Failure, messageOf } from '../model/failure.ts';
 import { type Db, type Engine, LOCK_WAIT, parametersOf, StoreUnavailable } from './engine.ts';
 import { type Execute, kyselyOver } from './kysely.ts';
 
 const CONNECT_WAIT = 5 * SECOND;
 const ANSWER_WAIT = LOCK_WAIT + 2 * SECOND;
+/** A command that only reads holds nobody up, and may search a whole log in one query. */
+const SEARCH_WAIT = 2 * MINUTE;
 /** Shorter than the wait for the lock, so that whoever waits behind a frozen process still gets their turn. */
 const FROZEN_AFTER = 5 * SECOND;
 /** "stuckbot" in ASCII. */
@@ -36,7 +38,7 @@ function labelOf(location: string): string {
   return `${url.protocol}//${url.host}${url.pathname}`;
 }
 
-function createPool(location: string): pg.Pool {
+function createPool(location: string, readOnly: boolean): pg.Pool {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   types.setTypeParser(pg.types.builtins.NUMERIC, Number);
@@ -45,7 +47,7 @@ function createPool(location: string): pg.Pool {
     fallback_application_name: 'stuckbot',
     max: 5,
     connectionTimeoutMillis: CONNECT_WAIT,
-    query_timeout: ANSWER_WAIT,
+    query_timeout: readOnly ? SEARCH_WAIT : ANSWER_WAIT,
     keepAlive: true,
     allowExitOnIdle: true,
     types,
@@ -67,9 +69,9 @@ function kyselyOn(execute: Execute): Db {
   );
 }
 
-export function openPostgres(location: string): Engine {
+export function openPostgres(location: string, readOnly: boolean): Engine {
   const label = labelOf(location);
-  const pool = createPool(location);
+  const pool = createPool(location, readOnly);
 
   function fail(error: unknown): never {
     const code = error instanceof pg.DatabaseError ? (error.code ?? '') : '';

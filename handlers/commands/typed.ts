@@ -4,11 +4,11 @@ import type { Topic } from '../../src/model/incident.ts';
 /** Undoes what Slack and phone keyboards do to what people type, and splits it into words. */
 export function wordsOf(text: string): string[] {
   return text
-    .replace(/<[^<>|]*\|([^<>]*)>/g, '$1')
-    .replace(/<(?:https?:\/\/|mailto:|tel:)([^<>|]*)>/g, '$1')
     .replaceAll('&lt;', '<')
     .replaceAll('&gt;', '>')
     .replaceAll('&amp;', '&')
+    .replace(/<[^<>|]*\|([^<>]*)>/g, '$1')
+    .replace(/<(?:https?:\/\/|mailto:|tel:)([^<>|]*)>/g, '$1')
     .replace(/[\u200b-\u200d\u2060\ufeff]/g, '')
     .replace(/[\u2010\u2011]/g, '-')
     .split(/\s+/)

@@ -110,7 +110,5 @@ test.each([
   const { slack, first } = await onCall(critical);
   const button = { type: 'button', text: { type: 'plain_text', text: 'Old' }, action_id, value };
   const old = { ...slack.messages()[0]!, blocks: [{ type: 'actions', block_id: 'old', elements: [button] }] };
-  expect(await isTold(first, () => first.click(old as any, action_id))).toMatch(
-    /out of date|no longer|not know|no such/i,
-  );
+  expect(await isTold(first, () => first.click(old as any, action_id))).toMatch(/out of date|no longer|not on record/i);
 });

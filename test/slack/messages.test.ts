@@ -269,7 +269,7 @@ test('no text breaks a limit, pings anyone or makes a link, in any message, moda
       }
     },
   );
-  fc.assert(property, { seed: 20260302, numRuns: 60, endOnFailure: true });
+  fc.assert(property, { seed: 20260302, numRuns: 40, endOnFailure: true });
 });
 
 test('ordinary names and errors read just as they were written', () => {

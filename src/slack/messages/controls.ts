@@ -6,6 +6,7 @@ import { formatRef } from '../../model/ref.ts';
 import type { FixRequest } from '../../model/request.ts';
 import type { Tracked } from '../../model/tracked.ts';
 import { button, label } from './blocks.ts';
+import { plain } from './markup.ts';
 
 /**
  * Messages stay in channels for years: never rename an id, or change what its value means.
@@ -41,7 +42,9 @@ export function subjectKey({ subject }: Pick<Plan, 'subject'>): string {
 
 export function fixButton(incidentId: string, plan: Plan): Button {
   const style = plan.risk === 'high' ? 'danger' : 'primary';
-  return button(`${plan.label}…`, `${ACTION.fix}:${plan.fix}`, `${incidentId} ${subjectKey(plan)}`, { style });
+  return button(plain(`${plan.label}…`, 30), `${ACTION.fix}:${plan.fix}`, `${incidentId} ${subjectKey(plan)}`, {
+    style,
+  });
 }
 
 export function acknowledgeButton({ facts, ack }: Tracked): Button {

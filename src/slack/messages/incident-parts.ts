@@ -82,7 +82,7 @@ export function controls(tracked: Tracked, plans: readonly Plan[], shown: { plan
         ...detailsButton(tracked.supersededBy, 'Open the root cause'),
         action_id: 'details:root',
       },
-      open && snoozeMenu(tracked),
+      open && shown.plans > 0 && snoozeMenu(tracked),
     ),
   ];
 }

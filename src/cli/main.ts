@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { Failure } from '../model/failure.ts';
 import { auditCommand } from './audit/command.ts';
+import { demoCommand } from './demo/command.ts';
 import { scanCommand } from './scan/command.ts';
 import { incidentCommand } from './incident/command.ts';
 import { runCommand } from './run/command.ts';
@@ -15,6 +16,7 @@ const program = new Command('stuckbot')
   .showSuggestionAfterError()
   .exitOverride();
 
+demoCommand(program);
 scanCommand(program);
 runCommand(program);
 incidentCommand(program);

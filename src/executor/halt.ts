@@ -40,7 +40,10 @@ export function look<T>(setup: Setup, judge: (view: View) => T): Promise<T | und
 }
 
 /** Keeps a question that gets no answer from holding up a shutdown. */
-export async function unlessStopped<T>({ stopping }: Setup, answer: Promise<T>): Promise<T | undefined> {
+export async function unlessStopped<T>(
+  { stopping }: Pick<Setup, 'stopping'>,
+  answer: Promise<T>,
+): Promise<T | undefined> {
   const finished = new AbortController();
   const { signal } = finished;
   const giveUp = async (): Promise<undefined> => {

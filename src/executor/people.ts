@@ -9,7 +9,7 @@ export function peopleOf({ requester, approvers }: FixRequest): Actor[] {
 }
 
 /** Trusts neither the replica that took the clicks, nor that roles have stayed as they were. */
-export async function checkPeople(setup: Setup, request: FixRequest): Promise<void> {
+export async function checkPeople(setup: Omit<Setup, 'client'>, request: FixRequest): Promise<void> {
   const { gate, settings } = setup;
   const { cluster, plan, requester, breakGlass } = request;
   if (planDigest(cluster, plan) !== request.digest) throw new Halt('The stored plan is not the one that was approved.');

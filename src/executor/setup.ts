@@ -40,6 +40,9 @@ export interface ExecutorOptions {
   readonly log: Logger;
 }
 
+/** All that a run needs, short of a cluster. */
+export type Desk = Omit<ExecutorOptions, 'client'>;
+
 export interface Setup extends ExecutorOptions {
   readonly stopping: AbortSignal;
 }

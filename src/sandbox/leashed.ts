@@ -45,11 +45,13 @@ export class Leashed {
 export interface LeashedFolder {
   readonly path: string;
   remove(): Promise<void>;
+  /** Lets it outlive this process after all. */
+  keep(): Promise<void>;
 }
 
 /** A temporary folder that cannot outlive this process. */
-export async function leashedFolder(prefix: string): Promise<LeashedFolder> {
-  const path = await mkdtemp(join(tmpdir(), prefix));
+export async function leashedFolder(prefix: string, parent = tmpdir()): Promise<LeashedFolder> {
+  const path = await mkdtemp(join(parent, prefix));
   const sweeper = spawn('/bin/sh', ['-c', REMOVE_ON_CLOSE, 'sh', path], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
@@ -59,6 +61,10 @@ export async function leashedFolder(prefix: string): Promise<LeashedFolder> {
     path,
     async remove() {
       sweeper.stdin.end();
+      await swept;
+    },
+    async keep() {
+      sweeper.kill('SIGKILL');
       await swept;
     },
   };

@@ -1,11 +1,11 @@
 import { accessSync, constants, statSync } from 'node:fs';
-import { chmod, mkdir, mkdtemp, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { delimiter, join, resolve } from 'node:path';
+import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../model/failure.ts';
 import { listed } from '../model/words.ts';
-import { Leashed } from './leashed.ts';
+import { Leashed, leashedFolder } from './leashed.ts';
 
 /** Programs that are used together. */
 export interface ProgramSet<Name extends string = string> {
@@ -75,7 +75,8 @@ async function install(
   prefix: string,
   onProgress: OnProgress,
 ): Promise<void> {
-  const attempt = await mkdtemp(`${prefix}-`);
+  const folder = await leashedFolder(`${basename(prefix)}-`, dirname(prefix));
+  const attempt = folder.path;
   // A server that refuses root is run as another user.
   await chmod(attempt, 0o755);
   const target = join(attempt, 'env');
@@ -91,11 +92,12 @@ async function install(
   clearInterval(ticker);
   if (code !== 0) {
     const cause = child.lastWords();
-    await rm(attempt, { recursive: true, force: true });
+    await folder.remove();
     throw new Failure(
       `${installer} could not install ${listed(packages)} (${cause}). Put the programs on PATH instead.`,
     );
   }
+  await folder.keep();
   await symlink(target, join(attempt, 'link'));
   await rename(join(attempt, 'link'), prefix);
   onProgress('Installed.');

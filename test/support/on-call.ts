@@ -8,13 +8,13 @@ import type { Kind } from '../../src/cluster/kinds.ts';
 import { diagnose } from '../../src/diagnosis/diagnose.ts';
 import { parseDuration } from '../../src/model/duration.ts';
 import { plainText } from '../../src/sandbox/slack/blocks/plain-text.ts';
+import { isTold, opens } from '../../src/sandbox/slack/people/answers.ts';
 import { startSlack } from '../../src/sandbox/slack/start.ts';
-import { until } from '../../src/sandbox/slack/until.ts';
 import { CHANNELS, GROUPS, USERS } from '../../src/sandbox/slack/workspace.ts';
 import { type ApiObject, disk, lease, NOW, node, pod, viewOf } from './objects.ts';
 import { sqliteLocation } from './stores.ts';
 
-export { CHANNELS, GROUPS, plainText, USERS };
+export { CHANNELS, GROUPS, isTold, opens, plainText, USERS };
 
 export const ON_CALL_ROLE = { name: 'oncall', groups: [GROUPS.onCall], fixes: ['*'] };
 const ONCE_A_YEAR = '0 0 0 1 1 *';
@@ -106,24 +106,6 @@ export async function onCall(objects: Objects, config: ApiObject = {}, slackOpti
       await scan();
     },
   };
-}
-
-/** Clicks, and waits for the modal that it opens or redraws. */
-export async function opens(person, target, actionId: string, which = {}) {
-  const before = person.modal;
-  await person.click(target, actionId, which);
-  return until(
-    `the modal of ${actionId}`,
-    () => person.modal !== before && !plainText(person.modal).includes('Working on it') && person.modal,
-  );
-}
-
-/** Does something, and waits for what the person is then told in private. */
-export async function isTold(person, act: () => Promise<unknown>) {
-  const [modal, said] = [person.modal, person.ephemerals.length];
-  await act();
-  const news = () => person.ephemerals[said] ?? (person.modal !== modal && person.modal);
-  return until('a private answer', () => news() && !plainText(news()).includes('Working on it') && plainText(news()));
 }
 
 /** Opens a fix, vouches for `name` if it is asked, and submits. */

@@ -30,10 +30,10 @@ export function clusterDuty(services: Services, source: Source, lease: Lease): D
   const log = services.log.child({ cluster });
   const approvals = { ...config.approvals, ...config.clusters.find(({ name }) => name === cluster)?.approvals };
 
-  const executor =
-    client &&
-    new Executor({ store, lease, client, gate, log, settings: { cluster, dryRun, approvals, identities, budgets } });
+  const desk = { store, lease, gate, log, settings: { cluster, dryRun, approvals, identities, budgets } };
+  const executor = client && new Executor({ ...desk, client });
   executor?.start();
+  const fixes = executor ?? source.rehearse?.(desk);
 
   const watch = source.watch();
   const job = new ScanJob({
@@ -59,7 +59,7 @@ export function clusterDuty(services: Services, source: Source, lease: Lease): D
     tick: () => started.then(() => job.scan()),
     async stop() {
       state = 'stopped';
-      await Promise.all([executor?.stop(), job.stop()]);
+      await Promise.all([fixes?.stop(), job.stop()]);
       watch.stop();
     },
   };

@@ -4,8 +4,8 @@ const SECRET_VARIABLE = /^(SLACK_.*(TOKEN|SECRET)|STUCKBOT_AUDIT_KEY|RANCHER_SEC
 const SLACK_TOKEN = /\b(xox[a-z]|xapp)-[\w-]+/g;
 const SHORTEST_SECRET = 8;
 
-/** JSON lines on standard output, written at once so that a kill loses none. */
-export function createLog(env: NodeJS.ProcessEnv): Logger {
+/** JSON lines on standard output or in a file, written at once so that a kill loses none. */
+export function createLog(env: NodeJS.ProcessEnv, file?: string): Logger {
   const secrets = Object.entries(env).flatMap(([name, value = '']) =>
     SECRET_VARIABLE.test(name) && value.length >= SHORTEST_SECRET ? [value] : [],
   );
@@ -19,6 +19,6 @@ export function createLog(env: NodeJS.ProcessEnv): Logger {
       formatters: { level: (level) => ({ level }) },
       hooks: { streamWrite },
     },
-    pino.destination({ dest: 1, sync: true }),
+    pino.destination({ dest: file ?? 1, sync: true }),
   );
 }

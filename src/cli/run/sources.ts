@@ -4,17 +4,21 @@ import { connect } from '../../cluster/live/connect.ts';
 import { reach } from '../../cluster/live/reach.ts';
 import { Watcher } from '../../cluster/live/watcher.ts';
 import { diagnose } from '../../diagnosis/diagnose.ts';
+import type { Desk } from '../../executor/setup.ts';
 import type { Diagnose } from '../../model/diagnosis.ts';
 import { Failure } from '../../model/failure.ts';
 import { watchRancher } from '../../rancher/index.ts';
 import { readSecret } from '../config/environment.ts';
 import type { ClusterConfig, Config } from '../config/schema.ts';
+import type { Running } from './loop.ts';
 
 /** Something to scan: a Kubernetes cluster, or a Rancher environment. */
 export interface Source {
   readonly name: string;
   /** Absent where nothing can be fixed. */
   readonly client?: ApiClient;
+  /** Takes the approved requests of a source that has no client, such as a recording. */
+  readonly rehearse?: (desk: Desk) => Running;
   /** Rejects, with a Failure, if it does not answer. */
   check(): Promise<void>;
   watch(): Watch;

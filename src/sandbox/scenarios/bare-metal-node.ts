@@ -2,7 +2,7 @@ import { pathOf } from '../../cluster/live/paths.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { addCustomKind } from '../cluster/custom-kinds.ts';
 import { addNamespace } from '../cluster/workloads.ts';
-import type { Scenario } from './scenario.ts';
+import type { NodeScenario } from './scenario.ts';
 
 const namespace = 'openshift-machine-api';
 const NODE = 'metal-3';
@@ -12,7 +12,10 @@ const hostOf = (node: string): string => node.replace('metal', 'blade');
 
 export const bareMetalNode = {
   id: 'bare-metal-node',
+  label: 'Delete a bare-metal node',
   story: `${NODE} will not delete: its Machine and BareMetalHost are gone, and their finalizer was left behind.`,
+  incident: 'node-deleting',
+  node: NODE,
 
   async start(cluster) {
     const { api, kubelets } = cluster;
@@ -31,7 +34,7 @@ export const bareMetalNode = {
   async recovered({ api }) {
     return !(await api.get(pathOf('Node', { name: NODE })));
   },
-} satisfies Scenario;
+} satisfies NodeScenario;
 
 async function addHost({ api, kubelets }: Cluster, node: string): Promise<void> {
   const machine = { apiVersion: 'machine.openshift.io/v1beta1', kind: 'Machine', name: machineOf(node), namespace };

@@ -11,7 +11,9 @@ const NEW_IMAGE = 'registry.example/webconsole:2.0';
 
 export const evictedPods = {
   id: 'evicted-pods',
+  label: 'Stall an upgrade',
   story: 'An upgrade stalls on a pod that never turns ready, beside six old evicted pods that get the blame.',
+  incident: 'rollout-stalled',
 
   async start(cluster) {
     const { api, kubelets } = cluster;

@@ -1,12 +1,12 @@
 import { isReady } from '../cluster/pod-status.ts';
 import { until } from '../cluster/until.ts';
 import { addNamespace, controller, podsOf, untilRunning } from '../cluster/workloads.ts';
-import { addPool, inPool, type Scenario } from './scenario.ts';
+import { addPool, inPool, type NodeScenario } from './scenario.ts';
 
 const NODE = 'worker-2';
 
 const preference = { matchExpressions: [{ key: 'kubernetes.io/hostname', operator: 'In', values: [NODE] }] };
-const postgres = {
+export const postgres = {
   namespace: 'shop',
   name: 'postgres',
   claim: 'data-postgres-0',
@@ -19,7 +19,10 @@ const postgres = {
 
 export const powerLoss = {
   id: 'power-loss',
+  label: 'Cut the power to a node',
   story: `${NODE} loses power while it holds the database's volume, and the pod never starts anywhere else.`,
+  incident: 'node-down',
+  node: NODE,
 
   async start(cluster) {
     const { api, kubelets, storage } = cluster;
@@ -36,4 +39,4 @@ export const powerLoss = {
   async recovered({ api }) {
     return (await podsOf(api, postgres)).some((pod) => isReady(pod) && pod.spec?.nodeName !== NODE);
   },
-} satisfies Scenario;
+} satisfies NodeScenario;

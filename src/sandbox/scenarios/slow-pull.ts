@@ -12,7 +12,9 @@ const renderer = { ...common, name: 'renderer', image: 'registry.example/render-
 
 export const slowPull = {
   id: 'slow-pull',
+  label: 'Pull a huge image',
   story: 'A huge image is still being pulled, and the pods beside it have turned unready.',
+  incident: 'slow-start',
 
   async start(cluster) {
     const { api, kubelets } = cluster;

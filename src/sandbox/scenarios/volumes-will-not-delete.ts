@@ -10,7 +10,9 @@ const PILE = 12;
 
 export const volumesWillNotDelete = {
   id: 'volumes-will-not-delete',
+  label: 'Strand a pile of volumes',
   story: `${PILE} released volumes of one driver will not delete, because the hosts that held them were removed.`,
+  incident: 'volume-deleting',
 
   async start({ api, storage }) {
     const claims = Array.from({ length: PILE }, (_, index) => `scratch-${index + 1}`);

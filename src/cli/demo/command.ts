@@ -1,0 +1,10 @@
+import type { Command } from 'commander';
+
+export function demoCommand(program: Command): void {
+  program
+    .command('demo')
+    .description('Try it all on this machine, with no cluster and no Slack account.')
+    .option('--auto', 'play the story and print it (the default with no terminal)')
+    .option('--scenario <ids...>', 'also start disk-still-attached, evicted-pods, slow-pull or volumes-will-not-delete')
+    .action(async (options) => (await import('../../sandbox/demo/main.ts')).main(options));
+}

@@ -1,0 +1,118 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { recentEntries } from '../../audit/read.ts';
+import { table } from '../../cli/audit/text.ts';
+import { formatDuration, MINUTE } from '../../model/duration.ts';
+import { Failure, messageOf } from '../../model/failure.ts';
+import { isLive } from '../../model/request.ts';
+import type { FixId } from '../../remediations/index.ts';
+import { until } from '../cluster/until.ts';
+import { bareMetalNode } from '../scenarios/bare-metal-node.ts';
+import { powerLoss } from '../scenarios/power-loss.ts';
+import type { Scenario } from '../scenarios/scenario.ts';
+import { plainText } from '../slack/blocks/plain-text.ts';
+import type { Message } from '../slack/messages.ts';
+import { isTold, opens } from '../slack/people/answers.ts';
+import { USERS } from '../slack/workspace.ts';
+import type { Demo } from './demo.ts';
+import type { Narrator } from './narrator.ts';
+import { alertOf, hasWorked, requestsFor } from './sightings.ts';
+import { statusOf } from './status.ts';
+
+const DEADLINE = 4 * MINUTE;
+
+/** Plays all three people. Rejects, with a Failure, unless both fixes worked and a real cluster shows it. */
+export async function playStory(demo: Demo, narrator: Narrator): Promise<void> {
+  const overdue = sleep(DEADLINE, undefined, { ref: false }).then(() => {
+    throw new Error(`It took more than ${formatDuration(DEADLINE)}.`);
+  });
+  await Promise.race([new Story(demo, narrator).play(), overdue]).catch((error: unknown) => {
+    throw new Failure(`the demo did not play through. ${messageOf(error)}`);
+  });
+}
+
+class Story {
+  readonly #demo: Demo;
+  readonly #narrator: Narrator;
+
+  constructor(demo: Demo, narrator: Narrator) {
+    this.#demo = demo;
+    this.#narrator = narrator;
+  }
+
+  async play(): Promise<void> {
+    const { slack, bot, stage, scenarios } = this.#demo;
+    const narrator = this.#narrator;
+    narrator.heading('1. The alerts arrive in #incidents, on a stand-in for Slack.');
+    for (const scenario of scenarios) narrator.quote(plainText(await this.#alert(scenario)));
+
+    narrator.heading('2. The first on-call types /stuck nodes.');
+    narrator.quote(plainText(await slack.as(USERS.firstOnCall).ask('/stuck nodes')));
+
+    await this.#fence();
+    await this.#removeFinalizer();
+
+    narrator.heading('8. It is all in the audit log.');
+    narrator.quote(table((await recentEntries(bot.store.db, {}, 50)).toReversed()).join('\n'));
+
+    if (!stage.cluster) return narrator.heading('The story played through on a recording. No cluster was changed.');
+    narrator.heading('The cluster recovered:');
+    for (const { label, value } of await stage.look(statusOf)) narrator.say(`${label}: ${value}`);
+  }
+
+  async #fence(): Promise<void> {
+    const { slack, stage } = this.#demo;
+    const narrator = this.#narrator;
+    const alert = await this.#alert(powerLoss);
+    narrator.heading('3. Someone with no role tries the fix, and is refused.');
+    const nobody = slack.as(USERS.noRole);
+    narrator.quote(await isTold(nobody, () => nobody.click(alert, 'fix:fence-node')));
+
+    narrator.heading('4. The first on-call reads the plan, and asks for approval.');
+    await this.#request(alert, 'fence-node', powerLoss.node);
+    const request = await slack.waitForPost('Approval needed', alert.ts);
+    narrator.quote(plainText(request));
+
+    narrator.heading('5. The second on-call approves.');
+    await slack.as(USERS.secondOnCall).click(request, 'approve');
+    await this.#outcome(alert, 'fence-node');
+
+    narrator.heading(`6. ${stage.cluster ? 'The pod runs on another node.' : 'On a cluster, the pod would now move.'}`);
+    if (!stage.cluster) return;
+    await this.#recovery(powerLoss);
+    narrator.quote(plainText(await slack.waitForPost(/is running on/, alert.ts)));
+  }
+
+  async #removeFinalizer(): Promise<void> {
+    const alert = await this.#alert(bareMetalNode);
+    this.#narrator.heading(`7. The first on-call fixes ${bareMetalNode.node}, which takes only one person.`);
+    await this.#request(alert, 'remove-finalizer', bareMetalNode.node);
+    await this.#outcome(alert, 'remove-finalizer');
+    await this.#recovery(bareMetalNode);
+  }
+
+  #alert(scenario: Scenario): Promise<Message> {
+    return until(`the alert of ${scenario.id}`, () => alertOf(this.#demo, scenario));
+  }
+
+  async #request(alert: Message, fix: FixId, node: string): Promise<void> {
+    const person = this.#demo.slack.as(USERS.firstOnCall);
+    const plan = await opens(person, alert, `fix:${fix}`);
+    this.#narrator.quote(plainText(plan));
+    const vouches = plan.blocks.some(({ block_id }) => block_id === 'name');
+    await person.submit(vouches ? { name: node, checked: 'Its console shows it powered off' } : {});
+  }
+
+  async #outcome(alert: Message, fix: FixId): Promise<void> {
+    const ended = await until(`${fix} to end`, async () =>
+      (await requestsFor(this.#demo, fix)).find((request) => !isLive(request)),
+    );
+    if (!hasWorked(ended)) throw new Error(`${ended.plan.title} ended as ${ended.state}: ${ended.outcome}`);
+    this.#narrator.quote(plainText(await this.#demo.slack.waitForPost(`request ${ended.id}`, alert.ts)));
+  }
+
+  /** Asks the cluster itself, not the bot. */
+  async #recovery({ id, recovered }: Required<Scenario>): Promise<void> {
+    const { cluster } = this.#demo.stage;
+    if (cluster) await until(`the cluster to recover from ${id}`, () => recovered(cluster));
+  }
+}

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { recentEntries } from '../../audit/read.ts';
-import { table } from '../../cli/audit/text.ts';
+import { readEntries } from '../../audit/read.ts';
+import { columns } from '../../cli/terminal.ts';
 import { formatDuration, MINUTE } from '../../model/duration.ts';
 import { Failure, messageOf } from '../../model/failure.ts';
 import { isLive } from '../../model/request.ts';
@@ -51,12 +51,15 @@ class Story {
     await this.#fence();
     await this.#removeFinalizer();
 
-    narrator.heading('8. It is all in the audit log.');
-    narrator.quote(table((await recentEntries(bot.store.db, {}, 50)).toReversed()).join('\n'));
+    narrator.heading('7. It is all in the audit log.');
+    const rows: string[][] = [];
+    for await (const { seq, action, actor, objects } of readEntries(bot.store.db))
+      rows.push([`#${seq}`, action, actor?.name ?? 'stuckbot', objects[0] ?? '']);
+    narrator.quote(columns(rows).join('\n'));
 
     if (!stage.cluster) return narrator.heading('The story played through on a recording. No cluster was changed.');
     narrator.heading('The cluster recovered:');
-    for (const { label, value } of await stage.look(statusOf)) narrator.say(`${label}: ${value}`);
+    await this.#status();
   }
 
   async #fence(): Promise<void> {
@@ -75,16 +78,15 @@ class Story {
     narrator.heading('5. The second on-call approves.');
     await slack.as(USERS.secondOnCall).click(request, 'approve');
     await this.#outcome(alert, 'fence-node');
-
-    narrator.heading(`6. ${stage.cluster ? 'The pod runs on another node.' : 'On a cluster, the pod would now move.'}`);
     if (!stage.cluster) return;
     await this.#recovery(powerLoss);
-    narrator.quote(plainText(await slack.waitForPost(/is running on/, alert.ts)));
+    narrator.heading('The cluster itself now shows:');
+    await this.#status();
   }
 
   async #removeFinalizer(): Promise<void> {
     const alert = await this.#alert(bareMetalNode);
-    this.#narrator.heading(`7. The first on-call fixes ${bareMetalNode.node}, which takes only one person.`);
+    this.#narrator.heading(`6. The first on-call fixes ${bareMetalNode.node}, which takes only one person.`);
     await this.#request(alert, 'remove-finalizer', bareMetalNode.node);
     await this.#outcome(alert, 'remove-finalizer');
     await this.#recovery(bareMetalNode);
@@ -108,6 +110,10 @@ class Story {
     );
     if (!hasWorked(ended)) throw new Error(`${ended.plan.title} ended as ${ended.state}: ${ended.outcome}`);
     this.#narrator.quote(plainText(await this.#demo.slack.waitForPost(`request ${ended.id}`, alert.ts)));
+  }
+
+  async #status(): Promise<void> {
+    for (const { label, value } of await this.#demo.stage.look(statusOf)) this.#narrator.say(`${label}: ${value}`);
   }
 
   /** Asks the cluster itself, not the bot. */

@@ -1,13 +1,14 @@
 import { shortName } from '../model/ref.ts';
 import { INDEXES, type Index, type IndexName } from './indexes.ts';
-import type { Kind } from './kinds.ts';
+import { type Kind, kindInfo } from './kinds.ts';
 import { type Records, slim } from './records/index.ts';
 import type { Lookup } from './view.ts';
 
 /** The slim records of one kind, and their indexes. */
 export class Table<K extends Kind> {
   readonly kind: K;
-  readonly #records = new Map<string, Records[K]>();
+  /** By namespace and then name, which needs no key beyond the strings that a record has anyway. */
+  readonly #records = new Map<string, Map<string, Records[K]>>();
   /** Objects that exist but made no sense. They are unread, never absent. */
   readonly #odd = new Set<string>();
   /** Each is built when first asked for, and kept current from then on. */
@@ -28,36 +29,41 @@ export class Table<K extends Kind> {
       throw error;
     }
     this.remove(record.name, record.namespace);
-    this.#records.set(shortName(record), record);
+    const neighbours = this.#records.get(record.namespace ?? '') ?? new Map<string, Records[K]>();
+    this.#records.set(record.namespace ?? '', neighbours.set(record.name, record));
     for (const [name, buckets] of this.#indexes) this.#file(name, buckets, record);
     return record;
   }
 
-  remove(name: string, namespace?: string): void {
-    const key = shortName({ name, namespace });
-    const record = this.#records.get(key);
+  remove(name: string, namespace = ''): void {
+    const neighbours = this.#records.get(namespace);
+    const record = neighbours?.get(name);
     this.#all = undefined;
-    this.#odd.delete(key);
-    if (!record) return;
-    this.#records.delete(key);
+    if (this.#odd.size > 0) this.#odd.delete(shortName({ name, namespace }));
+    if (!neighbours || !record) return;
+    neighbours.delete(name);
+    if (neighbours.size === 0) this.#records.delete(namespace);
     for (const [index, buckets] of this.#indexes) this.#unfile(index, buckets, record);
   }
 
-  get(name: string, namespace?: string): Lookup<Records[K]> {
-    const key = shortName({ name, namespace });
-    return this.#records.get(key) ?? (this.#odd.has(key) ? 'unread' : 'absent');
+  get(name: string, namespace = ''): Lookup<Records[K]> {
+    const record = this.#records.get(namespace)?.get(name);
+    return record ?? (this.#odd.has(shortName({ name, namespace })) ? 'unread' : 'absent');
   }
 
   all(): readonly Records[K][] {
-    this.#all ??= [...this.#records.values()];
-    return this.#all;
+    if (this.#all) return this.#all;
+    const all: Records[K][] = [];
+    for (const neighbours of this.#records.values()) for (const record of neighbours.values()) all.push(record);
+    this.#all = all;
+    return all;
   }
 
   find(index: IndexName, key: string): readonly Records[K][] {
     let buckets = this.#indexes.get(index);
     if (!buckets) {
       buckets = new Map();
-      for (const record of this.#records.values()) this.#file(index, buckets, record);
+      for (const record of this.all()) this.#file(index, buckets, record);
       this.#indexes.set(index, buckets);
     }
     return buckets.get(key) ?? [];
@@ -88,7 +94,8 @@ export class Table<K extends Kind> {
   markOdd(object: unknown): void {
     const { name, namespace } = (object as { metadata?: Record<string, unknown> } | null)?.metadata ?? {};
     if (typeof name !== 'string') return;
-    const place = typeof namespace === 'string' ? namespace : undefined;
+    const given = typeof namespace === 'string' && namespace ? namespace : 'default';
+    const place = kindInfo(this.kind).namespaced ? given : undefined;
     this.remove(name, place);
     this.#odd.add(shortName({ name, namespace: place }));
   }

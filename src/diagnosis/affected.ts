@@ -41,7 +41,9 @@ export function affectedBy(view: View, problem: Problem, alsoHurt: readonly Ref[
   const waiting = problem.waiters.map(({ ref }) => ref);
   const workloads = waiting.map((ref) => {
     const pod = podOf(view, ref);
-    return pod && !pod.ready && !isFinished(pod) && !staysWithNode(pod) ? workloadOf(view, pod) : undefined;
+    return pod && (!pod.ready || isTerminating(pod)) && !isFinished(pod) && !staysWithNode(pod)
+      ? workloadOf(view, pod)
+      : undefined;
   });
   const machines = problem.absorbed.map(({ symptom }) => symptom.cause).filter(({ kind }) => MACHINES.includes(kind));
   const refs = new Map(

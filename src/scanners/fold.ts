@@ -73,12 +73,13 @@ function follow(scan: Scan, bySubject: ReadonlyMap<string, Several<Finding>>): W
 }
 
 /** One Node makes one incident. Gives, for each root that loses to another type there, the root that wins. */
-function contestNodes(roots: readonly Finding[]): Map<Finding, Finding> {
+function contestNodes(roots: readonly Finding[], burdened: ReadonlySet<Finding>): Map<Finding, Finding> {
   const nodeOf = ({ symptom }: Finding): string =>
     [symptom.subject, symptom.cause].find(({ kind }) => kind === 'Node')?.name ?? '';
   const lostTo = new Map<Finding, Finding>();
   for (const rivals of groupBy(roots.filter(nodeOf), nodeOf).values()) {
-    const standing = rivals.filter(({ yields }) => !yields);
+    // A root that yields cannot win over one that does not, but what it absorbed could open a second incident.
+    const standing = [...rivals.filter(({ yields }) => !yields), ...rivals.filter((rival) => burdened.has(rival))];
     const [winner] = standing;
     const losers = new Set(standing.map(({ scanner }) => scanner).filter((scanner) => scanner !== winner?.scanner));
     for (const rival of rivals) if (winner && losers.has(rival.scanner)) lostTo.set(rival, winner);
@@ -106,7 +107,9 @@ export function fold(scan: Scan, findings: readonly Finding[]): Problem[] {
   const bySubject = groupBy(findings.toSorted(compareFindings), ({ symptom }) => formatRef(symptom.subject));
   const waiters = follow(scan, bySubject);
   const deepest = distinct(waiters.flatMap(({ roots }) => roots)).sort(compareFindings);
-  const lostTo = contestNodes(deepest);
+  const ownOf = ({ ref }: Waiter): readonly Finding[] => bySubject.get(formatRef(ref)) ?? [];
+  const burdens = waiters.filter((waiter) => ownOf(waiter).some(({ yields }) => !yields));
+  const lostTo = contestNodes(deepest, new Set(burdens.flatMap(({ roots }) => roots)));
   const kept = regroup(deepest.filter((root) => !lostTo.has(root)));
 
   const keyOf = ({ scanner, symptom }: Finding): string => `${scanner.type} ${formatRef(symptom.cause)}`;
@@ -119,7 +122,7 @@ export function fold(scan: Scan, findings: readonly Finding[]): Problem[] {
   const homes = new Map([...kept].map(([root, regrouped]) => [root, problems.get(keyOf(regrouped))]));
   for (const waiter of waiters) {
     // A regrouped root counts as absorbed too, so that its own incident is superseded.
-    const absorbed = (bySubject.get(formatRef(waiter.ref)) ?? []).filter((own) => kept.get(own) !== own);
+    const absorbed = ownOf(waiter).filter((own) => kept.get(own) !== own);
     for (const problem of distinct(waiter.roots.map((root) => homes.get(lostTo.get(root) ?? root)))) {
       problem.waiters.push(waiter);
       problem.absorbed.push(...absorbed);

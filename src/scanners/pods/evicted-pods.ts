@@ -1,12 +1,13 @@
 import { isEvicted, isTerminating, whyEnded } from '../../cluster/facts/pods.ts';
 import { workloadOf } from '../../cluster/facts/workloads.ts';
 import type { PodRecord, WorkloadRecord } from '../../cluster/records/index.ts';
-import { ifFound, known, type View } from '../../cluster/view.ts';
+import { ifFound, type View } from '../../cluster/view.ts';
 import { formatRef, type Ref, shortName } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
 import { distinct, groupBy } from '../order.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { evidence, kubectl, says } from '../wording.ts';
+import { unsettledPods } from './states.ts';
 
 const FEWEST = 5;
 
@@ -37,12 +38,12 @@ export const evictedPods: Scanner<Eviction> = {
   },
   needs: ['Pod'],
 
-  find: ({ view }) =>
+  find: (scan) =>
     inPiles(
-      known(view.list('Pod'))
+      unsettledPods(scan)
         .filter((pod) => isEvicted(pod) && !isTerminating(pod))
         .flatMap((pod): Eviction[] => {
-          const cause = workloadOf(view, pod);
+          const cause = workloadOf(scan.view, pod);
           const since = pod.disruption?.since ?? pod.readySince ?? pod.createdAt;
           const basis = pod.owner?.kind === 'ReplicaSet' ? (['ReplicaSet'] as const) : [];
           return cause ? [{ subject: pod, cause, severity: 'notice', after: 0, since, basis }] : [];

@@ -7,9 +7,11 @@ import { formatRef } from '../../model/ref.ts';
 import { eventsAbout, lastWarning } from '../events.ts';
 import { oncePerScan } from '../scan.ts';
 
-/** The few pods that are not simply running and ready. Only these can wait on anything. */
+/** The few pods that are neither running well nor finished well. Only these can wait on anything. */
 export const unsettledPods = oncePerScan(({ view }) =>
-  known(view.list('Pod')).filter((pod) => isTerminating(pod) || (!pod.ready && pod.phase !== 'Succeeded')),
+  known(view.list('Pod')).filter(
+    (pod) => isTerminating(pod) || pod.reason !== undefined || (!pod.ready && pod.phase !== 'Succeeded'),
+  ),
 );
 
 /** Meant to be running: neither finished nor being deleted. */

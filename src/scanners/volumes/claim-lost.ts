@@ -34,9 +34,13 @@ export const claimLost: Scanner<Symptom & { readonly subject: ClaimRecord }> = {
       })),
 
   explain({ view }, [{ subject: claim }]) {
-    const volume = ifFound(volumeOf(view, claim));
+    const volume = volumeOf(view, claim);
+    const taker = ifFound(volume)?.claim;
     const name = claim.volumeName ?? 'that it was bound to';
-    const fate = volume?.claim ? `is bound to another claim (${shortName(volume.claim)})` : 'is gone';
+    const fate =
+      volume === 'absent'
+        ? 'is gone'
+        : `is no longer bound to it${taker ? `, but to another claim named ${shortName(taker)}` : ''}`;
     const pods = livePodsOf(view, claim);
     const running = pods.filter((pod) => !isStarting(pod));
     const warning = lastWarning(view, claim);

@@ -2,7 +2,7 @@ import { MINUTE } from '../model/duration.ts';
 import { orderedId } from '../store/ids.ts';
 import { addMessage, latestMessage, ORDINARY, refreshMessages, URGENT } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
-import { groupBy } from './group-by.ts';
+import { groupBy } from '../scanners/order.ts';
 import { addToTimelines } from './moments.ts';
 import { amendIncidents, type LightRow } from './rows.ts';
 

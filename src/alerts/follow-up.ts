@@ -3,7 +3,7 @@ import { type Actor, LIVE_STATES } from '../model/request.ts';
 import { latestMessage } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
 import { announce, announceAlone } from './announce.ts';
-import { groupBy } from './group-by.ts';
+import { groupBy } from '../scanners/order.ts';
 import { readHolds } from './holds.ts';
 import { addToTimelines, postBulletin } from './moments.ts';
 import { openRows } from './reconcile.ts';

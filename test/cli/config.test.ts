@@ -62,6 +62,10 @@ test.each([
   [`${BASE}dryRun:`, /^f:3: dryRun must be true or false/],
   [`${BASE}digest: { timezone: Mars }`, /^f:3: .*time zone/],
   [`${BASE}slack: {}`, /^f:3: this is not valid YAML/],
+  [
+    `${BASE}clusters:\n  - { name: a, rancher: { url: "http://key:secret@127.0.0.1/v1" } }`,
+    /^f:4: \S+ must hold no key/,
+  ],
   ['- a', /^f:1: the config must be a set of keys/],
 ])('%j is refused with its line', (text, problem) => {
   expect(() => parseConfig(text, 'f')).toThrow(problem);

@@ -20,7 +20,11 @@ const slack = z.strictObject({
 });
 
 const rancher = z.strictObject({
-  url: z.url({ protocol: /^https?$/ }).describe("The environment's API URL."),
+  url: z
+    .url({ protocol: /^https?$/ })
+    // The config is recorded in the audit log, which is kept for ever.
+    .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), 'must hold no key. Put the keys in the environment')
+    .describe("The environment's API URL."),
   accessKeyEnv: z.string().default('RANCHER_ACCESS_KEY').describe('The variable that holds its access key.'),
   secretKeyEnv: z.string().default('RANCHER_SECRET_KEY').describe('The variable that holds its secret key.'),
 });

@@ -13,6 +13,8 @@ export interface Click {
   readonly value: string;
   readonly surface: Surface;
   readonly viewId?: string;
+  /** Set for a click on a reply in a thread. */
+  readonly threadTs?: string;
   readonly triggerId: string;
 }
 
@@ -37,6 +39,7 @@ const payload = z.object({
   user: z.object({ id: z.string() }),
   trigger_id: z.string().default(''),
   container: z.object({ is_ephemeral: z.boolean().optional() }).optional(),
+  message: z.object({ ts: z.string().optional(), thread_ts: z.string().optional() }).optional(),
   view: z.object({ id: z.string(), type: z.string().optional() }).optional(),
   actions: z.array(
     z.object({
@@ -49,13 +52,15 @@ const payload = z.object({
 
 /** The click, and the part of its action id that picks a handler. */
 export function parseClick(body: unknown): { id: string; click: Click } {
-  const { user, trigger_id, container, view, actions } = payload.parse(body);
+  const { user, trigger_id, container, message, view, actions } = payload.parse(body);
   const [action] = actions;
   const [id = '', variant = ''] = (action?.action_id ?? '').split(':');
   const inView = view?.type === 'home' ? 'home' : 'modal';
   const surface = view ? inView : container?.is_ephemeral ? 'private' : 'channel';
   const value = action?.value ?? action?.selected_option?.value ?? '';
-  return { id, click: { userId: user.id, variant, value, surface, viewId: view?.id, triggerId: trigger_id } };
+  // A message that has replies names itself as its thread, but is read in the channel.
+  const threadTs = message?.thread_ts === message?.ts ? undefined : message?.thread_ts;
+  return { id, click: { userId: user.id, variant, value, surface, viewId: view?.id, threadTs, triggerId: trigger_id } };
 }
 
 /** A value that holds JSON, or nothing if it is not what `schema` expects. */

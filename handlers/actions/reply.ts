@@ -48,7 +48,13 @@ export class Reply {
 
   #tell({ text, blocks }: Message, replace = false): Promise<unknown> | undefined {
     // Left unsaid, `replace_original` can overwrite the alert.
-    return this.#respond?.({ text, blocks, response_type: 'ephemeral', replace_original: replace });
+    return this.#respond?.({
+      text,
+      blocks,
+      response_type: 'ephemeral',
+      replace_original: replace,
+      thread_ts: this.#click.threadTs,
+    });
   }
 
   async #open(view: ModalView): Promise<string | undefined> {

@@ -50,6 +50,7 @@ test('each refusal says why, and leaves the alert as it was', async () => {
     expect(await isTold(person, () => person.click(request, 'approve'))).toMatch(why);
   }
   expect(await isTold(first, () => first.click(request, 'approve'))).toContain('your own request');
+  expect(nobody.ephemerals.map(({ thread_ts }) => thread_ts)).toEqual([undefined, alert!.ts]);
   expect(await states(bot)).toEqual(['requested']);
   expect(slack.message(alert!.ts)!.blocks).toEqual(alert!.blocks);
 });

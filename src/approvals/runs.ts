@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { Progress } from '../model/plan.ts';
 import type { FixRequest, LIVE_STATES, RequestState } from '../model/request.ts';
 import type { Lease } from '../store/leases.ts';
@@ -53,6 +54,16 @@ export function finishRun(tx: Tx, request: FixRequest, ending: Ending): Promise<
   const details = { approvers, written, seen: progress?.seen, pending: progress?.pending, ...ending.details };
   const change = { to: state, actor: requester, outcome, details, set: columnsOf(ending) };
   return move(tx, { ...request, state: 'running' }, change);
+}
+
+/** Adds to the outcome of a run that has ended, as when a replacement pod starts. */
+export async function extendOutcome(tx: Tx, request: FixRequest, news: string): Promise<void> {
+  await tx.db
+    .updateTable('requests')
+    .set({ outcome: sql`outcome || ${` ${news}`}` })
+    .where('id', '=', request.id)
+    .execute();
+  await announce(tx, request, 'outcome');
 }
 
 /** To a new holder of the cluster's lease, these are the runs that were interrupted. */

@@ -1,4 +1,4 @@
-import { announce } from '../approvals/move.ts';
+import { extendOutcome } from '../approvals/runs.ts';
 import type { View } from '../cluster/view.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import type { Plan, Progress } from '../model/plan.ts';
@@ -54,9 +54,9 @@ export async function followReplacements(setup: Setup, journal: Journal): Promis
     if (!progress?.worked) continue;
     const news = progress.seen.filter((line) => !journal.progress?.seen.includes(line));
     if (news.length === 0) continue;
+    const outcome = `${news.join('. ')}.`;
+    await journal.record({ action: 'run.observed', outcome }, (tx) => extendOutcome(tx, journal.request, outcome));
     await journal.observe(progress);
-    const event = { action: 'run.observed', outcome: `${news.join('. ')}.` };
-    await journal.record(event, (tx) => announce(tx, journal.request, 'outcome'));
   }
 }
 

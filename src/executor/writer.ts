@@ -11,8 +11,9 @@ import type { Lookout } from './lookout.ts';
 import { type Answer, sendStep } from './send.ts';
 import type { Setup } from './setup.ts';
 
-/** The least time from one step to the next: at most 40 a second. */
-const PACE = 25;
+/** The least time from one step to the next. A write sets controllers and drivers to work, and a dry run does not. */
+const WRITE_PACE = 25;
+const DRY_RUN_PACE = 5;
 const MOST_THROTTLING = 2 * MINUTE;
 const MOST_ATTEMPTS = 3;
 
@@ -42,7 +43,7 @@ export class Writer {
   /** Tries a step as a server-side dry run. Gives the words of a disruption budget that would block it. */
   async rehearse(approved: Step): Promise<string | undefined> {
     const { client, store } = this.#setup;
-    const final = await this.#persist(approved, async (step) => {
+    const final = await this.#persist(approved, DRY_RUN_PACE, async (step) => {
       await haltIfPaused(store.db);
       return sendStep(client, step, this.#journal.request.id, true);
     });
@@ -53,7 +54,7 @@ export class Writer {
 
   async write(approved: Step): Promise<void> {
     const journal = this.#journal;
-    const final = await this.#persist(approved, (step) => this.#send(step));
+    const final = await this.#persist(approved, WRITE_PACE, (step) => this.#send(step));
     if (!final) return;
     const { step, answer } = final;
     this.#lookout.finish(step);
@@ -67,7 +68,7 @@ export class Writer {
   }
 
   /** Repeats only what was certainly not written, and only on fresh guards. Gives nothing for a skipped step. */
-  async #persist(approved: Step, send: (step: Step) => Promise<Answer>): Promise<Final | undefined> {
+  async #persist(approved: Step, pace: number, send: (step: Step) => Promise<Answer>): Promise<Final | undefined> {
     let attempts = 0;
     let throttled = 0;
     for (;;) {
@@ -75,7 +76,7 @@ export class Writer {
       haltIfStopping(this.#setup);
       const step = await this.#lookout.current(approved);
       if (!step) return undefined;
-      this.#nextAt = performance.now() + PACE;
+      this.#nextAt = performance.now() + pace;
       const answer = await send(step);
       if (answer.type === 'throttled') {
         throttled += answer.wait;

@@ -33,9 +33,10 @@ function patchWords({ target, change, operations }: Patch): string[] {
   const address = addressOf(target);
   switch (change.type) {
     case 'add-taint':
-      return ['taint', ...address, `${change.key}=${FENCE.value}:${FENCE.effect}`];
+      // `taint` alone does not take `kind/name`.
+      return ['taint', 'node', target.name, `${change.key}=${FENCE.value}:${FENCE.effect}`];
     case 'remove-taint':
-      return ['taint', ...address, `${change.key}-`];
+      return ['taint', 'node', target.name, `${change.key}-`];
     case 'cordon':
     case 'uncordon':
       return [change.type, ...address];

@@ -3,6 +3,7 @@ import { pause } from '../../src/approvals/pause.ts';
 import type { ApiResponse } from '../../src/cluster/live/client.ts';
 import { pathOf } from '../../src/cluster/live/paths.ts';
 import { MINUTE } from '../../src/model/duration.ts';
+import { barePod } from '../../src/sandbox/cluster/workloads.ts';
 import { acquireLease, LEASE_LIFE } from '../../src/store/leases.ts';
 import { StoreUnavailable } from '../../src/store/store.ts';
 import { executorRig, isStep, tap } from '../support/executor.ts';
@@ -231,7 +232,7 @@ describe.skipIf(await noControlPlane())('when things go wrong', () => {
     expect((await rig.run(await stage.cordon())).state).toBe('succeeded');
   });
 
-  test('runs take turns, and one that waits for a replacement holds up no other', async () => {
+  test('runs take turns, and a replacement is reported later, without holding up the next', async () => {
     const { api } = stage.plane;
     const plan = await stage.fence();
     const [pod] = plan.displaces;
@@ -249,5 +250,10 @@ describe.skipIf(await noControlPlane())('when things go wrong', () => {
     expect(first).toMatchObject({ state: 'succeeded', progress: { settling: true } });
     expect(second.state).toBe('succeeded');
     expect(second.startedAt).toBeGreaterThanOrEqual(first.endedAt!);
+
+    await api.create(barePod({ namespace: 'default', name: pod.name, podSpec: { nodeName: 'elsewhere' } }));
+    await api.patch(`${pathOf('Pod', pod)}/status`, { status: { phase: 'Running' } });
+    const outcome = `${first.outcome} default/${pod.name} is running on elsewhere.`;
+    await expect.poll(() => rig.read(fence)).toMatchObject({ outcome, progress: { settling: false } });
   });
 });

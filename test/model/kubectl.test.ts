@@ -17,7 +17,7 @@ test.each([
   [{ verb: 'patch', target: node, change: { type: 'cordon' } }, 'kubectl cordon node/worker-2'],
   [
     { verb: 'patch', target: node, change: { type: 'add-taint', key: 'k' } },
-    'kubectl taint node/worker-2 k=nodeshutdown:NoExecute',
+    'kubectl taint node worker-2 k=nodeshutdown:NoExecute',
   ],
   [{ verb: 'delete', target: pod }, 'kubectl delete pod/db-0 -n shop'],
   [{ verb: 'delete', target: pod, gracePeriodSeconds: 0 }, 'kubectl delete pod/db-0 -n shop --grace-period=0 --force'],

@@ -22,7 +22,7 @@ export interface Symptom {
   readonly basis?: readonly Kind[];
 }
 
-export type FixName =
+type FixName =
   | 'fence-node'
   | 'unfence-node'
   | 'cordon-node'

@@ -11,7 +11,7 @@ export type ApiObject = Record<string, any>;
 
 export const NOW = Date.parse('2026-03-02T12:00:00Z');
 export const DRIVER = 'disk.csi.example';
-export const NAMESPACE = 'shop';
+const NAMESPACE = 'shop';
 
 export function timeAgo(age: string): number {
   return age.startsWith('-') ? NOW + parseDuration(age.slice(1))! : NOW - parseDuration(age)!;

@@ -6,7 +6,7 @@ import { isFound, type View } from '../view.ts';
 export const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
 
 /** Nodes that went down within this time of each other went down together. */
-export const TOGETHER = 30 * MINUTE;
+const TOGETHER = 30 * MINUTE;
 
 /** `True`, `False` or `Unknown`. A node that has never reported is `Unknown`. */
 export function readiness(node: NodeRecord): string {

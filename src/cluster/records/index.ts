@@ -29,7 +29,6 @@ export type {
   BudgetRecord,
   ClaimRecord,
   EventRecord,
-  LeaseRecord,
   MachineRecord,
   NamespaceRecord,
   NodeRecord,

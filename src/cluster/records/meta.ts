@@ -4,7 +4,7 @@ import { share, shareText } from './share.ts';
 
 export type Labels = Readonly<Record<string, string>>;
 
-export interface Owner {
+interface Owner {
   readonly kind: string;
   readonly name: string;
   readonly uid?: string;

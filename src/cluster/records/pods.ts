@@ -26,7 +26,7 @@ export interface Container {
   readonly lastReason?: string;
 }
 
-export interface PodClaim {
+interface PodClaim {
   readonly name: string;
   /** The volume's name inside the pod. */
   readonly volume: string;
@@ -35,13 +35,13 @@ export interface PodClaim {
 }
 
 /** What a volume that is no claim is made from. */
-export interface PodSource {
+interface PodSource {
   readonly volume: string;
   readonly kind: 'Secret' | 'ConfigMap' | 'NFSServer' | 'CSIDriver';
   readonly name: string;
 }
 
-export interface Placement {
+interface Placement {
   readonly nodeSelector: Selector;
   /** Required node affinity. */
   readonly terms: readonly Selector[];

@@ -8,8 +8,8 @@ import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
 import { byName, distinct } from '../order.ts';
-import { isLive, unsettledPods } from '../pods/states.ts';
-import { oncePerRecord, type Scan } from '../scan.ts';
+import { isLive } from '../pods/states.ts';
+import { oncePerRecord } from '../scan.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, oneOrMany, podsOnNodeCommand, says } from '../wording.ts';
 import { type Activity, activityOf, cordonedSince, updateError } from './activity.ts';
@@ -56,9 +56,9 @@ export const drainOf = oncePerRecord(({ view }, node: NodeRecord): Drain | undef
   return drained ? { activity: { text: 'cordoned and otherwise drained' }, blocked } : undefined;
 });
 
-function unreadyUnder(scan: Scan, { namespace, selector }: BudgetRecord): PodRecord[] {
-  const covered = (pod: PodRecord): boolean => pod.namespace === namespace && matchesLabels(selector ?? [], pod.labels);
-  return byName(unsettledPods(scan).filter((pod) => isLive(pod) && covered(pod)));
+function unreadyUnder(view: View, { namespace = '', selector = [] }: BudgetRecord): PodRecord[] {
+  const pods = known(view.find('podsInNamespace', namespace));
+  return byName(pods.filter((pod) => !pod.ready && isLive(pod) && matchesLabels(selector, pod.labels)));
 }
 
 function adviceFor(budget: BudgetRecord, unready: readonly PodRecord[]): string {
@@ -107,7 +107,7 @@ export const drainBlocked: Scanner<DrainSymptom> = {
     const pods = symptoms.flatMap((symptom) => symptom.pods);
     const overlapping = byName(pods.slice(0, 1).flatMap((pod) => known(budgetsOf(scan.view, pod))));
     const overlaps = overlapping.length > 1;
-    const unready = budget.healthy > budget.needed ? [] : unreadyUnder(scan, budget);
+    const unready = budget.healthy > budget.needed ? [] : unreadyUnder(scan.view, budget);
     const rule = `${shortName(budget)}${budget.rule ? ` (${budget.rule})` : ''}`;
     const verdict =
       budget.allowed === 0

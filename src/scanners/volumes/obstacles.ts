@@ -39,7 +39,7 @@ function nodesReporting(view: View, volume: VolumeRecord | undefined): string[] 
 function needOf(view: View, pod: PodRecord, claim: ClaimRecord): Need {
   const volume = ifFound(volumeOf(view, claim));
   const listing = claim.volumeName ? view.find('attachmentsOfVolume', claim.volumeName) : [];
-  const attachments = byName(known(listing));
+  const attachments = known(listing);
   const attachment = attachments.find(({ nodeName }) => nodeName === pod.nodeName);
   const onlyInStatus = listing === 'unread' || (attachments.length === 0 && !volume?.csi);
   const nodeNames = onlyInStatus ? nodesReporting(view, volume) : attachments.map(({ nodeName }) => nodeName);

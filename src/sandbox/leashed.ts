@@ -6,7 +6,7 @@ import { basename, join } from 'node:path';
 
 // Each script waits for its standard input to close. The kernel closes it however this process ends, even by kill -9.
 const KILL_ON_CLOSE = 'exec 3<&0; (read _ <&3; kill -s KILL 0) & exec "$@" </dev/null 3<&-';
-const REMOVE_ON_CLOSE = 'read _; rm -rf "$1" || { sleep 1; rm -rf "$1"; }';
+const REMOVE_ON_CLOSE = 'read _; command -p rm -rf "$1" || { command -p sleep 1; command -p rm -rf "$1"; }';
 
 /** A program, in a process group of its own, that cannot outlive this process. */
 export class Leashed {

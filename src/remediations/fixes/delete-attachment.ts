@@ -35,7 +35,7 @@ export const deleteAttachment: Fix<'delete-attachment'> = {
         text: `Delete ${describeAttachment(attachment)}`,
       })),
       warnings: [`If the machine of ${name} is still running, its disks are pulled from under it.`],
-      vouch: { statement: `The machine of ${name} is gone`, name, howToCheck: howToCheck(undefined) },
+      vouch: { statement: `the machine of ${name} is gone`, name, howToCheck: howToCheck(undefined) },
     };
   },
 

@@ -59,7 +59,7 @@ function fromNode(view: View, node: NodeRecord): Draft | undefined {
     steps: [removal(node, finalizer, node.name, sameReadiness(node))],
     removes: pods,
     warnings: [NO_UNDO, ...(pods.length > 0 ? [`These pods go with the node: ${named(pods)}.`] : [])],
-    vouch: vouchForMachine(view, node, `The machine of ${node.name} is gone`),
+    vouch: vouchForMachine(view, node, `the machine of ${node.name} is gone`),
   };
 }
 

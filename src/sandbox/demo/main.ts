@@ -1,5 +1,4 @@
 import { constants } from 'node:os';
-import { relative } from 'node:path';
 import { styleFor } from '../../cli/scan/style.ts';
 import { Failure } from '../../model/failure.ts';
 import { shellQuote } from '../../model/kubectl.ts';
@@ -48,10 +47,10 @@ function scenarioById(id: string): Scenario {
 }
 
 function invite({ slack, stage: { cluster }, database, logFile }: Demo, narrator: Narrator): void {
-  const [, program = ''] = process.argv;
-  const self = program.endsWith('.js') ? `node ${shellQuote(relative('.', program))}` : shellQuote(program);
+  // In a clone, `stuckbot` is not on PATH.
+  const self = shellQuote(process.argv[1] ?? 'stuckbot');
   narrator.heading(`Open ${slack.url} and follow the guide there.`);
-  narrator.heading('To look behind it, from another terminal in this folder:');
+  narrator.heading('To look behind it, from another terminal:');
   narrator.commands([
     ...(cluster ? [`kubectl --kubeconfig ${shellQuote(cluster.kubeconfig)} get nodes,pods -A -o wide`] : []),
     `STUCKBOT_DATABASE=${shellQuote(database)} ${self} audit list`,

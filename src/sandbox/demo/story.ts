@@ -11,7 +11,7 @@ import { powerLoss } from '../scenarios/power-loss.ts';
 import type { Scenario } from '../scenarios/scenario.ts';
 import { plainText } from '../slack/blocks/plain-text.ts';
 import type { Message } from '../slack/messages.ts';
-import { isTold, opens } from '../slack/people/answers.ts';
+import { isTold } from '../slack/people/answers.ts';
 import { USERS } from '../slack/workspace.ts';
 import type { Demo } from './demo.ts';
 import type { Narrator } from './narrator.ts';
@@ -98,10 +98,10 @@ class Story {
 
   async #request(alert: Message, fix: FixId, node: string): Promise<void> {
     const person = this.#demo.slack.as(USERS.firstOnCall);
-    const plan = await opens(person, alert, `fix:${fix}`);
-    this.#narrator.quote(plainText(plan));
-    const vouches = plan.blocks.some(({ block_id }) => block_id === 'name');
-    await person.submit(vouches ? { name: node, checked: 'Its console shows it powered off' } : {});
+    const answer = await isTold(person, () => person.click(alert, `fix:${fix}`));
+    this.#narrator.quote(answer);
+    if (!answer.startsWith('Review the fix')) throw new Error(`${fix} was refused: ${answer}`);
+    await person.submit({ name: node, checked: 'Its console shows it powered off' });
   }
 
   async #outcome(alert: Message, fix: FixId): Promise<void> {

@@ -1,8 +1,9 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import { pipeline } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
+import { createGunzip } from 'node:zlib';
 import { formatDuration, SECOND } from '../../model/duration.ts';
+import { Failure } from '../../model/failure.ts';
 import type { Access, Credential } from './access/access.ts';
 import { Credentials } from './access/credentials.ts';
 import { ServerClock } from './clock.ts';
@@ -79,6 +80,7 @@ export class ApiClient {
     try {
       return await this.#persist({ ...request, signal: call.signal }, performance.now() + timeout, reader);
     } catch (error) {
+      if (error instanceof Failure) throw error;
       throw noAnswer(call.signal.aborted ? call.signal.reason : error, this.#access);
     } finally {
       clearTimeout(timer);
@@ -146,10 +148,10 @@ export function retryAfter({ status, headers }: ApiResponse): number | undefined
 }
 
 async function readBody(answer: IncomingMessage): Promise<unknown> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of answer) chunks.push(chunk);
-  const bytes = Buffer.concat(chunks);
-  const text = (answer.headers['content-encoding'] === 'gzip' ? await promisify(gunzip)(bytes) : bytes).toString();
+  // An error anywhere in the pipeline also ends the loop below.
+  const body = answer.headers['content-encoding'] === 'gzip' ? pipeline(answer, createGunzip(), () => {}) : answer;
+  let text = '';
+  for await (const chunk of body.setEncoding('utf8')) text += chunk;
   try {
     return JSON.parse(text);
   } catch {

@@ -1,14 +1,14 @@
 import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import https from 'node:https';
 import { isIP } from 'node:net';
-import { checkServerIdentity, type SecureContextOptions } from 'node:tls';
+import { checkServerIdentity } from 'node:tls';
 import { HttpProxyAgent, HttpsProxyAgent } from 'hpagent';
 import { SECOND } from '../../model/duration.ts';
 import type { Credential, Endpoint } from './access/access.ts';
 import { hostOf } from './access/proxy.ts';
 
 /** Idle connections are closed before a load balancer would drop them without a word. */
-const POOL = { keepAlive: true, timeout: 15 * SECOND };
+const LONGEST_IDLE = 15 * SECOND;
 
 export interface Exchange {
   readonly method: string;
@@ -37,8 +37,9 @@ export class Transport {
     signal.throwIfAborted();
     return new Promise((resolve, reject) => {
       const request = (server.protocol === 'https:' ? https : http).request({
-        ...tlsOptions(this.#endpoint, credential),
         agent,
+        cert: credential.cert,
+        key: credential.key,
         protocol: server.protocol,
         host: hostOf(server),
         port: server.port,
@@ -77,22 +78,21 @@ export class Transport {
   }
 }
 
-async function agentFor({ server, proxy }: Endpoint): Promise<http.Agent> {
+async function agentFor(endpoint: Endpoint): Promise<http.Agent> {
+  const { server, proxy } = endpoint;
   const secure = server.protocol === 'https:';
-  if (!proxy) return secure ? new https.Agent(POOL) : new http.Agent(POOL);
-  if (proxy.protocol.startsWith('http')) return new (secure ? HttpsProxyAgent : HttpProxyAgent)({ ...POOL, proxy });
+  const options = { ...tlsOptions(endpoint), keepAlive: true, timeout: LONGEST_IDLE };
+  if (!proxy) return secure ? new https.Agent(options) : new http.Agent(options);
+  if (proxy.protocol.startsWith('http')) return new (secure ? HttpsProxyAgent : HttpProxyAgent)({ ...options, proxy });
   const { SocksProxyAgent } = await import('socks-proxy-agent');
-  // kubectl lets the proxy resolve names, which this library spells socks5h.
-  return new SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), { keepAlive: true });
+  // kubectl lets the proxy resolve names, which this library spells socks5h. Its timeout would also cut quiet watches.
+  return new SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), { ...options, timeout: undefined });
 }
 
-function tlsOptions(endpoint: Endpoint, { cert, key }: Credential): https.RequestOptions & SecureContextOptions {
-  const { server, ca, insecure, tlsServerName, proxy } = endpoint;
+function tlsOptions({ server, ca, insecure, tlsServerName, proxy }: Endpoint): https.AgentOptions {
   const name = tlsServerName ?? hostOf(server);
   return {
     ca,
-    cert,
-    key,
     rejectUnauthorized: !insecure,
     // As in kubectl, the authority need not be a root.
     allowPartialTrustChain: true,

@@ -139,6 +139,11 @@ describe.skipIf(!tools || (await noControlPlane()))('connecting', () => {
       expect(tunnel.asked).toEqual([{ target: `127.0.0.1:${port()}` }]);
     });
 
+    it.each(['http', 'socks5'] as const)('a proxy-url of %s, still checking the certificate', async (scheme) => {
+      const cluster = { server: 'https://127.0.0.2', 'proxy-url': (await testTunnel(scheme, port())).url };
+      expect(await failureOf(clientWith({ cluster }).then(reach))).toContain('its certificate is for another name');
+    });
+
     it('HTTPS_PROXY and tls-server-name, asking for gzip since the server is far away', async () => {
       const tunnel = await testTunnel('http', port());
       const cluster = { server: 'https://api.stuckbot.invalid:6443', 'tls-server-name': 'kubernetes.default.svc' };

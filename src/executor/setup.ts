@@ -12,7 +12,7 @@ export interface Identity {
 }
 
 /** Windows are in milliseconds. */
-export interface Budgets {
+interface Budgets {
   readonly highRiskRuns: number;
   readonly highRiskWindow: number;
   /** The share of the nodes that may be cordoned within the window. One node always may. */

@@ -51,6 +51,11 @@ export class Table<K extends Kind> {
     return record ?? (this.#odd.has(shortName({ name, namespace })) ? 'unread' : 'absent');
   }
 
+  /** Whether its listings leave nothing out. */
+  get isWhole(): boolean {
+    return this.#odd.size === 0;
+  }
+
   all(): readonly Records[K][] {
     if (this.#all) return this.#all;
     const all: Records[K][] = [];

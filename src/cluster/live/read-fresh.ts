@@ -60,12 +60,12 @@ class RecordingView implements View {
   }
 
   list<K extends Kind>(kind: K): Listing<Records[K]> {
-    return this.#table<K>({ kind })?.all() ?? 'unread';
+    return this.#wholeTable<K>({ kind })?.all() ?? 'unread';
   }
 
   find<I extends IndexName>(index: I, key: string): Listing<Indexed<I>> {
     const definition = INDEXES[index];
-    const table = this.#table({ kind: definition.kind, ...definition.scope(key) });
+    const table = this.#wholeTable({ kind: definition.kind, ...definition.scope(key) });
     return (table?.find(index, key) as readonly Indexed<I>[] | undefined) ?? 'unread';
   }
 
@@ -90,6 +90,14 @@ class RecordingView implements View {
     };
     await Promise.all(Array.from({ length: SIDE_BY_SIDE }, work));
     this.now = this.#client.now();
+  }
+
+  /** A scan can skip an odd object. A guard cannot: it may be the pod that holds the disk. */
+  #wholeTable<K extends Kind>(read: Read): Table<K> | undefined {
+    const table = this.#table<K>(read);
+    if (!table || table.isWhole) return table;
+    this.#reasons.set(kindInfo(read.kind).name, 'one of them makes no sense to stuckbot');
+    return undefined;
   }
 
   /** The widest read that covers this one answers it, so that answers agree with each other. */

@@ -168,18 +168,23 @@ describe.skipIf(await noControlPlane())('a live cluster', () => {
         impossible: view.get('Node', 'node-100/status'),
         missingCustom: view.get('OpenShiftMachine', 'gone', 'no-such-namespace'),
         odd: view.get('OpenShiftMachine', 'odd', namespace),
+        listWithOdd: view.list('OpenShiftMachine'),
         unserved: view.get('BareMetalHost', 'gone', namespace),
         forbidden: view.get('Pod', 'gone', namespace),
-        gaps: view.unread().map(({ kind }) => kind),
+        gaps: view
+          .unread()
+          .map(({ kind }) => kind)
+          .sort(),
       }));
       expect(answers).toEqual({
         missing: 'absent',
         impossible: 'absent',
         missingCustom: 'absent',
         odd: 'unread',
+        listWithOdd: 'unread',
         unserved: 'unread',
         forbidden: 'unread',
-        gaps: ['Pod'],
+        gaps: ['Machine', 'Pod'],
       });
     });
 

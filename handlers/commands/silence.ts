@@ -30,7 +30,7 @@ export const silence: Command = {
     const added = await addSilence(deps.store, { scope, reason: wish.reason, by: allowed.actor }, wish.duration);
     const covered = count(await countCovered(deps.store.db, scope), 'open incident');
     return sentence(
-      md`Silenced ${silenceLine(added)}\nIt covers ${covered} now. Whatever is still open when it ends is announced then.`,
+      md`${silenceLine(added)}\nIt covers ${covered} now. Whatever is still open when it ends is announced then.`,
     );
   },
 };

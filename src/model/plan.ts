@@ -53,6 +53,7 @@ export interface Vouch {
   /** The name that the person types, to show that they checked the right thing. */
   readonly name: string;
   readonly providerId?: string;
+  /** Advice and then, on a line of its own, any command that shows it. */
   readonly howToCheck: string;
   /** The last sign of life. A later one voids the vouch. */
   readonly lastSeen?: number;

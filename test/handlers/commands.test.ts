@@ -49,7 +49,7 @@ test('a typo gets a suggestion', async () => {
 test('why says when something waits but is not yet overdue', async () => {
   const { first } = await onCall([healthy(), node('worker-3', { silent: '2m' }), pod('web-0', { node: 'worker-3' })]);
   expect(plainText(await first.ask('/stuck why web-0'))).toMatch(
-    /not yet overdue.*worker-3.*an incident at 2026-03-02 12:03/s,
+    /not yet overdue.*worker-3.*until 2026-03-02 12:03 UTC, it becomes an incident/s,
   );
 });
 

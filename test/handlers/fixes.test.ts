@@ -21,7 +21,7 @@ test('the plan shows its steps, their kubectl, and what must be vouched for', as
   const { slack, bot, first } = await onCall(critical);
   const plan = plainText(await opens(first, slack.messages()[0], 'fix:fence-node'));
   expect(plan).toMatch(
-    /high risk.*kubectl taint node\/worker-2 node.kubernetes.io\/out-of-service.*shop\/db-worker-2.*example:\/\/worker-2/s,
+    /high risk.*kubectl taint node worker-2 node.kubernetes.io\/out-of-service.*shop\/db-worker-2.*example:\/\/worker-2/s,
   );
   expect((await first.submit({ name: 'worker-3', checked: 'console' })).errors).toEqual({
     name: expect.stringContaining('worker-2'),

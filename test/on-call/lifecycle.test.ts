@@ -69,7 +69,7 @@ describe('one message', () => {
   test('is closed as ignored when an annotation says so', async () => {
     const { channel, becomes } = await onCall(warning);
     await becomes([healthy(), node('worker-2', { silent: '20m', annotations: { 'stuckbot/ignore': 'true' } })]);
-    expect(channel()).toEqual([expect.stringContaining('Ignored by config or annotation')]);
+    expect(channel()).toEqual([expect.stringContaining('ignored by config or annotation')]);
   });
 
   test('offers no fix where there are no roles', async () => {
@@ -246,6 +246,6 @@ describe('a bot that cannot see', () => {
     expect(channel().slice(1)).toEqual([expect.stringContaining('No replica has scanned it')]);
     world.passed += 8 * 24 * 3_600_000;
     await look();
-    expect(channel()[0]).toContain('Closed, as nothing scans its cluster');
+    expect(channel()[0]).toContain('closed, as nothing scans its cluster');
   });
 });

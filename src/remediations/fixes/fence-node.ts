@@ -49,7 +49,7 @@ export const fenceNode: Fix<'fence-node'> = {
       risk: 'high',
       label: holdsVolumes ? 'Release its volumes' : 'Release its pods',
       title: `Fence ${node.name}`,
-      summary: `Marks ${node.name} as out of service. Kubernetes then removes ${count(evicted.length, 'pod')} from it without waiting for the node${holdsVolumes ? ', and detaches their volumes so that they can start elsewhere' : ''}.`,
+      summary: `Marks ${node.name} as out of service. Kubernetes then removes ${count(evicted.length, 'pod')} from it without waiting for the node${holdsVolumes ? ', and detaches the volumes so that another node can use them' : ''}.`,
       steps: [addTaint(node, view.now)],
       removes: pods.filter(leaves),
       displaces: [...evicted.map(displacedPod), ...releasedAttachments(view, node, tolerant)],

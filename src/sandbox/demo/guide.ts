@@ -11,12 +11,18 @@ import type { Demo } from './demo.ts';
 import { hasWorked, requestsFor } from './sightings.ts';
 import { statusOf } from './status.ts';
 
+const A_RECORDING = { label: 'Cluster', value: 'Only a recording', tone: 'waiting' } as const;
+
 /** Keeps the page's side panel in step with what has really happened. */
 export function keepGuide(demo: Demo, log: Logger): Running {
   const levers = new Levers(demo);
   return repeat('Updating the guide', SECOND / 2, log, async () => {
     const [steps, status] = await Promise.all([stepsOf(demo), demo.stage.look(statusOf)]);
-    demo.slack.guide({ steps, status: [...status, ...levers.status()], actions: levers.actions() });
+    demo.slack.guide({
+      steps,
+      status: [...(demo.stage.cluster ? [] : [A_RECORDING]), ...status, ...levers.status()],
+      actions: levers.actions(),
+    });
   });
 }
 
@@ -49,9 +55,11 @@ async function stepsOf(demo: Demo): Promise<Guide['steps']> {
 interface Lever {
   readonly label: string;
   pull(): Promise<void>;
+  /** The lever that takes its place. */
+  next?(): Lever;
 }
 
-/** What a visitor can do to the cluster, each thing once. */
+/** What a visitor can do to the cluster. */
 class Levers {
   readonly #ready = new Set<Lever>();
   readonly #moving = new Set<Lever>();
@@ -59,7 +67,9 @@ class Levers {
   constructor({ stage: { cluster }, scenarios }: Demo) {
     if (!cluster) return;
     const { node } = powerLoss;
-    this.#ready.add({ label: `Power ${node} back on`, pull: () => cluster.kubelets.powerOn(node) });
+    const on: Lever = { label: `Power ${node} back on`, pull: () => cluster.kubelets.powerOn(node), next: () => off };
+    const off: Lever = { label: `Cut ${node}’s power`, pull: () => cluster.kubelets.powerOff(node), next: () => on };
+    this.#ready.add(on);
     for (const scenario of SCENARIOS.filter((each) => !scenarios.includes(each)))
       this.#ready.add({ label: scenario.label, pull: () => scenario.start(cluster) });
   }
@@ -76,5 +86,6 @@ class Levers {
     if (!this.#ready.delete(lever)) return;
     this.#moving.add(lever);
     await lever.pull().finally(() => this.#moving.delete(lever));
+    if (lever.next) this.#ready.add(lever.next());
   }
 }

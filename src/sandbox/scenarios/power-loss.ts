@@ -19,7 +19,7 @@ export const postgres = {
 
 export const powerLoss = {
   id: 'power-loss',
-  label: 'Cut the power to a node',
+  label: 'Cut a node’s power',
   story: `${NODE} loses power while it holds the database's volume, and the pod never starts anywhere else.`,
   incident: 'node-down',
   node: NODE,

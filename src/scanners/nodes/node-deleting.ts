@@ -4,6 +4,7 @@ import { kindInfo } from '../../cluster/kinds.ts';
 import type { Meta, NodeRecord } from '../../cluster/records/index.ts';
 import { isFound, known, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
+import { listed } from '../../model/words.ts';
 import { lastWarning } from '../events.ts';
 import { byName, distinct } from '../order.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
@@ -22,14 +23,16 @@ export function isHeld({ deletedAt, finalizers }: Meta): boolean {
   return deletedAt !== undefined && finalizers.length > 0;
 }
 
-function whatStandsBehind(view: View, node: NodeRecord): { text: string; gone: boolean }[] {
+function whatStandsBehind(view: View, node: NodeRecord): { kind: string; text: string; gone: boolean }[] {
   return distinct([namedMachine(node), namedHost(node), namedNodeClaim(node)]).map((named) => {
     const found = lookUp(view, named);
-    const its = `Its ${kindInfo(named.kind).name} ${named.name}`;
-    if (isFound(found)) return { text: `${its} still exists${found.error ? ` (${found.error})` : ''}.`, gone: false };
+    const kind = kindInfo(named.kind).name;
+    const its = `Its ${kind} ${named.name}`;
+    if (isFound(found))
+      return { kind, text: `${its} still exists${found.error ? ` (${found.error})` : ''}.`, gone: false };
     return found === 'absent'
-      ? { text: `${its} is gone.`, gone: true }
-      : { text: `${its} could not be read, so it may still exist.`, gone: false };
+      ? { kind, text: `${its} is gone.`, gone: true }
+      : { kind, text: `${its} could not be read, so it may still exist.`, gone: false };
   });
 }
 
@@ -63,6 +66,7 @@ export const nodeDeleting: Scanner<Symptom & { readonly subject: NodeRecord }> =
   explain(scan, [{ subject: node, since }]) {
     const behind = whatStandsBehind(scan.view, node);
     const abandoned = behind.length > 0 && behind.every(({ gone }) => gone);
+    const kinds = behind.map(({ kind }) => kind);
     const warning = lastWarning(scan.view, node, /^(?!NodeNotReady)/);
     const { volumes } = holdingsOf(scan, node);
     return {
@@ -70,7 +74,9 @@ export const nodeDeleting: Scanner<Symptom & { readonly subject: NodeRecord }> =
       chain: [
         { text: `${node.name} cannot finish deleting`, since },
         { text: `held by ${finalizersOf(node)}` },
-        ...(abandoned ? [{ text: 'what stood behind the node is gone, so nothing will remove that' }] : []),
+        ...(abandoned
+          ? [{ text: `its ${listed(kinds)} ${kinds.length > 1 ? 'are' : 'is'} gone, so nothing will free it` }]
+          : []),
       ],
       explanation: [
         `${node.name} was deleted and stays because of ${finalizersOf(node)}.`,

@@ -68,10 +68,13 @@ export const nodeDown: Scanner<NodeSymptom> = {
     const held = volumes.length > 0 ? count(volumes.length, 'volume') : 'volumes';
     const stays = holdsVolume && !isFenced(node);
     return {
-      title: holdsVolume ? `${node.name} is ${state} and holds ${held}` : `${node.name} is ${state}`,
+      title: holdsVolume
+        ? `${node.name} is ${state} and holds ${held}`
+        : `${node.name} is ${state}${isFenced(node) ? ', and fenced' : ''}`,
       chain: [
         { text: `${node.name} ${silent ? 'is silent' : 'reports that it is not ready'}`, since },
         ...(stays ? [{ text: 'Kubernetes will not release its volumes by itself' }] : []),
+        ...(isFenced(node) && !holdsVolume ? [{ text: 'it is fenced, and holds no volume' }] : []),
       ],
       explanation: [
         silent

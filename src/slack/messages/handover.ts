@@ -31,7 +31,7 @@ export function handoverMessage(handover: Handover): Message {
   const pending = someLines(
     requests,
     3,
-    (request) => md`${requestHeadline(request).clip(150)} · ${requestStatus(request).clip(250)}`,
+    (request) => md`${requestHeadline(request).clip(150)}\n${requestStatus(request).clip(250)}`,
   );
   return message(
     verdict(handover),
@@ -56,7 +56,7 @@ export function homeView(handover: Handover, look: Look): HomeView {
       ...requests.slice(0, 3).flatMap(requestCard),
       requests.length > 3 && context(`and ${requests.length - 3} more, in their threads`),
     ],
-    silences: silences.length > 0 ? silenceRows(silences, 8) : [],
+    silences: silences.length > 0 ? [requests.length > 0 && DIVIDER, ...silenceRows(silences, 8)] : [],
   });
   return { type: 'home', blocks: present(blocks) };
 }
@@ -100,7 +100,7 @@ function requestCard(request: FixRequest): Blocks {
 }
 
 export function silenceLine({ id, scope, endsAt, by, reason }: Silence): Markup {
-  return md`🔕 ${code(formatScope(scope), 150)} until ${time(endsAt)} · ${name(by)} · id ${code(id)} · ${clip(reason, 200)}`;
+  return md`🔕 ${name(by)} silenced ${code(formatScope(scope), 150)} until ${time(endsAt)}: ${clip(reason, 200)} (id ${code(id)})`;
 }
 
 function silenceRows(silences: readonly Silence[], most: number): Blocks {

@@ -1,3 +1,4 @@
+import { MINUTE } from '../../model/duration.ts';
 import type { Incident } from '../../model/incident.ts';
 import type { Plan } from '../../model/plan.ts';
 import { type Ref, shortName } from '../../model/ref.ts';
@@ -17,10 +18,10 @@ const MOST_LINKS = 6;
 const INDENT = '\u2003';
 
 const CLOSED = {
-  resolved: ['✅', 'Resolved'],
-  superseded: ['↪️', 'Part of a deeper incident since'],
-  ignored: ['🔕', 'Ignored by config or annotation since'],
-  abandoned: ['❔', 'Closed, as nothing scans its cluster,'],
+  resolved: ['✅', 'resolved'],
+  superseded: ['↪️', 'part of a deeper incident since'],
+  ignored: ['🔕', 'ignored by config or annotation since'],
+  abandoned: ['❔', 'closed, as nothing scans its cluster,'],
 } as const;
 
 export function headline(tracked: Tracked): Markup {
@@ -28,7 +29,8 @@ export function headline(tracked: Tracked): Markup {
   if (status === 'resolved') return md`${CLOSED.resolved[0]} ${bold(`Resolved: ${facts.title}`)}`;
   if (status === 'superseded') return md`${CLOSED.superseded[0]} ${bold(`Superseded: ${facts.title}`)}`;
   if (status !== 'open') return md`${CLOSED[status][0]} ${bold(facts.title)}`;
-  return md`${clearSince === undefined ? ICONS[severity] : '🟢'} ${bold(facts.title)}`;
+  if (clearSince !== undefined) return md`🟢 ${bold(`Looks clear: ${facts.title}`)}`;
+  return md`${ICONS[severity]} ${bold(facts.title)}`;
 }
 
 export function statusLine({ facts, severity, status, closedAt, clearSince, ack, snooze }: Tracked): Markup {
@@ -39,12 +41,17 @@ export function statusLine({ facts, severity, status, closedAt, clearSince, ack,
   return join([...where, clear, ack && md`👀 acknowledged by ${user(ack.by)}`, snoozed], ' · ');
 }
 
-export function chain({ chain: links }: Incident, limit = 250): Markup {
+/** It is drawn under the title and the status line, so it repeats neither. */
+export function chain(incident: Incident, limit = 250): Markup {
+  const links = incident.chain.filter(
+    ({ text }, depth, all) => depth > 0 || all.length === 1 || text !== incident.title,
+  );
   // The root is the point, so a long chain loses its middle.
   const shown = links.length > MOST_LINKS ? [...links.slice(0, MOST_LINKS - 2), ...links.slice(-2)] : links;
   const lines = shown.map(({ text, since }, depth) => {
     const branch = new Markup([{ text: depth ? `${INDENT.repeat(depth - 1)}└ ` : '', cuttable: false }]);
-    return md`${branch}${clip(text, limit)}${since !== undefined && md` since ${time(since)}`}`;
+    const differs = since !== undefined && Math.abs(since - incident.since) >= MINUTE;
+    return md`${branch}${clip(text, limit)}${differs && md` since ${time(since)}`}`;
   });
   return join(lines, '\n');
 }
@@ -59,7 +66,9 @@ export function offered(tracked: Tracked, look: Look): readonly Plan[] {
 }
 
 export function withheld({ withheld: all }: Incident, most: number): Maybe<Markup> {
-  const lines = all.slice(0, most).map(({ fix, reason }) => md`🚫 ${bold(`No ${fix}:`, 50)} ${clip(reason, 400)}`);
+  const lines = all
+    .slice(0, most)
+    .map(({ fix, reason }) => md`🚫 ${bold(`${fix} is not offered:`, 70)} ${clip(reason, 400)}`);
   return all.length > 0 && join([...lines, all.length > most && `and ${all.length - most} more`], '\n');
 }
 

@@ -32,8 +32,8 @@ function story(facts: Incident, hasFix: boolean): Blocks {
 }
 
 function alsoWaiting({ affected }: Incident, links: Markup): Maybe<Markup> {
-  const told = links.toString();
-  const others = affected.filter((ref) => ref.kind === 'Pod' && !told.includes(shortName(ref)));
+  const told = new Set(links.toString().split(/[\s,:;()]+/));
+  const others = affected.filter((ref) => ref.kind === 'Pod' && !told.has(shortName(ref)) && !told.has(ref.name));
   return others.length > 0 && md`Also affected: ${names(others, 3)}`;
 }
 

@@ -2,7 +2,7 @@ import type { ClusterState } from '../../alerts/clusters.ts';
 import type { Page, Query, Tally } from '../../alerts/incidents.ts';
 import type { Tracked } from '../../model/tracked.ts';
 import { count } from '../../model/words.ts';
-import { actions, type Blocks, button, context, ICONS, type Message, message, section } from './blocks.ts';
+import { actions, type Blocks, button, context, DIVIDER, ICONS, type Message, message, section } from './blocks.ts';
 import { clusterLines } from './clusters.ts';
 import { ACTION, detailsButton, pageButton } from './controls.ts';
 import { chain, controls, headline, type Look, names, offered, statusLine } from './incident-parts.ts';
@@ -21,6 +21,8 @@ export function card(tracked: Tracked, look: Look, query: Query = {}): Blocks {
   const claims = volumes.filter(({ kind }) => kind === 'PersistentVolumeClaim');
   const held = volumes.length > 0 && md`Volumes: ${names(claims.length > 0 ? claims : volumes, 4).clip(250)}`;
   return [
+    // Without it, one incident's buttons sit right on the next one's title.
+    DIVIDER,
     section(join([headline(tracked), facts.chain.length > 0 && chain(ends, 130), held], '\n')),
     context(statusLine(tracked)),
     ...controls(tracked, offered(tracked, look), { plans: 0, details: true }),
@@ -40,6 +42,7 @@ export function listMessage(query: Query, page: Page, clusters: readonly Cluster
   return message(heading, [
     section(bold(heading, 400)),
     ...page.incidents.flatMap((tracked) => card(tracked, look, query)),
+    page.pages > 1 && DIVIDER,
     impaired.length > 0 && context(clusterLines(impaired, 2)),
     page.pages > 1 && context(`Page ${page.page + 1} of ${page.pages}`),
     actions(
@@ -81,8 +84,8 @@ export function summaryMessage({ id, cluster, tallies, first }: Summary): Messag
   const mentions = join([...new Set(tallies.flatMap((tally) => tally.mention ?? []))].slice(0, 10).map(group), ' ');
   const place = clip(cluster, 80);
   if (open === 0) {
-    const over = md`✅ *${total ? `All ${count(total, 'incident')} of this summary are over` : 'These incidents have moved to newer messages'}* · ${place}`;
-    return message(over, [section(over)]);
+    const over = md`✅ *${total ? `All ${count(total, 'incident')} of this summary are over` : 'These incidents have moved to newer messages'}*`;
+    return message(over, [section(over), context(place)]);
   }
   const what = count(total, critical ? 'more critical incident' : 'incident');
   const heading = join(

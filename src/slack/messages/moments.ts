@@ -74,7 +74,7 @@ export function bulletinMessage(bulletin: Bulletin): Message {
       const what = total ? clip(cluster, 80) : md`part of ${clip(cluster, 80)}`;
       const why = md`${unreadKinds(unread)} cannot be read: ${clip(unread[0]?.reason ?? '', 400)}`;
       return sentence(
-        md`🙈 *stuckbot cannot see ${what}.* ${why}\nNew trouble there may go unreported, and incidents that rest on it stay open.`,
+        md`🙈 *stuckbot cannot see ${what}.*\n> ${why}\nNew trouble there may go unreported, and incidents that rest on it stay open.`,
       );
     }
     case 'sighted':
@@ -94,7 +94,7 @@ export function bulletinMessage(bulletin: Bulletin): Message {
     case 'resumed':
       return sentence(md`▶️ ${name(bulletin.by)} *resumed fixes.*`);
     case 'silenced':
-      return sentence(md`Silenced ${silenceLine(bulletin.silence)}`);
+      return sentence(silenceLine(bulletin.silence));
     case 'unsilenced':
       return sentence(md`🔔 ${name(bulletin.by)} lifted the silence on ${code(formatScope(bulletin.silence.scope))}.`);
   }
@@ -126,8 +126,15 @@ function digest({ channel, notices, total, holds, auditHead }: Extract<Bulletin,
           ({ cluster, title }) => md`${ICONS.notice} ${clip(title, 200)} · ${clip(cluster, 60)}`,
         ),
       ),
-    total > 0 && actions(pageButton(`See all ${total.toLocaleString('en-US')}`, { severity: 'notice', channel }, 0)),
+    total > 0 &&
+      actions(
+        pageButton(
+          total > 1 ? `See all ${total.toLocaleString('en-US')}` : 'Open it',
+          { severity: 'notice', channel },
+          0,
+        ),
+      ),
     holds.length > 0 && section(holdLines(holds)),
-    auditHead && context(md`audit head ${code(auditHead)}`),
+    auditHead && context(`audit head ${auditHead}`),
   ]);
 }

@@ -70,8 +70,10 @@ export function planModal({ incidentId, cluster, plan, needed, dryRun, fromAlert
 }
 
 function vouchInputs({ statement, name, providerId, howToCheck, lastSeen }: Vouch): Blocks {
+  const [advice = '', ...command] = howToCheck.split('\n');
   return [
-    section(md`✋ ${bold(`Only you can confirm that ${statement}.`, 400)}\n${howToCheck}`),
+    section(md`✋ ${bold(`Only you can confirm that ${statement}.`, 400)}\n${advice}`),
+    command.length > 0 && section(codeBlock([command.join(' ')], 1500)),
     Boolean(providerId ?? lastSeen) &&
       context(
         providerId && md`Provider id ${code(providerId, 500)}`,

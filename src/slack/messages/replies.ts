@@ -21,8 +21,8 @@ export function asModal({ blocks }: Message, title = 'stuckbot'): ModalView {
 }
 
 export function helpMessage(commands: readonly { usage: string; does: string }[]): Message {
-  const lines = commands.map(({ usage, does }) => md`${code(`/stuck ${usage}`.trim())} ${does}`);
-  return message('What /stuck can do', [section(md`*What /stuck can do*\n${join(lines, '\n')}`)]);
+  const lines = commands.map(({ usage, does }) => section(md`${code(`/stuck ${usage}`.trim())}\n${does}`));
+  return message('What /stuck can do', [section(md`*What /stuck can do*`), ...lines]);
 }
 
 export function waitingMessage(typed: string, waiting: readonly (Waiting & { cluster: string })[]): Message {
@@ -30,7 +30,7 @@ export function waitingMessage(typed: string, waiting: readonly (Waiting & { clu
     waiting,
     5,
     ({ title, cluster, since, dueAt }) =>
-      md`• ${clip(title, 200)} · ${clip(cluster, 60)} · since ${time(since)}, an incident at ${time(dueAt)}`,
+      md`• ${clip(title, 200)} · ${clip(cluster, 60)} · since ${time(since)}\nIf it lasts until ${time(dueAt)}, it becomes an incident.`,
   );
   return sentence(md`⏳ ${bold(`${typed} is waiting, but is not yet overdue.`)}\n${lines}`);
 }
@@ -40,14 +40,13 @@ export function auditMessage(entries: readonly AuditEntry[], object?: string): M
   const about = object && md` about ${clip(object, 150)}`;
   if (entries.length === 0) return sentence(md`The audit log has nothing${about}.`);
   const shown = entries.slice(0, AUDIT_PAGE_SIZE);
-  const rows = shown.map(({ seq, at, action, actor, objects, why, outcome }) => {
+  const rows = shown.flatMap(({ seq, at, action, actor, objects, why, outcome }) => {
     const who = actor ? md`${name(actor)}${actor.role && md` (${clip(actor.role, 40)})`}` : 'stuckbot';
-    const head = join(
-      [`#${seq}`, time(Date.parse(at)), code(action, 40), who, objects[0] && clip(objects[0], 150)],
-      ' · ',
-    );
     const said = outcome ?? why;
-    return section(join([head, said && clip(said, 300)], '\n'));
+    return [
+      section(join([md`${bold(action, 40)} by ${who}`, said && clip(said, 300)], '\n')),
+      context(`#${seq}`, time(Date.parse(at)), objects[0] && clip(objects[0], 150)),
+    ];
   });
   const older = JSON.stringify({ object, before: shown.at(-1)?.seq });
   return message(md`Audit log${about}`, [

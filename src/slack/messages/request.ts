@@ -1,5 +1,5 @@
 import type { Progress } from '../../model/plan.ts';
-import type { FixRequest, RequestState } from '../../model/request.ts';
+import { type FixRequest, isLive, type RequestState } from '../../model/request.ts';
 import { count } from '../../model/words.ts';
 import { actions, type Blocks, context, type Message, message, section, sentence } from './blocks.ts';
 import { answerButtons } from './controls.ts';
@@ -38,8 +38,9 @@ export function requestHeadline({ state, plan }: FixRequest): Markup {
   return md`${icon} ${bold(`${words}: ${plan.title}`)}`;
 }
 
-/** One message for the whole life of a request: first its buttons, then its progress. */
+/** One message for the whole life of a request: first its buttons, then its progress, and last a record. */
 export function requestMessage(request: FixRequest): Message {
+  if (!isLive(request)) return endedRequest(request);
   const { state, progress, outcome } = request;
   const asking = state === 'requested' && audience(request.mayApprove);
   return message(join([requestHeadline(request), asking], ' '), [
@@ -48,8 +49,17 @@ export function requestMessage(request: FixRequest): Message {
     ...(state === 'requested' ? whatIsAsked(request) : []),
     state === 'approved' && outcome && section(clip(outcome, 600)),
     state === 'running' && section(bar(request)),
-    progress && progress.seen.length + progress.pending.length > 0 && section(sightings(progress)),
+    sightings(progress),
     actions(...answerButtons(request)),
+  ]);
+}
+
+/** Keeps who asked for what, and on whose word. What came of it is in the reply that follows. */
+function endedRequest(request: FixRequest): Message {
+  return message(requestHeadline(request), [
+    section(md`🔧 ${bold(`Request: ${request.plan.title}`)}`),
+    context(requestStatus(request), STATES[request.state][1].toLowerCase()),
+    vouching(request),
   ]);
 }
 
@@ -78,17 +88,19 @@ export function requestStatus({
 }
 
 /** All that the requester saw that bears on saying yes. */
-export function whatIsAsked({ plan, requester, vouched }: FixRequest): Blocks {
+export function whatIsAsked(request: FixRequest): Blocks {
+  const { plan } = request;
   const lost = losses(plan, 5);
-  const machine = plan.vouch?.providerId && md` (${code(plan.vouch.providerId)})`;
-  return [
-    section(md`${clip(plan.summary, 600)}\n${stepLines(plan, 5)}`),
-    lost && section(lost),
-    plan.vouch &&
-      section(
-        md`✋ ${name(requester)} vouches that ${clip(plan.vouch.statement, 300)}${machine}:\n> ${clip(vouched ?? '', 600)}`,
-      ),
-  ];
+  return [section(md`${clip(plan.summary, 600)}\n${stepLines(plan, 5)}`), lost && section(lost), vouching(request)];
+}
+
+function vouching({ plan: { vouch }, requester, vouched, state }: FixRequest): Blocks[number] {
+  if (!vouch) return undefined;
+  const machine = state === 'requested' && vouch.providerId && md` (${code(vouch.providerId)})`;
+  const vouches = state === 'requested' ? 'vouches' : 'vouched';
+  return section(
+    md`✋ ${name(requester)} ${vouches} that ${clip(vouch.statement, 300)}${machine}:\n> ${clip(vouched ?? '', 600)}`,
+  );
 }
 
 function bar({ plan, written, progress }: FixRequest): Markup {
@@ -98,18 +110,23 @@ function bar({ plan, written, progress }: FixRequest): Markup {
   return md`${'▰'.repeat(filled)}${'▱'.repeat(10 - filled)} ${progress.done} of ${progress.total} seen done · ${steps}`;
 }
 
-function sightings({ seen, pending }: Progress): Markup {
+function sightings(progress: Progress | undefined): Blocks[number] {
+  const { seen = [], pending = [] } = progress ?? {};
   const lines = (items: readonly string[], mark: string): Maybe<Markup> =>
     items.length > 0 && someLines(items, 6, (item) => md`${mark} ${clip(item, 220)}`);
-  return join([lines(seen, '✓'), lines(pending, '…')], '\n');
+  return seen.length + pending.length > 0 && section(join([lines(seen, '✓'), lines(pending, '…')], '\n'));
 }
 
 /** A new reply, since an edit would notify nobody. */
 export function outcomeMessage(request: FixRequest): Message {
-  const { outcome, requester, auditHead, state, id } = request;
-  const drawn = message(md`${requestHeadline(request)} ${clip(outcome ?? '', 300)}`, [
-    section(md`${requestHeadline(request)}\n${clip(outcome ?? '', 2500)}`),
-    context(user(requester), md`request ${code(id)}`, auditHead && md`audit head ${code(auditHead)}`),
+  const { outcome = '', progress, requester, auditHead, state, id } = request;
+  // What was seen is drawn as a list, which grows as replacements start, so the prose need not repeat it.
+  const listed = [...(progress?.seen ?? []), ...(progress?.pending ?? [])];
+  const prose = listed.reduce((rest, line) => rest.replace(`${line}.`, ''), outcome).trim();
+  const drawn = message(md`${requestHeadline(request)} ${clip(outcome, 300)}`, [
+    section(join([requestHeadline(request), prose && clip(prose, 2500)], '\n')),
+    sightings(progress),
+    context(user(requester), `request ${id}`, auditHead && `audit head ${auditHead}`),
   ]);
   return { ...drawn, broadcast: state === 'failed' || state === 'unverified' || state === 'interrupted' };
 }

@@ -57,8 +57,8 @@ export function requestMessage(request: FixRequest): Message {
 /** Keeps who asked for what, and on whose word. What came of it is in the reply that follows. */
 function endedRequest(request: FixRequest): Message {
   return message(requestHeadline(request), [
-    section(md`🔧 ${bold(`Request: ${request.plan.title}`)}`),
-    context(requestStatus(request), STATES[request.state][1].toLowerCase()),
+    section(md`🔧 ${bold(`Request: ${request.plan.title}`)} (${STATES[request.state][1].toLowerCase()})`),
+    context(requestStatus(request)),
     vouching(request),
   ]);
 }

@@ -46,6 +46,12 @@ export async function auditHead(db: Db): Promise<string | undefined> {
   return head && formatHead(head);
 }
 
+/** Throws what `record` would, if this key does not fit the log. */
+export async function checkAuditKey(db: Db, key: string | undefined): Promise<void> {
+  const head = await lastRow(db);
+  if (head) checkKey(head, key);
+}
+
 function lastRow(db: Db): Promise<Head | undefined> {
   return db.selectFrom('audit').select(['seq', 'hash', 'signature']).orderBy('seq', 'desc').limit(1).executeTakeFirst();
 }

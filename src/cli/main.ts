@@ -3,21 +3,27 @@ import { Command, CommanderError } from 'commander';
 import { Failure } from '../model/failure.ts';
 import { auditCommand } from './audit/command.ts';
 import { demoCommand } from './demo/command.ts';
-import { scanCommand } from './scan/command.ts';
+import { doctorCommand } from './doctor/command.ts';
 import { incidentCommand } from './incident/command.ts';
+import { initCommand } from './init/command.ts';
 import { runCommand } from './run/command.ts';
+import { scanCommand } from './scan/command.ts';
 import { storeCommand } from './store/command.ts';
+import { VERSION } from './version.ts';
 
 const COULD_NOT_RUN = 2;
 
 // Each command loads its code when it runs, so that `scan` never pays for Slack or the store.
 const program = new Command('stuckbot')
   .description('Finds what is stuck in Kubernetes, names the root cause, and runs only safe fixes.')
+  .version(VERSION)
   .showSuggestionAfterError()
   .exitOverride();
 
 demoCommand(program);
 scanCommand(program);
+initCommand(program);
+doctorCommand(program);
 runCommand(program);
 incidentCommand(program);
 auditCommand(program);

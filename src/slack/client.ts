@@ -7,6 +7,7 @@ import {
 } from '@slack/web-api';
 import type { Logger } from 'pino';
 import { type Dispatcher, EnvHttpProxyAgent, fetch } from 'undici';
+import { parseProxy } from '../cluster/live/access/proxy.ts';
 import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
 
@@ -28,9 +29,11 @@ export interface Route {
 }
 
 export function routeToSlack(apiUrl: string | undefined, env: NodeJS.ProcessEnv, log: Logger): Route {
-  const httpsProxy = env.https_proxy ?? env.HTTPS_PROXY ?? '';
-  const httpProxy = env.http_proxy ?? env.HTTP_PROXY ?? '';
-  const dispatcher = new EnvHttpProxyAgent({ httpProxy, httpsProxy, noProxy: env.no_proxy ?? env.NO_PROXY ?? '' });
+  const dispatcher = new EnvHttpProxyAgent({
+    httpProxy: proxyIn(env, 'HTTP_PROXY'),
+    httpsProxy: proxyIn(env, 'HTTPS_PROXY'),
+    noProxy: env.NO_PROXY || env.no_proxy || '',
+  });
   const logger = slackLogger(log);
   // Bolt's replies to a response_url have no deadline of their own.
   const send = (url: string, init?: { signal?: AbortSignal }): unknown =>
@@ -48,6 +51,12 @@ export function routeToSlack(apiUrl: string | undefined, env: NodeJS.ProcessEnv,
       fetch: send as WebClientOptions['fetch'],
     }),
   };
+}
+
+/** Read as it is for a cluster, so that one setting means the same for both. */
+function proxyIn(env: NodeJS.ProcessEnv, variable: string): string {
+  const address = env[variable] || env[variable.toLowerCase()];
+  return address ? parseProxy(address, variable).href.replace(/^socks5h:/, 'socks5:') : '';
 }
 
 export function webClient(token: string, route: Route): WebClient {

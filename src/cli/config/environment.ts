@@ -29,16 +29,23 @@ export function readSecret(env: NodeJS.ProcessEnv, name: string): string | undef
 }
 
 export function readSlackAccess(env: NodeJS.ProcessEnv, listen: boolean): SlackAccess {
-  const botToken = readToken(env, 'SLACK_BOT_TOKEN', 'xapp-');
-  if (!botToken) {
-    throw new Failure(`SLACK_BOT_TOKEN is not set. ${TOKEN_HELP.SLACK_BOT_TOKEN}`);
-  }
-  const apiUrl = env.SLACK_API_URL || undefined;
-  if (apiUrl && !URL.canParse(apiUrl)) throw new Failure('SLACK_API_URL is not a URL. Unset it to use Slack itself');
-  return { botToken, apiUrl, inbound: listen ? readInbound(env) : { mode: 'none' } };
+  return { botToken: readBotToken(env), apiUrl: readApiUrl(env), inbound: readInbound(env, listen) };
 }
 
-function readInbound(env: NodeJS.ProcessEnv): SlackAccess['inbound'] {
+export function readBotToken(env: NodeJS.ProcessEnv): string {
+  const token = readToken(env, 'SLACK_BOT_TOKEN', 'xapp-');
+  if (!token) throw new Failure(`SLACK_BOT_TOKEN is not set. ${TOKEN_HELP.SLACK_BOT_TOKEN}`);
+  return token;
+}
+
+export function readApiUrl(env: NodeJS.ProcessEnv): string | undefined {
+  const apiUrl = env.SLACK_API_URL || undefined;
+  if (apiUrl && !URL.canParse(apiUrl)) throw new Failure('SLACK_API_URL is not a URL. Unset it to use Slack itself');
+  return apiUrl;
+}
+
+export function readInbound(env: NodeJS.ProcessEnv, listen: boolean): SlackAccess['inbound'] {
+  if (!listen) return { mode: 'none' };
   const appToken = readToken(env, 'SLACK_APP_TOKEN', 'xoxb-');
   if (appToken) return { mode: 'socket', appToken };
   const signingSecret = readSecret(env, 'SLACK_SIGNING_SECRET');

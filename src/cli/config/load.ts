@@ -32,9 +32,7 @@ export function parseConfig(text: string, source: string): Config {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const fail = (line: number, problem: string): Failure =>
-    new Failure(
-      `${source}:${line}: ${problem}`.replace(/xox[a-z]-[\w-]+|xapp-[\w-]+/g, '<a token>').replace(/\s+/g, ' '),
-    );
+    new Failure(withoutTokens(`${source}:${line}: ${problem}`).replace(/\s+/g, ' '));
 
   const [syntax] = document.errors;
   if (syntax) {
@@ -59,6 +57,11 @@ export function parseConfig(text: string, source: string): Config {
   if (result.success) return result.data;
   const { line, problem } = explain(result.error, document, lineCounter);
   throw fail(line, problem);
+}
+
+/** For a complaint that quotes a value, which may be a token that was pasted in the wrong place. */
+export function withoutTokens(text: string): string {
+  return text.replace(/xox[a-z]-[\w-]+|xapp-[\w-]+/g, '<a token>');
 }
 
 function decode(bytes: Buffer): string {

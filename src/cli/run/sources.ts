@@ -30,17 +30,21 @@ export interface Watch {
   stop(): void;
 }
 
-interface Surroundings {
+export interface Surroundings {
   readonly env: NodeJS.ProcessEnv;
   readonly context?: string;
   readonly log: Logger;
 }
 
-export async function openSources({ clusters }: Config, around: Surroundings): Promise<Source[]> {
-  if (clusters.length === 0) return [await openSource({ context: around.context }, around)];
-  if (around.context)
+export async function openSources(config: Config, around: Surroundings): Promise<Source[]> {
+  return Promise.all(clustersToWatch(config, around.context).map((cluster) => openSource(cluster, around)));
+}
+
+export function clustersToWatch({ clusters }: Config, context?: string): readonly Partial<ClusterConfig>[] {
+  if (clusters.length === 0) return [{ context }];
+  if (context)
     throw new Failure('--context is for a config with no clusters. Set "context" in the cluster\'s entry instead');
-  return Promise.all(clusters.map((cluster) => openSource(cluster, around)));
+  return clusters;
 }
 
 export async function openSource(cluster: Partial<ClusterConfig>, { env, log }: Surroundings): Promise<Source> {

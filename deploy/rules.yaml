@@ -1,0 +1,206 @@
+# Made from the code by "npm run generate".
+read:
+  - apiGroups:
+      - ""
+    resources:
+      - nodes
+      - namespaces
+      - pods
+      - events
+      - persistentvolumes
+      - persistentvolumeclaims
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - storage.k8s.io
+    resources:
+      - volumeattachments
+      - storageclasses
+      - csidrivers
+      - csinodes
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+      - replicasets
+      - statefulsets
+      - daemonsets
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - batch
+    resources:
+      - jobs
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - policy
+    resources:
+      - poddisruptionbudgets
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiregistration.k8s.io
+    resources:
+      - apiservices
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - machine.openshift.io
+    resources:
+      - machines
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - cluster.x-k8s.io
+    resources:
+      - machines
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - metal3.io
+    resources:
+      - baremetalhosts
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - karpenter.sh
+    resources:
+      - nodeclaims
+    verbs:
+      - get
+      - list
+      - watch
+readIn:
+  kube-node-lease:
+    - apiGroups:
+        - coordination.k8s.io
+      resources:
+        - leases
+      verbs:
+        - get
+        - list
+        - watch
+anyFix:
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - create
+identities:
+  - apiGroups:
+      - authorization.k8s.io
+    resources:
+      - subjectaccessreviews
+    verbs:
+      - create
+fixes:
+  fence-node:
+    - apiGroups:
+        - ""
+      resources:
+        - nodes
+      verbs:
+        - patch
+  unfence-node:
+    - apiGroups:
+        - ""
+      resources:
+        - nodes
+      verbs:
+        - patch
+  cordon-node:
+    - apiGroups:
+        - ""
+      resources:
+        - nodes
+      verbs:
+        - patch
+  uncordon-node:
+    - apiGroups:
+        - ""
+      resources:
+        - nodes
+      verbs:
+        - patch
+  drain-node:
+    - apiGroups:
+        - ""
+      resources:
+        - nodes
+      verbs:
+        - patch
+    - apiGroups:
+        - ""
+      resources:
+        - pods/eviction
+      verbs:
+        - create
+  delete-attachment:
+    - apiGroups:
+        - storage.k8s.io
+      resources:
+        - volumeattachments
+      verbs:
+        - delete
+  remove-finalizer:
+    - apiGroups:
+        - ""
+      resources:
+        - nodes
+      verbs:
+        - patch
+    - apiGroups:
+        - ""
+      resources:
+        - pods
+      verbs:
+        - patch
+    - apiGroups:
+        - storage.k8s.io
+      resources:
+        - volumeattachments
+      verbs:
+        - patch
+  retain-volume:
+    - apiGroups:
+        - ""
+      resources:
+        - persistentvolumes
+      verbs:
+        - patch
+  delete-finished-pods:
+    - apiGroups:
+        - ""
+      resources:
+        - pods
+      verbs:
+        - delete
+  force-delete-pod:
+    - apiGroups:
+        - ""
+      resources:
+        - pods
+      verbs:
+        - delete

@@ -1,0 +1,81 @@
+{{- define "stuckbot.name" -}}
+{{- contains "stuckbot" .Release.Name | ternary .Release.Name (printf "%s-stuckbot" .Release.Name) -}}
+{{- end }}
+
+{{/* For what lies outside the release's namespace, where two releases of one name would collide. */}}
+{{- define "stuckbot.globalName" -}}
+{{- .Release.Namespace }}:{{ include "stuckbot.name" . -}}
+{{- end }}
+
+{{- define "stuckbot.serviceAccount" -}}
+{{- .Values.serviceAccount.name | default (include "stuckbot.name" .) -}}
+{{- end }}
+
+{{- define "stuckbot.selector" -}}
+app.kubernetes.io/name: stuckbot
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "stuckbot.labels" -}}
+{{ include "stuckbot.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{- define "stuckbot.metadata" -}}
+name: {{ include "stuckbot.name" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels:
+  {{- include "stuckbot.labels" . | nindent 2 }}
+{{- end }}
+
+{{/* What the config calls the cluster that the pod runs in. Empty if it watches only others. */}}
+{{- define "stuckbot.ownCluster" -}}
+{{- $name := "" }}
+{{- range .Values.config.clusters | default (list (dict "name" "in-cluster")) }}
+  {{- if not (or .context .kubeconfig .rancher) }}{{ $name = .name }}{{ end }}
+{{- end }}
+{{- $name }}
+{{- end }}
+
+{{/* The fixes that some role has on that cluster, with spaces between them. */}}
+{{- define "stuckbot.fixes" -}}
+{{- $cluster := include "stuckbot.ownCluster" . }}
+{{- $fixes := list }}
+{{- range $role := .Values.config.roles }}
+  {{- range $role.clusters | default (list "*") }}
+    {{- $pattern := toString . | regexQuoteMeta | replace "\\*" ".*" | printf "^%s$" }}
+    {{- if and $cluster (regexMatch $pattern $cluster) }}{{ $fixes = concat $fixes ($role.fixes | default list) }}{{ end }}
+  {{- end }}
+{{- end }}
+{{- if has "*" $fixes }}{{ $fixes = keys (.Files.Get "rules.yaml" | fromYaml).fixes }}{{ end }}
+{{- $fixes | uniq | sortAlpha | join " " }}
+{{- end }}
+
+{{/* A role and its binding. Takes root, name, rules and, unless it is for the whole cluster, namespace. */}}
+{{- define "stuckbot.grant" -}}
+{{- $kind := empty .namespace | ternary "ClusterRole" "Role" }}
+{{- $name := printf "%s:%s" (include "stuckbot.globalName" .root) .name }}
+{{- $metadata := dict "name" $name "labels" (include "stuckbot.labels" .root | fromYaml) }}
+{{- with .namespace }}{{ $_ := set $metadata "namespace" . }}{{ end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+rules:
+  {{- toYaml .rules | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ $name | quote }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "stuckbot.serviceAccount" .root | quote }}
+    namespace: {{ .root.Release.Namespace | quote }}
+{{- end }}

@@ -1,0 +1,84 @@
+image:
+  # Required. No image is published: build the Dockerfile, and push it to your own registry.
+  repository: ""
+  # Default: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# A Secret that you make. Each of its keys becomes an environment variable: SLACK_BOT_TOKEN, then SLACK_APP_TOKEN or
+# SLACK_SIGNING_SECRET, and if you wish STUCKBOT_AUDIT_KEY.
+existingSecret: stuckbot
+
+# stuckbot.yaml. The chart grants writes for just the fixes that its roles name, so with no roles it only reads.
+config:
+  slack: {}
+    # Required.
+    # channel: C0123ABCD
+  http:
+    # "::" on a cluster that has only IPv6.
+    host: 0.0.0.0
+    port: 8080
+
+# More than one needs PostgreSQL.
+replicas: 1
+
+store:
+  # sqlite or postgres
+  type: sqlite
+  sqlite:
+    size: 2Gi
+    # Default: the cluster's default class.
+    storageClass: ""
+    existingClaim: ""
+  postgres:
+    # The Secret that holds the postgres:// URL. Default: existingSecret, above.
+    existingSecret: ""
+    key: STUCKBOT_DATABASE
+
+rbac:
+  create: true
+
+serviceAccount:
+  create: true
+  # Default: the name of the Deployment.
+  name: ""
+  annotations: {}
+
+# A PodMonitor, and a PrometheusRule that holds alerts.yaml. Needs the Prometheus Operator.
+monitoring:
+  enabled: false
+  # Whatever your Prometheus selects them by, such as { release: kube-prometheus-stack }.
+  labels: {}
+
+resources:
+  requests:
+    cpu: 100m
+    memory: 256Mi
+  limits:
+    memory: 1Gi
+
+podSecurityContext:
+  runAsNonRoot: true
+  # OpenShift chooses these three itself: set them to null there.
+  runAsUser: 1000
+  runAsGroup: 1000
+  fsGroup: 1000
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile:
+    type: RuntimeDefault
+
+# Kubernetes would leave the pod on a dead node for five minutes, which is just when it is needed.
+leaveDeadNodeAfterSeconds: 15
+
+# Such as HTTPS_PROXY, or KUBECONFIG with a volume for other clusters.
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}

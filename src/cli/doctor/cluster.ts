@@ -1,0 +1,65 @@
+import { kindInfo } from '../../cluster/kinds.ts';
+import type { ApiClient } from '../../cluster/live/client.ts';
+import { atServedVersion, Unserved } from '../../cluster/live/discovery.ts';
+import { listed } from '../../model/words.ts';
+import type { ClusterConfig, Config } from '../config/schema.ts';
+import { openSource, type Surroundings } from '../run/sources.ts';
+import { attempt, compareClock, type Finding, fail, ok, warn } from './finding.ts';
+import { enabledFixes, type Need, READS, writesFor } from './needs.ts';
+import { lacking } from './self-review.ts';
+
+export async function checkCluster(
+  cluster: Partial<ClusterConfig>,
+  config: Config,
+  around: Surroundings,
+): Promise<Finding[]> {
+  const source = await openSource(cluster, around);
+  const { name, client } = source;
+  try {
+    await source.check();
+    if (!client) return [ok('Its Rancher API answers, and can be read.')];
+    return [
+      ok(`${client.server} answers to ${client.origin}. Messages call it ${name}.`),
+      compareClock('the API server', client.now()),
+      ...(await attempt(async () => checkNeeds(client, await servedReads(client), 'It may read all that scans need.'))),
+      ...(await attempt(() => checkWrites(client, config, name))),
+    ];
+  } finally {
+    client?.close();
+  }
+}
+
+/** A custom resource that the cluster does not have needs no permission. */
+async function servedReads(client: ApiClient): Promise<Need[]> {
+  const served = await Promise.all(
+    READS.map(
+      async ({ kind }) =>
+        !kindInfo(kind).custom ||
+        atServedVersion(client, kind, () => Promise.resolve(true)).catch((error) => !(error instanceof Unserved)),
+    ),
+  );
+  return READS.filter((_, at) => served[at]);
+}
+
+async function checkWrites(client: ApiClient, config: Config, name: string): Promise<Finding[]> {
+  const fixes = enabledFixes(config, name).map(({ id }) => id);
+  if (fixes.length > 0)
+    return checkNeeds(
+      client,
+      writesFor(config, name),
+      `It may write all that is needed for ${listed(fixes, fixes.length)}.`,
+    );
+  return config.roles.some((role) => role.fixes.length > 0)
+    ? [warn(`No role has fixes on ${name}. If one should, add ${name} to its clusters.`)]
+    : [];
+}
+
+async function checkNeeds(client: ApiClient, needs: readonly Need[], allIsWell: string): Promise<Finding[]> {
+  const gaps = await lacking(client, needs);
+  if (gaps.length === 0) return [ok(allIsWell)];
+  return gaps.map(({ group, resource, namespace, verbs, purposes }) => {
+    const rule = `{ apiGroups: ["${group}"], resources: [${resource}], verbs: [${verbs.join(', ')}] }`;
+    const role = namespace ? `a Role in ${namespace}` : 'its ClusterRole';
+    return fail(`It may not ${listed(verbs, 5)} ${resource}, for ${listed(purposes, 10)}. Add to ${role}: ${rule}`);
+  });
+}

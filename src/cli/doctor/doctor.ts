@@ -1,0 +1,63 @@
+import { pino } from 'pino';
+import { count } from '../../model/words.ts';
+import { configPath, loadConfig } from '../config/load.ts';
+import type { Config } from '../config/schema.ts';
+import { clustersToWatch } from '../run/sources.ts';
+import { styleFor, type Tone } from '../scan/style.ts';
+import { checkCluster } from './cluster.ts';
+import { attempt, type Finding, ok, skip } from './finding.ts';
+import { checkSlack } from './slack.ts';
+import { checkStore } from './store.ts';
+
+const TONES: Record<Finding['state'], Tone> = { ok: 'green', warn: 'yellow', fail: 'red', skip: 'dim' };
+const MARGIN = 8;
+
+type Section = readonly [title: string, findings: Promise<Finding[]>];
+
+/** Prints a report, and gives the exit code. */
+export async function doctor(options: { config?: string; context?: string }): Promise<number> {
+  const { env } = process;
+  const around = { env, log: pino({ enabled: false }) };
+  const path = configPath(options.config);
+  let config: Config | undefined;
+  let clusters: Section[] = [['Clusters', Promise.resolve([skip('Not checked until the config is mended.')])]];
+  const configFindings = await attempt(() => {
+    const loaded = loadConfig(path);
+    config = loaded;
+    clusters = clustersToWatch(loaded, options.context).map((cluster) => [
+      cluster.name ? `Cluster ${cluster.name}` : 'Cluster',
+      attempt(() => checkCluster(cluster, loaded, around)),
+    ]);
+    return ok(`${path} is valid.`);
+  });
+
+  const findings = await report([
+    ['Config', Promise.resolve(configFindings)],
+    ['Slack', attempt(() => checkSlack(config, around))],
+    ...clusters,
+    ['Store', checkStore(env)],
+  ]);
+  const [failures = 0, warnings = 0] = ['fail', 'warn'].map(
+    (wanted) => findings.filter(({ state }) => state === wanted).length,
+  );
+  const verdict = failures > 0 ? `${count(failures, 'problem')} to mend` : 'Ready to run';
+  console.log(warnings > 0 ? `${verdict}, with ${count(warnings, 'warning')}.` : `${verdict}.`);
+  return failures > 0 ? 1 : 0;
+}
+
+/** The sections are checked side by side, and each is printed as soon as those before it are. */
+async function report(sections: readonly Section[]): Promise<Finding[]> {
+  const style = styleFor(process.stdout, process.env);
+  const all: Finding[] = [];
+  for (const [title, pending] of sections) {
+    console.log(style.paint('bold', title));
+    const findings = await pending;
+    for (const { state, text } of findings) {
+      const lines = style.wrap(/[.?}]$/.test(text) ? text : `${text}.`, MARGIN);
+      console.log(`  ${style.paint(TONES[state], state.padEnd(MARGIN - 2))}${lines.join(`\n${' '.repeat(MARGIN)}`)}`);
+    }
+    console.log();
+    all.push(...findings);
+  }
+  return all;
+}

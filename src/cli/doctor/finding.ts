@@ -1,0 +1,35 @@
+import { formatDuration, MINUTE, SECOND } from '../../model/duration.ts';
+import { messageOf } from '../../model/failure.ts';
+
+/** One line of the report. Unless all is well, it says how to mend it. */
+export interface Finding {
+  readonly state: 'ok' | 'warn' | 'fail' | 'skip';
+  readonly text: string;
+}
+
+export const ok = (text: string): Finding => ({ state: 'ok', text });
+export const warn = (text: string): Finding => ({ state: 'warn', text });
+export const fail = (text: string): Finding => ({ state: 'fail', text });
+export const skip = (text: string): Finding => ({ state: 'skip', text });
+
+/** What a check throws is a finding too, so that the checks after it still run. */
+export async function attempt(check: () => Promise<Finding | Finding[]> | Finding | Finding[]): Promise<Finding[]> {
+  try {
+    return [await check()].flat();
+  } catch (error) {
+    return [fail(messageOf(error))];
+  }
+}
+
+const NOTICEABLE_SKEW = 30 * SECOND;
+/** Slack's signatures, and many credentials, are refused past this. */
+const HARMFUL_SKEW = 5 * MINUTE;
+
+export function compareClock(whose: string, theirNow: number): Finding {
+  const ahead = Date.now() - theirNow;
+  const skew = Math.abs(ahead);
+  if (skew < NOTICEABLE_SKEW) return ok(`This machine's clock agrees with ${whose}'s.`);
+  return (skew < HARMFUL_SKEW ? warn : fail)(
+    `This machine's clock is ${formatDuration(skew)} ${ahead > 0 ? 'ahead of' : 'behind'} ${whose}'s. Turn on time synchronisation (NTP) on both.`,
+  );
+}

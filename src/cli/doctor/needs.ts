@@ -1,0 +1,45 @@
+import { ALL_KINDS, type Kind, kindInfo } from '../../cluster/kinds.ts';
+import { matchesGlob } from '../../model/glob.ts';
+import type { Rule } from '../../remediations/fix.ts';
+import { FIXES } from '../../remediations/index.ts';
+import type { Config } from '../config/schema.ts';
+
+// What stuckbot needs of a cluster. `doctor` asks for just this, and the chart's RBAC is generated from it.
+
+export const LEAVE_EVENTS: Rule = { apiGroups: [''], resources: ['events'], verbs: ['create'] };
+export const REVIEW_ACCESS: Rule = {
+  apiGroups: ['authorization.k8s.io'],
+  resources: ['subjectaccessreviews'],
+  verbs: ['create'],
+};
+
+export interface Need {
+  readonly rule: Rule;
+  /** The only namespace in which it is needed. */
+  readonly namespace?: string;
+  readonly purpose: string;
+}
+
+export const READS: readonly (Need & { readonly kind: Kind })[] = ALL_KINDS.map((kind) => {
+  const { group, plural, only } = kindInfo(kind);
+  const rule = { apiGroups: [group], resources: [plural], verbs: ['get', 'list', 'watch'] };
+  return { kind, rule, namespace: only, purpose: 'scans' };
+});
+
+/** The fixes that some role has on a cluster. */
+export function enabledFixes({ roles }: Config, cluster: string): (typeof FIXES)[number][] {
+  const patterns = roles
+    .filter(({ clusters = ['*'] }) => clusters.some((pattern) => matchesGlob(pattern, cluster)))
+    .flatMap(({ fixes }) => fixes);
+  return FIXES.filter(({ id }) => patterns.some((pattern) => matchesGlob(pattern, id)));
+}
+
+export function writesFor(config: Config, cluster: string): Need[] {
+  const fixes = enabledFixes(config, cluster);
+  if (fixes.length === 0) return [];
+  return [
+    ...fixes.flatMap(({ id, rules }) => rules.map((rule) => ({ rule, purpose: id }))),
+    { rule: LEAVE_EVENTS, purpose: 'the Event that a fix leaves' },
+    ...(Object.keys(config.identities).length > 0 ? [{ rule: REVIEW_ACCESS, purpose: 'identities' }] : []),
+  ];
+}

@@ -1,0 +1,68 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, relative, resolve } from 'node:path';
+import { Failure, messageOf } from '../../model/failure.ts';
+import { shellQuote } from '../../model/kubectl.ts';
+import { TOKEN_HELP } from '../../slack/checks.ts';
+import { configPath, withoutTokens } from '../config/load.ts';
+import { channelId } from '../config/values.ts';
+import { readManifest } from '../manifest.ts';
+import { printable } from '../terminal.ts';
+import { starterConfig } from './starter.ts';
+
+interface InitOptions {
+  readonly channel?: string;
+  readonly config?: string;
+}
+
+export function init(options: InitOptions): void {
+  const [issue] = channelId.optional().safeParse(options.channel).error?.issues ?? [];
+  if (issue) throw new Failure(printable(withoutTokens(`--channel ${issue.message}`)));
+  const path = configPath(options.config);
+  writeNew(path, starterConfig(schemaFrom(dirname(resolve(path))), options.channel));
+  console.log(nextSteps(path, options));
+}
+
+function writeNew(path: string, text: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text, { flag: 'wx' });
+  } catch (error) {
+    const { code, syscall } = error as NodeJS.ErrnoException;
+    throw new Failure(
+      code === 'EEXIST' && syscall === 'open'
+        ? `${path} exists, and was left as it is. Check it with "stuckbot doctor", or name another file with --config`
+        : `cannot write ${path}: ${messageOf(error)}`,
+    );
+  }
+}
+
+/** A relative path where the package is inside the config's folder, so that it also works for a colleague. */
+function schemaFrom(folder: string): string {
+  const schema = createRequire(import.meta.url).resolve('stuckbot/stuckbot.schema.json');
+  const path = relative(folder, schema);
+  return path.startsWith('..') ? schema : path;
+}
+
+function nextSteps(path: string, { channel, config }: InitOptions): string {
+  const link = `https://api.slack.com/apps?new_app=1&manifest_json=${encodeURIComponent(JSON.stringify(readManifest()))}`;
+  const flag = config ? ` --config ${shellQuote(config)}` : '';
+  return `Wrote ${path}. Next:
+
+1. Create the Slack app with this link, and install it to your workspace:
+
+   ${link}
+
+2. ${TOKEN_HELP.SLACK_BOT_TOKEN}.
+   ${TOKEN_HELP.SLACK_APP_TOKEN}.
+
+   export SLACK_BOT_TOKEN=xoxb-…
+   export SLACK_APP_TOKEN=xapp-…
+
+3. In the channel for alerts, type /invite @stuckbot${channel ? '' : `\n   Put that channel's id in ${path}.`}
+
+4. Check it all, and start the bot:
+
+   stuckbot doctor${flag}
+   stuckbot run${flag}`;
+}

@@ -1,0 +1,31 @@
+/** A first config. Each example works as it stands once its lines are uncommented. */
+export function starterConfig(schemaPath: string, channel = ''): string {
+  return `# yaml-language-server: $schema=${schemaPath}
+# Every key is in docs/configuration.md. Tokens go in the environment, never here.
+
+slack:
+  # In Slack, click the channel's name, and copy its id (C0123ABCD) from the foot of the About tab.
+  channel: ${channel}
+
+# What to watch. Default: the pod's own cluster, or kubectl's current context.
+# clusters:
+#   - { name: prod, context: prod }
+
+# Who may fix what. With no roles, stuckbot alerts and offers no fix.
+# roles:
+#   - name: oncall
+#     users: [U0123ABCD]
+#     groups: [S0123ABCD]
+#     fixes: ["*"]
+
+# Rehearse at first: a fix goes through every check, and changes nothing.
+# dryRun: true
+
+# How long a state must last before it is an incident.
+# scan:
+#   after: { node-down: 5m }
+
+# Serves /healthz, /readyz and /metrics.
+# http: { host: 127.0.0.1, port: 8080 }
+`;
+}

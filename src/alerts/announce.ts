@@ -1,23 +1,31 @@
-import { MINUTE } from '../model/duration.ts';
+import { HOUR, MINUTE } from '../model/duration.ts';
 import { orderedId } from '../store/ids.ts';
 import { addMessage, latestMessage, ORDINARY, refreshMessages, URGENT } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
 import { groupBy } from '../scanners/order.ts';
-import { addToTimelines } from './moments.ts';
+import { addToTimelines, readTimeline } from './moments.ts';
 import { amendIncidents, type LightRow } from './rows.ts';
 
 const MOST_ALONE = 5;
 /** Incidents that open within this time of each other, and still stand, have opened together. */
 const TOGETHER = 5 * MINUTE;
+/** A severity can swing with every pod that comes and goes. The same rise is news once in this time. */
+const SAME_RISE = HOUR;
 
 /**
  * Tells people the news of a cluster's incidents: one message each for a few, and a summary for a flood.
  * `audible` are those that stand, and are neither notices, silenced nor snoozed.
  */
 export async function announce(tx: Tx, audible: readonly LightRow[]): Promise<void> {
+  const stale = new Set<LightRow>();
+  for (const row of audible) if (await isOldNews(tx, row)) stale.add(row);
+  await amendIncidents(tx, [...stale], { news: null });
+  const risen = audible.filter((row) => row.news === 'escalated' && !stale.has(row));
+  await amendIncidents(tx, risen, { reminded_at: null });
+
   for (const group of groupBy(audible, (row) => `${row.channel} ${row.severity}`).values()) {
     const fresh = group
-      .filter((row) => row.news !== null)
+      .filter((row) => row.news !== null && !stale.has(row))
       .sort((a, b) => a.cause.localeCompare(b.cause, 'en', { numeric: true }));
     const [first] = fresh;
     if (!first) continue;
@@ -28,6 +36,17 @@ export async function announce(tx: Tx, audible: readonly LightRow[]): Promise<vo
     for (const row of alone) await announceAlone(tx, row);
     await summarise(tx, fresh.slice(alone.length), recent);
   }
+}
+
+/** Whether its channel has heard this already. */
+async function isOldNews({ db, now }: Tx, { id, news, channel, severity, told_at }: LightRow): Promise<boolean> {
+  if (news === 'rerouted') {
+    const messages = db.selectFrom('messages').select('id').where('kind', '=', 'incident').where('subject', '=', id);
+    return (await messages.where('channel', '=', channel).executeTakeFirst()) !== undefined;
+  }
+  if (news !== 'escalated' || (told_at ?? 0) <= now - SAME_RISE) return false;
+  const last = (await readTimeline(db, id)).findLast(({ data }) => data.kind === 'raised');
+  return last?.data.kind === 'raised' && last.data.severity === severity && last.at === told_at;
 }
 
 export async function announceAlone(tx: Tx, row: LightRow): Promise<void> {

@@ -9,6 +9,8 @@ import { postBulletin } from './moments.ts';
 const BLINK = 20 * SECOND;
 /** Kinds go stale one after another. Only a loss this much later is a new one. */
 const SAME_OUTAGE = 10 * MINUTE;
+/** Kinds come back one after another too. Those that are still unread after this long are not about to. */
+const RECOVERY = 2 * MINUTE;
 /** How late a scan may be before the cluster counts as unwatched. */
 export const SCAN_GRACE = 5 * MINUTE;
 const MOST_WAITING_KEPT = 2000;
@@ -95,7 +97,7 @@ export async function recordScan(
     next_scan_at: tx.now + untilNextScan,
     blind_since,
     told: verdict.told,
-    told_at: verdict.say ? tx.now : (before?.told_at ?? null),
+    told_at: verdict.say || verdict.told !== told ? tx.now : (before?.told_at ?? null),
     approvals: JSON.stringify(policy.approvals),
     dry_run: policy.dryRun ? 1 : 0,
     unread: JSON.stringify(unread),
@@ -110,7 +112,7 @@ export async function recordScan(
     .execute();
 }
 
-type Sight = Exclude<ClusterRow['told'], 'unwatched'>;
+type Sight = 'partial' | 'blind' | null;
 
 interface Observation {
   readonly told: ClusterRow['told'];
@@ -126,10 +128,7 @@ function judge({ told, toldAgo, sight, blindFor }: Observation): {
   if (sight === null) return told === null ? { told } : { told: null, say: 'sighted' };
   if (told === null) return blindFor >= BLINK ? { told: sight, say: 'blind' } : { told };
   if (told === 'unwatched') return { told: sight, say: 'blind' };
-  if (sight === 'blind' && told === 'partial') return { told: sight, say: toldAgo > SAME_OUTAGE ? 'blind' : undefined };
-  if (sight === 'partial' && told === 'blind') {
-    // Kinds come back one after another too, so give the rest one more scan.
-    return { told: 'partial' };
-  }
-  return { told };
+  if (sight === 'blind') return { told: sight, say: told === 'partial' && toldAgo > SAME_OUTAGE ? 'blind' : undefined };
+  if (told === 'blind') return { told: 'recovering' };
+  return told === 'recovering' && toldAgo >= RECOVERY ? { told: 'partial', say: 'sighted' } : { told };
 }

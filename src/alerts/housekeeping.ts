@@ -12,15 +12,15 @@ const FORGET_CLUSTER_AFTER = 7 * DAY;
 /** Keeps one transaction short. The rest goes next time. */
 const MOST_PRUNED = 500;
 
-/** A cluster's own replica cannot say that it has died. Whoever holds the fleet's lease says so. */
+/** A replica that has died, or whose scans fail, cannot say so. Whoever holds the fleet's lease does. */
 export async function reportUnwatched(tx: Tx, ownClusters: readonly string[]): Promise<void> {
   const late = await tx.db
     .selectFrom('clusters')
     .select(['name', 'scanned_at', 'told'])
     .where('next_scan_at', '<', tx.now - SCAN_GRACE)
     .execute();
-  for (const { name, scanned_at, told } of late.filter((row) => !ownClusters.includes(row.name))) {
-    if (scanned_at < tx.now - FORGET_CLUSTER_AFTER) await forget(tx, name);
+  for (const { name, scanned_at, told } of late) {
+    if (scanned_at < tx.now - FORGET_CLUSTER_AFTER && !ownClusters.includes(name)) await forget(tx, name);
     else if (told !== 'unwatched') {
       await tx.db
         .updateTable('clusters')

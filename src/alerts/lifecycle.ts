@@ -34,7 +34,8 @@ export function turnsOf(diagnosis: Diagnosis, known: ReadonlyMap<string, LightRo
   const outOfSight = (row: LightRow): boolean =>
     unread.size > 0 && (JSON.parse(row.basis) as string[]).some((kind) => unread.has(kind));
 
-  const present = diagnosis.incidents.map((incident) => {
+  const present = diagnosis.incidents.map((diagnosed) => {
+    const incident = restingOnAffected(diagnosed, unread);
     const placement = place(incident, rules);
     const row = known.get(incident.id);
     if (!row) return open(incident, placement, now);
@@ -61,6 +62,12 @@ export function turnsOf(diagnosis: Diagnosis, known: ReadonlyMap<string, LightRo
   return [...present, ...absent].filter((turn) => turn !== undefined);
 }
 
+/** That what it hurt has recovered must be seen too, unless that was only ever known by name. */
+function restingOnAffected(incident: Incident, unread: ReadonlySet<string>): Incident {
+  const kinds = incident.affected.map(({ kind }) => kind).filter((kind) => !unread.has(kind));
+  return { ...incident, basis: [...new Set([...incident.basis, ...kinds])] };
+}
+
 const OPEN = { status: 'open', clear_since: null, closed_at: null, superseded_by: null, ...NOT_ACKED } as const;
 const UNTOLD = { told_at: null, summary_id: null, reminded_at: null } as const;
 
@@ -72,7 +79,8 @@ function open(incident: Incident, placement: Placement, now: number): Turn {
 
 function reopen(row: LightRow, incident: Incident, placement: Placement, now: number): Turn {
   const away = now - (row.closed_at ?? now);
-  const quiet = away < QUIET_RETURN && row.told_at !== null && placement.severity !== 'critical';
+  const asBefore = row.told_at !== null && row.channel === placement.channel;
+  const quiet = away < QUIET_RETURN && asBefore && placement.severity !== 'critical';
   const change: Partial<IncidentRow> = {
     ...factColumns(incident, placement),
     ...OPEN,
@@ -96,10 +104,11 @@ function update(row: LightRow, incident: Incident, placement: Placement, now: nu
     ...columns,
     clear_since: null,
     ...(worth && { noted_at: now }),
+    ...(direction === 0 && placement.channel !== row.channel && { news: row.news ?? 'rerouted' }),
     ...(changed &&
       row.snoozed_by !== null &&
       row.snoozed_until === null && { ...NOT_SNOOZED, news: row.news ?? 'woke' }),
-    ...(direction < 0 && { ...NOT_SNOOZED, news: 'escalated', reminded_at: null }),
+    ...(direction < 0 && { ...NOT_SNOOZED, news: 'escalated' }),
   };
 
   const offered = new Set(JSON.parse(row.offered) as string[]);

@@ -102,8 +102,7 @@ export function factColumns(incident: Incident, placement: Placement): FactColum
     fingerprint: fingerprintOf(incident, placement),
     topics: JSON.stringify(incident.topics),
     namespaces: JSON.stringify(namespacesOf(incident)),
-    // That what it hurt has recovered must be seen too.
-    basis: JSON.stringify([...new Set([...incident.basis, ...incident.affected.map(({ kind }) => kind)])]),
+    basis: JSON.stringify(incident.basis),
     offered: JSON.stringify(offered),
     objects: `\n${objects.join('\n').toLowerCase()}\n`,
     facts: JSON.stringify(incident),

@@ -12,7 +12,7 @@ export type IncidentStatus =
   | 'abandoned';
 
 /** Why an incident asks for attention. */
-export type News = 'opened' | 'reopened' | 'escalated' | 'woke';
+export type News = 'opened' | 'reopened' | 'escalated' | 'rerouted' | 'woke';
 
 /** An incident, and what has become of it. Times are on the database's clock. */
 export interface Tracked {

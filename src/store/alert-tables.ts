@@ -85,7 +85,8 @@ export interface ClusterRow {
   next_scan_at: number;
   blind_since: number | null;
   /** What the channel was last told is wrong with the bot's sight. */
-  told: 'partial' | 'blind' | 'unwatched' | null;
+  told: 'partial' | 'blind' | 'recovering' | 'unwatched' | null;
+  /** When that last changed. */
   told_at: number | null;
   /** Its holder's settings, for replicas that take a click without having the cluster in their own config. */
   approvals: string;

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { reportUnwatched } from '../../src/alerts/housekeeping.ts';
 import { recordNodeChange } from '../../src/approvals/node-changes.ts';
 import { ALL_KINDS } from '../../src/cluster/kinds.ts';
+import { deployment } from '../support/diagnoses.ts';
 import { node, pod } from '../support/objects.ts';
 import {
   CHANNELS,
@@ -109,6 +110,29 @@ describe('routes', () => {
     expect(channel()).toEqual([expect.stringMatching(/^🔴/), expect.stringContaining('Now worse (critical)')]);
   });
 
+  test('a severity that swings is broadcast once an hour', async () => {
+    const { channel, becomes, pass } = await onCall(warning);
+    for (let swing = 0; swing < 3; swing++) {
+      await becomes(critical);
+      await pass('16m');
+      await becomes(warning);
+    }
+    expect(channel().slice(1)).toEqual([expect.stringContaining('Now worse'), expect.stringContaining('Reminder')]);
+    await pass('13m');
+    await becomes(critical);
+    expect(channel().slice(3)).toEqual([expect.stringContaining('Now worse')]);
+  });
+
+  test("an incident that spreads to a team's namespace reaches their channel, once", async () => {
+    const { channel, becomes } = await onCall(warning, {
+      routes: [{ namespaces: ['shop'], channel: CHANNELS.storage, mention: GROUPS.storage }],
+    });
+    const spread = [...warning, pod('web-0', { node: 'worker-2' })];
+    for (const objects of [spread, warning, spread]) await becomes(objects);
+    expect(channel(CHANNELS.storage)).toEqual([expect.stringMatching(/worker-2 is down.*@storage-team/)]);
+    expect(channel()).toHaveLength(1);
+  });
+
   test('a rise that changes its route is posted there, and both messages stay current', async () => {
     const { channel, becomes, pass } = await onCall(warning, {
       routes: [{ severities: ['critical'], channel: CHANNELS.platform }],
@@ -214,6 +238,43 @@ describe('a bot that cannot see', () => {
     await becomes(critical);
     await pass('1m');
     expect(channel().slice(2)).toEqual([expect.stringContaining('can see prod again')]);
+  });
+
+  test('says that it can again, though one kind was never readable', async () => {
+    const { channel, becomes, pass } = await onCall(well);
+    await becomes(well, ['APIService']);
+    await pass('1m');
+    await pass('1h');
+    await becomes([], ALL_KINDS);
+    await becomes(well, ['APIService']);
+    await pass('2m');
+    await pass('2m');
+    expect(channel()).toEqual([
+      expect.stringContaining('cannot see part of prod'),
+      expect.stringContaining('cannot see prod'),
+      expect.stringMatching(/can see prod again.*APIService/),
+    ]);
+  });
+
+  test('resolves an incident that names objects of a kind which it never could read', async () => {
+    const { channel, becomes, pass } = await onCall(well);
+    await becomes(
+      [...warning, deployment(), pod('web-0', { node: 'worker-2', deleted: '9m', owner: 'ReplicaSet/web-new' })],
+      ['Deployment'],
+    );
+    await becomes(well, ['Deployment']);
+    await pass('3m');
+    expect(channel()[0]).toContain('Resolved: worker-2');
+  });
+
+  test('says so when its own scans cannot be made', async () => {
+    const { bot, channel, delivered } = await onCall(well);
+    await bot.store.transaction(async (tx) => {
+      await tx.db.updateTable('clusters').set({ next_scan_at: 0, scanned_at: 0 }).execute();
+      await reportUnwatched(tx, ['prod']);
+    });
+    await delivered();
+    expect(channel()).toEqual([expect.stringContaining('No replica has scanned it')]);
   });
 
   test('does not take an incident for milder because a kind is unread', async () => {

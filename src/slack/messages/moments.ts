@@ -12,6 +12,7 @@ const NEWS: Record<News, string> = {
   opened: 'Open',
   reopened: 'Back again',
   escalated: 'Now worse',
+  rerouted: 'Open',
   woke: 'Snooze over, and still open',
 };
 
@@ -77,8 +78,10 @@ export function bulletinMessage(bulletin: Bulletin): Message {
         md`🙈 *stuckbot cannot see ${what}.*\n> ${why}\nNew trouble there may go unreported, and incidents that rest on it stay open.`,
       );
     }
-    case 'sighted':
-      return sentence(md`👁️ *stuckbot can see ${clip(bulletin.cluster, 80)} again.*`);
+    case 'sighted': {
+      const rest = bulletin.unread.length > 0 && md` It still cannot read ${unreadKinds(bulletin.unread)}.`;
+      return sentence(md`👁️ *stuckbot can see ${clip(bulletin.cluster, 80)} again.*${rest}`);
+    }
     case 'unwatched':
       return sentence(
         md`🙈 *stuckbot cannot see ${clip(bulletin.cluster, 80)}.* No replica has scanned it since ${time(bulletin.since)}.`,

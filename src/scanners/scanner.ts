@@ -43,6 +43,8 @@ export interface Story {
   readonly explanation: readonly Optional<string>[];
   readonly advice: readonly Optional<string>[];
   readonly harm?: string;
+  /** Goes before the advice of an incident that absorbs this one, where following that could do harm. */
+  readonly precaution?: string;
   readonly evidence?: readonly Optional<Evidence>[];
   readonly commands: readonly string[];
   /** What is hurt without waiting on it. */

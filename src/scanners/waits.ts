@@ -1,3 +1,4 @@
+import { isBeingDeleted } from '../cluster/facts/machines.ts';
 import { isFenced, isNodeReady, isReady } from '../cluster/facts/nodes.ts';
 import { isFinished, isTerminating } from '../cluster/facts/pods.ts';
 import { claimOf, holdersOf, isSingleNode } from '../cluster/facts/volumes.ts';
@@ -6,13 +7,16 @@ import type { Kind } from '../cluster/kinds.ts';
 import type {
   AttachmentRecord,
   ClaimRecord,
+  NamespaceRecord,
   NodeRecord,
   PodRecord,
   Records,
+  VolumeRecord,
   WorkloadRecord,
 } from '../cluster/records/index.ts';
 import { ifFound, isFound, known } from '../cluster/view.ts';
 import type { Ref } from '../model/ref.ts';
+import { heldMachines } from './nodes/machine-deleting.ts';
 import { isFlapping } from './nodes/node-flapping.ts';
 import { pressureEvicted, pressuresOn } from './nodes/node-pressure.ts';
 import { byName, distinct } from './order.ts';
@@ -38,11 +42,11 @@ export const WAITING_KINDS: readonly Kind[] = [
  * waits on its claim. The rules allow no circle, which is what lets folding ignore the order of objects.
  */
 const WAITS: { [K in Kind]?: (scan: Scan, record: Records[K]) => readonly Ref[] } = {
-  Namespace: ({ view }, namespace) => (namespace.deletedAt === undefined ? [] : remainsOf(view, namespace)),
+  Namespace: ofNamespace,
   Deployment: ofDeployment,
   Pod: ofPod,
   PersistentVolumeClaim: ofClaim,
-  PersistentVolume: ({ view }, { name }) => byName(known(view.find('attachmentsOfVolume', name))),
+  PersistentVolume: ofVolume,
   VolumeAttachment: ofAttachment,
 };
 
@@ -56,6 +60,12 @@ export function waitsOf(scan: Scan, { kind, name, namespace }: Ref): readonly Re
 
 function nodeNamed(name: string): Ref {
   return { kind: 'Node', name };
+}
+
+function ofNamespace(scan: Scan, namespace: NamespaceRecord): readonly Ref[] {
+  if (namespace.deletedAt === undefined) return [];
+  const machines = heldMachines(scan).filter(({ cause }) => cause.namespace === namespace.name);
+  return [...remainsOf(scan.view, namespace), ...machines.map(({ subject }) => subject)];
 }
 
 /** Old pods matter only when no new one is trying to start, as under the Recreate strategy. */
@@ -73,11 +83,14 @@ function ofPod(scan: Scan, pod: PodRecord): readonly Ref[] {
 }
 
 function waitsOnNode(scan: Scan, pod: PodRecord, node: NodeRecord | undefined): boolean {
+  if (node && !isTerminating(pod) && pressureEvicted(node, pod)) return true;
   if (!node || !isReady(node)) return isTerminating(pod) || !isFinished(pod);
-  if (!isTerminating(pod)) return pressureEvicted(node, pod);
+  if (!isOverdue(scan.view, pod)) return false;
+  // A removal that hangs, and the pods that hang in its drain, are one problem.
+  if (!isFinished(pod) && isBeingDeleted(scan.view, node)) return true;
   // Only the kubelet can be what keeps a pod that has no finalizer.
   const struggling = pressuresOn(node).length > 0 || isFenced(node) || isFlapping(scan, node);
-  return struggling && pod.finalizers.length === 0 && isOverdue(scan.view, pod);
+  return struggling && pod.finalizers.length === 0;
 }
 
 function ofNeed({ view }: Scan, { pod, claim, attachment, attached, holds }: Need): readonly Ref[] {
@@ -98,6 +111,14 @@ function ofClaim({ view }: Scan, claim: ClaimRecord): readonly Ref[] {
   if (claim.deletedAt === undefined) return [];
   const holders = known(holdersOf(view, claim));
   return byName(holders.filter((pod) => isTerminating(pod) || !(isStarting(pod) || isFinished(pod))));
+}
+
+/** An attachment that fails to attach does not keep a volume. A deleted volume is more likely why it fails. */
+function ofVolume({ view }: Scan, { name, phase }: VolumeRecord): readonly Ref[] {
+  const attachments = known(view.find('attachmentsOfVolume', name));
+  return byName(
+    attachments.filter(({ attached, deletedAt }) => attached || deletedAt !== undefined || phase !== 'Bound'),
+  );
 }
 
 function ofAttachment({ view }: Scan, attachment: AttachmentRecord): readonly Ref[] {

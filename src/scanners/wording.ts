@@ -64,8 +64,8 @@ export function podsOnNodeCommand(node: string): string {
 /** What to say of an error in which an admission webhook refuses or fails a write. */
 export function webhookAdvice(error: string | undefined): string | undefined {
   const [, webhook] = /webhook \\?"([^"\\]+)/.exec(error ?? '') ?? [];
-  return (
-    webhook &&
-    `The admission webhook ${webhook} is stopping the change. Bring its service back, or remove its configuration if what it belonged to is uninstalled.`
-  );
+  if (!webhook) return undefined;
+  return error?.includes('denied the request')
+    ? `The admission webhook ${webhook} refuses the change on purpose. Meet the rule that it names, or ask its owner.`
+    : `The admission webhook ${webhook} is stopping the change. Bring its service back, or remove its configuration if what it belonged to is uninstalled.`;
 }

@@ -49,13 +49,15 @@ critical \`claim-deleting\` is never absorbed.
 | --- | --- |
 | A Deployment | Its unready pods; if there are none, its terminating pods |
 | A starting pod | Its unbound or deleted claims and its attachments |
+| A pod whose mount is refused for a lock, as by Ceph RBD | Whatever still has the volume on another node |
 | A pod that cannot be scheduled | The nodes that can reach its volume, if all are down |
 | A new attachment, or a Released or deleted volume | That volume's old attachment |
 | An attachment or a pod | Its node, if that is down or gone |
+| A pod that is stuck terminating | Its node, if that or its Machine is deleted |
 | A terminating pod with no finalizer | Its node, also if that flaps, is under pressure or is fenced |
 | An attachment | The terminating pods that still use it |
 | A deleted claim | The pods that hold it |
-| A namespace | Its deleted pods and claims |
+| A namespace | Its deleted pods, claims, Machines and hosts |
 
 Where one object or one Node fits two types, the first of these wins: ${codes(SCANNERS.map(({ type }) => type))}.
 What also happens in a healthy cluster, such as an attach, a pull or a cordon, displaces another type only once it is due.

@@ -5,6 +5,7 @@ import { diagnosisOf, summary } from '../support/diagnoses.ts';
 import { CLAIM_EXAMPLES } from './claim-examples.ts';
 import { NODE_EXAMPLES } from './node-examples.ts';
 import { POD_EXAMPLES } from './pod-examples.ts';
+import { TANGLE_EXAMPLES } from './tangle-examples.ts';
 import { VOLUME_EXAMPLES } from './volume-examples.ts';
 
 const TOPICS = {
@@ -12,6 +13,7 @@ const TOPICS = {
   volumes: VOLUME_EXAMPLES,
   claims: CLAIM_EXAMPLES,
   'pods and namespaces': POD_EXAMPLES,
+  tangles: TANGLE_EXAMPLES,
 };
 
 describe.each(Object.entries(TOPICS))('%s', (_topic, examples) => {

@@ -272,7 +272,7 @@ export const NODE_EXAMPLES = [
   example(
     'kubectl drain, with only the guarded pod left',
     [
-      node('a', { cordoned: '2d' }),
+      node('a', { cordoned: '2h' }),
       guarded(),
       pod('agent', { node: 'a', owner: 'DaemonSet/agent' }),
       budget('keep', 'api'),

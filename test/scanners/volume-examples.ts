@@ -349,7 +349,7 @@ export const VOLUME_EXAMPLES = [
   ),
   quiet('a pod that lacks only CPU', [
     disk('data', onlyOn('a')),
-    unscheduled({ message: '1 Insufficient cpu, 3 node(s) had volume node affinity conflict' }),
+    unscheduled({ message: '0/4 nodes are available: 4 Insufficient cpu.' }),
   ]),
   quiet('a pod that no node suits, volume or not', [
     disk('data'),

@@ -39,3 +39,8 @@ export function machinesOf(view: View, node: NodeRecord): MachineRecord[] {
     .filter(({ providerId }) => !providerId || !node.providerId || providerId === node.providerId);
   return [...new Set([...named.flatMap((each) => (each ? [lookUp(view, each)] : [])).filter(isFound), ...naming])];
 }
+
+/** Whether the node, or what stands behind it, has been deleted. */
+export function isBeingDeleted(view: View, node: NodeRecord): boolean {
+  return [node, ...machinesOf(view, node)].some(({ deletedAt }) => deletedAt !== undefined);
+}

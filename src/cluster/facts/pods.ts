@@ -22,7 +22,8 @@ const SHUTDOWN_REASONS = new Set(['Shutdown', 'NodeShutdown', 'Terminated']);
 
 /** Ended by its kubelet, under pressure or for a shutdown, and not by its own doing. */
 export function isEvicted(pod: PodRecord): boolean {
-  return isFinished(pod) && (pod.reason === 'Evicted' || SHUTDOWN_REASONS.has(pod.reason ?? ''));
+  const marked = pod.reason === undefined && pod.disruption?.reason === 'TerminationByKubelet';
+  return isFinished(pod) && (marked || pod.reason === 'Evicted' || SHUTDOWN_REASONS.has(pod.reason ?? ''));
 }
 
 /** Such as "Evicted: The node was low on resource: memory." or "Failed: app exited with 137 (OOMKilled)". */

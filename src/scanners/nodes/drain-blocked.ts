@@ -4,7 +4,7 @@ import { budgetsOf } from '../../cluster/facts/workloads.ts';
 import type { BudgetRecord, NodeRecord, PodRecord } from '../../cluster/records/index.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
 import { known, type View } from '../../cluster/view.ts';
-import { MINUTE } from '../../model/duration.ts';
+import { DAY, MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
 import { byName, distinct } from '../order.ts';
@@ -52,7 +52,9 @@ export const drainOf = oncePerRecord(({ view }, node: NodeRecord): Drain | undef
   });
   if (activity) return { activity, blocked };
   // `kubectl drain` announces nothing. Its trace is a cordoned node where only what it could not evict is left.
-  const drained = blocked.length > 0 && blocked.length === movable.length;
+  // After a day nobody is still running it, and what is left is a cordon.
+  const recent = view.now - (cordonedSince(node) ?? view.now) < DAY;
+  const drained = recent && blocked.length > 0 && blocked.length === movable.length;
   return drained ? { activity: { text: 'cordoned and otherwise drained' }, blocked } : undefined;
 });
 
@@ -77,7 +79,7 @@ export const drainBlocked: Scanner<DrainSymptom> = {
   type: 'drain-blocked',
   topic: 'nodes',
   reference: {
-    when: 'A node is being drained, updated or removed, and a disruption budget lets one of its pods not go. A cordon alone counts once only such pods are left.',
+    when: 'A node is being drained, updated or removed, and a disruption budget lets one of its pods not go. A cordon alone counts for its first day, once only such pods are left.',
     after: '30m',
     cause: 'The PodDisruptionBudget',
     severity: 'Warning',

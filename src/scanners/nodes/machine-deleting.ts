@@ -6,6 +6,7 @@ import { formatRef, type Ref, shortName } from '../../model/ref.ts';
 import { listed } from '../../model/words.ts';
 import { lastWarning } from '../events.ts';
 import { byName, distinct, earliest, groupBy } from '../order.ts';
+import { oncePerScan } from '../scan.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { conditionText, describeCommand, evidence, finalizersOf, says, webhookAdvice } from '../wording.ts';
 import { isHeld, undisruptable } from './node-deleting.ts';
@@ -41,6 +42,41 @@ function adviceFor({ kind, hooks }: MachineRecord): string {
   return `Read ${controller} for it, and check in the provider's console whether the instance still exists.`;
 }
 
+export const heldMachines = oncePerScan(({ view }): MachineSymptom[] => {
+  const kindOf = new Map(
+    KINDS.flatMap((kind) =>
+      known(view.list(kind))
+        .filter(isHeld)
+        .map((each) => [each, kind] as const),
+    ),
+  );
+  if (kindOf.size === 0) return [];
+  const held = byName([...kindOf.keys()]);
+  const nodes = nodesByMachine(view);
+  const machines = new Map(held.filter(({ kind }) => kind === 'Machine').map((each) => [shortName(each), each]));
+  const subjectOf = (each: MachineRecord): Ref => {
+    const machine = (each.consumer && machines.get(shortName(each.consumer))) ?? each;
+    const node = nodes.get(machine) ?? nodes.get(each);
+    // A node that is gone can still be the cause of an incident, through the attachments that name it.
+    const gone = machine.nodeName && !isFound(view.get('Node', machine.nodeName)) ? machine.nodeName : undefined;
+    return node ?? (gone ? { kind: 'Node', name: gone } : machine);
+  };
+  return [...groupBy(held, (each) => formatRef(subjectOf(each))).values()].map((group) => {
+    // A Machine waits for its host, so a host that reports an error is the deeper cause.
+    const failingHost = group.find(({ kind, error }) => kind === 'BareMetalHost' && error);
+    const cause = failingHost ?? group.find(({ kind }) => kind !== 'BareMetalHost') ?? group[0];
+    return {
+      subject: subjectOf(cause),
+      cause,
+      others: [...distinct(group.map((each) => nodes.get(each))), ...group.filter((each) => each !== cause)],
+      severity: 'warning',
+      after: 30 * MINUTE,
+      since: earliest(group.map(({ deletedAt }) => deletedAt)),
+      basis: distinct(group.map((each) => kindOf.get(each))),
+    };
+  });
+});
+
 export const machineDeleting: Scanner<MachineSymptom> = {
   type: 'machine-deleting',
   topic: 'nodes',
@@ -54,40 +90,7 @@ export const machineDeleting: Scanner<MachineSymptom> = {
   needs: [],
   wants: KINDS,
 
-  find({ view }) {
-    const kindOf = new Map(
-      KINDS.flatMap((kind) =>
-        known(view.list(kind))
-          .filter(isHeld)
-          .map((each) => [each, kind] as const),
-      ),
-    );
-    if (kindOf.size === 0) return [];
-    const held = byName([...kindOf.keys()]);
-    const nodes = nodesByMachine(view);
-    const machines = new Map(held.filter(({ kind }) => kind === 'Machine').map((each) => [shortName(each), each]));
-    const subjectOf = (each: MachineRecord): Ref => {
-      const machine = (each.consumer && machines.get(shortName(each.consumer))) ?? each;
-      const node = nodes.get(machine) ?? nodes.get(each);
-      // A node that is gone can still be the cause of an incident, through the attachments that name it.
-      const gone = machine.nodeName && !isFound(view.get('Node', machine.nodeName)) ? machine.nodeName : undefined;
-      return node ?? (gone ? { kind: 'Node', name: gone } : machine);
-    };
-    return [...groupBy(held, (each) => formatRef(subjectOf(each))).values()].map((group) => {
-      // A Machine waits for its host, so a host that reports an error is the deeper cause.
-      const failingHost = group.find(({ kind, error }) => kind === 'BareMetalHost' && error);
-      const cause = failingHost ?? group.find(({ kind }) => kind !== 'BareMetalHost') ?? group[0];
-      return {
-        subject: subjectOf(cause),
-        cause,
-        others: [...distinct(group.map((each) => nodes.get(each))), ...group.filter((each) => each !== cause)],
-        severity: 'warning',
-        after: 30 * MINUTE,
-        since: earliest(group.map(({ deletedAt }) => deletedAt)),
-        basis: distinct(group.map((each) => kindOf.get(each))),
-      };
-    });
-  },
+  find: heldMachines,
 
   explain({ view }, [{ cause: machine, others, since }]) {
     const label = `${machine.kind} ${shortName(machine)}`;

@@ -1,4 +1,5 @@
 import { isFenced, isReady, readiness, readinessSince, taintOf } from '../../cluster/facts/nodes.ts';
+import { isEvicted } from '../../cluster/facts/pods.ts';
 import type { Kind } from '../../cluster/kinds.ts';
 import type { NodeRecord } from '../../cluster/records/index.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
@@ -66,7 +67,8 @@ export const nodeDown: Scanner<NodeSymptom> = {
     const silent = readiness(node) === 'Unknown';
     const state = silent ? 'down' : 'not ready';
     const held = volumes.length > 0 ? count(volumes.length, 'volume') : 'volumes';
-    const stays = holdsVolume && !isFenced(node);
+    const used = pods.some(({ claims }) => claims.length > 0);
+    const stays = used && !isFenced(node);
     return {
       title: holdsVolume
         ? `${node.name} is ${state} and holds ${held}`
@@ -87,10 +89,10 @@ export const nodeDown: Scanner<NodeSymptom> = {
           `It holds ${names(volumes)}, which no pod can take over while the old one may be writing.`,
         isFenced(node) && 'It already has the out-of-service taint.',
       ],
-      ...(silent ? whenSilent(node, holdsVolume) : whenReporting(node, ready)),
+      ...(silent ? whenSilent(node, holdsVolume, used) : whenReporting(node, ready)),
       evidence: [evidence('Ready condition', ready), evidence('Provider id', node.providerId)],
       commands: [describeCommand(node), podsOnNodeCommand(node.name)],
-      affected: [...pods, ...volumes],
+      affected: [...pods, ...volumes, ...known(scan.view.find('podsOnNode', node.name)).filter(isEvicted)],
       candidates: [{ fix: 'fence-node', subject: node }],
     };
   },
@@ -99,7 +101,7 @@ export const nodeDown: Scanner<NodeSymptom> = {
 const FORCE_DELETE_HARM =
   'Do not force-delete its pods or delete their attachments. If the machine is still running, two copies write to one disk and corrupt it.';
 
-function whenSilent(node: NodeRecord, holdsVolume: boolean): Pick<Story, 'advice' | 'harm'> {
+function whenSilent(node: NodeRecord, holdsVolume: boolean, used: boolean): Pick<Story, 'advice' | 'harm'> {
   const look = `Look at the machine${node.providerId ? ` (${node.providerId})` : ''} in its console, and bring it back if you can.`;
   if (isFenced(node)) {
     return {
@@ -113,7 +115,9 @@ function whenSilent(node: NodeRecord, holdsVolume: boolean): Pick<Story, 'advice
   return {
     advice: [
       look,
-      'If not, make sure that it is powered off, and then fence it so that its pods and volumes can move.',
+      used
+        ? 'If not, make sure that it is powered off, and then fence it so that its pods and volumes can move.'
+        : "No pod there uses its volumes any more, so Kubernetes detaches them about 6 minutes after the last one went, unless forced detach is switched off. If they stay, check that the driver's controller runs on a healthy node.",
     ],
     harm: FORCE_DELETE_HARM,
   };

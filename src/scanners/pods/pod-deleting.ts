@@ -77,7 +77,7 @@ export const podDeleting: Scanner<Symptom & { readonly subject: PodRecord }> = {
       lastWarning(view, pod, /Kill|Stop|Unmount|Delet|Finaliz/) ?? lastWarning(view, pod, /^(?!Unhealthy|BackOff)/);
     const held = pod.finalizers.length > 0;
     return {
-      title: `${shortName(pod)} is stuck terminating`,
+      title: `${shortName(pod)} is stuck terminating${held ? `, held by ${finalizersOf(pod)}` : ''}`,
       chain: [{ text: `${shortName(pod)} is stuck terminating`, since }, { text: root }],
       explanation: [
         `${shortName(pod)} is past the end of its grace period: ${root}.`,

@@ -10,7 +10,8 @@ import { oncePerScan } from '../scan.ts';
 /** The few pods that are neither running well nor finished well. Only these can wait on anything. */
 export const unsettledPods = oncePerScan(({ view }) =>
   known(view.list('Pod')).filter(
-    (pod) => isTerminating(pod) || pod.reason !== undefined || (!pod.ready && pod.phase !== 'Succeeded'),
+    (pod) =>
+      isTerminating(pod) || (pod.reason ?? pod.disruption) !== undefined || (!pod.ready && pod.phase !== 'Succeeded'),
   ),
 );
 

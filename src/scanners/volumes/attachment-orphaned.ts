@@ -64,7 +64,7 @@ export const attachmentOrphaned: Scanner<OrphanSymptom> = {
       title: `${count(attachments.length, 'volume')} ${oneOrMany(attachments, 'is', 'are')} still attached to ${node.name}, which no longer exists`,
       chain: [
         {
-          text: `${node.name} no longer exists, and ${undeleted ? 'nothing has asked for a detach' : `${drivers} has not detached from it`}`,
+          text: `${node.name} no longer exists, and ${deleted.length === 0 ? 'nothing has asked for a detach' : `${drivers} has not detached from it`}`,
         },
       ],
       explanation: [

@@ -18,7 +18,7 @@ interface HeldClaim extends Symptom {
 function adviceFor({ severity, holders, subject }: HeldClaim, erased: boolean): string {
   const retain = erased ? 'If the data matters, retain the volume first. ' : '';
   if (severity === 'critical') {
-    return 'Retain the volume now, before anything restarts the pod. A deletion cannot be undone, so afterwards create the claim again and bind it to the same volume.';
+    return "Retain the volume now, before anything restarts the pod. A deletion cannot be undone, so afterwards stop the pod, clear the volume's claimRef, and create the claim again with that volumeName.";
   }
   if (severity === 'notice') return `${retain}The claim goes as soon as those finished pods are deleted.`;
   if (holders.length === 0) {
@@ -89,7 +89,10 @@ export const claimDeleting: Scanner<HeldClaim> = {
       harm: erased
         ? "Do not restart or delete its pods, or remove the claim's finalizer, before the volume is retained: any of these destroys the disk."
         : "Do not remove the claim's finalizer: that frees the volume while a pod may still be writing to it.",
-      evidence: [evidence('Finalizers', claim.finalizers.join(', ')), evidence('Disk', volume?.handle)],
+      precaution: erased
+        ? `If the data in ${shortName(claim)} matters, retain its volume first: the claim is deleted, so the disk is destroyed as soon as its pod is gone.`
+        : undefined,
+      evidence: [evidence('Claim finalizers', claim.finalizers.join(', ')), evidence('Disk', volume?.handle)],
       commands: [describeCommand(claim)],
       affected: holders,
       candidates: [

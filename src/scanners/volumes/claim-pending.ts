@@ -18,8 +18,10 @@ interface PendingSymptom extends Symptom {
   readonly error?: string;
 }
 
+const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
+
 /** The scheduler's words for a claim that is the reason why its pod has no node. */
-const STORAGE_VERDICT = /persistent volumes to bind|enough free storage|unbound immediate|VolumeBinding/;
+const STORAGE_VERDICT = /persistent volumes to bind|enough free storage|VolumeBinding/;
 
 export function livePodsOf(view: View, claim: ClaimRecord): PodRecord[] {
   return byName(known(view.find('podsOfClaim', shortName(claim))).filter(isLive));
@@ -46,12 +48,15 @@ function reasonOf(
     ({ reason, message }) => reason.startsWith('Provisioning') && !/storageclass.* not found/.test(message),
   );
   const asked = askedProvisioner(claim) !== undefined || events.some(({ reason }) => reason === 'ExternalProvisioning');
-  const selected = claim.annotations['volume.kubernetes.io/selected-node'] !== undefined;
+  const selected = claim.annotations[SELECTED_NODE] !== undefined;
   const deferred = isFound(storageClass) ? storageClass.waitsForConsumer : !asked && !answered;
   if (deferred && !selected) {
     if (pods.some(({ nodeName }) => nodeName)) return 'bypassed';
     if (answered && pods.length > 0) return 'failing';
-    return pods.some((pod) => STORAGE_VERDICT.test(schedulerVerdict(view, pod) ?? '')) ? 'unmatched' : undefined;
+    // With a class that waits, an unbound immediate claim is another of the pod's.
+    const blames = (verdict = ''): boolean =>
+      STORAGE_VERDICT.test(verdict) || (storageClass === 'unread' && verdict.includes('unbound immediate'));
+    return pods.some((pod) => blames(schedulerVerdict(view, pod))) ? 'unmatched' : undefined;
   }
   if (!asked) return answered ? 'failing' : 'unmatched';
   return answered || view.list('Event') === 'unread' ? 'failing' : 'silent';
@@ -89,7 +94,7 @@ function wordsFor({ subject: claim, reason, error, pods }: PendingSymptom): { ro
       };
     case 'failing':
       return {
-        root: `${provisioner} has not made its volume${claim.dataSource ? ` from ${claim.dataSource}` : ''}`,
+        root: `${provisioner} has not made its volume of the class ${claim.storageClass}${claim.dataSource ? ` from ${claim.dataSource}` : ''}`,
         advice:
           driverAdvice(error) ??
           `Read the log of ${provisioner}, and check the parameters of the class ${claim.storageClass}. It keeps retrying.`,
@@ -103,7 +108,7 @@ function wordsFor({ subject: claim, reason, error, pods }: PendingSymptom): { ro
         : {
             root: `no volume matches it, and ${claim.storageClass ? `nothing makes one for the class ${claim.storageClass}` : 'it has no storage class to make one'}`,
             advice:
-              'Create a volume that matches its size and access modes, or use a class that provisions volumes. A claim that names no class needs a default one.',
+              'Create a volume that matches its size and access modes, or use a class that provisions volumes. A Released volume matches nothing until its claimRef is cleared, and a claim that names no class needs a default one.',
           };
   }
 }
@@ -150,6 +155,8 @@ export const claimPending: Scanner<PendingSymptom> = {
     const current = ifFound(view.get('StorageClass', first.subject.storageClass ?? ''))?.provisioner;
     const claims = symptoms.map(({ subject }) => subject);
     const { root, advice } = wordsFor(first);
+    const selected = first.subject.annotations[SELECTED_NODE];
+    const stranded = selected !== undefined && view.get('Node', selected) === 'absent';
     return {
       title:
         first.reason === 'no-class'
@@ -159,9 +166,10 @@ export const claimPending: Scanner<PendingSymptom> = {
       explanation: [
         `${names(claims)} cannot get a volume: ${root}.`,
         current && current !== asked && `The class names the provisioner ${current}.`,
+        stranded && `Its annotation ${SELECTED_NODE} names ${selected}, which no longer exists.`,
         says('Kubernetes', first.error),
       ],
-      advice: [advice],
+      advice: [stranded ? 'Remove that annotation from the claim, so that the scheduler picks another node.' : advice],
       evidence: [evidence('Event', first.error)],
       commands: [describeCommand(first.subject), kubectl('get', 'storageclass')],
     };

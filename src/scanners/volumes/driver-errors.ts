@@ -23,8 +23,16 @@ const MEANINGS: readonly (readonly [RegExp, string])[] = [
     "An earlier call for this volume still hangs inside the driver. Find its first error in the driver's log.",
   ],
   [
+    /already mounted or mount point busy|apparently in use by the system/,
+    'Something else on the node has the device open. That is often multipathd, which must then be told to leave these disks alone.',
+  ],
+  [
+    /timed out waiting for external-attacher/,
+    "Nothing answers for the driver. Check that its controller and csi-attacher are running, and that the volume has the driver's exact name.",
+  ],
+  [
     /fsck|bad superblock|needs cleaning/i,
-    'The file system is damaged, or is not the type that was asked for. Take a snapshot before any repair.',
+    'The file system may be damaged, or not of the type or with the options that were asked for; dmesg on the node says which. Take a snapshot before any repair.',
   ],
   [
     /AttachmentLimitExceeded|maximum number of (data )?disks|too many (disks|volumes)/i,

@@ -24,6 +24,8 @@ const SEVERITIES: Record<MountFault['sort'], Severity> = {
   other: 'critical',
 };
 
+const SLOW_OWNERSHIP =
+  ' If the pod sets fsGroup, the kubelet may only be changing the owner of a great many files, which fsGroupChangePolicy: OnRootMismatch avoids.';
 const DELETE_HARM = 'Do not delete the claim to start afresh: with reclaim policy Delete, that destroys the data.';
 
 function wordsFor({ sort, cause, driver, error = '' }: MountFault): { root: string; advice: string; harm?: string } {
@@ -61,7 +63,8 @@ function wordsFor({ sort, cause, driver, error = '' }: MountFault): { root: stri
       return {
         root: cause.kind === 'Pod' ? `a volume of ${name} does not mount` : `the volume ${name} does not mount`,
         advice:
-          driverAdvice(error) ?? `Read the logs of the kubelet${driver ? ` and of ${driver}` : ''} on the pod's node.`,
+          driverAdvice(error) ??
+          `Read the logs of the kubelet${driver ? ` and of ${driver}` : ''} on the pod's node.${/timed out waiting/.test(error) ? SLOW_OWNERSHIP : ''}`,
         harm: DELETE_HARM,
       };
   }
@@ -107,7 +110,7 @@ export const mountFailing: Scanner<MountSymptom> = {
 
   explain(_scan, symptoms) {
     const { subject: pod, fault, since } = symptoms.find((each) => each.fault.sort !== 'ownership') ?? symptoms[0];
-    const { need, error } = fault;
+    const { need, error, otherError } = fault;
     const { root, advice, harm } = wordsFor(fault);
     const pods = symptoms.map(({ subject }) => subject);
     const volume = need && `volume ${volumeLabel(need.claim, need.volume)}`;
@@ -125,13 +128,14 @@ export const mountFailing: Scanner<MountSymptom> = {
         `${names(pods)} cannot start, because ${root}.`,
         volume && `The mount in question is of ${volume} on ${pod.nodeName}.`,
         says('The kubelet', error),
+        says('It also', otherError),
         !error &&
           fault.sort !== 'driver' &&
           'No event is left to confirm it: a very slow image pull would look the same.',
       ],
       advice: [advice],
       harm,
-      evidence: [evidence('Mount error', error)],
+      evidence: [evidence('Mount error', error), evidence('Mount error', otherError)],
       commands: [describeCommand(pod)],
       affected: distinct(symptoms.map((each) => each.fault.need?.claim)),
     };

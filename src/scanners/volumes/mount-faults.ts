@@ -1,7 +1,9 @@
 import type { EventRecord, PodRecord } from '../../cluster/records/index.ts';
 import { ifFound, type View } from '../../cluster/view.ts';
+import { MINUTE } from '../../model/duration.ts';
 import type { Ref } from '../../model/ref.ts';
 import { eventsAbout } from '../events.ts';
+import { compareText, distinct, groupBy } from '../order.ts';
 import { waitsInSilence } from '../pods/states.ts';
 import { attachComplaint } from './attach-failing.ts';
 import type { Need } from './obstacles.ts';
@@ -13,6 +15,8 @@ export interface MountFault {
   readonly need?: Need;
   readonly driver?: string;
   readonly error?: string;
+  /** That of another volume, or an earlier one that the latest may only follow from. */
+  readonly otherError?: string;
 }
 
 const OWNERSHIP = 'VolumePermissionChangeInProgress';
@@ -22,6 +26,9 @@ const LATER_STEPS = new Set(['Pulling', 'Pulled', 'Created', 'Started', 'FailedC
 /** The kubelet's summary, which follows any failure and says nothing of why. */
 const TIMEOUT =
   /^(\(combined from similar events\): )?Unable to (attach or )?mount volumes.*(timed out|deadline|timeout)/s;
+
+/** The kubelet retries every two minutes, but may record only one event in five. */
+const RETRIES_WITHIN = 10 * MINUTE;
 
 /** Newest first. */
 function currentComplaints(view: View, pod: PodRecord): EventRecord[] {
@@ -35,6 +42,19 @@ function volumeNamesIn(message: string): string[] {
   const [, one] = /for volume "([^"]+)"/.exec(message) ?? /kubernetes\.io~[\w-]+\/([^/\s]+)/.exec(message) ?? [];
   const [, several] = /unmounted volumes=\[([^\]]*)\]/.exec(message) ?? [];
   return one ? [one] : (several?.split(' ') ?? []);
+}
+
+/**
+ * The retries of several volumes take turns at being the newest event, and the cause must not change with them. So the
+ * latest word on each volume that still fails comes first, in order of the volumes' names.
+ */
+function byWeight(complaints: readonly EventRecord[]): EventRecord[] {
+  const newest = complaints[0]?.lastAt ?? 0;
+  const current = [...groupBy(complaints, ({ message }) => volumeNamesIn(message).join())]
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([, [latest]]) => latest)
+    .filter(({ reason, count, lastAt = 0 }) => reason !== OWNERSHIP && count > 1 && lastAt >= newest - RETRIES_WITHIN);
+  return distinct([...current, ...complaints]);
 }
 
 function missingSource(pod: PodRecord, error: string): Ref | undefined {
@@ -85,8 +105,11 @@ function unregisteredDriver(view: View, pod: PodRecord, needs: readonly Need[]):
 /** For a starting pod whose claims are bound, and whose attachments are not what it waits for. */
 export function mountFaultOf(view: View, pod: PodRecord, needs: readonly Need[]): MountFault | undefined {
   const complaints = currentComplaints(view, pod);
-  const precise = complaints.find(({ message }) => !TIMEOUT.test(message));
-  if (precise) return faultIn(precise, pod, needs);
+  const [precise, ...others] = byWeight(complaints.filter(({ message }) => !TIMEOUT.test(message)));
+  if (precise) {
+    const otherError = others.find(({ reason, message }) => reason !== OWNERSHIP && message !== precise.message);
+    return { ...faultIn(precise, pod, needs), otherError: otherError?.message };
+  }
   if (needs.some((need) => !need.attached && attachComplaint(view, need))) return undefined;
   if (eventsAbout(view, pod).some(({ reason }) => LATER_STEPS.has(reason)) && complaints.length === 0) return undefined;
   const fromState = unregisteredDriver(view, pod, needs);

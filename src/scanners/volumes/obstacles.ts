@@ -1,12 +1,22 @@
 import { isFinished } from '../../cluster/facts/pods.ts';
 import { claimsOf, isSingleNode, namesVolume, volumeOf } from '../../cluster/facts/volumes.ts';
 import { diskId } from '../../cluster/indexes.ts';
-import type { AttachmentRecord, ClaimRecord, PodRecord, VolumeRecord } from '../../cluster/records/index.ts';
+import type {
+  AttachmentRecord,
+  ClaimRecord,
+  EventRecord,
+  PodRecord,
+  VolumeRecord,
+} from '../../cluster/records/index.ts';
 import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
 import { shortName } from '../../model/ref.ts';
+import { eventsAbout } from '../events.ts';
 import { byName, compareText, distinct } from '../order.ts';
 import { isStarting, unsettledPods } from '../pods/states.ts';
 import { oncePerRecord, oncePerScan, type Scan } from '../scan.ts';
+
+const LOCKED =
+  /is still being used|has watchers|(in use|mounted|attached) (by|on|to) (another|other|a different) (node|host)/i;
 
 /** Another node's grip on a volume that only one node can have. */
 export interface Hold {
@@ -24,9 +34,17 @@ export interface Need {
   readonly volume?: VolumeRecord;
   /** Its attachment to the pod's own node. */
   readonly attachment?: AttachmentRecord;
+  /** False too while another node's lock keeps it from being mounted. */
   readonly attached: boolean;
   /** Empty once it is attached to the pod's own node. */
   readonly holds: readonly Hold[];
+}
+
+/** Some storage, such as Ceph RBD, attaches anywhere, and keeps out a second node only when that one mounts. */
+export function lockOn(view: View, pod: PodRecord, volumeName = ''): string | undefined {
+  const isLock = ({ reason, message }: EventRecord): boolean =>
+    reason === 'FailedMount' && message.includes(volumeName) && LOCKED.test(message);
+  return pod.sandboxReady ? undefined : eventsAbout(view, pod).find(isLock)?.message;
 }
 
 function nodesReporting(view: View, volume: VolumeRecord | undefined): string[] {
@@ -46,15 +64,31 @@ function needOf(view: View, pod: PodRecord, claim: ClaimRecord): Need {
   const attached = attachment
     ? attachment.attached && attachment.deletedAt === undefined
     : nodeNames.includes(pod.nodeName ?? '');
-  const need = { pod, claim, volume, attachment, attached };
-  if (attached || !isSingleNode(volume ?? claim)) return { ...need, holds: [] };
+  const need = { pod, claim, volume, attachment, attached, holds: [] };
+  if (!isSingleNode(volume ?? claim)) return need;
+  const holds = holdsOn(view, need, nodeNames, attachments);
+  return holds.length > 0 ? { ...need, attached: false, holds } : need;
+}
 
+function holdsOn(
+  view: View,
+  { pod, claim, attachment, attached }: Need,
+  attachedTo: readonly string[],
+  attachments: readonly AttachmentRecord[],
+): Hold[] {
+  const locked = lockOn(view, pod, claim.volumeName) !== undefined;
+  if (attached && !locked) return [];
   const users = known(view.find('podsOfClaim', shortName(claim))).filter(
     (other) => other !== pod && !isFinished(other),
   );
   // The scheduler itself keeps a second pod from a ReadWriteOncePod claim, attached or not.
   const exclusive = !pod.nodeName && claim.accessModes.includes('ReadWriteOncePod');
-  const holds = distinct([...nodeNames, ...(exclusive ? users.map(({ nodeName }) => nodeName) : [])])
+  const rivals = users.filter((user) => exclusive || (locked && !isStarting(user)));
+  const isInTheWay = (hold: Hold): boolean => {
+    if (attached) return !hold.users.some(isStarting);
+    return !attachment || !hold.attachment || standsInTheWay(hold.attachment, attachment);
+  };
+  return distinct([...attachedTo, ...rivals.map(({ nodeName }) => nodeName)])
     .filter((nodeName) => nodeName !== pod.nodeName)
     .sort(compareText)
     .map((nodeName) => ({
@@ -62,8 +96,7 @@ function needOf(view: View, pod: PodRecord, claim: ClaimRecord): Need {
       attachment: attachments.find((each) => each.nodeName === nodeName),
       users: byName(users.filter((user) => user.nodeName === nodeName)),
     }))
-    .filter((hold) => !attachment || !hold.attachment || standsInTheWay(hold.attachment, attachment));
-  return { ...need, holds };
+    .filter(isInTheWay);
 }
 
 /** Of two attachments of one volume, whether the first is the old one. Never true both ways round. */

@@ -18,6 +18,8 @@ export interface Misfit {
   readonly atLimit: boolean;
 }
 
+const VOLUME_VERDICT = /volume node affinity conflict|PersistentVolume's node affinity|no available volume zone/;
+
 /** Replicas and their volumes ask the same few questions of every node, so each is answered once. */
 const answers = oncePerScan(() => new Map<string, readonly NodeRecord[]>());
 
@@ -81,10 +83,15 @@ export const misfitOf = oncePerRecord((scan, pod: PodRecord): Misfit | undefined
   }
 
   const nodes = fitting(volumes);
+  const verdict = schedulerVerdict(view, pod) ?? '';
   // Disks that Kubernetes does not know of can use up slots too, so the scheduler's own count is taken as well.
-  const [, refused = 0] = /(\d+) node\(s\) exceed max volume count/.exec(schedulerVerdict(view, pod) ?? '') ?? [];
+  const [, refused = 0] = /(\d+) node\(s\) exceed max volume count/.exec(verdict) ?? [];
   const limited =
     volumes.find((each) => nodes.every((node) => isFull(view, node, each))) ??
     (Number(refused) >= nodes.length ? volumes[0] : undefined);
-  return limited && { volume: limited, reachable: nodes, down: [], atLimit: true };
+  if (limited) return { volume: limited, reachable: nodes, down: [], atLimit: true };
+  // Only the scheduler knows of spare CPU and pod affinity. If it blames the volume, other nodes had room.
+  const confining = volumes.find((each) => fitting([each]).length < fitting([]).length);
+  const blamed = confining && VOLUME_VERDICT.test(verdict);
+  return blamed ? { volume: confining, reachable: reachableBy(confining), down: [], atLimit: false } : undefined;
 });

@@ -8,7 +8,7 @@ import { isLive, waitingSince } from '../pods/states.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, says, volumeLabel } from '../wording.ts';
 import { attachComplaint } from './attach-failing.ts';
-import { allNeeds, type Need } from './obstacles.ts';
+import { allNeeds, lockOn, type Need } from './obstacles.ts';
 
 interface ContentionSymptom extends Symptom {
   readonly need: Need;
@@ -55,7 +55,7 @@ export const volumeContended: Scanner<ContentionSymptom> = {
     const [workload, other] = [pod, user].map((each) => workloadOf(view, each));
     const same = workload?.kind === 'Deployment' && workload.name === other?.name;
     const rollout = same && pod.owner?.name !== user.owner?.name;
-    const complaint = attachComplaint(view, need) ?? pod.unschedulable;
+    const complaint = lockOn(view, pod) ?? attachComplaint(view, need) ?? pod.unschedulable;
     return {
       title: `More than one pod wants the volume ${shortName(claim)}`,
       chain: [

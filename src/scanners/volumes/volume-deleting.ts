@@ -32,7 +32,7 @@ function stateOf(volume: VolumeRecord): string {
 
 function adviceFor(volume: VolumeRecord): string {
   if (volume.phase === 'Bound') {
-    return 'Nothing breaks while its pod stays where it is, but a deleted volume cannot be attached anywhere new. Make sure that its policy is Retain, and plan a stop in which to create the volume and its claim again for the same disk.';
+    return 'Nothing breaks while its claim stays and its pod does not move, but a deleted volume cannot be attached anywhere new. Make sure that its policy is Retain, and plan a stop in which to create the volume and its claim again for the same disk.';
   }
   return volume.phase === 'Failed'
     ? 'Retain it if the data matters. If not, delete the disk in the storage system, and then the volume.'

@@ -36,7 +36,9 @@ function whyNot(node: NodeRecord, pod: PodRecord): string {
   if (!podSelectsNode(pod, node)) return "ruled out by the pod's selector";
   if (node.cordoned) return 'cordoned';
   const taint = node.taints.find((each) => each.effect !== 'PreferNoSchedule' && !tolerates(pod, each));
-  return taint ? `tainted with ${taint.key}` : "out of reach of the pod's other volumes";
+  return taint
+    ? `tainted with ${taint.key}`
+    : 'without room for the pod, or ruled out by its affinity or other volumes';
 }
 
 function obstacle({ volume, reachable, atLimit }: Misfit, pod: PodRecord): string {
@@ -96,7 +98,7 @@ export const volumeUnschedulable: Scanner<MisfitSymptom> = {
       advice: [
         atLimit
           ? 'Add a node where the volume is, or move pods with volumes off the full ones.'
-          : 'Add or bring back a node where the volume is, or let the pod run on one. To move the data instead, restore a snapshot or backup into a new claim.',
+          : 'Add, bring back or make room on a node where the volume is, or let the pod run on one. To move the data instead, restore a snapshot or backup into a new claim.',
       ],
       harm: 'Deleting the claim gets the pod scheduled, with an empty disk. With reclaim policy Delete, the old data is destroyed.',
       evidence: [evidence('Volume affinity', placeOf(volume)), evidence('Scheduler', verdict)],

@@ -11,7 +11,7 @@ import { codeOf, isDeadToken } from './client.ts';
 import { draw } from './draw.ts';
 import type { Message } from './messages/blocks.ts';
 import type { Look } from './messages/incident-parts.ts';
-import { EDITS, Pacer, POSTS } from './pacer.ts';
+import { EDITS, EDITS_OF_ONE, Pacer, POSTS } from './pacer.ts';
 
 const OUTAGE_WAIT = 3 * SECOND;
 const REFUSAL_WAIT = 10 * SECOND;
@@ -116,6 +116,7 @@ export class Delivery {
     const { chat } = this.#options.client;
     const content = { channel, text, blocks, parse: 'none' } as const;
     this.#pacer.spend(laneOf(parcel), row.ts ? EDITS : POSTS);
+    if (row.ts) this.#pacer.spend(row.id, EDITS_OF_ONE);
     if (row.ts) return chat.update({ ...content, ts: row.ts }).then(() => row.ts ?? undefined);
     const post = { ...content, unfurl_links: false, unfurl_media: false };
     if (!thread?.ts) return (await chat.postMessage(post)).ts;

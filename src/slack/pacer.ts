@@ -8,6 +8,8 @@ interface Rate {
 /** Slack allows about one post a second in a channel, and fifty edits a minute in all. */
 export const POSTS: Rate = { interval: 1.05 * SECOND, burst: 3 };
 export const EDITS: Rate = { interval: MINUTE / 48, burst: 10 };
+/** So that one message that keeps changing, as a long run's does, leaves edits for the rest. */
+export const EDITS_OF_ONE: Rate = { interval: 2.5 * SECOND, burst: 6 };
 
 /** Keeps calls within their rates, and away from whatever has just failed. */
 export class Pacer {
@@ -28,7 +30,8 @@ export class Pacer {
   /** Counts a call, and closes the lane if that used up its burst. */
   spend(lane: string, { interval, burst }: Rate): void {
     const now = performance.now();
-    const booked = Math.max(now, this.#booked.get(lane) ?? 0) + interval;
+    for (const [other, until] of this.#booked) if (until <= now) this.#booked.delete(other);
+    const booked = (this.#booked.get(lane) ?? now) + interval;
     this.#booked.set(lane, booked);
     const wait = booked - now - (burst - 1) * interval;
     if (wait > 0) this.close(lane, wait);

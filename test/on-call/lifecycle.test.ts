@@ -31,6 +31,20 @@ describe('one message', () => {
     expect(channel()).toEqual([expect.stringContaining('shop/web-0')]);
   });
 
+  test('that never stops changing does not hold up the edits of a milder one', async () => {
+    const both = [...critical, deadAndEmpty('worker-3')];
+    const { slack, bot, world, first, channel } = await onCall(both);
+    let pods = 0;
+    const churn = async () => {
+      world.objects = [...both, pod(`web-${pods++}`, { node: 'worker-2' })];
+      await bot.tick();
+    };
+    // Enough edits to use up the burst that Slack allows.
+    await expect.poll(() => churn().then(() => slack.calls('chat.update').length)).toBeGreaterThan(10);
+    await first.click(slack.messages()[1]!, 'acknowledge');
+    await expect.poll(() => churn().then(() => channel()[1])).toContain('acknowledged by');
+  });
+
   test('is resolved after three clear minutes, and a recurrence reopens its thread', async () => {
     const { slack, channel, becomes, pass } = await onCall(critical);
     await becomes(well);

@@ -1,14 +1,7 @@
 import type { Actor, FixRequest } from '../model/request.ts';
 import type { Tx } from '../store/store.ts';
-import { NOBODY } from './authorize.ts';
 import { REQUEST_LIFE } from './expire.ts';
 import { move } from './move.ts';
-
-export const NO_REASON = {
-  code: 'no-reason',
-  reason: 'Breaking glass needs a reason. Say why nobody else can approve this.',
-  ask: NOBODY,
-} as const;
 
 /** Counts one person's agreement, and approves the request once there are enough, or the glass is broken. */
 export function agree(tx: Tx, request: FixRequest, actor: Actor, breakGlass?: string): Promise<FixRequest> {

@@ -1,7 +1,7 @@
 import { formatRef } from '../model/ref.ts';
 import type { Actor, FixRequest } from '../model/request.ts';
 import type { Tx } from '../store/store.ts';
-import { agree, NO_REASON } from './agree.ts';
+import { agree } from './agree.ts';
 import { authorize, type Deps, NOBODY, type Refusal, type Result, refuse } from './authorize.ts';
 import { expireOverdue } from './expire.ts';
 import { move } from './move.ts';
@@ -72,7 +72,10 @@ function obstacleToApproval(request: FixRequest, actor: Actor, breakGlass?: stri
     return { code: 'repeat', reason: 'You have already approved this. It waits for someone else.', ask };
   }
   if (actor.id !== request.requester.id || breakGlass) return undefined;
-  if (breakGlass === '') return NO_REASON;
+  if (breakGlass === '') {
+    const reason = 'Breaking glass needs a reason. Say why nobody else can approve this.';
+    return { code: 'no-reason', reason, ask: NOBODY };
+  }
   return { code: 'self-approval', reason: 'You cannot approve your own request. It needs a different person.', ask };
 }
 

@@ -7,7 +7,7 @@ import { formatRef } from '../model/ref.ts';
 import { type FixRequest, LIVE_STATES } from '../model/request.ts';
 import { batches } from '../store/batches.ts';
 import type { Db, Tx } from '../store/store.ts';
-import { agree, NO_REASON } from './agree.ts';
+import { agree } from './agree.ts';
 import { aboutWish, authorize, type Deps, NOBODY, type Refusal, type Result, refuse } from './authorize.ts';
 import { expireOverdue, REQUEST_LIFE } from './expire.ts';
 import { aboutRequest, announce } from './move.ts';
@@ -16,23 +16,20 @@ import { findRequests, readRequest } from './read.ts';
 
 export interface FixWish extends Pick<FixRequest, 'cluster' | 'incidentId' | 'plan' | 'needed' | 'why' | 'vouched'> {
   readonly userId: string;
-  /** The requester's reason for approving it alone. */
-  readonly breakGlass?: string;
 }
 
-/** Freezes a plan as a request. It is approved at once when one person is enough, or the requester breaks glass. */
+/** Freezes a plan as a request. It is approved at once when one person is enough. */
 export async function requestFix(deps: Deps, asked: FixWish): Promise<Result> {
   const { userId, cluster, incidentId, plan, needed, why } = asked;
-  const breakGlass = needed > 1 ? asked.breakGlass?.trim() : undefined;
-  const wish = { act: breakGlass === undefined ? 'fix' : 'break-glass', cluster, plan } as const;
+  const wish = { act: 'fix', cluster, plan } as const;
   const allowed = await authorize(deps, userId, wish, { incidentId });
   if (!allowed.ok) return allowed;
   const { actor } = allowed;
-  const audience = deps.gate.audience({ act: 'fix', cluster, plan });
+  const audience = deps.gate.audience(wish);
 
   return deps.store.transaction(async (tx) => {
     await expireOverdue(tx);
-    const obstacle = breakGlass === '' ? NO_REASON : await obstacleTo(tx.db, asked);
+    const obstacle = await obstacleTo(tx.db, asked);
     if (obstacle) return refuse(tx, { actor, incidentId, why, ...aboutWish(wish) }, obstacle);
     const request: FixRequest = {
       id: randomBytes(6).toString('hex'),
@@ -54,7 +51,7 @@ export async function requestFix(deps: Deps, asked: FixWish): Promise<Result> {
     await insert(tx, request);
     await record(tx, { action: 'request.created', actor, why, ...aboutRequest(request), details: detailsOf(request) });
     await announce(tx, request, 'request');
-    return { ok: true, request: needed <= 1 || breakGlass ? await agree(tx, request, actor, breakGlass) : request };
+    return { ok: true, request: needed <= 1 ? await agree(tx, request, actor) : request };
   });
 }
 

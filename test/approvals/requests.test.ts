@@ -150,10 +150,12 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
 
   describe('breaking glass', () => {
     test('takes a role that has it, and a reason, and is flagged', async () => {
-      const { store, ask } = await setUp([role(), role({ name: 'night', users: [FIRST], breakGlass: true })]);
-      expect(await ask({ userId: SECOND, breakGlass: 'Alone' })).toMatchObject({ code: 'denied' });
-      expect(await ask({ breakGlass: '  ' })).toMatchObject({ code: 'no-reason' });
-      expect(await ask({ breakGlass: 'Alone' })).toMatchObject({ request: { state: 'approved', breakGlass: 'Alone' } });
+      const { store, deps, asked } = await setUp([role(), role({ name: 'night', users: [FIRST], breakGlass: true })]);
+      const click = { userId: FIRST, requestId: (await asked()).id };
+      expect(await approve(deps, { ...click, breakGlass: '  ' })).toMatchObject({ code: 'no-reason' });
+      expect(await approve(deps, { ...click, breakGlass: 'Alone' })).toMatchObject({
+        request: { state: 'approved', breakGlass: 'Alone' },
+      });
       expect(store.audited.at(-1)).toMatchObject({
         action: 'request.break-glass',
         why: 'Alone',

@@ -79,7 +79,7 @@ export async function executorRig(client: ApiClient, people: Gate = gateOf()) {
     return { executor, lease, stop: () => executor.stop().then(() => releaseLease(store, lease)) };
   }
 
-  async function ask(plan: Plan, more: { needed?: number; breakGlass?: string } = {}): Promise<FixRequest> {
+  async function ask(plan: Plan, more: { needed?: number } = {}): Promise<FixRequest> {
     const wish = { userId: FIRST, cluster: 'prod', incidentId: 'incident', plan, why: 'It is stuck' };
     const vouched = plan.vouch && 'Looked in the console';
     const result = await requestFix(deps, { ...wish, vouched, needed: SETTINGS.approvals[plan.risk], ...more });

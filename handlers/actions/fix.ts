@@ -58,9 +58,8 @@ export async function findOffer(
     incidentId: facts.id,
     title: facts.title,
     cluster: cluster.name,
-    plan,
+    plan: dryRun ? { ...plan, dryRun } : plan,
     needed: approvals[plan.risk],
-    dryRun,
     fromAlert: wanted.fromAlert,
   };
 }

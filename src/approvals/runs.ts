@@ -81,6 +81,6 @@ export function recentRuns(db: Db, cluster: string, since: number): Promise<FixR
   );
 }
 
-function columnsOf({ written, progress }: Note): { written?: number; progress?: string } {
-  return { written, progress: progress && JSON.stringify(progress) };
+function columnsOf({ written, progress }: Note): { written?: number; progress: string | null } {
+  return { written, progress: progress ? JSON.stringify(progress) : null };
 }

@@ -17,9 +17,10 @@ const STEPS_PER_ENTRY = 20;
 export async function recordIntent(setup: Setup, journal: Journal, plan: Plan): Promise<void> {
   const { digest, approvers, why, vouched, breakGlass } = journal.request;
   const { fix, risk, endangered, displaces } = plan;
-  const terms = { fix, risk, digest, approvers, vouched, breakGlass, endangered, dryRun: setup.settings.dryRun };
+  const terms = { fix, risk, digest, approvers, vouched, breakGlass, endangered, dryRun: journal.dryRun };
   journal.displaces = displaces;
   for (const batch of batches(plan.steps, STEPS_PER_ENTRY)) {
+    await journal.preparing('Recording each object as it is now');
     const steps = await Promise.all(
       batch.map(async (step) => ({
         step: journal.numberOf(step),

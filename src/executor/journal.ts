@@ -12,6 +12,8 @@ import type { Tx } from '../store/store.ts';
 import type { Setup } from './setup.ts';
 
 const NOTE_INTERVAL = SECOND;
+/** With fewer steps, the first write comes before anyone wonders. */
+const LARGE_PLAN = 50;
 
 /** What became of a step. Its audit entry is `step.<fate>`. */
 export type Fate =
@@ -35,6 +37,7 @@ interface Line {
 /** A run's record. All of it is in the audit log, so that a successor knows as much as the process that it follows. */
 export class Journal {
   readonly request: FixRequest;
+  readonly dryRun: boolean;
   /** The latest that was seen. */
   progress: Progress | undefined;
   /** As of the run's start. A taint removes whatever is on its node by then, not what was there when it was asked for. */
@@ -48,6 +51,7 @@ export class Journal {
   constructor(setup: Setup, request: FixRequest) {
     this.#setup = setup;
     this.request = request;
+    this.dryRun = setup.settings.dryRun || request.plan.dryRun === true;
     this.displaces = request.plan.displaces;
     this.#numbers = new Map(request.plan.steps.map((step, position) => [stepMeaning(step), position + 1]));
   }
@@ -116,12 +120,19 @@ export class Journal {
     await this.transaction((tx) => this.#note(tx));
   }
 
+  /** Tells people what a large plan is busy with before its first write. */
+  async preparing(stage: string): Promise<void> {
+    if (this.request.plan.steps.length < LARGE_PLAN || performance.now() - this.#notedAt < NOTE_INTERVAL) return;
+    const progress = { worked: false, done: 0, total: 0, seen: [], pending: [stage], settling: false };
+    await this.transaction((tx) => this.#note(tx, progress));
+  }
+
   transaction<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
     return this.#setup.store.transaction(work, this.#setup.lease);
   }
 
-  #note(tx: Tx): Promise<void> {
+  #note(tx: Tx, progress = this.progress): Promise<void> {
     this.#notedAt = performance.now();
-    return noteProgress(tx, this.request, { written: this.steps('written').length, progress: this.progress });
+    return noteProgress(tx, this.request, { written: this.steps('written').length, progress });
   }
 }

@@ -30,7 +30,7 @@ export async function run(setup: Setup, journal: Journal): Promise<Ending> {
     await checkBudgets(setup, request, nodes);
     await recordIntent(setup, journal, plan);
     const blocked = await rehearse(journal, writer, plan.steps);
-    if (setup.settings.dryRun) return reportRehearsed(journal, blocked);
+    if (journal.dryRun) return reportRehearsed(journal, blocked);
     for (const step of plan.steps) await writer.write(step);
   } catch (error) {
     if (!(error instanceof Halt)) throw error;
@@ -57,7 +57,8 @@ export async function settleInterrupted(setup: Setup, journal: Journal): Promise
 
 async function rehearse(journal: Journal, writer: Writer, steps: readonly Step[]): Promise<Blocked[]> {
   const blocked: Blocked[] = [];
-  for (const step of steps) {
+  for (const [done, step] of steps.entries()) {
+    await journal.preparing(`Trying step ${done + 1} of ${steps.length} as a dry run`);
     const why = await writer.rehearse(step);
     if (why) blocked.push({ ...step, why });
   }

@@ -8,7 +8,7 @@ export function stepMeaning(step: Step): string {
 }
 
 /** Equal for two plans exactly when a person who approved one has approved the other. */
-export function planDigest(cluster: string, { fix, risk, steps, endangered, vouch }: Plan): string {
+export function planDigest(cluster: string, { fix, risk, steps, endangered, vouch, dryRun }: Plan): string {
   const meaning = [
     cluster,
     fix,
@@ -16,6 +16,7 @@ export function planDigest(cluster: string, { fix, risk, steps, endangered, vouc
     steps.map(stepMeaning).sort(),
     endangered.map(({ claim, volume }) => JSON.stringify([formatRef(claim), volume])).sort(),
     vouch && [vouch.name, vouch.providerId, vouch.lastSeen],
+    ...(dryRun ? ['dry run'] : []),
   ];
   return createHash('sha256').update(JSON.stringify(meaning)).digest('hex');
 }

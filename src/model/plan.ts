@@ -79,6 +79,8 @@ export interface Plan {
   readonly vouch?: Vouch;
   /** Every namespace that it touches. Empty when it acts on the cluster as a whole, as any write to a node does. */
   readonly namespaces: readonly string[];
+  /** People were told that nothing would be written, so nothing is, whatever the config says by the time it runs. */
+  readonly dryRun?: true;
 }
 
 /** A fix that suits an incident, but whose guards do not hold. */

@@ -59,7 +59,7 @@ export interface FixRequest {
   /** How many steps have been written. */
   readonly written: number;
   readonly progress?: Progress;
-  /** How it ended, or what an approved request waits for, in plain sentences. */
+  /** How it ended, in plain sentences. */
   readonly outcome?: string;
   readonly rejectedBy?: Actor;
   /** The head of the audit log once it ended, as `verify --head` takes it. */

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { approve } from '../../src/approvals/answer.ts';
 import { pause } from '../../src/approvals/pause.ts';
 import { connect } from '../../src/cluster/live/connect.ts';
 import { pathOf } from '../../src/cluster/live/paths.ts';
@@ -64,6 +65,14 @@ describe.skipIf(await noControlPlane())('before it writes, the executor', () => 
     await expectRefused(await rig.run(await stage.detach(1)), 'second on-call');
   });
 
+  test('writes nothing for a plan that was shown as a dry run, though dry runs have been turned off since', async () => {
+    const rig = await newRig();
+    await rig.start();
+    const request = await rig.run({ ...(await stage.detach(1)), dryRun: true });
+    expect(request.state).toBe('rehearsed');
+    expect(await stage.written(request)).toEqual([]);
+  });
+
   test('counts approvers by its own settings', async () => {
     const rig = await newRig();
     await rig.start();
@@ -72,7 +81,11 @@ describe.skipIf(await noControlPlane())('before it writes, the executor', () => 
 
   test('lets one person break glass only while their role allows it', async () => {
     const rig = await newRig(gateOf([role({ breakGlass: true })]));
-    const breakGlass = async () => rig.ended(await rig.ask(await stage.detach(1), { breakGlass: 'Alone tonight' }));
+    const breakGlass = async () => {
+      const request = await rig.ask(await stage.detach(1));
+      await approve(rig, { userId: FIRST, requestId: request.id, breakGlass: 'Alone tonight' });
+      return rig.ended(request);
+    };
     const first = await rig.start();
     expect((await breakGlass()).state).toBe('succeeded');
     await first.stop();

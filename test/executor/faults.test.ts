@@ -78,6 +78,9 @@ describe.skipIf(await noControlPlane())('when things go wrong', () => {
     const asked = await rig.agree(await rig.ask(plan));
 
     await expect
+      .poll(async () => (await rig.read(asked)).progress?.pending)
+      .toEqual([expect.stringMatching(/^Trying step \d+ of 120 as a dry run$/)]);
+    await expect
       .poll(async () => (await rig.read(asked)).progress?.done)
       .toSatisfy((done: number) => done > 0 && done < 120);
     expect(await rig.ended(asked)).toMatchObject({

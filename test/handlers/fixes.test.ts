@@ -85,6 +85,18 @@ test('a plan that changed while it was being read is shown again, not requested'
   expect(await states(bot)).toEqual([]);
 });
 
+test('a dry run says so to the approver, and one that is no longer dry is shown again', async () => {
+  const { slack, bot, first } = await onCall(critical, { dryRun: true });
+  await requestFix(first, slack.messages()[0], 'fence-node', 'worker-2');
+  expect(plainText(await slack.waitForPost('Approval needed'))).toContain('dry run');
+
+  await opens(first, slack.messages()[0], 'fix:fence-node');
+  await bot.store.transaction(({ db }) => db.updateTable('clusters').set({ dry_run: 0 }).execute());
+  const again = await isTold(first, () => first.submit({ name: 'worker-2', checked: 'console' }));
+  expect(again).toContain('The plan changed');
+  expect(again).not.toContain('dry run');
+});
+
 test('an old button says why its fix is gone', async () => {
   const { slack, first, becomes } = await onCall(critical);
   const [alert] = slack.messages();

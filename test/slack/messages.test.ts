@@ -185,7 +185,7 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
     incident: incidentMessage(tracked, look),
     details: detailsModal(tracked, look),
     plan: planModal(
-      { incidentId: facts.id, cluster: text(), plan: onePlan, needed: 2, dryRun: true, fromAlert: true },
+      { incidentId: facts.id, cluster: text(), plan: { ...onePlan, dryRun: true }, needed: 2, fromAlert: true },
       text(),
     ),
     breakGlassModal: breakGlassModal(request),

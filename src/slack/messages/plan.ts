@@ -17,9 +17,12 @@ export interface Offer {
   readonly cluster: string;
   readonly plan: Plan;
   readonly needed: number;
-  readonly dryRun: boolean;
   /** It was opened from the alert itself, where the request will show up under the reader's eyes. */
   readonly fromAlert: boolean;
+}
+
+export function dryRunMark({ dryRun }: Plan): Maybe<Markup> {
+  return dryRun && bold('dry run: nothing is written');
 }
 
 export function stepLines({ steps }: Plan, most: number): Markup {
@@ -38,7 +41,7 @@ export function losses({ endangered, warnings }: Plan, most: number): Maybe<Mark
   return (erased || others) && join([erased, others], '\n');
 }
 
-export function planModal({ incidentId, cluster, plan, needed, dryRun, fromAlert }: Offer, notice?: string): ModalView {
+export function planModal({ incidentId, cluster, plan, needed, fromAlert }: Offer, notice?: string): ModalView {
   const lost = losses(plan, MOST_STEPS);
   const pods = plan.displaces.filter(({ kind }) => kind === 'Pod');
   const commands = plan.steps.slice(0, MOST_STEPS).map(kubectlText);
@@ -50,7 +53,7 @@ export function planModal({ incidentId, cluster, plan, needed, dryRun, fromAlert
     [
       notice && section(md`❗ ${bold(notice)}`),
       section(md`${bold(plan.title)}\n${plan.summary}`),
-      context(clip(cluster, 80), `${plan.risk} risk`, approval, dryRun && bold('dry run: nothing will be written')),
+      context(clip(cluster, 80), `${plan.risk} risk`, approval, dryRunMark(plan)),
       section(md`*Steps*\n${stepLines(plan, MOST_STEPS)}`),
       section(codeBlock(commands, 2900)),
       pods.length > 0 && section(md`*Kubernetes then removes*\n${names(pods, 20)}`),

@@ -17,7 +17,7 @@ import {
   time,
   user,
 } from './markup.ts';
-import { losses, stepLines } from './plan.ts';
+import { dryRunMark, losses, stepLines } from './plan.ts';
 
 const STATES: Record<RequestState, readonly [icon: string, words: string]> = {
   requested: ['🙋', 'Approval needed'],
@@ -41,13 +41,13 @@ export function requestHeadline({ state, plan }: FixRequest): Markup {
 /** One message for the whole life of a request: first its buttons, then its progress, and last a record. */
 export function requestMessage(request: FixRequest): Message {
   if (!isLive(request)) return endedRequest(request);
-  const { state, progress, outcome } = request;
+  const { state, progress } = request;
   const asking = state === 'requested' && audience(request.mayApprove);
   return message(join([requestHeadline(request), asking], ' '), [
     section(join([requestHeadline(request), asking && md`${asking}: can you check this?`], '\n')),
     context(requestStatus(request)),
     ...(state === 'requested' ? whatIsAsked(request) : []),
-    state === 'approved' && outcome && section(clip(outcome, 600)),
+    state === 'approved' && section('It starts as soon as no other fix is running on this cluster.'),
     state === 'running' && section(bar(request)),
     sightings(progress),
     actions(...answerButtons(request)),
@@ -78,6 +78,7 @@ export function requestStatus({
     [
       clip(cluster, 80),
       `${plan.risk} risk`,
+      dryRunMark(plan),
       md`asked by ${name(requester)}`,
       approvers.length > 0 && md`approved by ${join(approvers.map(name), ', ')}`,
       breakGlass && '🚨 break glass',

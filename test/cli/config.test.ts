@@ -26,11 +26,21 @@ test('durations become milliseconds', () => {
   expect(parseConfig(FULL, 'f').scan.after).toEqual({ 'node-down': 5_400_000, default: 0 });
 });
 
+test('names that look like numbers stay as they were typed', () => {
+  expect(parseConfig(`${BASE}ignore: { namespaces: [007, 1e3], labels: { release: 1.10 } }`, 'f').ignore).toMatchObject(
+    {
+      namespaces: ['007', '1e3'],
+      labels: { release: '1.10' },
+    },
+  );
+});
+
 const windows = FULL.replaceAll('\n', '\r\n');
 test.each([
   ['CRLF and a byte order mark', Buffer.from(`\ufeff${windows}`)],
   ['UTF-16', Buffer.from(`\ufeff${windows}`, 'utf16le')],
   ['big-endian UTF-16', Buffer.from(`\ufeff${windows}`, 'utf16le').swap16()],
+  ['no-break and zero-width spaces', Buffer.from(FULL.replaceAll(' ', '\u00a0').replace('C0', '\u200bC0'))],
 ])('a config saved with %s reads the same', (_, bytes) => {
   expect(loadConfig(fileOf(bytes))).toEqual(parseConfig(FULL, 'f'));
 });
@@ -66,6 +76,10 @@ test.each([
     `${BASE}clusters:\n  - { name: a, rancher: { url: "http://key:secret@127.0.0.1/v1" } }`,
     /^f:4: \S+ must hold no key/,
   ],
+  [`${BASE}http: { port: "8080" }`, /^f:3: http.port must be a number, with no quotes/],
+  [`${BASE}ignore: { namespaces: [“ci-*”] }`, /^f:3: .*curly quotes/],
+  [`\`\`\`yaml\n${BASE}\`\`\``, /^f:1: .*Markdown/],
+  ['slack:\n\tchannel: C0123ABCD', /^f:2: .*indented with a tab/],
   ['- a', /^f:1: the config must be a set of keys/],
 ])('%j is refused with its line', (text, problem) => {
   expect(() => parseConfig(text, 'f')).toThrow(problem);

@@ -18,7 +18,11 @@ const SHAPES: Record<string, string> = {
 /** Words for zod's commonest complaint. */
 export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code !== 'invalid_type') return undefined;
-  return issue.input === undefined ? 'is required' : `must be ${SHAPES[issue.expected] ?? `a ${issue.expected}`}`;
+  const { input, expected } = issue;
+  if (input === undefined) return 'is required';
+  const quoted =
+    typeof input === 'string' && /^(int|number|boolean)$/.test(expected) && /^([\d.]+|true|false)$/.test(input);
+  return `must be ${SHAPES[expected] ?? `a ${expected}`}${quoted ? ', with no quotes' : ''}`;
 }
 
 /** The first thing wrong with a config, with its line. A misspelt key goes first, as it explains a missing one. */

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { isScalar, LineCounter, parseDocument, visit } from 'yaml';
+import { isPair, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from 'yaml';
 import { Failure, messageOf } from '../../model/failure.ts';
 import { explain, wordIssue } from './explain.ts';
 import { type Config, configSchema } from './schema.ts';
@@ -30,20 +30,31 @@ export function loadConfig(path: string): Config {
 
 export function parseConfig(text: string, source: string): Config {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(withPlainSpaces(text), { lineCounter, prettyErrors: false, merge: true });
   const fail = (line: number, problem: string): Failure =>
     new Failure(withoutTokens(`${source}:${line}: ${problem}`).replace(/\s+/g, ' '));
 
   const [syntax] = document.errors;
   if (syntax) {
-    const problem = /alias/i.test(syntax.message) ? STAR : `this is not valid YAML: ${syntax.message}`;
-    throw fail(lineCounter.linePos(syntax.pos[0]).line, problem);
+    const { line } = lineCounter.linePos(syntax.pos[0]);
+    throw fail(line, wordSyntaxError(syntax, text.split('\n')[line - 1] ?? ''));
   }
   visit(document, {
     Alias(_, alias) {
       if (alias.resolve(document)) return;
       const { line } = lineCounter.linePos(alias.range?.[0] ?? 0);
       throw fail(line, STAR);
+    },
+    Scalar(_, scalar, ancestors) {
+      const { type, source = '', range, value } = scalar;
+      // They would become part of a pattern, which would then quietly match nothing.
+      if (type === 'PLAIN' && /^[“”„‘’]/.test(source))
+        throw fail(lineCounter.linePos(range?.[0] ?? 0).line, `${source} has curly quotes. Use straight ones`);
+      // A namespace 007 or a label 1.10 is a name, and would lose its zeros as a number.
+      const isName =
+        isSeq(ancestors.at(-1)) ||
+        ancestors.some((node) => isPair(node) && isScalar(node.key) && node.key.value === 'labels');
+      if (isName && typeof value === 'number') scalar.value = source;
     },
     Pair(_, { key, value }, ancestors) {
       const emptySection = ancestors.length === 2 && isScalar(value) && value.value === null;
@@ -57,6 +68,18 @@ export function parseConfig(text: string, source: string): Config {
   if (result.success) return result.data;
   const { line, problem } = explain(result.error, document, lineCounter);
   throw fail(line, problem);
+}
+
+/** Text that was copied from a web page or a chat has spaces that only look like spaces, or cannot be seen. */
+function withPlainSpaces(text: string): string {
+  return text.replaceAll(/\p{Zs}/gu, ' ').replaceAll(/[\u200b\u2060\ufeff]/g, '');
+}
+
+function wordSyntaxError({ code, message }: YAMLError, line: string): string {
+  if (line.trimStart().startsWith('```'))
+    return 'this ``` is Markdown, and not YAML. Take out the lines that start with it';
+  if (code === 'TAB_AS_INDENT') return 'this line is indented with a tab. YAML takes only spaces';
+  return /alias/i.test(message) ? STAR : `this is not valid YAML: ${message}`;
 }
 
 /** For a complaint that quotes a value, which may be a token that was pasted in the wrong place. */

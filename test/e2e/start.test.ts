@@ -45,6 +45,12 @@ describe.skipIf(await noControlPlane())('starting', () => {
     ],
     ['no kubeconfig', {}, { KUBECONFIG: '/nonexistent' }, /no kubeconfig at \/nonexistent/],
     ['an unknown context', { clusters: [{ name: 'prod', context: 'prdo' }] }, {}, /prdo/],
+    [
+      'two names for the current context',
+      { clusters: [{ name: 'staging' }, { name: 'prod' }] },
+      {},
+      /staging names no context.*same cluster as prod/,
+    ],
   ])('stops at %s, with one line', async (_, config, changes, line) => {
     const { env } = await prepare(config);
     const { code, stdout, stderr } = await stuckbot(['run'], { ...env, ...changes });

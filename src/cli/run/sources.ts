@@ -37,7 +37,22 @@ export interface Surroundings {
 }
 
 export async function openSources(config: Config, around: Surroundings): Promise<Source[]> {
-  return Promise.all(clustersToWatch(config, around.context).map((cluster) => openSource(cluster, around)));
+  const clusters = clustersToWatch(config, around.context);
+  const sources = await Promise.all(clusters.map((cluster) => openSource(cluster, around)));
+  for (const [index, source] of sources.entries()) {
+    if (!clusters[index]?.context && !clusters[index]?.kubeconfig) refuseAlias(source, sources);
+  }
+  return sources;
+}
+
+/** A forgotten `context` would let one cluster be fixed under the name, roles and approvals of another. */
+function refuseAlias(source: Source, sources: readonly Source[]): void {
+  const server = source.client?.server;
+  const twin = server && sources.find((other) => other !== source && other.client?.server === server);
+  if (!twin) return;
+  throw new Failure(
+    `clusters: ${source.name} names no context, and so is the same cluster as ${twin.name} (${server}). Give it its "context"`,
+  );
 }
 
 export function clustersToWatch({ clusters }: Config, context?: string): readonly Partial<ClusterConfig>[] {

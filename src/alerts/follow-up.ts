@@ -5,6 +5,7 @@ import type { Tx } from '../store/store.ts';
 import { announce, announceAlone } from './announce.ts';
 import { groupBy } from '../scanners/order.ts';
 import { readHolds } from './holds.ts';
+import { FENCED_BUT_READY } from './lifecycle.ts';
 import { addToTimelines, postBulletin } from './moments.ts';
 import { openRows } from './reconcile.ts';
 import { amendIncidents, type LightRow, NOT_ACKED, NOT_SNOOZED, redraw } from './rows.ts';
@@ -56,7 +57,7 @@ async function lapse(tx: Tx, open: readonly LightRow[]): Promise<boolean> {
 
 /** The bot's own fence on a live node is a danger that no silence or flood may hide. */
 async function returnedWhileFenced(tx: Tx, cluster: string, standing: readonly LightRow[]): Promise<LightRow[]> {
-  const tainted = standing.filter((row) => row.type === 'node-left-tainted' && row.news !== null);
+  const tainted = standing.filter((row) => row.type === FENCED_BUT_READY && row.news !== null);
   if (tainted.length === 0) return [];
   const fences = (await readHolds(tx.db)).filter((hold) => hold.cluster === cluster && hold.how === 'fenced');
   return tainted.filter((row) => fences.some(({ node }) => row.cause === `Node/${node}`));

@@ -13,6 +13,9 @@ const QUIET_RETURN = HOUR;
 /** After this long, the old thread is too far up the channel to be found. */
 const THREAD_LIFE = DAY;
 
+/** The type of incident that a fenced node opens by coming back. */
+export const FENCED_BUT_READY = 'node-left-tainted';
+
 export interface Rules extends Routing {
   readonly resolveAfter: number;
 }
@@ -80,7 +83,8 @@ function open(incident: Incident, placement: Placement, now: number): Turn {
 function reopen(row: LightRow, incident: Incident, placement: Placement, now: number): Turn {
   const away = now - (row.closed_at ?? now);
   const asBefore = row.told_at !== null && row.channel === placement.channel;
-  const quiet = away < QUIET_RETURN && asBefore && placement.severity !== 'critical';
+  const pressing = placement.severity === 'critical' || incident.type === FENCED_BUT_READY;
+  const quiet = away < QUIET_RETURN && asBefore && !pressing;
   const change: Partial<IncidentRow> = {
     ...factColumns(incident, placement),
     ...OPEN,

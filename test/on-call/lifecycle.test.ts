@@ -220,7 +220,7 @@ describe('silences', () => {
 });
 
 test('a node that the bot fenced stays listed, and its return is told through a silence', async () => {
-  const { bot, channel, first, becomes } = await onCall(well);
+  const { bot, channel, first, becomes, pass } = await onCall(well);
   const step = {
     verb: 'patch',
     text: 'Fence it',
@@ -238,6 +238,10 @@ test('a node that the bot fenced stays listed, and its return is told through a 
   expect(channel().at(-1)).toMatch(/worker-2.*out-of-service/s);
   await becomes(well);
   expect(plainText(await first.ask('/stuck'))).not.toContain('is fenced');
+
+  await pass('3m');
+  await becomes([healthy(), node('worker-2', { fenced: '1m', readyFor: '1s' })]);
+  expect(channel().at(-1)).toMatch(/Back again.*worker-2/);
 });
 
 describe('a bot that cannot see', () => {

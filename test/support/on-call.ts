@@ -48,7 +48,7 @@ export const deadAndEmpty = (name: string) => [node(name, { silent: '20m' }), le
  * The whole bot, with Bolt on a socket to the stand-in, watching objects that the test builds.
  * It scans only when told to, and its clocks move only when the test says that time has passed.
  */
-export async function onCall(objects: Objects, config: ApiObject = {}, slackOptions = {}) {
+export async function onCall(objects: Objects, config: ApiObject = {}, slackOptions = {}, database = sqliteLocation()) {
   const slack = await startSlack({ ackWithin: 30_000, ...slackOptions });
   const world = { objects, unread: [] as Kind[], passed: 0 };
   const noon = NOW - Date.now();
@@ -61,7 +61,7 @@ export async function onCall(objects: Objects, config: ApiObject = {}, slackOpti
     scan: { schedule: ONCE_A_YEAR },
     ...config,
   });
-  const env = { ...slack.env, STUCKBOT_DATABASE: sqliteLocation() };
+  const env = { ...slack.env, STUCKBOT_DATABASE: database };
   const errors: string[] = [];
   const log = pino({ level: 'error' }, { write: (line) => void errors.push(line) });
   const bot = await startBot({

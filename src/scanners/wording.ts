@@ -63,6 +63,9 @@ export function podsOnNodeCommand(node: string): string {
 
 /** What to say of an error in which an admission webhook refuses or fails a write. */
 export function webhookAdvice(error: string | undefined): string | undefined {
+  if (error?.includes('conversion webhook')) {
+    return 'A conversion webhook does not answer, so Kubernetes cannot read those objects. Bring its service back until they are gone.';
+  }
   const [, webhook] = /webhook \\?"([^"\\]+)/.exec(error ?? '') ?? [];
   if (!webhook) return undefined;
   return error?.includes('denied the request')

@@ -1,6 +1,6 @@
-import { deadNode, example, storageClass, times } from '../support/diagnoses.ts';
+import { deadNode, example, quiet, storageClass, times } from '../support/diagnoses.ts';
 import { attachment, budget, claim, condition, disk, event, node, object, pod, volume } from '../support/objects.ts';
-import { about, CLAIM, starting, unscheduled, user } from './volume-parts.ts';
+import { about, CLAIM, starting, timeout, unscheduled, user } from './volume-parts.ts';
 
 const locked = [
   disk('data', { on: 'b' }),
@@ -22,6 +22,72 @@ const evicted = (options: Parameters<typeof pod>[1]) =>
 
 /** Clusters in which two faults meet, or one hides behind the symptoms of another. */
 export const TANGLE_EXAMPLES = [
+  quiet('a pod whose long wait for an attach has just ended', [
+    disk('data', { on: 'b' }),
+    starting('30m'),
+    timeout,
+    about('SuccessfulAttachVolume', 'AttachVolume.Attach succeeded for volume "pv-data"', '10s'),
+  ]),
+  example(
+    'an attach error that timeouts have since hidden',
+    [
+      disk('data'),
+      attachment('pv-data', 'b', { age: '20m', attachError: 'context deadline exceeded' }),
+      starting('20m'),
+      about('FailedAttachVolume', 'AttachVolume.Attach failed for volume "pv-data" : InvalidVolume.ZoneMismatch'),
+    ],
+    'attach-failing Node/b critical',
+    { says: ['ZoneMismatch'] },
+  ),
+  example(
+    'a disk that only claims to be shareable',
+    [
+      claim('data', { spec: { accessModes: ['ReadWriteMany'] } }),
+      volume('pv-data', { claim: 'data', spec: { accessModes: ['ReadWriteMany'] } }),
+      attachment('pv-data', 'b', { age: '20m', attachError: 'VolumeInUse' }),
+      starting('20m'),
+      user(),
+    ],
+    'attach-failing Node/b critical',
+    { says: ['ReadWriteMany and in use by shop/old'] },
+  ),
+  example(
+    'a node plugin that is registered but dead',
+    [
+      disk('data', { on: 'b' }),
+      starting('20m'),
+      about(
+        'FailedMount',
+        'failed for volume "pv-data" : dial unix /plugins/disk/csi.sock: connect: connection refused',
+      ),
+    ],
+    'mount-failing Node/b critical',
+  ),
+  example(
+    "an in-tree plugin's missing Secret",
+    [
+      disk('data', { on: 'b' }),
+      starting('20m'),
+      about('FailedMount', `failed for volume "pv-data" : Couldn't get secret default/share-key`),
+    ],
+    'mount-failing Secret/default/share-key warning',
+  ),
+  example(
+    'a Machine that waits for a volume which its drain leaves',
+    [
+      {
+        ...machine,
+        status: {
+          ...machine.status,
+          conditions: [condition('VolumeDetachSucceeded', 'False', '1h', { reason: 'WaitingForVolumeDetach' })],
+        },
+      },
+      disk('data', { on: 'a' }),
+      user({ owner: 'DaemonSet/agent' }),
+    ],
+    'machine-deleting Machine/shop/one warning',
+    { says: ['WaitingForVolumeDetach', 'holds shop/data, for shop/old'] },
+  ),
   example(
     'a Ceph image locked by a dead node',
     [...locked, deadNode('a', '25m'), attachment('pv-data', 'a'), user({ deleted: '20m' })],

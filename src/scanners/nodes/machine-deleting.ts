@@ -1,14 +1,15 @@
 import { machinesOf } from '../../cluster/facts/machines.ts';
 import type { MachineRecord, NodeRecord } from '../../cluster/records/index.ts';
-import { isFound, known, type View } from '../../cluster/view.ts';
+import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { formatRef, type Ref, shortName } from '../../model/ref.ts';
 import { listed } from '../../model/words.ts';
 import { lastWarning } from '../events.ts';
 import { byName, distinct, earliest, groupBy } from '../order.ts';
-import { oncePerScan } from '../scan.ts';
-import type { Scanner, Symptom } from '../scanner.ts';
-import { conditionText, describeCommand, evidence, finalizersOf, says, webhookAdvice } from '../wording.ts';
+import { oncePerScan, type Scan } from '../scan.ts';
+import type { Optional, Scanner, Symptom } from '../scanner.ts';
+import { conditionText, describeCommand, evidence, finalizersOf, names, says, webhookAdvice } from '../wording.ts';
+import { holdingsOf } from './holdings.ts';
 import { isHeld, undisruptable } from './node-deleting.ts';
 
 const KINDS = ['OpenShiftMachine', 'ClusterApiMachine', 'BareMetalHost', 'NodeClaim'] as const;
@@ -26,11 +27,25 @@ function nodesByMachine(view: View): Map<MachineRecord, NodeRecord> {
 
 /** Conditions that say what is wrong. Most are good when True; `Deleting` and `Paused` explain themselves when True. */
 function complaints({ conditions }: MachineRecord): string[] {
-  const telling = conditions.filter(
-    ({ type, status, message }) => message && (status === 'True') === ['Deleting', 'Paused'].includes(type),
-  );
   const aboutDeletion = ({ type }: { type: string }): number => Number(/Drain|Delet|Terminat|Detach|Hook/.test(type));
+  const telling = conditions
+    .filter(({ type, status }) => (status === 'True') === ['Deleting', 'Paused'].includes(type))
+    .filter((each) => each.message || (each.reason && aboutDeletion(each)));
   return distinct(telling.sort((a, b) => aboutDeletion(b) - aboutDeletion(a)).map(conditionText)).slice(0, 2);
+}
+
+/** What on its node may be keeping it. */
+function aboutNode(scan: Scan, name: string): Optional<string>[] {
+  const node = ifFound(scan.view.get('Node', name));
+  if (!node) return [];
+  const { pods, volumes } = holdingsOf(scan, node);
+  const users = pods.filter(({ claims }) => claims.length > 0);
+  return [
+    `Its node ${name} stays with it.`,
+    volumes.length > 0 && `That still holds ${names(volumes)}${users.length > 0 ? `, for ${names(users)}` : ''}.`,
+    undisruptable(scan.view, name),
+    says('The node', lastWarning(scan.view, node, /Drain|Evict|Terminat|Delet/)),
+  ];
 }
 
 function adviceFor({ kind, hooks }: MachineRecord): string {
@@ -92,10 +107,10 @@ export const machineDeleting: Scanner<MachineSymptom> = {
 
   find: heldMachines,
 
-  explain({ view }, [{ cause: machine, others, since }]) {
+  explain(scan, [{ cause: machine, others, since }]) {
     const label = `${machine.kind} ${shortName(machine)}`;
     const node = others.find(({ kind }) => kind === 'Node');
-    const errors = distinct([machine.error, ...complaints(machine), lastWarning(view, machine)]);
+    const errors = distinct([machine.error, ...complaints(machine), lastWarning(scan.view, machine)]);
     const paused = Object.keys(machine.annotations).find((name) => name.endsWith('/paused'));
     return {
       title: `${label} cannot finish deleting`,
@@ -106,8 +121,7 @@ export const machineDeleting: Scanner<MachineSymptom> = {
         machine.hooks.length > 0 && `It waits for the lifecycle hook ${listed(machine.hooks)}.`,
         paused && `It has the annotation ${paused}, so its controller leaves it alone.`,
         ...errors.map((error, index) => says(index === 0 ? 'It' : 'It also', error)),
-        node && `Its node ${node.name} stays with it.`,
-        node && undisruptable(view, node.name),
+        ...(node ? aboutNode(scan, node.name) : []),
       ],
       advice: [webhookAdvice(errors.join('\n')), adviceFor(machine)],
       harm: 'Do not remove its finalizer. The machine would keep running, with its data and its bill, and nothing would track it.',

@@ -38,12 +38,12 @@ function whatStandsBehind(view: View, node: NodeRecord): { kind: string; text: s
 
 /** Pods that Karpenter will not evict, and so waits for. */
 export function undisruptable(view: View, nodeName: string): string | undefined {
-  const pods = known(view.find('podsOnNode', nodeName)).filter(
-    ({ annotations, phase }) => phase === 'Running' && annotations['karpenter.sh/do-not-disrupt'] === 'true',
-  );
-  return pods.length > 0
-    ? `karpenter.sh/do-not-disrupt is set on ${names(byName(pods))}, so the drain waits.`
-    : undefined;
+  const running = known(view.find('podsOnNode', nodeName)).filter(({ phase }) => phase === 'Running');
+  for (const annotation of ['karpenter.sh/do-not-disrupt', 'karpenter.sh/do-not-evict']) {
+    const pods = running.filter(({ annotations }) => annotations[annotation] === 'true');
+    if (pods.length > 0) return `${annotation} is set on ${names(byName(pods))}, so the drain waits.`;
+  }
+  return undefined;
 }
 
 export const nodeDeleting: Scanner<Symptom & { readonly subject: NodeRecord }> = {

@@ -42,7 +42,7 @@ function pullOf(view: View, pod: PodRecord): Pull | undefined {
   if (reported) return reported;
   // A pull is announced once, while whatever else can hold a pod here fails over and over.
   const [first] = pod.containers;
-  const silent = first && isStarting(pod) && pod.claims.length === 0 && waitsInSilence(view, pod);
+  const silent = first && isStarting(pod) && (pod.claims.length === 0 || pod.sandboxReady) && waitsInSilence(view, pod);
   return silent ? { image: first.image, since: waitingSince(pod), inferred: true } : undefined;
 }
 

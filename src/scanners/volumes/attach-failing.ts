@@ -1,4 +1,5 @@
 import { isNodeReady } from '../../cluster/facts/nodes.ts';
+import { isSingleNode } from '../../cluster/facts/volumes.ts';
 import type { AttachmentRecord } from '../../cluster/records/index.ts';
 import { known, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
@@ -7,10 +8,11 @@ import { count, listed } from '../../model/words.ts';
 import { eventsAbout } from '../events.ts';
 import { diskOf } from '../nodes/holdings.ts';
 import { distinct, earliest } from '../order.ts';
-import { waitingSince } from '../pods/states.ts';
+import { isStarting, waitingSince } from '../pods/states.ts';
 import type { Scan } from '../scan.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, says } from '../wording.ts';
+import { livePodsOf } from './claim-pending.ts';
 import { driverAdvice } from './driver-errors.ts';
 import { allNeeds, blockedBy, type Need } from './obstacles.ts';
 
@@ -20,6 +22,9 @@ interface AttachSymptom extends Symptom {
   readonly disk: Ref;
   readonly driver?: string;
   readonly error?: string;
+  /** An earlier one, which a timeout or a rate limit may since have hidden. */
+  readonly otherError?: string;
+  readonly sharing?: string;
 }
 
 /** The pod's newest event about attaching this volume, if it tells of a failure. */
@@ -28,6 +33,22 @@ export function attachComplaint(view: View, { pod, claim }: Need): string | unde
     ({ reason, message }) => reason.endsWith('AttachVolume') && message.includes(`"${claim.volumeName}"`),
   );
   return event?.reason === 'FailedAttachVolume' ? event.message : undefined;
+}
+
+function otherComplaint(view: View, { pod, claim, attachment }: Need): string | undefined {
+  const latest = attachment?.attachError;
+  const failed = `Attach failed for volume "${claim.volumeName}"`;
+  return (
+    latest &&
+    eventsAbout(view, pod).findLast(({ message }) => message.includes(failed) && !message.includes(latest))?.message
+  );
+}
+
+/** Kubernetes takes a volume's word that it can be shared, and leaves the storage system to refuse. */
+function sharingOf(view: View, { pod, claim, volume }: Need): string | undefined {
+  const others = livePodsOf(view, claim).filter((other) => other.nodeName !== pod.nodeName && !isStarting(other));
+  if (others.length === 0 || isSingleNode(volume ?? claim)) return undefined;
+  return `${claim.name} is ${listed(claim.accessModes)} and in use by ${names(others, 2)} on ${others[0]?.nodeName}, which not every disk allows.`;
 }
 
 function ofAttachment(scan: Scan, attachment: AttachmentRecord): AttachSymptom[] {
@@ -44,6 +65,8 @@ function ofAttachment(scan: Scan, attachment: AttachmentRecord): AttachSymptom[]
       disk: diskOf(view, attachment),
       driver: attachment.driver,
       error: attachment.attachError ?? (needs[0] && attachComplaint(view, needs[0])),
+      otherError: needs[0] && otherComplaint(view, needs[0]),
+      sharing: needs[0] && sharingOf(view, needs[0]),
       since: attachment.createdAt ?? earliest(needs.map(({ pod }) => waitingSince(pod))),
       basis: ['VolumeAttachment'],
     },
@@ -93,10 +116,10 @@ export const attachFailing: Scanner<AttachSymptom> = {
   ],
 
   explain(_scan, symptoms) {
-    const [{ cause: node, subject, since }] = symptoms;
+    const [{ cause: node, subject, since, otherError, sharing }] = symptoms;
     const disks = symptoms.map(({ disk }) => disk);
     const drivers = listed(distinct(symptoms.map(({ driver }) => driver))) || 'its driver';
-    const errors = distinct(symptoms.map(({ error }) => error)).slice(0, 2);
+    const errors = distinct([...symptoms.map(({ error }) => error), otherError]).slice(0, 2);
     const outcome = errors.length > 0 ? 'fails to attach' : 'has not answered the request to attach';
     return {
       title: `${count(symptoms.length, 'volume')} will not attach to ${node.name}`,
@@ -105,9 +128,10 @@ export const attachFailing: Scanner<AttachSymptom> = {
         `${node.name} is healthy, but ${drivers} ${outcome} ${names(disks)} to it.`,
         says('The driver', errors[0]),
         says('It also', errors[1]),
+        sharing,
       ],
       advice: [
-        driverAdvice(errors.join('\n')),
+        driverAdvice(errors[0]) ?? driverAdvice(errors[1]),
         errors.length > 0
           ? `Check the disk and the machine behind ${node.name} in the storage system. Kubernetes keeps retrying, so the pod starts once the cause is mended.`
           : `Check that the controller of ${drivers} and its csi-attacher are running. If the driver needs no attach, its CSIDriver object must say attachRequired: false.`,

@@ -58,7 +58,7 @@ export const attachmentOrphaned: Scanner<OrphanSymptom> = {
     );
     const undeleted = deleted.length < attachments.length;
     const drivers = listed(distinct(attachments.map(({ driver }) => driver)));
-    const error = attachments.find(({ detachError }) => detachError)?.detachError;
+    const error = distinct(attachments.flatMap(({ detachError, attachError }) => [detachError, attachError]))[0];
     const finalizers = distinct(deleted.flatMap((attachment) => attachment.finalizers));
     return {
       title: `${count(attachments.length, 'volume')} ${oneOrMany(attachments, 'is', 'are')} still attached to ${node.name}, which no longer exists`,
@@ -81,7 +81,7 @@ export const attachmentOrphaned: Scanner<OrphanSymptom> = {
       ],
       harm: "Removing an attachment's finalizer detaches nothing. Kubernetes then believes the disk is free while the storage system may not.",
       evidence: [
-        evidence('Detach error', error),
+        evidence('Driver error', error),
         evidence('Finalizers', finalizers.join(', ')),
         evidence('Disks', listed(handles, 10)),
       ],

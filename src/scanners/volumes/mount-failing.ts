@@ -39,9 +39,10 @@ function wordsFor({ sort, cause, driver, error = '' }: MountFault): { root: stri
     case 'driver':
       return {
         root: `${name} lacks the driver${driver ? ` ${driver}` : ''}`,
-        advice: driver?.startsWith('kubernetes.io/')
-          ? `Install the mount helper for this file system on ${name}, such as nfs-common or nfs-utils.`
-          : `Check that the driver's node plugin runs on ${name}, tolerates its taints and uses the kubelet's directory.`,
+        advice:
+          driver?.startsWith('kubernetes.io/') || error.includes('helper program')
+            ? `Install the mount helper for this file system on ${name}, such as nfs-common or nfs-utils.`
+            : `Check that the driver's node plugin runs on ${name}, tolerates its taints and uses the kubelet's directory.`,
         harm: DELETE_HARM,
       };
     case 'nfs':

@@ -27,6 +27,8 @@ const LATER_STEPS = new Set(['Pulling', 'Pulled', 'Created', 'Started', 'FailedC
 const TIMEOUT =
   /^(\(combined from similar events\): )?Unable to (attach or )?mount volumes.*(timed out|deadline|timeout)/s;
 
+/** No mount helper, no kernel module, or no node plugin behind the driver's socket. */
+const NODE_LACKS = /mount\.<type> helper|unknown filesystem type|dial unix \S*csi\S*\.sock: connect/;
 /** The kubelet retries every two minutes, but may record only one event in five. */
 const RETRIES_WITHIN = 10 * MINUTE;
 
@@ -34,7 +36,12 @@ const RETRIES_WITHIN = 10 * MINUTE;
 function currentComplaints(view: View, pod: PodRecord): EventRecord[] {
   const events = eventsAbout(view, pod);
   const movedOn = events.find(({ reason }) => LATER_STEPS.has(reason))?.lastAt ?? 0;
-  return events.filter(({ reason, lastAt }) => MOUNT_REASONS.has(reason) && (lastAt ?? 1) > movedOn);
+  // A mount that timed out before the attach had ended was never tried.
+  const attachedAt = events.find(({ reason }) => reason === 'SuccessfulAttachVolume')?.lastAt ?? 0;
+  return events.filter(
+    ({ reason, message, lastAt = 1 }) =>
+      MOUNT_REASONS.has(reason) && lastAt > movedOn && (lastAt > attachedAt || !TIMEOUT.test(message)),
+  );
 }
 
 /** The kubelet names a volume by its PersistentVolume, or by its name in the pod. */
@@ -64,6 +71,8 @@ function missingSource(pod: PodRecord, error: string): Ref | undefined {
     const [, inWords, inPath] = /in the namespace ([\w-]+)|get secret ([\w-]+)\//.exec(error) ?? [];
     return { kind: /secret/i.test(kind) ? 'Secret' : 'ConfigMap', namespace: inWords ?? inPath ?? pod.namespace, name };
   }
+  const [, home, secret] = /Couldn't get secret ([\w-]+)\/([\w.-]+)/.exec(error) ?? [];
+  if (secret) return { kind: 'Secret', namespace: home, name: secret };
   const [volume] = /references non-existent \w+ key/.test(error) ? volumeNamesIn(error) : [];
   const source = pod.sources.find((each) => each.volume === volume);
   return source && { kind: source.kind, namespace: pod.namespace, name: source.name };
@@ -88,7 +97,7 @@ function faultIn(event: EventRecord, pod: PodRecord, needs: readonly Need[]): Mo
   if (source) return { ...fault, sort: 'source', cause: source };
   const [, driver] = /driver name (\S+) not found/.exec(error) ?? [];
   if (driver) return { ...fault, sort: 'driver', cause: node, driver };
-  if (/mount\.<type> helper|unknown filesystem type/.test(error)) return { ...fault, sort: 'driver', cause: node };
+  if (NODE_LACKS.test(error)) return { ...fault, sort: 'driver', cause: node };
   const server = need?.volume?.nfsServer ?? inlineOf('NFSServer');
   if (server) return { ...fault, sort: 'nfs', cause: { kind: 'NFSServer', name: server } };
   return { ...fault, sort: 'other', cause: claim ?? pod };

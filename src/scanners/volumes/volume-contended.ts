@@ -55,7 +55,8 @@ export const volumeContended: Scanner<ContentionSymptom> = {
     const [workload, other] = [pod, user].map((each) => workloadOf(view, each));
     const same = workload?.kind === 'Deployment' && workload.name === other?.name;
     const rollout = same && pod.owner?.name !== user.owner?.name;
-    const complaint = lockOn(view, pod) ?? attachComplaint(view, need) ?? pod.unschedulable;
+    const complaint =
+      lockOn(view, pod) ?? need.attachment?.attachError ?? attachComplaint(view, need) ?? pod.unschedulable;
     return {
       title: `More than one pod wants the volume ${shortName(claim)}`,
       chain: [

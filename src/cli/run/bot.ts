@@ -24,6 +24,8 @@ import { Tenure } from './tenure.ts';
 
 const DELIVERY_POLL = SECOND / 5;
 const TOKEN_CHECK = 15 * SECOND;
+/** How long a cluster that is slow to load keeps the replica from being ready, once another has been scanned. */
+const STRAGGLER_WAIT = 10 * SECOND;
 
 export interface BotOptions {
   readonly config: Config;
@@ -63,6 +65,7 @@ export class Bot {
   readonly #loops: Running[] = [];
   #delivery?: Delivery;
   #http?: Running & { port: number };
+  #startedAt = 0;
   #fail: (error: unknown) => void = () => undefined;
 
   constructor(options: BotOptions, store: Store, slack: SlackLink) {
@@ -82,7 +85,7 @@ export class Bot {
     const { config, sources, log } = this.#options;
     const { store } = this;
     const slack = this.#slack;
-    const slackAnswers = await preflight({ config, store, slack, sources, log });
+    const { ranBefore, slackAnswers } = await preflight({ config, store, slack, sources, log });
 
     const gate = new Gate(config.roles, new SlackDirectory(slack.client, () => slack.identity()));
     const look = { offersFixes: config.roles.length > 0 };
@@ -100,8 +103,11 @@ export class Bot {
         slackEvents,
       });
     }
-    if (slackAnswers) await slack.connect();
-    else slack.connect().catch((error: unknown) => this.#failUnlessOutage(error));
+    const connecting = slack.connect().catch((error: unknown) => {
+      if (!ranBefore) throw error;
+      this.#failUnlessOutage(error);
+    });
+    if (slackAnswers) await connecting;
 
     const holder = `${hostname()}/${process.pid}/${randomBytes(2).toString('hex')}`;
     const clusters = sources.map(({ name }) => name);
@@ -109,6 +115,7 @@ export class Bot {
     await recordStart(store, { replica: holder, version: VERSION, clusters, roles, settings });
 
     const services = { config, store, gate, metrics, log };
+    this.#startedAt = performance.now();
     this.#tenures.push(
       ...sources.map(
         (source) =>
@@ -142,9 +149,10 @@ export class Bot {
   async notReady(): Promise<string | undefined> {
     if (!(await this.store.now().catch(() => undefined))) return 'the store is out of reach';
     if (!this.#slack.connected) return 'the socket to Slack is not open';
-    return this.#tenures.length > 0 && this.#tenures.every(({ ready }) => ready)
-      ? undefined
-      : 'the first scan is not done';
+    const clusters = this.#tenures.filter(({ name }) => name !== FLEET);
+    const patient = performance.now() - this.#startedAt < STRAGGLER_WAIT;
+    const scanned = clusters.some(({ ready }) => ready) && (!patient || this.#tenures.every(({ ready }) => ready));
+    return scanned ? undefined : 'the first scan is not done';
   }
 
   /** Scans and keeps house now, ahead of the schedule. */

@@ -26,13 +26,14 @@ interface Setup {
 
 /**
  * Stops the start for a mistake in the set-up. Silence from Slack or a cluster is taken for one only on a first start:
- * later it is an outage, which is just when the bot is needed. Says whether Slack answered.
+ * later it is an outage, which is just when the bot is needed.
  */
-export async function preflight({ config, store, slack, sources, log }: Setup): Promise<boolean> {
+export async function preflight(setup: Setup): Promise<{ ranBefore: boolean; slackAnswers: boolean }> {
+  const { store, sources, log } = setup;
   const scanned = await readClusters(store.db, await store.now());
   const ranBefore = sources.some(({ name }) => scanned.some((cluster) => cluster.name === name));
 
-  const slackAnswers = await checkSlack(slack, config).then(
+  const slackAnswers = await checkSlack(setup, ranBefore).then(
     () => true,
     (error: unknown) => {
       if (!(ranBefore && error instanceof SlackUnreachable)) throw error;
@@ -45,10 +46,16 @@ export async function preflight({ config, store, slack, sources, log }: Setup): 
     await Promise.any(sources.map((source) => source.check())).catch((all: AggregateError) =>
       Promise.reject(all.errors[0]),
     );
-  return slackAnswers;
+  return { ranBefore, slackAnswers };
 }
 
-async function checkSlack(slack: SlackLink, config: Config): Promise<void> {
+async function checkSlack({ slack, config, log }: Setup, ranBefore: boolean): Promise<void> {
   await slack.checkTokens();
-  for (const [id, key] of channelsOf(config)) await checkChannel(slack.client, id, key);
+  for (const [id, key] of channelsOf(config)) {
+    await checkChannel(slack.client, id, key).catch((error: unknown) => {
+      // Someone who archives a team's channel must not take every other alert with it at the next restart.
+      if (!ranBefore || id === config.slack.channel) throw error;
+      log.warn(`${messageOf(error)}. Until then its messages go to slack.channel`);
+    });
+  }
 }

@@ -1,4 +1,5 @@
 import type { RequestListener } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { App, HTTPReceiver, type Receiver, SocketModeReceiver } from '@slack/bolt';
 import type { WebClient } from '@slack/web-api';
 import type { Logger } from 'pino';
@@ -11,6 +12,7 @@ import { type Route, routeToSlack, webClient } from '../../slack/client.ts';
 import { readSlackAccess, type SlackAccess } from '../config/environment.ts';
 
 const LONGEST_CONNECT = 20 * SECOND;
+const LONGEST_DRAIN = 10 * SECOND;
 
 /** The bot's connection to Slack: a client for the way out, and a socket or a request listener for the way in. */
 export class SlackLink {
@@ -18,6 +20,8 @@ export class SlackLink {
   readonly #access: SlackAccess;
   readonly #route: Route;
   readonly #log: Logger;
+  /** Slack sends no click twice, so these are seen through before the process ends. */
+  readonly #inHand = new Set<Promise<void>>();
   #identity?: Identity;
   #socket?: SocketModeReceiver;
 
@@ -67,6 +71,9 @@ export class SlackLink {
       logger,
       installerOptions: { clientOptions },
     });
+    // The client waits five seconds longer after each failure, with no limit and no option to set one.
+    const { client } = this.#socket;
+    client.on('reconnecting', () => Object.assign(client, { numOfConsecutiveReconnectionFailures: 1 }));
     this.#attach(this.#socket, deps);
     return undefined;
   }
@@ -86,8 +93,14 @@ export class SlackLink {
     await Promise.race([this.#socket?.start(), overdue]).finally(() => clearTimeout(timer));
   }
 
+  /** Takes no more clicks, and finishes those in hand. */
   async disconnect(): Promise<void> {
+    const overdue = sleep(LONGEST_DRAIN, undefined, { ref: false });
+    const drained = (): Promise<unknown> => Promise.race([Promise.allSettled(this.#inHand), overdue]);
+    // A modal's answer needs the socket, and more clicks may come until that is closed.
+    await drained();
     await this.#socket?.stop();
+    await drained();
   }
 
   #attach(receiver: Receiver, deps: Deps): void {
@@ -103,6 +116,11 @@ export class SlackLink {
       clientOptions: this.#route.options(),
     });
     app.error(async (error) => this.#log.error(`Slack could not be answered: ${messageOf(error)}`));
+    app.use(({ next }) => {
+      const work = next().finally(() => this.#inHand.delete(work));
+      this.#inHand.add(work);
+      return work;
+    });
     registerHandlers(app, deps);
   }
 }

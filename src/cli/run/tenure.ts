@@ -26,7 +26,7 @@ export class Tenure {
   readonly #loop: Running;
   #held?: { readonly lease: Lease; readonly duty: Duty };
   #renewedAt = 0;
-  #asked = false;
+  #stoodBy = false;
   #leaving = false;
 
   constructor(options: TenureOptions) {
@@ -42,9 +42,9 @@ export class Tenure {
     return this.#held?.lease;
   }
 
-  /** A standby is ready too: it can take clicks. */
+  /** A standby can take clicks, so it is ready, and stays so while it takes over. */
   get ready(): boolean {
-    return this.#asked && (this.#held?.duty.ready ?? true);
+    return this.#stoodBy || (this.#held?.duty.ready ?? false);
   }
 
   async tick(): Promise<void> {
@@ -72,6 +72,7 @@ export class Tenure {
       if (!(await renewLease(store, lease))) {
         log.warn({ lease: name }, 'Lost a lease to another replica');
         this.#held = undefined;
+        this.#stoodBy = true;
         await duty.stop();
       }
     } else if (!this.#leaving) {
@@ -79,7 +80,7 @@ export class Tenure {
       if (lease && this.#leaving) return releaseLease(store, lease);
       if (lease) log.info({ lease: name }, 'Took a lease');
       this.#held = lease && { lease, duty: begin(lease) };
-      this.#asked = true;
+      this.#stoodBy ||= !lease;
     }
     this.#renewedAt = askedAt;
   }

@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
-import { WebAPIRateLimitedError, type WebClient } from '@slack/web-api';
+import { WebAPIHTTPError, WebAPIRateLimitedError, type WebClient } from '@slack/web-api';
 import type { Logger } from 'pino';
 import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
 import type { MessageRow } from '../store/alert-tables.ts';
 import type { Lease } from '../store/lease.ts';
-import { amendMessage, dueMessages, latestMessage } from '../store/outbox.ts';
-import type { Store } from '../store/store.ts';
+import { desertedLeases } from '../store/leases.ts';
+import { amendMessage, dueMessages, FLEET, latestMessage } from '../store/outbox.ts';
+import { type Store, StoreUnavailable } from '../store/store.ts';
 import { codeOf, isDeadToken } from './client.ts';
 import { draw } from './draw.ts';
 import type { Message } from './messages/blocks.ts';
@@ -27,7 +28,7 @@ export interface DeliveryOptions {
   /** The default channel, which also takes what another channel refuses. */
   readonly channel: string;
   readonly look: Look;
-  /** The leases that this process holds. It delivers their messages and no others. */
+  /** Those that this process holds. It delivers their messages and, with the fleet's, those that nobody else would. */
   readonly leases: () => readonly Lease[];
   readonly onDeadToken: (error: unknown) => void;
   readonly log: Logger;
@@ -39,12 +40,19 @@ interface Parcel {
   readonly thread?: MessageRow;
 }
 
+interface Change {
+  readonly id: string;
+  readonly change: Partial<MessageRow>;
+}
+
 /** Makes Slack show the latest state of every message that is due, at a pace that Slack accepts. */
 export class Delivery {
   readonly #options: DeliveryOptions;
   readonly #pacer = new Pacer();
   /** Sent, but not yet noted in the store. Nothing else is sent until it is, or it would be sent again. */
-  #unsaved?: { readonly id: string; readonly change: Partial<MessageRow> };
+  #unsaved: Change[] = [];
+  /** Clusters whose own replicas are all gone. */
+  #deserted: readonly string[] = [];
 
   constructor(options: DeliveryOptions) {
     this.#options = options;
@@ -56,15 +64,19 @@ export class Delivery {
     const parcel = this.#pacer.isClosed('slack') ? undefined : await this.#next();
     if (!parcel) return false;
     const { row } = parcel;
-    const drawn = await draw(this.#options.store.db, row, this.#options.look);
+    const drawn = await draw(this.#options.store.db, row, this.#options.look).catch((error: unknown) => {
+      // One that cannot be drawn must not stand in the way of the rest.
+      if (!(error instanceof StoreUnavailable)) this.#pacer.close(row.id, REFUSAL_WAIT);
+      throw error;
+    });
     const shown = createHash('sha1')
       .update(JSON.stringify(drawn ?? null))
       .digest('base64');
-    if (!drawn || (row.ts && shown === row.shown)) this.#unsaved = { id: row.id, change: { sent: row.wanted } };
+    if (!drawn || (row.ts && shown === row.shown)) this.#unsaved.push({ id: row.id, change: { sent: row.wanted } });
     else if (this.#held().includes(row.cluster)) {
       try {
         const ts = await this.#send(parcel, drawn);
-        this.#unsaved = { id: row.id, change: { sent: row.wanted, shown, ts, channel: parcel.channel } };
+        this.#unsaved.push({ id: row.id, change: { sent: row.wanted, shown, ts, channel: parcel.channel } });
       } catch (error) {
         this.#recover(parcel, error);
       }
@@ -74,14 +86,17 @@ export class Delivery {
   }
 
   #held(): string[] {
-    return this.#options
+    const own = this.#options
       .leases()
       .filter((lease) => lease.surelyHeld())
       .map((lease) => lease.name);
+    return own.includes(FLEET) ? [...own, ...this.#deserted] : own;
   }
 
   async #next(): Promise<Parcel | undefined> {
-    const { db } = this.#options.store;
+    const { store } = this.#options;
+    const { db } = store;
+    this.#deserted = this.#held().includes(FLEET) ? await desertedLeases(store) : [];
     const held = this.#held();
     for (const row of held.length > 0 ? await dueMessages(db, held) : []) {
       if (this.#pacer.isClosed(row.id, row.ts ? 'edit' : 'post')) continue;
@@ -121,7 +136,10 @@ export class Delivery {
     const post = { ...content, unfurl_links: false, unfurl_media: false };
     if (!thread?.ts) return (await chat.postMessage(post)).ts;
     const reply = { ...post, thread_ts: thread.ts };
-    return (await chat.postMessage(broadcast ? { ...reply, reply_broadcast: true } : reply)).ts;
+    const { ts, message } = await chat.postMessage(broadcast ? { ...reply, reply_broadcast: true } : reply);
+    // A reply to a deleted message lands in the channel, with no error. Editing the parent shows whether it is gone.
+    if (message && !message.thread_ts) this.#unsaved.push({ id: thread.id, change: { sent: 0, shown: null } });
+    return ts;
   }
 
   #recover({ row, channel, thread }: Parcel, error: unknown): void {
@@ -131,6 +149,7 @@ export class Delivery {
     log.warn({ channel, kind: row.kind }, `Slack did not take a message: ${code ?? messageOf(error)}`);
 
     if (error instanceof WebAPIRateLimitedError) this.#pacer.close(row.ts ? 'edit' : 'post', error.retryAfter * SECOND);
+    else if (isRefusedOnTheWay(error)) this.#pacer.close(row.id, REFUSAL_WAIT);
     else if (code === undefined) this.#pacer.close('slack', OUTAGE_WAIT);
     else if (MESSAGE_LOST.has(code)) this.#repost(row, channel);
     else if (thread && THREAD_LOST.has(code)) this.#repost(thread, channel);
@@ -139,16 +158,22 @@ export class Delivery {
   }
 
   #repost({ id }: MessageRow, channel: string): void {
-    this.#unsaved = { id, change: { ts: null, sent: 0, channel } };
+    this.#unsaved.push({ id, change: { ts: null, sent: 0, channel } });
   }
 
   async #save(): Promise<void> {
-    const unsaved = this.#unsaved;
-    if (!unsaved) return;
+    if (this.#unsaved.length === 0) return;
     // Not fenced by a lease: that a message was posted is true whoever holds it now.
-    await this.#options.store.transaction((tx) => amendMessage(tx, unsaved.id, unsaved.change));
-    this.#unsaved = undefined;
+    await this.#options.store.transaction(async (tx) => {
+      for (const { id, change } of this.#unsaved) await amendMessage(tx, id, change);
+    });
+    this.#unsaved = [];
   }
+}
+
+/** A firewall or proxy dislikes this one message, and may well take the next. */
+function isRefusedOnTheWay(error: unknown): boolean {
+  return error instanceof WebAPIHTTPError && [400, 403, 413].includes(error.statusCode);
 }
 
 function laneOf({ row, channel }: Parcel): string {

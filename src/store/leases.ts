@@ -44,6 +44,13 @@ export async function releaseLease(store: Store, lease: Lease): Promise<void> {
   await amend(store, lease, null).finally(() => lease.forfeit());
 }
 
+/** Leases that no standby has taken up, long after they ran out. */
+export async function desertedLeases(store: Store): Promise<string[]> {
+  const longAgo = (await store.now()) - LEASE_LIFE / 3;
+  const rows = await store.db.selectFrom('leases').select('name').where('expires_at', '<', longAgo).execute();
+  return rows.map(({ name }) => name);
+}
+
 async function amend(store: Store, lease: Lease, holder: string | null): Promise<boolean> {
   try {
     await store.transaction(

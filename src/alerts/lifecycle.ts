@@ -45,7 +45,7 @@ export function turnsOf(diagnosis: Diagnosis, known: ReadonlyMap<string, LightRo
     if (row.status !== 'open') return reopen(row, incident, placement, now);
     // With part of the cluster unread, an incident only looks milder.
     if (outOfSight(row) && compareSeverity(placement.severity, row.severity) >= 0) return unclear(row);
-    return update(row, incident, placement, now);
+    return update(row, incident, placement, { now, seesAll: unread.size === 0 });
   });
 
   const found = new Set(diagnosis.incidents.map(({ id }) => id));
@@ -98,9 +98,17 @@ function reopen(row: LightRow, incident: Incident, placement: Placement, now: nu
   return { row, write: { update: change }, [quiet ? 'told' : 'noted']: reopened, newThread: away > THREAD_LIFE };
 }
 
-function update(row: LightRow, incident: Incident, placement: Placement, now: number): Turn | undefined {
+function update(
+  row: LightRow,
+  incident: Incident,
+  placement: Placement,
+  scan: { now: number; seesAll: boolean },
+): Turn | undefined {
   if (fingerprintOf(incident, placement) === row.fingerprint) return unclear(row);
-  const columns = factColumns(incident, placement);
+  const { now, seesAll } = scan;
+  const offered = JSON.parse(row.offered) as string[];
+  // A guard that cannot read withholds its fix. Neither that nor the fix's return is news.
+  const columns = factColumns(incident, placement, seesAll ? [] : offered);
   const changed = columns.gist !== row.gist;
   const worth = changed || now - row.noted_at >= EVIDENCE_INTERVAL;
   const direction = compareSeverity(placement.severity, row.severity);
@@ -115,8 +123,7 @@ function update(row: LightRow, incident: Incident, placement: Placement, now: nu
     ...(direction < 0 && { ...NOT_SNOOZED, news: 'escalated' }),
   };
 
-  const offered = new Set(JSON.parse(row.offered) as string[]);
-  const titles = incident.fixes.filter((plan) => !offered.has(offerKey(plan))).map((plan) => plan.title);
+  const titles = incident.fixes.filter((plan) => !offered.includes(offerKey(plan))).map((plan) => plan.title);
   const told: Happening[] = [];
   if (direction > 0) told.push({ kind: 'eased', severity: placement.severity, title: incident.title });
   if (direction >= 0 && titles.length > 0) told.push({ kind: 'fix-offered', titles });

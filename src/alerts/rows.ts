@@ -85,10 +85,11 @@ export type FactColumns = Pick<
   | 'facts'
 >;
 
-export function factColumns(incident: Incident, placement: Placement): FactColumns {
+/** `stillOffered` are fixes that count as offered, whatever this incident says. */
+export function factColumns(incident: Incident, placement: Placement, stillOffered: string[] = []): FactColumns {
   const { id, cluster, type, title } = incident;
   const objects = [incident.cause, ...incident.affected].map(formatRef);
-  const offered = incident.fixes.map(offerKey);
+  const offered = [...new Set([...stillOffered, ...incident.fixes.map(offerKey)])];
   return {
     id,
     cluster,

@@ -3,7 +3,7 @@ import { reportUnwatched } from '../../src/alerts/housekeeping.ts';
 import { recordNodeChange } from '../../src/approvals/node-changes.ts';
 import { ALL_KINDS } from '../../src/cluster/kinds.ts';
 import { deployment } from '../support/diagnoses.ts';
-import { node, pod } from '../support/objects.ts';
+import { attachment, node, pod } from '../support/objects.ts';
 import {
   CHANNELS,
   deadAndEmpty,
@@ -299,6 +299,16 @@ describe('a bot that cannot see', () => {
     const { slack, becomes } = await onCall(critical);
     await becomes(critical, ['Pod', 'VolumeAttachment']);
     expect(slack.calls('chat.update')).toEqual([]);
+  });
+
+  test('takes a fix back while its guard cannot read, and does not call its return news', async () => {
+    const orphan = [healthy(), attachment('data', 'gone')];
+    const { slack, becomes } = await onCall(orphan, { scan: { schedule: '0 0 0 1 1 *', after: { default: '0s' } } });
+    const offered = () => JSON.stringify(slack.posts()).includes('fix:delete-attachment');
+    await becomes(orphan, ['Pod']);
+    expect(offered()).toBe(false);
+    await becomes(orphan);
+    expect([offered(), slack.posts().length]).toEqual([true, 1]);
   });
 
   test('still resolves what does not rest on the unread kind', async () => {

@@ -42,9 +42,11 @@ export class Writer {
 
   /** Tries a step as a server-side dry run. Gives the words of a disruption budget that would block it. */
   async rehearse(approved: Step): Promise<string | undefined> {
-    const { client, store } = this.#setup;
+    const { client, store, lease } = this.#setup;
     const final = await this.#persist(approved, DRY_RUN_PACE, async (step) => {
       await haltIfPaused(store.db);
+      // Throws if the lease has passed on. Admission webhooks see even a dry run.
+      if (!lease.surelyHeld()) await this.#journal.transaction(() => Promise.resolve());
       return sendStep(client, step, this.#journal.request.id, true);
     });
     if (!final || final.answer.type === 'accepted') return undefined;

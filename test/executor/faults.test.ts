@@ -187,14 +187,17 @@ describe.skipIf(await noControlPlane())('when things go wrong', () => {
     expect(rig.actions(asked).at(-1)).toBe(`request.${row.state}`);
   });
 
-  test('a holder that is frozen after it recorded a step writes nothing when it wakes', async () => {
+  test.each([
+    { after: 'run.intent', dryRuns: 0 },
+    { after: 'step.sending', dryRuns: 1 },
+  ])('a holder that is frozen after $after sends nothing when it wakes', async ({ after, dryRuns }) => {
     const rig = await newRig();
     const asked = await rig.ask(await stage.cordon());
     const { hold, held, wake } = freezer();
     const transaction = rig.store.transaction.bind(rig.store);
     vi.spyOn(rig.store, 'transaction').mockImplementation(async (work, lease) => {
       const result = await transaction(work, lease);
-      if (lease && rig.actions(asked).at(-1) === 'step.sending') await hold();
+      if (lease && rig.actions(asked).at(-1) === after) await hold();
       return result;
     });
     const { lease } = await rig.start();
@@ -208,7 +211,7 @@ describe.skipIf(await noControlPlane())('when things go wrong', () => {
     wake();
 
     await expect.poll(() => rig.problems.join()).toContain('has passed to successor');
-    expect(await stage.written(asked)).toEqual([]);
+    expect(await stage.writes(asked)).toMatchObject(Array(dryRuns).fill({ dryRun: true }));
   });
 
   test.each([

@@ -17,6 +17,8 @@ interface Parts {
 export class Faults {
   outage: Outage | undefined;
   tokenRevoked = false;
+  /** Told of each Web API call once it is carried out. The answer waits for whatever this returns. */
+  beforeAnswer: ((method: string, args: Record<string, unknown>) => unknown) | undefined;
   readonly #limitedUntil = new Map<string | undefined, number>();
   readonly #errors = new Map<string, string>();
   readonly #answersToLose = new Set<string>();

@@ -34,6 +34,7 @@ export async function serveMethod(
     if (error) throw new Refusal(error);
     return method.run(args, state);
   });
+  await state.faults.beforeAnswer?.(name, args);
 
   if (token === state.tokens.bot) response.setHeader('x-oauth-scopes', state.scopes.join(','));
   if (token === state.tokens.app) response.setHeader('x-oauth-scopes', 'connections:write');

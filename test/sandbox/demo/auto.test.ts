@@ -72,7 +72,7 @@ describe('with no control plane', () => {
     for (const name of ['PATH', 'XDG_CACHE_HOME', 'STUCKBOT_K8S_BIN']) vi.stubEnv(name, '/nonexistent');
     const narrator = new Narrator(styleFor({}, {}), () => undefined);
     const demo = await startDemo(RECORDED, narrator);
-    onTestFinished(demo.stop);
+    onTestFinished(() => demo.stop());
     await demo.slack.as(USERS.secondOnCall).ask('/stuck pause');
     await expect(playStory(demo, narrator)).rejects.toThrow(/did not play through.*paused/);
   });

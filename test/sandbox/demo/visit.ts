@@ -40,7 +40,9 @@ export function visit(args: string[], env: Record<string, string | undefined>) {
   const folder = join(scratchFolder(), 'tmp');
   mkdirSync(folder);
   const demo = launch(['demo', ...args], { ...THE_USERS_OWN, ...env, TMPDIR: folder }, folder);
-  onTestFinished(async () => void (await demo.stop('SIGKILL')));
+  onTestFinished(async () => {
+    await demo.stop('SIGKILL');
+  });
   return {
     ...demo,
     folder,

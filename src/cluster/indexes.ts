@@ -1,6 +1,6 @@
 import { formatRef, shortName } from '../model/ref.ts';
 import type { Kind } from './kinds.ts';
-import type { Meta, Records } from './records/index.ts';
+import type { Meta, PodRecord, Records } from './records/index.ts';
 
 /** The narrowest list request that holds every match. */
 export interface Scope {
@@ -33,6 +33,10 @@ function ownerKeys({ owner, namespace }: Meta): string[] {
   return one(owner && formatRef({ kind: owner.kind, namespace, name: owner.name }));
 }
 
+function isUnsettled({ deletedAt, reason, disruption, ready, phase }: PodRecord): boolean {
+  return deletedAt !== undefined || (reason ?? disruption) !== undefined || (!ready && phase !== 'Succeeded');
+}
+
 /** The last part of a disk's id, which a volume's handle and the kubelet's name for it have in common. */
 export function diskId(name: string): string {
   return name.split(/[/^:]/).at(-1) ?? name;
@@ -48,6 +52,8 @@ export const INDEXES = {
     (pod) => one(pod.nodeName),
     (node) => ({ fieldSelector: `spec.nodeName=${node}` }),
   ),
+  /** Under the one key `unsettled`: those that neither run well nor finished well. It spares a scan all the others. */
+  podsInState: index('Pod', (pod) => (isUnsettled(pod) ? ['unsettled'] : [])),
   /** By `shortName(claim)`. */
   podsOfClaim: index(
     'Pod',

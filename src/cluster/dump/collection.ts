@@ -32,18 +32,25 @@ export function placeOf({ metadata }: Raw): Place {
   return isRaw(metadata) ? { name: textOf(metadata.name), namespace: textOf(metadata.namespace) } : {};
 }
 
+/** Of two copies of an object, the later incarnation wins, then the later version. The rest only breaks a tie. */
+function isNewer(copy: Meta, known: Meta): boolean {
+  const versionOf = ({ resourceVersion }: Meta): number => Number(resourceVersion) || 0;
+  const lead = (copy.createdAt ?? 0) - (known.createdAt ?? 0) || versionOf(copy) - versionOf(known);
+  return lead ? lead > 0 : JSON.stringify(copy) > JSON.stringify(known);
+}
+
 /** All that the files of a dump add up to. The order in which they come makes no difference. */
 export class Collection {
   readonly skipped: Skipped[] = [];
   readonly clock = new Clock();
   readonly #tables = new Map<Kind, Table<Kind>>();
-  readonly #versions = new Map<Meta, number>();
   readonly #listed = new Map<Kind, Set<string> | 'everywhere'>();
   readonly #failures: { kind: Kind; namespace?: string; reason: string }[] = [];
   readonly #kindless: Place[] = [];
+  #hasRecords = false;
 
   get isEmpty(): boolean {
-    if (this.#versions.size === 0 && this.skipped.length > 0) return true;
+    if (!this.#hasRecords && this.skipped.length > 0) return true;
     return ALL_KINDS.every((kind) => this.#reading(kind)?.state !== 'read');
   }
 
@@ -52,9 +59,9 @@ export class Collection {
     const table = this.#table(kind);
     try {
       const known = table.get(name ?? '', namespace);
-      const version = (isRaw(object.metadata) && Number(object.metadata.resourceVersion)) || 0;
-      if (isFound(known) && !this.#isNewer(slim(kind, object), version, known)) return;
-      this.#versions.set(table.put(object), version);
+      if (isFound(known) && !isNewer(slim(kind, object), known)) return;
+      table.put(object);
+      this.#hasRecords = true;
     } catch (error) {
       const ref = formatRef({ kind: kindInfo(kind).name, namespace, name: name ?? '?' });
       this.skip({ file, object: ref, reason: messageOf(error) });
@@ -100,12 +107,6 @@ export class Collection {
       if (reading?.state !== 'read' || !reading.namespaces) return [];
       return { kind: kindInfo(kind).name, namespaces: [...reading.namespaces].sort() };
     });
-  }
-
-  /** Of two copies of an object, the later incarnation wins, then the later version. The rest only breaks a tie. */
-  #isNewer(copy: Meta, version: number, known: Meta): boolean {
-    const lead = (copy.createdAt ?? 0) - (known.createdAt ?? 0) || version - (this.#versions.get(known) ?? 0);
-    return lead ? lead > 0 : JSON.stringify(copy) > JSON.stringify(known);
   }
 
   #table(kind: Kind): Table<Kind> {

@@ -8,12 +8,7 @@ import { eventsAbout, lastWarning } from '../events.ts';
 import { oncePerScan } from '../scan.ts';
 
 /** The few pods that are neither running well nor finished well. Only these can wait on anything. */
-export const unsettledPods = oncePerScan(({ view }) =>
-  known(view.list('Pod')).filter(
-    (pod) =>
-      isTerminating(pod) || (pod.reason ?? pod.disruption) !== undefined || (!pod.ready && pod.phase !== 'Succeeded'),
-  ),
-);
+export const unsettledPods = oncePerScan(({ view }) => known(view.find('podsInState', 'unsettled')));
 
 /** Meant to be running: neither finished nor being deleted. */
 export function isLive(pod: PodRecord): boolean {

@@ -16,6 +16,7 @@ import { isCauseIgnored, isIgnored } from './ignore.ts';
 import { Recollection } from './memory.ts';
 import { storyOf, tell } from './tell.ts';
 import { dueTime, timingOf } from './timing.ts';
+import { atOnce, inTurns, type Pausable } from './turns.ts';
 
 interface Opened {
   readonly incident: Incident;
@@ -25,18 +26,32 @@ interface Opened {
 
 /** One scan: finds every symptom, folds them into their roots, and only then asks which are due. */
 export function diagnose(view: View, settings: ScanSettings): Diagnosis {
+  return atOnce(diagnosing(view, settings));
+}
+
+/** The same, with pauses in which Slack is answered: a large outage takes seconds. The view must not change meanwhile. */
+export function diagnoseInTurns(view: View, settings: ScanSettings): Promise<Diagnosis> {
+  return inTurns(diagnosing(view, settings));
+}
+
+function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
   const recollection = new Recollection(view, settings.memory);
   const scan = { view, outages: recollection.outages };
   const unchecked = SCANNERS.map((scanner) => ({ type: scanner.type, needs: lacking(view, scanner) })).filter(
     ({ needs }) => needs.length > 0,
   );
-  const findings = SCANNERS.flatMap((scanner) => findingsOf(scan, scanner, settings, recollection));
+  const findings: Finding[][] = [];
+  for (const scanner of SCANNERS) {
+    findings.push(findingsOf(scan, scanner, settings, recollection));
+    yield;
+  }
   for (const { type } of unchecked) recollection.keep(type);
 
   const opened: Opened[] = [];
   const waiting: Waiting[] = [];
   const ignored: string[] = [];
-  for (const problem of fold(scan, findings)) {
+  for (const problem of fold(scan, findings.flat())) {
+    yield;
     const story = storyOf(scan, problem.roots);
     const outline = outlineOf(view, settings.cluster, problem, story.affected);
     const timing = timingOf(problem, view.now);

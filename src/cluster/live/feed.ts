@@ -7,6 +7,7 @@ import type { Reading } from '../snapshot.ts';
 import { Table } from '../table.ts';
 import type { ApiClient } from './client.ts';
 import { Unserved } from './discovery.ts';
+import type { Latch } from './latch.ts';
 import { failedReading, fetchPage, listInto, type Position, putOrSkip } from './list.ts';
 import { withQuery } from './paths.ts';
 import { isRefusal, Refusal } from './refusal.ts';
@@ -28,6 +29,7 @@ export interface FeedSetting {
   readonly client: ApiClient;
   readonly log: Logger;
   readonly timing: Timing;
+  readonly latch: Latch;
   readonly signal: AbortSignal;
 }
 
@@ -81,8 +83,8 @@ export class Feed<K extends Kind> {
   }
 
   async #list(): Promise<Position> {
-    const { client, signal } = this.#setting;
-    const position = await listInto(client, this.#table, { signal, onOdd: this.#onOdd });
+    const { client, signal, latch } = this.#setting;
+    const position = await listInto(client, this.#table, { signal, latch, onOdd: this.#onOdd });
     this.#confirm();
     return position;
   }
@@ -95,7 +97,7 @@ export class Feed<K extends Kind> {
   }
 
   async #watch(from: Position): Promise<void> {
-    const { client, signal, timing } = this.#setting;
+    const { client, signal, timing, latch } = this.#setting;
     const startedAt = performance.now();
     const works = (): void => {
       this.#streak = undefined;
@@ -109,7 +111,7 @@ export class Feed<K extends Kind> {
         patience: timing.patience,
         signal,
         onOpen: () => (settling = setTimeout(works, SETTLE)),
-        onEvent: (event) => this.#apply(from.path, event),
+        onEvent: (event) => latch.change(() => this.#apply(from.path, event)),
       });
     } finally {
       clearTimeout(settling);

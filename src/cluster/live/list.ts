@@ -10,6 +10,7 @@ import { Table } from '../table.ts';
 import { ifFound } from '../view.ts';
 import type { ApiClient } from './client.ts';
 import { atServedVersion, Unserved } from './discovery.ts';
+import { Latch } from './latch.ts';
 import { pathOf, withQuery } from './paths.ts';
 import { isRefusal, Refusal } from './refusal.ts';
 
@@ -24,6 +25,8 @@ export type OnOdd = (problem: string) => void;
 export interface ListOptions extends Scope {
   readonly signal?: AbortSignal;
   readonly onOdd?: OnOdd;
+  /** For a table that is in use meanwhile. */
+  readonly latch?: Latch;
 }
 
 /** Where a watch can carry on from. */
@@ -71,7 +74,7 @@ async function readPages<K extends Kind>(
   client: ApiClient,
   table: Table<K>,
   path: string,
-  { fieldSelector, signal, onOdd }: ListOptions,
+  { fieldSelector, signal, onOdd, latch = new Latch() }: ListOptions,
 ): Promise<string> {
   const fetch = (token?: string): Promise<Page> =>
     fetchPage(client, withQuery(path, { limit: String(PAGE_SIZE), fieldSelector, continue: token }), signal);
@@ -80,15 +83,19 @@ async function readPages<K extends Kind>(
     while (items?.length) {
       // The first pause also lets the next request leave, so that the server works on it meanwhile.
       await nextTurn();
-      for (const item of items.splice(0, ITEMS_PER_TURN)) {
-        listed.add(unchangedRecord(table, item) ?? putOrSkip(table, item, onOdd));
-      }
+      await latch.change(() => {
+        for (const item of items.splice(0, ITEMS_PER_TURN)) {
+          listed.add(unchangedRecord(table, item) ?? putOrSkip(table, item, onOdd));
+        }
+      });
     }
   };
   let page = await fetch();
   while (page.metadata.continue) [page] = await Promise.all([fetch(page.metadata.continue), take(page)]);
   await take(page);
-  for (const record of table.all()) if (!listed.has(record)) table.remove(record.name, record.namespace);
+  await latch.change(() => {
+    for (const record of table.all()) if (!listed.has(record)) table.remove(record.name, record.namespace);
+  });
   return page.metadata.resourceVersion;
 }
 

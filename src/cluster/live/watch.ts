@@ -21,7 +21,8 @@ export interface WatchOptions {
   readonly patience: number;
   readonly signal: AbortSignal;
   readonly onOpen?: () => void;
-  readonly onEvent: (event: WatchEvent) => void;
+  /** The next event waits for it. */
+  readonly onEvent: (event: WatchEvent) => void | Promise<void>;
 }
 
 /** One watch request. Resolves when the server ends it; rejects when it is refused, cut or silent. */
@@ -42,7 +43,7 @@ export async function watch(client: ApiClient, from: Position, options: WatchOpt
         failure = event;
         return;
       }
-      onEvent(event);
+      await onEvent(event);
     }
   });
   if (response.status !== 200) throw new Refusal(client, response);

@@ -6,6 +6,7 @@ import { Snapshot } from '../snapshot.ts';
 import type { View } from '../view.ts';
 import type { ApiClient } from './client.ts';
 import { Feed, type Timing } from './feed.ts';
+import { Latch } from './latch.ts';
 
 /** With these, a kind is stale after a minute of silence. */
 const TIMING: Timing = { lifetime: 30 * SECOND, patience: 15 * SECOND };
@@ -17,13 +18,14 @@ export class Watcher {
   readonly #client: ApiClient;
   readonly #feeds: readonly Feed<Kind>[];
   readonly #ending = new AbortController();
+  readonly #latch = new Latch();
   #start = (): void => undefined;
 
   constructor(client: ApiClient, log: Logger, timing = TIMING) {
     const { signal } = this.#ending;
     setMaxListeners(0, signal);
     this.#client = client;
-    this.#feeds = ALL_KINDS.map((kind) => new Feed(kind, { client, log, timing, signal }));
+    this.#feeds = ALL_KINDS.map((kind) => new Feed(kind, { client, log, timing, signal, latch: this.#latch }));
     this.loaded = new Promise<void>((start) => (this.#start = start)).then(() => this.#load());
   }
 
@@ -35,6 +37,11 @@ export class Watcher {
   view(): View {
     const readings = Object.fromEntries(this.#feeds.map((feed) => [feed.kind, feed.reading()]));
     return new Snapshot(readings, this.#client.now());
+  }
+
+  /** For work that awaits: the view stays as it is until `read` is done, and changes wait their turn. */
+  withView<T>(read: (view: View) => Promise<T>): Promise<T> {
+    return this.#latch.hold(() => read(this.view()));
   }
 
   /** Leaves the client open. */

@@ -52,6 +52,20 @@ describe.skipIf(await noControlPlane())('the watcher', () => {
   const lists = (proxy: ApiProxy) =>
     proxy.requests.filter(({ path, query }) => path === NODES && query.get('limit') === '500').length;
 
+  it('keeps a view still while it is in use, and takes in the changes afterwards', async () => {
+    const [held, free] = [await watching(plane.kubeconfig), await watching(plane.kubeconfig)];
+    const reading = held.watcher.withView(async (view) => {
+      await addNode('meanwhile');
+      await expect.poll(() => free.node('meanwhile')).toBe('found');
+      await addNode('later');
+      await expect.poll(() => free.node('later')).toBe('found');
+      throw new Error(`It was ${JSON.stringify(view.get('Node', 'meanwhile'))}`);
+    });
+    await expect(reading).rejects.toThrow('It was "absent"');
+    await expect.poll(() => [held.node('meanwhile'), held.node('later')]).toEqual(['found', 'found']);
+    await Promise.all(['meanwhile', 'later'].map(removeNode));
+  });
+
   it('has read nothing before it starts, and follows every change after one list', async () => {
     expect(new Watcher(plane.client, pino({ enabled: false })).view().list('Node')).toBe('unread');
     await addNode('before');

@@ -1,4 +1,4 @@
-// Lets `npm test` and `npm run demo` work alone on a fresh clone. Installing also builds.
+// Lets `npm test`, `npm run demo` and `npm run bench` work alone on a fresh clone. Installing also builds.
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 

@@ -1,0 +1,183 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MINUTE, SECOND } from '../../../src/model/duration.ts';
+import { until } from '../../../src/sandbox/cluster/until.ts';
+import type { Slack } from '../../../src/sandbox/slack/start.ts';
+import { hostName, isDead, nodeAt, podsOn, range } from '../fleet.ts';
+import { memoryOf } from '../processes.ts';
+import { Replay } from '../replay.ts';
+import { megabytes, percentile, progress, type Row, seconds, times, whole } from '../rows.ts';
+import { type Stage, startOnCall } from '../stage.ts';
+import { atRate, keepAsking, rollOut } from '../traffic.ts';
+
+const NODES = Number(process.env.BENCH_NODES ?? 5000);
+/** How long it is left to itself, before the relist and again after it. */
+const CALM = Number(process.env.BENCH_SECONDS ?? 40) * SECOND;
+const INTERVAL = 5 * SECOND;
+const PRESSURE_AFTER = 10 * MINUTE;
+const HOSTS = range(NODES);
+const DEAD = HOSTS.filter(isDead);
+const DOOMED = HOSTS.filter((host) => host % 10 === 5);
+const FILLING = [10, 11, 13];
+
+/** `stuckbot run` on the largest cluster, under constant change and constant commands. */
+export async function run(stage: Stage): Promise<Row[]> {
+  progress(`Recording the lists of ${whole(NODES)} nodes. A loopback server replays them: it is no real API server`);
+  const replay = new Replay(NODES);
+  const kubeconfig = join(stage.folder, 'kubeconfig');
+  await replay.listen(kubeconfig);
+  stage.defer(() => replay.stop());
+  const scan = { schedule: `*/${INTERVAL / SECOND} * * * * *`, resolveAfter: '1s' };
+  const { slack, bot } = await startOnCall(stage, kubeconfig, { scan });
+  const pid = bot.child.pid!;
+  const socketsOpened = () => slack.calls('apps.connections.open').length;
+  const socketsAtStart = socketsOpened();
+  const asking = keepAsking(slack);
+  stage.defer(asking.stop);
+
+  progress('Loading');
+  const loadTime = await until('the first load', () => replay.loadTime);
+  await untilOpen(bot.url, { 'node-down': DEAD.length });
+
+  progress('Changing 500 pods a second');
+  stage.defer(
+    rollOut(
+      replay,
+      HOSTS.filter((host) => !DOOMED.includes(host)),
+      500,
+    ),
+  );
+  const [before, delays] = await Promise.all([watchCalm(bot, replay), fillDisks(replay, slack)]);
+  await untilOpen(bot.url, { 'node-down': DEAD.length, 'node-pressure': FILLING.length });
+
+  progress('Listing again, with every object changed');
+  replay.expire();
+  await until('the second load', () => replay.loadTime);
+  // The recording has no full disks, so this shows that it was taken in.
+  await untilOpen(bot.url, { 'node-down': DEAD.length });
+  const after = await watchCalm(bot, replay);
+  const { peak } = memoryOf(pid);
+  const waits = await asking.takeWaits();
+
+  progress(`Losing ${DOOMED.length} more nodes`);
+  stage.defer(atRate(100, (turn) => kill(replay, DOOMED[turn]), DOOMED.length));
+  await untilOpen(bot.url, { 'node-down': DEAD.length + DOOMED.length });
+  await sleep(2 * INTERVAL);
+  const stormWaits = await asking.takeWaits();
+  const drops = socketsOpened() - socketsAtStart;
+  assert.deepEqual(
+    slack.violations.filter((line) => !line.includes('not acknowledged')),
+    [],
+  );
+
+  const slowest = Math.max(...delays);
+  return [
+    {
+      work: `\`run\`, ${whole(NODES)} nodes (replayed), through a relist and ${whole(after.changes)} changes a second`,
+      target: 'at most 512 MB',
+      measured: megabytes(peak),
+      baseline: 'none',
+      met: peak <= 512,
+    },
+    {
+      work: `The same: the most memory in the ${CALM / SECOND} s after the relist`,
+      target: 'flat: at most 1.1×',
+      measured: `${times(after.memory / before.memory)}: ${megabytes(after.memory)}`,
+      baseline: `before it: ${megabytes(before.memory)}`,
+      met: after.memory <= 1.1 * before.memory,
+    },
+    {
+      work: 'A scheduled scan at that size',
+      target: 'no list request, and at most 1/50 of the load',
+      measured: `1/${Math.floor(loadTime / before.scanTime)}: ${seconds(before.scanTime)}, ${before.lists + after.lists} lists`,
+      baseline: `first load: ${seconds(loadTime)}`,
+      met: before.lists + after.lists === 0 && before.scanTime <= loadTime / 50,
+    },
+    ackRow('Slack acks while it loads, scans and relists', waits, drops),
+    ackRow(
+      `Slack acks while ${DOOMED.length} more nodes die (peak ${megabytes(memoryOf(pid).peak)})`,
+      stormWaits,
+      drops,
+    ),
+    {
+      work: 'From an overdue state to its message',
+      target: 'one scan interval and 2 s',
+      measured: `slowest of ${delays.length}: ${seconds(slowest)}`,
+      baseline: `scan interval: ${seconds(INTERVAL)}`,
+      met: slowest <= INTERVAL + 2 * SECOND,
+    },
+  ];
+}
+
+function ackRow(work: string, waits: number[], drops: number): Row {
+  const [most, slowest] = [percentile(waits, 0.99), Math.max(...waits)];
+  return {
+    work,
+    target: '99 in 100 within 500 ms, and no dropped socket',
+    measured: `${whole(most)} ms (slowest of ${whole(waits.length)}: ${whole(slowest)} ms), ${drops} drops`,
+    baseline: "Slack's limit: 3,000 ms",
+    met: most <= 500 && drops === 0,
+  };
+}
+
+async function readMetrics(url: string) {
+  const text = await (await fetch(`${url}/metrics`, { headers: { connection: 'close' } })).text();
+  const value = (name: string) => Number(new RegExp(`^stuckbot_${name}\\{.*\\} (.+)$`, 'm').exec(text)?.[1]);
+  const open = [...text.matchAll(/^stuckbot_incidents_open\{.*type="(.+)"\} (\d+)$/gm)];
+  return {
+    open: Object.fromEntries(open.map(([, type, total]) => [type, Number(total)])),
+    unread: value('unread_kinds'),
+    scans: value('scan_duration_seconds_count'),
+    scanning: value('scan_duration_seconds_sum') * SECOND,
+  };
+}
+
+/** Waits until exactly these incidents are open, by type, with no kind unread. */
+async function untilOpen(url: string, expected: Record<string, number>) {
+  for (let tries = 1; ; tries++) {
+    const { open, unread } = await readMetrics(url);
+    try {
+      return assert.deepEqual({ open, unread }, { open: expected, unread: 0 });
+    } catch (error) {
+      if (tries === 120) throw error;
+    }
+    await sleep(SECOND / 2);
+  }
+}
+
+/** Watches the bot for a while: its most memory, its mean scan, its list requests, and the changes sent each second. */
+async function watchCalm({ child, url }, replay: Replay) {
+  const start = { ...(await readMetrics(url)), lists: replay.lists, events: replay.events, at: performance.now() };
+  let memory = 0;
+  while (performance.now() < start.at + CALM) {
+    memory = Math.max(memory, memoryOf(child.pid).now);
+    await sleep(100);
+  }
+  const changes = ((replay.events - start.events) * SECOND) / (performance.now() - start.at);
+  const { scans, scanning } = await readMetrics(url);
+  return {
+    memory,
+    changes,
+    lists: replay.lists - start.lists,
+    scanTime: (scanning - start.scanning) / (scans - start.scans),
+  };
+}
+
+/** Gives how late each full disk is posted. Each falls due a second after a scan, the worst that whole seconds allow. */
+function fillDisks(replay: Replay, slack: Slack) {
+  const nextScan = Math.ceil(Date.now() / INTERVAL) * INTERVAL;
+  const delayOf = async (host: number, turn: number) => {
+    const due = nextScan + 2 * turn * INTERVAL + SECOND;
+    replay.send('MODIFIED', nodeAt(host, { fullSince: due - PRESSURE_AFTER }));
+    const { ts } = await slack.waitForPost(`${hostName(host)} is under disk pressure`);
+    const delay = Number(ts) * SECOND - due;
+    assert.ok(delay >= 0, `${hostName(host)} was reported before it was overdue`);
+    return delay;
+  };
+  return Promise.all(FILLING.map(delayOf));
+}
+
+function kill(replay: Replay, host: number) {
+  for (const object of [nodeAt(host, { dead: true }), ...podsOn(host, true)]) replay.send('MODIFIED', object);
+}

@@ -71,7 +71,7 @@ podSecurityContext:
 # Kubernetes would leave the pod on a dead node for five minutes, which is just when it is needed.
 leaveDeadNodeAfterSeconds: 15
 
-# Such as HTTPS_PROXY, or KUBECONFIG with a volume for other clusters.
+# Such as HTTPS_PROXY, or a volume with the file that another cluster's `kubeconfig` names.
 extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []

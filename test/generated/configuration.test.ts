@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { CONFIG_SCHEMA, codes, expectFile, expectSections, NOTICE, table } from '../support/generated.ts';
+import { sourceText } from '../support/source.ts';
 
 const LINKED: Record<string, string> = { 'node-down': 'incident type', 'fence-node': 'fix id' };
 const PATTERNS: [RegExp, string][] = [
@@ -58,11 +58,7 @@ test('the reference has every key', async () => {
 });
 
 test('the reference has every environment variable that the code names, and no other', () => {
-  const source = ['src', 'handlers']
-    .flatMap((folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, String(name))))
-    .filter((path) => path.endsWith('.ts'))
-    .map((path) => readFileSync(path, 'utf8'))
-    .join('\n');
+  const source = sourceText();
   const page = readFileSync('docs/configuration.md', 'utf8').split('## Environment')[1]!;
   const documented = [...page.matchAll(/`([A-Z][A-Z\d_]+)`/g)].map(([, name]) => name!.replace(/_FILE$/, ''));
   const read = [

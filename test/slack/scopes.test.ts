@@ -1,8 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { WebClient } from '@slack/web-api';
 import { expect, test } from 'vitest';
 import { readManifest } from '../../src/cli/manifest.ts';
+import { sourceText } from '../support/source.ts';
 
 /** From Slack's reference for each method. */
 const SCOPES: Record<string, string[]> = {
@@ -28,11 +27,7 @@ function methodsOf(family: object, path: string[] = []): string[] {
 }
 
 test('the manifest asks for just the scopes of the methods that the code calls', () => {
-  const source = ['src', 'handlers']
-    .flatMap((folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, String(name))))
-    .filter((path) => path.endsWith('.ts') && !path.includes('sandbox'))
-    .map((path) => readFileSync(path, 'utf8').replaceAll(/\s+\./g, '.'))
-    .join('\n');
+  const source = sourceText((path) => !path.includes('sandbox')).replaceAll(/\s+\./g, '.');
   const called = methodsOf(new WebClient()).filter((method) =>
     new RegExp(`(?:[cC]lient\\.|[^.\\w])${method.replaceAll('.', '\\.')}\\(`).test(source),
   );

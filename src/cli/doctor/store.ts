@@ -4,7 +4,7 @@ import { sql } from 'kysely';
 import { readAuditKey } from '../../audit/key.ts';
 import { checkAuditKey } from '../../audit/log.ts';
 import { Failure, messageOf } from '../../model/failure.ts';
-import type { Engine } from '../../store/engine.ts';
+import { type Engine, StoreUnavailable } from '../../store/engine.ts';
 import { isPostgres, openEngine, sqlitePath, storeLocation } from '../../store/location.ts';
 import { formatOf } from '../../store/migrate.ts';
 import { MIGRATIONS } from '../../store/migrations/index.ts';
@@ -12,9 +12,8 @@ import { attempt, compareClock, type Finding, fail, ok } from './finding.ts';
 
 /** Only reads: making and migrating the store are left to `run`. */
 export async function checkStore(env: NodeJS.ProcessEnv): Promise<Finding[]> {
-  let key: { readonly value?: string } | undefined;
-  const keyFindings = await attempt(() => {
-    key = { value: readAuditKey(env) };
+  const keyProblems = await attempt(() => {
+    readAuditKey(env);
     return [];
   });
   const findings = await attempt(async () => {
@@ -25,26 +24,32 @@ export async function checkStore(env: NodeJS.ProcessEnv): Promise<Finding[]> {
       if (!existsSync(path)) return ok(`${path} can be made, which the first start will do.`);
     }
     const engine = await openEngine(location, true);
-    return inspect(engine, key).finally(() => engine.close());
+    try {
+      const format = await formatOf(engine).catch(withAdvice);
+      return [
+        describeFormat(engine, format),
+        ...(engine.dialect === 'postgres' ? await checkPostgres(engine, format < MIGRATIONS.length) : []),
+        ...(format > 0 && keyProblems.length === 0 ? await attempt(() => checkSigning(engine, readAuditKey(env))) : []),
+      ];
+    } finally {
+      await engine.close();
+    }
   });
-  return [...findings, ...keyFindings];
+  return [...findings, ...keyProblems];
 }
 
-async function inspect(engine: Engine, key: { readonly value?: string } | undefined): Promise<Finding[]> {
-  const format = await formatOf(engine).catch((error: unknown) => {
-    const advice = messageOf(error).includes('cannot be used') ? ' Check STUCKBOT_DATABASE.' : '';
-    throw new Failure(messageOf(error) + advice);
-  });
-  const behind = format < MIGRATIONS.length;
-  const state = format === 0 ? 'The first start will set it up' : 'The next start will upgrade it';
-  const findings = [ok(behind ? `${engine.label} answers. ${state}.` : `${engine.label} is up to date.`)];
-  if (engine.dialect === 'postgres') findings.push(...(await checkPostgres(engine, behind)));
-  if (format === 0 || !key) return findings;
-  const signing = await attempt(async () => {
-    await checkAuditKey(engine.db, key.value);
-    return key.value ? ok('The audit key fits the log.') : [];
-  });
-  return [...findings, ...signing];
+function withAdvice(error: unknown): never {
+  throw error instanceof StoreUnavailable ? new Failure(`${error.message} Check STUCKBOT_DATABASE.`) : error;
+}
+
+function describeFormat({ label }: Engine, format: number): Finding {
+  if (format === MIGRATIONS.length) return ok(`${label} is up to date.`);
+  return ok(`${label} answers. ${format === 0 ? 'The first start will set it up' : 'The next start will upgrade it'}.`);
+}
+
+async function checkSigning({ db }: Engine, key: string | undefined): Promise<Finding[]> {
+  await checkAuditKey(db, key);
+  return key ? [ok('The audit key fits the log.')] : [];
 }
 
 async function checkPostgres({ db, clock, label }: Engine, mustCreate: boolean): Promise<Finding[]> {

@@ -30,7 +30,9 @@ export async function wantMessage(tx: Tx, message: WantedMessage): Promise<void>
       .select('channel')
       .where('id', '=', incidentId)
       .executeTakeFirst();
-    await addMessage(tx, { ...message, kind: 'incident', subject: incidentId, incidentId: undefined, ...incident });
+    // With the incident pruned, there is no thread to wait for.
+    if (incident)
+      await addMessage(tx, { ...message, kind: 'incident', subject: incidentId, incidentId: undefined, ...incident });
   }
   if (await latestMessage(tx.db, kind, subject)) await refreshMessages(tx, kind, [subject]);
   else await addMessage(tx, message);

@@ -30,7 +30,10 @@ export async function announce(tx: Tx, audible: readonly LightRow[]): Promise<vo
     const [first] = fresh;
     if (!first) continue;
 
-    const recent = group.filter((row) => row.news === null && (row.told_at ?? 0) > tx.now - TOGETHER);
+    // Latecomers to a summary bear its time, so their own is counted too: a flood is not over while it trickles on.
+    const recent = group.filter(
+      (row) => row.news === null && Math.max(row.told_at ?? 0, row.opened_at) > tx.now - TOGETHER,
+    );
     const room = Math.max(0, MOST_ALONE - recent.length);
     const alone = first.severity === 'critical' || fresh.length <= room ? fresh.slice(0, room) : [];
     for (const row of alone) await announceAlone(tx, row);
@@ -72,7 +75,7 @@ export async function announceAlone(tx: Tx, row: LightRow): Promise<void> {
 async function summarise(tx: Tx, rows: readonly LightRow[], recent: readonly LightRow[]): Promise<void> {
   const [first] = rows;
   if (!first) return;
-  const joined = recent.find((row) => row.summary_id !== null);
+  const joined = joinable(rows, recent, tx.now);
   const summary_id = joined?.summary_id ?? orderedId(tx.now);
   // Sharing the summary's time gives its members one reminder between them, and lets the summary go out of date.
   await amendIncidents(tx, rows, { news: null, told_at: joined?.told_at ?? tx.now, summary_id });
@@ -80,6 +83,14 @@ async function summarise(tx: Tx, rows: readonly LightRow[], recent: readonly Lig
   if (joined) return;
   const { cluster, channel } = first;
   await addMessage(tx, { kind: 'summary', subject: summary_id, cluster, channel, priority: priorityOf(first) });
+}
+
+/** A member of the newest summary, unless that is old, or someone is yet to be mentioned: an edit pings nobody. */
+function joinable(rows: readonly LightRow[], recent: readonly LightRow[], now: number): LightRow | undefined {
+  const members = recent.filter((row) => row.summary_id !== null && (row.told_at ?? 0) > now - TOGETHER);
+  const mentioned = new Set(members.map((row) => row.mention));
+  if (rows.some(({ mention }) => mention !== null && !mentioned.has(mention))) return undefined;
+  return members.toSorted((a, b) => (b.told_at ?? 0) - (a.told_at ?? 0))[0];
 }
 
 function priorityOf({ severity }: LightRow): number {

@@ -1,8 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { reportUnwatched } from '../../src/alerts/housekeeping.ts';
 import { recordNodeChange } from '../../src/approvals/node-changes.ts';
+import { liveRequests } from '../../src/approvals/read.ts';
+import { extendOutcome } from '../../src/approvals/runs.ts';
 import { ALL_KINDS } from '../../src/cluster/kinds.ts';
-import { deployment } from '../support/diagnoses.ts';
+import { pingsAndLinks } from '../../src/sandbox/slack/blocks/pings.ts';
+import { deployment, times } from '../support/diagnoses.ts';
 import { attachment, node, pod } from '../support/objects.ts';
 import {
   CHANNELS,
@@ -13,6 +16,7 @@ import {
   ON_CALL_ROLE,
   onCall,
   plainText,
+  requestFix,
   USERS,
 } from '../support/on-call.ts';
 
@@ -157,6 +161,42 @@ describe('routes', () => {
     for (const id of [CHANNELS.incidents, CHANNELS.platform])
       expect(channel(id)).toEqual([expect.stringContaining('Resolved: worker-2')]);
   });
+});
+
+describe('a flood', () => {
+  const held = (total: number, namespace = 'shop') =>
+    times(total, (index) => pod(`old-${index}`, { namespace, node: 'spare-0', deleted: '1d', finalizers: ['a.io/b'] }));
+
+  test('that trickles on is one summary every five minutes, after the first five', async () => {
+    const { channel, world, pass } = await onCall(well);
+    for (let total = 1; total <= 30; total++) {
+      world.objects = [...well, held(total)];
+      await pass('31s');
+    }
+    expect(channel().slice(5)).toEqual(times(3, () => expect.stringContaining('opened together')));
+  });
+
+  test('mentions a team whose incident comes after its summary was posted', async () => {
+    const { slack, becomes } = await onCall([...well, held(6)], {
+      routes: [{ namespaces: ['storage'], mention: GROUPS.storage }],
+    });
+    await becomes([...well, held(6), held(1, 'storage')]);
+    await becomes([...well, held(7), held(2, 'storage')]);
+    expect(slack.calls('chat.postMessage')).toHaveLength(2);
+    expect(pingsAndLinks(slack.messages()[1]!).pings).toEqual([GROUPS.storage]);
+  });
+});
+
+test('late news of a request whose incident was pruned is posted, and holds up nothing', async () => {
+  const { slack, bot, first, becomes, pass, delivered } = await onCall(critical, { retention: '1m' });
+  await requestFix(first, slack.messages()[0], 'fence-node', 'worker-2');
+  const [request] = await liveRequests(bot.store.db);
+  await becomes(well);
+  await pass('15m');
+  await pass('2m');
+  await bot.store.transaction((tx) => extendOutcome(tx, request!, 'shop/db is running.'));
+  await delivered();
+  expect(plainText(slack.messages().at(-1)!)).toContain('shop/db is running');
 });
 
 describe('snoozing', () => {

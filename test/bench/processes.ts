@@ -21,7 +21,7 @@ export interface Command {
   env?: Record<string, string>;
   exitCode?: number;
   /** Throws on a wrong answer. */
-  check?(output: string): void;
+  check?: (output: string) => void;
 }
 
 /** Runs it under GNU time, which has the peak resident size from the kernel. */

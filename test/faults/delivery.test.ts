@@ -11,7 +11,7 @@ import { testStore } from '../support/stores.ts';
 
 test.each([
   ['cannot be drawn', { kind: 'blind', cluster: 'prod' }],
-  ['a firewall refuses', { kind: 'sighted', cluster: 'suspicious' }],
+  ['a firewall refuses', { kind: 'sighted', cluster: 'suspicious', unread: [] }],
 ])('a message that %s stays due, and holds up no other', async (_, stuck) => {
   const [slack, store] = await Promise.all([startSlack(), testStore()]);
   onTestFinished(() => slack.stop());
@@ -31,7 +31,7 @@ test.each([
     onDeadToken: () => undefined,
     log: pino({ level: 'silent' }),
   });
-  for (const bulletin of [stuck, { kind: 'sighted', cluster: 'prod' }]) {
+  for (const bulletin of [stuck, { kind: 'sighted', cluster: 'prod', unread: [] }]) {
     await store.transaction((tx) => postBulletin(tx, bulletin as Bulletin, { cluster: 'prod' }));
   }
 

@@ -3,7 +3,7 @@ import { record } from '../audit/log.ts';
 import type { AuditEvent } from '../model/audit.ts';
 import { formatRef } from '../model/ref.ts';
 import { type FixRequest, isLive, type RequestState } from '../model/request.ts';
-import { wantMessage } from '../store/outbox.ts';
+import { refreshMessages, wantMessage } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
 import type { RequestRow } from '../store/tables.ts';
 import { readRequest } from './read.ts';
@@ -55,4 +55,6 @@ export async function announce(
   kind: 'request' | 'outcome' | 'break-glass',
 ): Promise<void> {
   await wantMessage(tx, { kind, subject: request.id, cluster: request.cluster, incidentId: request.incidentId });
+  // The alert says what is under way, so that nobody else starts on it.
+  if (kind === 'request') await refreshMessages(tx, 'incident', [request.incidentId]);
 }

@@ -88,6 +88,8 @@ export interface Withheld {
   readonly fix: string;
   readonly subject: Ref;
   readonly reason: string;
+  /** Nothing is unsafe: there is just nothing left to do. */
+  readonly needless?: boolean;
 }
 
 /** How far a plan that has been written has got, by what the cluster shows. */

@@ -21,7 +21,8 @@ export function offer(view: View, candidates: readonly { fix: FixId; subject: Re
     const result = planFix(view, fix, subject, () => true);
     if (result instanceof GuardFailed) {
       const { kind, namespace, name } = subject;
-      withheld.push({ fix, subject: { kind, namespace, name }, reason: result.message });
+      const { needless } = result.circumstances;
+      withheld.push({ fix, subject: { kind, namespace, name }, reason: result.message, needless });
       for (const claim of result.circumstances.unprotected ?? []) unprotected.set(formatRef(claim), claim);
     } else if (result) fixes.push(result);
   }

@@ -1,7 +1,8 @@
 import { readIncident, readPage, tallySummary } from '../alerts/incidents.ts';
 import { readMoment } from '../alerts/moments.ts';
-import { readRequest } from '../approvals/read.ts';
+import { readRequest, requestsOfIncident } from '../approvals/read.ts';
 import type { Bulletin, Happening } from '../model/moment.ts';
+import { isLive } from '../model/request.ts';
 import type { MessageRow } from '../store/alert-tables.ts';
 import type { Db } from '../store/store.ts';
 import type { Message } from './messages/blocks.ts';
@@ -19,7 +20,7 @@ export async function draw(db: Db, row: MessageRow, look: Look): Promise<Message
   switch (kind) {
     case 'incident': {
       const tracked = await readIncident(db, subject);
-      return tracked && incidentMessage(tracked, look);
+      return tracked && incidentMessage(tracked, look, (await requestsOfIncident(db, subject)).filter(isLive));
     }
     case 'summary': {
       const first = await readPage(db, { summary: subject }, 0, PAGE_SIZE);

@@ -40,6 +40,7 @@ test('each refusal says why, and leaves the alert as it was', async () => {
   const [alert] = slack.messages();
   await requestFix(first, alert, 'fence-node', 'worker-2');
   const request = await slack.waitForPost('Approval needed');
+  const before = await slack.waitForPost('waits for approval');
   const refusals = [
     [nobody, /no role.*Ask @on-call/s],
     [slack.as(USERS.guest), /Guests/],
@@ -52,7 +53,7 @@ test('each refusal says why, and leaves the alert as it was', async () => {
   expect(await isTold(first, () => first.click(request, 'approve'))).toContain('your own request');
   expect(nobody.ephemerals.map(({ thread_ts }) => thread_ts)).toEqual([undefined, alert!.ts]);
   expect(await states(bot)).toEqual(['requested']);
-  expect(slack.message(alert!.ts)!.blocks).toEqual(alert!.blocks);
+  expect(slack.message(alert!.ts)!.blocks).toEqual(before.blocks);
 });
 
 test('a request expires after 15 minutes, and loses its buttons', async () => {
@@ -62,6 +63,14 @@ test('a request expires after 15 minutes, and loses its buttons', async () => {
   await pass('15m');
   expect(JSON.stringify(slack.message(request.ts))).not.toContain('"approve"');
   expect(await isTold(second, () => second.click(request, 'approve'))).toContain('expired');
+});
+
+test('the alert says that a request waits, for as long as it does', async () => {
+  const { slack, channel, first } = await onCall(critical);
+  await requestFix(first, slack.messages()[0], 'fence-node', 'worker-2');
+  await slack.waitForPost('Fence worker-2 waits for approval in the thread');
+  await first.click(await slack.waitForPost('Approval needed'), 'reject');
+  await expect.poll(() => channel()[0]).not.toContain('in the thread');
 });
 
 test("a cluster's own number of approvals holds", async () => {

@@ -6,7 +6,7 @@ import { extendOutcome } from '../../src/approvals/runs.ts';
 import { ALL_KINDS } from '../../src/cluster/kinds.ts';
 import { pingsAndLinks } from '../../src/sandbox/slack/blocks/pings.ts';
 import { deployment, times } from '../support/diagnoses.ts';
-import { attachment, node, pod } from '../support/objects.ts';
+import { attachment, disk, node, pod } from '../support/objects.ts';
 import {
   CHANNELS,
   deadAndEmpty,
@@ -89,6 +89,19 @@ describe('one message', () => {
     const { channel, becomes } = await onCall(warning);
     await becomes([healthy(), node('worker-2', { silent: '20m', annotations: { 'stuckbot/ignore': 'true' } })]);
     expect(channel()).toEqual([expect.stringContaining('ignored by config or annotation')]);
+  });
+
+  test('quotes the error when there is no fix, and says nothing of a fix that is done', async () => {
+    const failing = attachment('pv-data', 'spare-0', { deleted: '1h', detachError: 'VolumeBusy: try again' });
+    const { channel } = await onCall([
+      healthy(),
+      disk('data'),
+      failing,
+      node('worker-2', { silent: '1h', fenced: '5m' }),
+    ]);
+    expect(channel().join()).toContain('Detach error: VolumeBusy: try again');
+    expect(channel().join()).toContain('worker-2 is down');
+    expect(channel().join()).not.toContain('already fenced');
   });
 
   test('offers no fix where there are no roles', async () => {

@@ -182,7 +182,11 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
     outcome: text(),
   };
   return {
-    incident: incidentMessage(tracked, look),
+    incident: incidentMessage(
+      tracked,
+      look,
+      many(() => request),
+    ),
     details: detailsModal(tracked, look),
     plan: planModal(
       { incidentId: facts.id, cluster: text(), plan: { ...onePlan, dryRun: true }, needed: 2, fromAlert: true },

@@ -1,13 +1,14 @@
 import type { ModalView } from '@slack/types';
 import type { Incident } from '../../model/incident.ts';
 import { formatRef, shortName } from '../../model/ref.ts';
+import type { FixRequest } from '../../model/request.ts';
 import { isStanding, type Tracked } from '../../model/tracked.ts';
 import { type Blocks, context, DIVIDER, type Message, message, modal, section } from './blocks.ts';
 import { chain, controls, headline, type Look, names, offered, statusLine, withheld } from './incident-parts.ts';
 import { bold, clip, code, codeBlock, group, join, type Markup, type Maybe, md, someLines } from './markup.ts';
 
 /** The alert. It has to be understood on a phone, at a glance. */
-export function incidentMessage(tracked: Tracked, look: Look): Message {
+export function incidentMessage(tracked: Tracked, look: Look, requests: readonly FixRequest[] = []): Message {
   const { facts } = tracked;
   const standing = isStanding(tracked);
   const mention = standing && tracked.mention && group(tracked.mention);
@@ -16,18 +17,25 @@ export function incidentMessage(tracked: Tracked, look: Look): Message {
     section(join([headline(tracked), mention], ' ')),
     context(statusLine(tracked)),
     ...(standing && !tracked.snooze ? story(facts, plans.length > 0) : []),
+    requests.length > 0 && section(someLines(requests, 2, underWay)),
     ...controls(tracked, plans, { plans: 4, details: true }),
   ]);
 }
 
+function underWay({ plan, state }: FixRequest): Markup {
+  return md`🙋 ${bold(plan.title, 150)} ${state === 'requested' ? 'waits for approval' : 'is under way'} in the thread.`;
+}
+
 function story(facts: Incident, hasFix: boolean): Blocks {
   const links = chain(facts);
-  const reasons = withheld(facts, 2);
+  const reasons = withheld({ ...facts, withheld: facts.withheld.filter(({ needless }) => !needless) }, 2);
+  const said = facts.evidence.find(({ label }) => /error/i.test(label)) ?? facts.evidence[0];
   return [
     section(join([facts.chain.length > 0 ? links : clip(facts.explanation, 900), alsoWaiting(facts, links)], '\n')),
+    !hasFix && said && context(md`${clip(said.label, 40)}: ${code(said.text, 350)}`),
     !hasFix && section(md`*What to do:* ${clip(facts.advice, 900)}`),
     !hasFix && facts.harm && section(md`⚠️ ${clip(facts.harm, 500)}`),
-    !hasFix && reasons && context(reasons),
+    reasons && context(reasons),
   ];
 }
 

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startCluster } from '../../src/sandbox/cluster/cluster.ts';
-import { until } from '../../src/sandbox/cluster/until.ts';
+import { until } from '../../src/sandbox/until.ts';
 import { powerLoss } from '../../src/sandbox/scenarios/power-loss.ts';
 import { startSlack } from '../../src/sandbox/slack/start.ts';
 import { CHANNELS, ON_CALL_ROLE, plainText, requestFix, USERS } from '../support/on-call.ts';

@@ -7,7 +7,7 @@ import { pathOf } from '../../src/cluster/live/paths.ts';
 import type { Plan } from '../../src/model/plan.ts';
 import { FIX_IDS, fixById } from '../../src/remediations/index.ts';
 import { type Cluster, startCluster } from '../../src/sandbox/cluster/cluster.ts';
-import { until } from '../../src/sandbox/cluster/until.ts';
+import { until } from '../../src/sandbox/until.ts';
 import { addNamespace, controller, podsOf, untilRunning } from '../../src/sandbox/cluster/workloads.ts';
 import { addPool, inPool } from '../../src/sandbox/scenarios/scenario.ts';
 import { executorRig, offered, tap } from '../support/executor.ts';

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test as base } from 'vitest';
 import { stringify } from 'yaml';
 import { verifyLog } from '../../src/audit/verify.ts';
 import { type ControlPlane, startControlPlane } from '../../src/sandbox/cluster/control-plane.ts';
-import { until } from '../../src/sandbox/cluster/until.ts';
+import { until } from '../../src/sandbox/until.ts';
 import type { Message } from '../../src/sandbox/slack/messages.ts';
 import { type Slack, startSlack } from '../../src/sandbox/slack/start.ts';
 import { openStore, type Store } from '../../src/store/store.ts';

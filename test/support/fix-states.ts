@@ -3,7 +3,7 @@ import { MINUTE } from '../../src/model/duration.ts';
 import type { Ref } from '../../src/model/ref.ts';
 import type { FixId } from '../../src/remediations/index.ts';
 import type { Cluster } from '../../src/sandbox/cluster/cluster.ts';
-import { until } from '../../src/sandbox/cluster/until.ts';
+import { until } from '../../src/sandbox/until.ts';
 import { addNamespace, barePod, controller, podsOf, untilRunning } from '../../src/sandbox/cluster/workloads.ts';
 import { bareMetalNode } from '../../src/sandbox/scenarios/bare-metal-node.ts';
 import { powerLoss } from '../../src/sandbox/scenarios/power-loss.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import pg from 'pg';
 import { afterAll } from 'vitest';
 import { freePort } from '../../src/sandbox/cluster/ports.ts';
-import { until } from '../../src/sandbox/cluster/until.ts';
+import { until } from '../../src/sandbox/until.ts';
 import { Leashed, leashedFolder } from '../../src/sandbox/leashed.ts';
 import { programsOrSkip } from './programs.ts';
 import { sqliteLocation } from './stores.ts';

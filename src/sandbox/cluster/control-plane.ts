@@ -8,7 +8,7 @@ import { addServiceAccount, grant, tokenFor } from './accounts.ts';
 import { Api } from './api.ts';
 import { Layout } from './layout.ts';
 import { isWrite, type LoggedRequest, readRequestLog } from './request-log.ts';
-import { until } from './until.ts';
+import { until } from '../until.ts';
 
 export const CONTROL_PLANE = {
   id: 'kubernetes-1.34',

@@ -5,7 +5,7 @@ import { NODE_GRACE_SECONDS } from './layout.ts';
 import type { Stored } from './mirror.ts';
 import { type ImageFault, type PodFault, PodRunner } from './pod-runner.ts';
 import { hasEnded } from './pod-status.ts';
-import { until } from './until.ts';
+import { until } from '../until.ts';
 import { ignoreFailure, type World } from './world.ts';
 
 const HEARTBEAT = 1.5 * SECOND;

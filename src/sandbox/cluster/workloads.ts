@@ -3,7 +3,7 @@ import { pathOf, withQuery } from '../../cluster/live/paths.ts';
 import type { Api, Manifest } from './api.ts';
 import type { Stored } from './mirror.ts';
 import { isReady } from './pod-status.ts';
-import { until } from './until.ts';
+import { until } from '../until.ts';
 
 /** Its pods get the label `app: <name>`. */
 export interface Workload {

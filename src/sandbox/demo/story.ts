@@ -5,7 +5,7 @@ import { formatDuration, MINUTE } from '../../model/duration.ts';
 import { Failure, messageOf } from '../../model/failure.ts';
 import { isLive } from '../../model/request.ts';
 import type { FixId } from '../../remediations/index.ts';
-import { until } from '../cluster/until.ts';
+import { until } from '../until.ts';
 import { bareMetalNode } from '../scenarios/bare-metal-node.ts';
 import { powerLoss } from '../scenarios/power-loss.ts';
 import type { Scenario } from '../scenarios/scenario.ts';

@@ -1,6 +1,6 @@
 import type { V1PersistentVolume } from '@kubernetes/client-node';
 import { pathOf } from '../../cluster/live/paths.ts';
-import { until } from '../cluster/until.ts';
+import { until } from '../until.ts';
 import { addNamespace, barePod, untilRunning } from '../cluster/workloads.ts';
 import { addPool, inPool, instanceOf, type Scenario } from './scenario.ts';
 

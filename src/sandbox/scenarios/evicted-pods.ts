@@ -2,7 +2,7 @@ import type { V1Deployment } from '@kubernetes/client-node';
 import { pathOf } from '../../cluster/live/paths.ts';
 import { shortName } from '../../model/ref.ts';
 import type { Cluster } from '../cluster/cluster.ts';
-import { until } from '../cluster/until.ts';
+import { until } from '../until.ts';
 import { addNamespace, controller, podsOf, podTemplate, untilRunning } from '../cluster/workloads.ts';
 import { addPool, inPool, type Scenario } from './scenario.ts';
 

@@ -1,5 +1,5 @@
 import { isReady } from '../cluster/pod-status.ts';
-import { until } from '../cluster/until.ts';
+import { until } from '../until.ts';
 import { addNamespace, controller, podsOf, untilRunning } from '../cluster/workloads.ts';
 import { addPool, inPool, type NodeScenario } from './scenario.ts';
 

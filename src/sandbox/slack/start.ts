@@ -9,7 +9,7 @@ import type { Guide } from './page/guide.ts';
 import { Person } from './people/person.ts';
 import { serve } from './server.ts';
 import { type SlackOptions, State } from './state.ts';
-import { until } from './until.ts';
+import { until } from '../until.ts';
 import { CHANNELS, type Workspace } from './workspace.ts';
 
 /** Starts a stand-in for Slack on loopback, which an unmodified Bolt app can use. */

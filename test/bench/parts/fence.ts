@@ -4,7 +4,7 @@ import { pathOf } from '../../../src/cluster/live/paths.ts';
 import { SECOND } from '../../../src/model/duration.ts';
 import { type Cluster, startCluster } from '../../../src/sandbox/cluster/cluster.ts';
 import { isReady } from '../../../src/sandbox/cluster/pod-status.ts';
-import { until } from '../../../src/sandbox/cluster/until.ts';
+import { until } from '../../../src/sandbox/until.ts';
 import { addNamespace, controller, podsOf, untilRunning } from '../../../src/sandbox/cluster/workloads.ts';
 import { addPool } from '../../../src/sandbox/scenarios/scenario.ts';
 import { range } from '../fleet.ts';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../../../src/model/duration.ts';
-import { until } from '../../../src/sandbox/cluster/until.ts';
+import { until } from '../../../src/sandbox/until.ts';
 import type { Slack } from '../../../src/sandbox/slack/start.ts';
 import { hostName, isDead, nodeAt, podsOn, range } from '../fleet.ts';
 import { memoryOf } from '../processes.ts';

@@ -1,3 +1,4 @@
+import type { Pausable } from '../diagnosis/pausable.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
 import { DAY, HOUR, MINUTE } from '../model/duration.ts';
 import { compareSeverity, type Incident } from '../model/incident.ts';
@@ -32,12 +33,17 @@ export interface Turn {
 }
 
 /** `known` holds the cluster's open incidents, and closed ones that the diagnosis has found again. */
-export function turnsOf(diagnosis: Diagnosis, known: ReadonlyMap<string, LightRow>, rules: Rules, now: number): Turn[] {
+export function* turnsOf(
+  diagnosis: Diagnosis,
+  known: ReadonlyMap<string, LightRow>,
+  rules: Rules,
+  now: number,
+): Pausable<Turn[]> {
   const unread = new Set(diagnosis.unread.map(({ kind }) => kind));
   const outOfSight = (row: LightRow): boolean =>
     unread.size > 0 && (JSON.parse(row.basis) as string[]).some((kind) => unread.has(kind));
 
-  const present = diagnosis.incidents.map((diagnosed) => {
+  const turnOf = (diagnosed: Incident): Turn | undefined => {
     const incident = restingOnAffected(diagnosed, unread);
     const placement = place(incident, rules);
     const row = known.get(incident.id);
@@ -46,7 +52,12 @@ export function turnsOf(diagnosis: Diagnosis, known: ReadonlyMap<string, LightRo
     // With part of the cluster unread, an incident only looks milder.
     if (outOfSight(row) && compareSeverity(placement.severity, row.severity) >= 0) return unclear(row);
     return update(row, incident, placement, { now, seesAll: unread.size === 0 });
-  });
+  };
+  const present: (Turn | undefined)[] = [];
+  for (const incident of diagnosis.incidents) {
+    present.push(turnOf(incident));
+    yield;
+  }
 
   const found = new Set(diagnosis.incidents.map(({ id }) => id));
   const ignored = new Set(diagnosis.ignored);

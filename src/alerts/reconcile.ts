@@ -1,4 +1,5 @@
 import { setImmediate as breathe } from 'node:timers/promises';
+import { withPauses } from '../diagnosis/pausable.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
 import type { Happening } from '../model/moment.ts';
 import type { Actor } from '../model/request.ts';
@@ -10,11 +11,11 @@ import { addToTimelines, type Entry } from './moments.ts';
 import { amendIncidents, LIGHT_COLUMNS, type LightRow, redraw } from './rows.ts';
 
 /** Small enough that a click never waits long for the write lock. */
-const TURNS_PER_TRANSACTION = 200;
+const TURNS_PER_TRANSACTION = 50;
 
 /** Brings a cluster's stored incidents in line with a diagnosis. */
 export async function reconcile(store: Store, lease: Lease, diagnosis: Diagnosis, rules: Rules): Promise<void> {
-  const turns = turnsOf(diagnosis, await readKnown(store.db, diagnosis), rules, await store.now());
+  const turns = await withPauses(turnsOf(diagnosis, await readKnown(store.db, diagnosis), rules, await store.now()));
   for (const batch of batches(turns, TURNS_PER_TRANSACTION)) {
     await store.transaction((tx) => applyTurns(tx, batch), lease);
     // SQLite answers without ever yielding to the event loop.

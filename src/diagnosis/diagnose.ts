@@ -16,7 +16,7 @@ import { isCauseIgnored, isIgnored } from './ignore.ts';
 import { Recollection } from './memory.ts';
 import { storyOf, tell } from './tell.ts';
 import { dueTime, timingOf } from './timing.ts';
-import { atOnce, inTurns, type Pausable } from './turns.ts';
+import { atOnce, withPauses, type Pausable } from './pausable.ts';
 
 interface Opened {
   readonly incident: Incident;
@@ -30,8 +30,8 @@ export function diagnose(view: View, settings: ScanSettings): Diagnosis {
 }
 
 /** The same, with pauses in which Slack is answered: a large outage takes seconds. The view must not change meanwhile. */
-export function diagnoseInTurns(view: View, settings: ScanSettings): Promise<Diagnosis> {
-  return inTurns(diagnosing(view, settings));
+export function diagnoseWithPauses(view: View, settings: ScanSettings): Promise<Diagnosis> {
+  return withPauses(diagnosing(view, settings));
 }
 
 function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
@@ -72,6 +72,7 @@ function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
     }
   }
 
+  yield;
   return {
     cluster: settings.cluster,
     at: view.now,

@@ -11,8 +11,7 @@ const PAGE_SIZE = 500;
 const KIND_AT = new Map(ALL_KINDS.map((kind) => [pathOf(kind), kind]));
 const DISCOVERY = { '/api': { kind: 'APIVersions' }, '/apis': { groups: [] } };
 
-const FIRST_VERSION = '"resourceVersion":"1"';
-const SECOND_VERSION = '"resourceVersion":"2"';
+const versionField = (version: number) => `"resourceVersion":"${version}"`;
 
 /** The pages of each kind's list. */
 function record(nodes: number) {
@@ -40,6 +39,8 @@ export class Replay {
   /** How many events have been written to a watch. */
   events = 0;
   readonly #pages: Map<Kind, Buffer[]>;
+  /** The version of every recorded object. It is changed in place, so it has one digit. */
+  #recorded = 1;
   #version = 1000;
   readonly #server = createServer((request, response) => this.#answer(request, response));
   readonly #watches = new Map<Kind, ServerResponse>();
@@ -74,9 +75,9 @@ export class Replay {
 
   /** Tells every watch that its version is too old, and gives every recorded object a new one. */
   expire() {
+    const [old, next] = [versionField(this.#recorded), versionField(++this.#recorded)];
     for (const page of [...this.#pages.values()].flat()) {
-      for (let at = page.indexOf(FIRST_VERSION); at >= 0; at = page.indexOf(FIRST_VERSION, at))
-        page.write(SECOND_VERSION, at);
+      for (let at = page.indexOf(old); at >= 0; at = page.indexOf(old, at)) page.write(next, at);
     }
     this.#load.from = 0;
     const gone = { type: 'ERROR', object: { kind: 'Status', code: 410, reason: 'Expired', message: 'too old' } };

@@ -3,7 +3,7 @@ import { Failure } from '../../model/failure.ts';
 import { tokenFailure } from '../../slack/checks.ts';
 import { isDeadToken } from '../../slack/client.ts';
 import { configPath, loadConfig } from '../config/load.ts';
-import { keepHeapSmall } from '../heap.ts';
+import { collectGarbageSooner, limitYoungGeneration } from '../heap.ts';
 import { startBot } from './bot.ts';
 import { createLog } from './log.ts';
 import { openSources } from './sources.ts';
@@ -13,7 +13,8 @@ const LONGEST_STOP = 25 * SECOND;
 
 /** Runs the bot until a signal, or until something that only a person can mend. */
 export async function run(options: { config?: string; context?: string }): Promise<void> {
-  keepHeapSmall();
+  limitYoungGeneration();
+  collectGarbageSooner();
   const { env } = process;
   const config = loadConfig(configPath(options.config));
   const log = createLog(env);

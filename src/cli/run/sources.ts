@@ -3,7 +3,7 @@ import type { ApiClient } from '../../cluster/live/client.ts';
 import { connect } from '../../cluster/live/connect.ts';
 import { reach } from '../../cluster/live/reach.ts';
 import { Watcher } from '../../cluster/live/watcher.ts';
-import { diagnoseInTurns } from '../../diagnosis/diagnose.ts';
+import { diagnoseWithPauses } from '../../diagnosis/diagnose.ts';
 import type { Desk } from '../../executor/setup.ts';
 import type { Diagnose } from '../../model/diagnosis.ts';
 import { Failure } from '../../model/failure.ts';
@@ -82,7 +82,7 @@ function kubernetes(name: string, client: ApiClient, log: Logger): Source {
       watcher.start();
       return {
         loaded: watcher.loaded,
-        diagnose: (settings) => watcher.withView((view) => diagnoseInTurns(view, settings)),
+        diagnose: (settings) => watcher.withView((view) => diagnoseWithPauses(view, settings)),
         stop: () => watcher.stop(),
       };
     },

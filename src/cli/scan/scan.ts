@@ -1,5 +1,6 @@
 import { Failure } from '../../model/failure.ts';
 import type { Topic } from '../../model/incident.ts';
+import { limitYoungGeneration } from '../heap.ts';
 import { printable } from '../terminal.ts';
 import { asJson } from './json.ts';
 import { narrow } from './report.ts';
@@ -15,6 +16,7 @@ export interface ScanOptions extends Omit<Source, 'now'> {
 
 /** Returns the exit code: 1 when something is stuck. A scan that cannot be made is a Failure. */
 export async function scan(topic: Topic | undefined, { now, json, ...source }: ScanOptions): Promise<number> {
+  limitYoungGeneration();
   try {
     const whole = await scanSource({ ...source, now: now === undefined ? undefined : parseTime(now) });
     const report = topic ? narrow(whole, topic) : whole;

@@ -53,7 +53,12 @@ export async function orphans(stage: Stage): Promise<Row[]> {
   );
   assert.deepEqual(slack.violations, []);
 
-  const busiest = Math.max(...deletes.map(({ at }) => deletes.filter((d) => d.at >= at && d.at < at + SECOND).length));
+  // The dry runs come first.
+  const writes = deletes
+    .filter((each) => !each.throttled)
+    .slice(-TOTAL)
+    .map(({ at }) => at);
+  const busiest = Math.max(...writes.map((from) => writes.filter((at) => at >= from && at < from + SECOND).length));
   const throttled = deletes.filter((each) => each.throttled).length;
   const heeded = deletes.filter((each, index) => each.throttled && deletes[index + 1].at >= each.at + SECOND).length;
   const { edits } = slack.message(request.ts)!;
@@ -64,7 +69,7 @@ export async function orphans(stage: Stage): Promise<Row[]> {
       work: `${whole(TOTAL)} orphaned attachments: the API server`,
       target: `one plan, at most ${MOST_PER_SECOND} deletes a second, every 429 heeded`,
       measured: `${seconds(took)}, at most ${busiest} a second, ${heeded} of ${throttled} heeded`,
-      baseline: `a plain loop: ${whole((TOTAL * SECOND) / unpaced)} a second`,
+      baseline: `unpaced dry runs: ${whole((TOTAL * SECOND) / unpaced)} a second`,
       met: busiest <= MOST_PER_SECOND && heeded === throttled,
     },
     {

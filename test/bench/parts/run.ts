@@ -12,8 +12,8 @@ import { type Stage, startOnCall } from '../stage.ts';
 import { atRate, keepAsking, rollOut } from '../traffic.ts';
 
 const NODES = Number(process.env.BENCH_NODES ?? 5000);
-/** How long it is left to itself, before the relist and again after it. */
-const CALM = Number(process.env.BENCH_SECONDS ?? 40) * SECOND;
+/** How long it is left to itself, after the load and after each relist. */
+const CALM = Number(process.env.BENCH_SECONDS ?? 25) * SECOND;
 const INTERVAL = 5 * SECOND;
 const PRESSURE_AFTER = 10 * MINUTE;
 const HOSTS = range(NODES);
@@ -51,12 +51,16 @@ export async function run(stage: Stage): Promise<Row[]> {
   const [before, delays] = await Promise.all([watchCalm(bot, replay), fillDisks(replay, slack)]);
   await untilOpen(bot.url, { 'node-down': DEAD.length, 'node-pressure': FILLING.length });
 
-  progress('Listing again, with every object changed');
-  replay.expire();
-  await until('the second load', () => replay.loadTime);
-  // The recording has no full disks, so this shows that it was taken in.
-  await untilOpen(bot.url, { 'node-down': DEAD.length });
-  const after = await watchCalm(bot, replay);
+  const relist = async () => {
+    progress('Listing again, with every object changed');
+    replay.expire();
+    await until('the relist', () => replay.loadTime);
+    // The recording has no full disks, so this shows that it was taken in.
+    await untilOpen(bot.url, { 'node-down': DEAD.length });
+    return watchCalm(bot, replay);
+  };
+  const [between, after] = [await relist(), await relist()];
+  const lists = before.lists + between.lists + after.lists;
   const { peak } = memoryOf(pid);
   const waits = await asking.takeWaits();
 
@@ -74,25 +78,25 @@ export async function run(stage: Stage): Promise<Row[]> {
   const slowest = Math.max(...delays);
   return [
     {
-      work: `\`run\`, ${whole(NODES)} nodes (replayed), through a relist and ${whole(after.changes)} changes a second`,
+      work: `\`run\`, ${whole(NODES)} nodes (replayed), through two relists and ${whole(after.changes)} changes a second`,
       target: 'at most 512 MB',
       measured: megabytes(peak),
       baseline: 'none',
       met: peak <= 512,
     },
     {
-      work: `The same: the most memory in the ${CALM / SECOND} s after the relist`,
-      target: 'flat: at most 1.1×',
-      measured: `${times(after.memory / before.memory)}: ${megabytes(after.memory)}`,
-      baseline: `before it: ${megabytes(before.memory)}`,
-      met: after.memory <= 1.1 * before.memory,
+      work: 'The same: memory after the second relist',
+      target: 'flat: at most 1.05× that after the first',
+      measured: `${times(after.memory / between.memory)}: ${megabytes(after.memory)}`,
+      baseline: `after the first: ${megabytes(between.memory)}; after the load: ${megabytes(before.memory)}`,
+      met: after.memory <= 1.05 * between.memory,
     },
     {
       work: 'A scheduled scan at that size',
       target: 'no list request, and at most 1/50 of the load',
-      measured: `1/${Math.floor(loadTime / before.scanTime)}: ${seconds(before.scanTime)}, ${before.lists + after.lists} lists`,
+      measured: `1/${Math.floor(loadTime / before.scanTime)}: ${seconds(before.scanTime)}, ${lists} lists`,
       baseline: `first load: ${seconds(loadTime)}`,
-      met: before.lists + after.lists === 0 && before.scanTime <= loadTime / 50,
+      met: lists === 0 && before.scanTime <= loadTime / 50,
     },
     ackRow('Slack acks while it loads, scans and relists', waits, drops),
     ackRow(

@@ -14,7 +14,7 @@ export function atOnce<T>(work: Pausable<T>): T {
 }
 
 /** Lets the event loop run now and then. */
-export async function inTurns<T>(work: Pausable<T>): Promise<T> {
+export async function withPauses<T>(work: Pausable<T>): Promise<T> {
   for (let turnBegan = performance.now(); ; ) {
     const step = work.next();
     if (step.done) return step.value;

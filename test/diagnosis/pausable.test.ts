@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { diagnose, diagnoseInTurns } from '../../src/diagnosis/diagnose.ts';
+import { diagnose, diagnoseWithPauses } from '../../src/diagnosis/diagnose.ts';
 import { node, viewOf } from '../support/objects.ts';
 
 it('lets other work run during a slow scan, and gives the same answer', async () => {
@@ -11,7 +11,7 @@ it('lets other work run during a slow scan, and gives the same answer', async ()
   const other = vi.fn();
   setImmediate(other);
 
-  expect(await diagnoseInTurns(view, { cluster: 'prod' })).toEqual(expected);
+  expect(await diagnoseWithPauses(view, { cluster: 'prod' })).toEqual(expected);
   expect(expected.incidents).toHaveLength(1);
   expect(other).toHaveBeenCalled();
 });

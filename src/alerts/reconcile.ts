@@ -1,4 +1,5 @@
 import { setImmediate as breathe } from 'node:timers/promises';
+import { recentEntries } from '../audit/read.ts';
 import { withPauses } from '../diagnosis/pausable.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
 import type { Happening } from '../model/moment.ts';
@@ -12,6 +13,7 @@ import { amendIncidents, LIGHT_COLUMNS, type LightRow, redraw } from './rows.ts'
 
 /** Small enough that a click never waits long for the write lock. */
 const TURNS_PER_TRANSACTION = 50;
+const MOST_RUNS_CONSIDERED = 10;
 
 /** Brings a cluster's stored incidents in line with a diagnosis. */
 export async function reconcile(store: Store, lease: Lease, diagnosis: Diagnosis, rules: Rules): Promise<void> {
@@ -61,16 +63,19 @@ export async function applyTurns(tx: Tx, turns: readonly Turn[]): Promise<void> 
   );
 }
 
-/** Names the fix, if one was written while the incident was open. */
+/** Names the latest fix that was written while the incident was open: its own, or else one that acted on its cause. */
 async function credit(db: Db, row: LightRow, happening: Happening): Promise<Happening> {
   if (happening.kind !== 'resolved') return happening;
-  const run = await db
+  const onCause = { action: 'request.running', cluster: row.cluster, object: row.cause, since: row.opened_at };
+  const others = (await recentEntries(db, onCause, MOST_RUNS_CONSIDERED)).flatMap(({ requestId }) => requestId ?? []);
+  const runs = await db
     .selectFrom('requests')
-    .select(['fix', 'requester'])
-    .where('incident_id', '=', row.id)
+    .select(['fix', 'requester', 'incident_id'])
+    .where((where) => where.or([where('incident_id', '=', row.id), ...others.map((id) => where('id', '=', id))]))
     .where('started_at', '>=', row.opened_at)
     .where('written', '>', 0)
     .orderBy('started_at', 'desc')
-    .executeTakeFirst();
+    .execute();
+  const run = runs.find(({ incident_id }) => incident_id === row.id) ?? runs[0];
   return run ? { ...happening, fix: { id: run.fix, by: JSON.parse(run.requester) as Actor } } : happening;
 }

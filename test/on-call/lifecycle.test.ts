@@ -1,12 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { reportUnwatched } from '../../src/alerts/housekeeping.ts';
+import { move } from '../../src/approvals/move.ts';
 import { recordNodeChange } from '../../src/approvals/node-changes.ts';
 import { liveRequests } from '../../src/approvals/read.ts';
-import { extendOutcome } from '../../src/approvals/runs.ts';
+import { extendOutcome, finishRun } from '../../src/approvals/runs.ts';
 import { ALL_KINDS } from '../../src/cluster/kinds.ts';
 import { pingsAndLinks } from '../../src/sandbox/slack/blocks/pings.ts';
 import { deployment, times } from '../support/diagnoses.ts';
-import { attachment, disk, node, pod } from '../support/objects.ts';
+import { attachment, disk, event, node, pod } from '../support/objects.ts';
 import {
   CHANNELS,
   deadAndEmpty,
@@ -210,6 +211,27 @@ test('late news of a request whose incident was pruned is posted, and holds up n
   await bot.store.transaction((tx) => extendOutcome(tx, request!, 'shop/db is running.'));
   await delivered();
   expect(plainText(slack.messages().at(-1)!)).toContain('shop/db is running');
+});
+
+test('a fix is credited with each incident whose cause it acted on, and with no other', async () => {
+  const starting = pod('web-0', { node: 'worker-2', waiting: 'ContainerCreating', owner: 'ReplicaSet/web' });
+  const unmounted = event(starting, 'FailedMount', 'MountVolume.SetUp failed for volume "logs"', { first: '20m' });
+  const flapping = event(node('worker-2'), 'NodeNotReady', 'Node is not ready', { count: 3, first: '25m', last: '2m' });
+  const troubled = [healthy(), node('worker-2'), flapping, starting, unmounted, deadAndEmpty('worker-3')];
+  const { slack, bot, first, becomes, pass } = await onCall(troubled);
+  await requestFix(first, await slack.waitForPost('worker-2 keeps'), 'drain-node');
+  const [request] = await liveRequests(bot.store.db);
+  await bot.store.transaction(async (tx) => {
+    const running = await move(tx, request!, { to: 'running', set: { started_at: tx.now } });
+    await finishRun(tx, running, { state: 'succeeded', outcome: 'It is drained.', written: 2 });
+  });
+  await becomes([...well, node('worker-3')]);
+  await pass('3m');
+  const endingOf = (title) =>
+    plainText(slack.thread(slack.messages().find(({ text }) => text.includes(title))!.ts).at(-1)!);
+  expect(endingOf('web-0')).toContain('Resolved after drain-node');
+  expect(endingOf('worker-2 keeps')).toContain('Resolved after drain-node');
+  expect(endingOf('worker-3 is down')).toContain('Resolved outside stuckbot');
 });
 
 describe('snoozing', () => {

@@ -20,6 +20,6 @@ export function limitYoungGeneration(): void {
 }
 
 /** On a large machine, garbage would grow to three times the live data before it is collected. */
-export function collectGarbageSooner(): void {
-  setFlagsFromString('--heap-growing-percent=15');
+export function limitGarbage(percentOfLiveData: number): void {
+  setFlagsFromString(`--heap-growing-percent=${percentOfLiveData}`);
 }

@@ -3,18 +3,20 @@ import { Failure } from '../../model/failure.ts';
 import { tokenFailure } from '../../slack/checks.ts';
 import { isDeadToken } from '../../slack/client.ts';
 import { configPath, loadConfig } from '../config/load.ts';
-import { collectGarbageSooner, limitYoungGeneration } from '../heap.ts';
+import { limitGarbage, limitYoungGeneration } from '../heap.ts';
 import { startBot } from './bot.ts';
 import { createLog } from './log.ts';
 import { openSources } from './sources.ts';
 
 /** Inside the 30 seconds that Kubernetes gives a pod by default. */
 const LONGEST_STOP = 25 * SECOND;
+/** Low, because a pod is killed for its peak. */
+const GARBAGE_PERCENT = 15;
 
 /** Runs the bot until a signal, or until something that only a person can mend. */
 export async function run(options: { config?: string; context?: string }): Promise<void> {
   limitYoungGeneration();
-  collectGarbageSooner();
+  limitGarbage(GARBAGE_PERCENT);
   const { env } = process;
   const config = loadConfig(configPath(options.config));
   const log = createLog(env);

@@ -1,6 +1,6 @@
 import { Failure } from '../../model/failure.ts';
 import type { Topic } from '../../model/incident.ts';
-import { limitYoungGeneration } from '../heap.ts';
+import { limitGarbage, limitYoungGeneration } from '../heap.ts';
 import { printable } from '../terminal.ts';
 import { asJson } from './json.ts';
 import { narrow } from './report.ts';
@@ -8,6 +8,9 @@ import { type Source, scanSource } from './sources.ts';
 import { styleFor } from './style.ts';
 import { parseTime } from './time.ts';
 import { asTree } from './tree.ts';
+
+/** Any less would cost time and save no more memory. */
+const GARBAGE_PERCENT = 50;
 
 export interface ScanOptions extends Omit<Source, 'now'> {
   readonly now?: string;
@@ -17,6 +20,7 @@ export interface ScanOptions extends Omit<Source, 'now'> {
 /** Returns the exit code: 1 when something is stuck. A scan that cannot be made is a Failure. */
 export async function scan(topic: Topic | undefined, { now, json, ...source }: ScanOptions): Promise<number> {
   limitYoungGeneration();
+  limitGarbage(GARBAGE_PERCENT);
   try {
     const whole = await scanSource({ ...source, now: now === undefined ? undefined : parseTime(now) });
     const report = topic ? narrow(whole, topic) : whole;

@@ -1,8 +1,8 @@
-import type { Pausable } from '../diagnosis/pausable.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
 import { DAY, HOUR, MINUTE } from '../model/duration.ts';
 import { compareSeverity, type Incident } from '../model/incident.ts';
 import type { Happening } from '../model/moment.ts';
+import type { Pausable } from '../model/pausable.ts';
 import type { IncidentRow } from '../store/alert-tables.ts';
 import { type Placement, place, type Routing } from './routes.ts';
 import { exhibitOf, factColumns, fingerprintOf, type LightRow, NOT_ACKED, NOT_SNOOZED, offerKey } from './rows.ts';

@@ -1,8 +1,8 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { recentEntries } from '../audit/read.ts';
-import { withPauses } from '../diagnosis/pausable.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
 import type { Happening } from '../model/moment.ts';
+import { withPauses } from '../model/pausable.ts';
 import type { Actor } from '../model/request.ts';
 import { batches } from '../store/batches.ts';
 import type { Lease } from '../store/lease.ts';

@@ -3,6 +3,7 @@ import { type Kind, kindInfo } from '../cluster/kinds.ts';
 import type { View } from '../cluster/view.ts';
 import type { Diagnosis, HeldNode, ScanSettings, Waiting } from '../model/diagnosis.ts';
 import { compareSeverity, type Incident, incidentId } from '../model/incident.ts';
+import { atOnce, type Pausable, withPauses } from '../model/pausable.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
 import { offer } from '../remediations/offer.ts';
 import { type Finding, fold, type Problem } from '../scanners/fold.ts';
@@ -16,7 +17,6 @@ import { isCauseIgnored, isIgnored } from './ignore.ts';
 import { Recollection } from './memory.ts';
 import { storyOf, tell } from './tell.ts';
 import { dueTime, timingOf } from './timing.ts';
-import { atOnce, withPauses, type Pausable } from './pausable.ts';
 
 interface Opened {
   readonly incident: Incident;
@@ -50,7 +50,7 @@ function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
   const opened: Opened[] = [];
   const waiting: Waiting[] = [];
   const ignored: string[] = [];
-  for (const problem of fold(scan, findings.flat())) {
+  for (const problem of yield* fold(scan, findings.flat())) {
     yield;
     const story = storyOf(scan, problem.roots);
     const outline = outlineOf(view, settings.cluster, problem, story.affected);

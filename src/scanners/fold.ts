@@ -1,3 +1,4 @@
+import type { Pausable } from '../model/pausable.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
 import { SCANNERS } from './index.ts';
 import { compareRefs, compareTimes, distinct, groupBy } from './order.ts';
@@ -53,7 +54,7 @@ function winners(rivals: readonly Finding[]): Finding[] {
 }
 
 /** Follows every subject and unsettled pod down to the deepest findings, and keeps those that reach one. */
-function follow(scan: Scan, bySubject: ReadonlyMap<string, Several<Finding>>): Waiter[] {
+function* follow(scan: Scan, bySubject: ReadonlyMap<string, Several<Finding>>): Pausable<Waiter[]> {
   const waiters = new Map<string, Waiter>();
   const visit = (ref: Ref): Waiter => {
     const key = formatRef(ref);
@@ -67,8 +68,11 @@ function follow(scan: Scan, bySubject: ReadonlyMap<string, Several<Finding>>): W
     waiters.set(key, waiter);
     return waiter;
   };
-  for (const [{ symptom }] of bySubject.values()) visit(symptom.subject);
-  for (const pod of unsettledPods(scan)) visit(pod);
+  const subjects = Array.from(bySubject.values(), ([{ symptom }]) => symptom.subject);
+  for (const ref of [...subjects, ...unsettledPods(scan)]) {
+    visit(ref);
+    yield;
+  }
   return [...waiters.values()].filter(({ roots }) => roots.length > 0);
 }
 
@@ -102,10 +106,10 @@ function regroup(roots: readonly Finding[]): Map<Finding, Finding> {
 }
 
 /** Finds the roots. The answer does not depend on the order of the findings. */
-export function fold(scan: Scan, findings: readonly Finding[]): Problem[] {
+export function* fold(scan: Scan, findings: readonly Finding[]): Pausable<Problem[]> {
   if (findings.length === 0) return [];
   const bySubject = groupBy(findings.toSorted(compareFindings), ({ symptom }) => formatRef(symptom.subject));
-  const waiters = follow(scan, bySubject);
+  const waiters = yield* follow(scan, bySubject);
   const deepest = distinct(waiters.flatMap(({ roots }) => roots)).sort(compareFindings);
   const ownOf = ({ ref }: Waiter): readonly Finding[] => bySubject.get(formatRef(ref)) ?? [];
   const burdens = waiters.filter((waiter) => ownOf(waiter).some(({ yields }) => !yields));

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { SECOND } from '../../model/duration.ts';
 import { Failure } from '../../model/failure.ts';
 import type { ApiClient } from './client.ts';
@@ -6,6 +7,8 @@ import { withQuery } from './paths.ts';
 import { Refusal } from './refusal.ts';
 
 const NEWLINE = 0x0a;
+/** A backlog is read without ever waiting for the network, and Slack must be answered meanwhile. */
+const EVENTS_PER_TURN = 100;
 
 export interface WatchEvent {
   readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
@@ -37,6 +40,7 @@ export async function watch(client: ApiClient, from: Position, options: WatchOpt
   let failure: Failure | undefined;
   const response = await client.send({ method: 'GET', path, timeout: lifetime + patience, signal }, async (body) => {
     onOpen?.();
+    let taken = 0;
     for await (const line of linesOf(body)) {
       const event = parseEvent(client, line);
       if (event instanceof Failure) {
@@ -44,6 +48,7 @@ export async function watch(client: ApiClient, from: Position, options: WatchOpt
         return;
       }
       await onEvent(event);
+      if (++taken % EVENTS_PER_TURN === 0) await nextTurn();
     }
   });
   if (response.status !== 200) throw new Refusal(client, response);

@@ -1,8 +1,8 @@
 import { HOUR, MINUTE } from '../model/duration.ts';
+import { groupBy } from '../scanners/order.ts';
 import { orderedId } from '../store/ids.ts';
 import { addMessage, latestMessage, ORDINARY, refreshMessages, URGENT } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
-import { groupBy } from '../scanners/order.ts';
 import { addToTimelines, readTimeline } from './moments.ts';
 import { amendIncidents, type LightRow } from './rows.ts';
 

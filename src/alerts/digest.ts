@@ -1,7 +1,7 @@
 import { auditHead } from '../audit/log.ts';
+import { groupBy } from '../scanners/order.ts';
 import { FLEET } from '../store/outbox.ts';
 import type { Db, Tx } from '../store/store.ts';
-import { groupBy } from '../scanners/order.ts';
 import { readHolds } from './holds.ts';
 import { postBulletin } from './moments.ts';
 import { LIGHT_COLUMNS } from './rows.ts';

@@ -1,9 +1,9 @@
 import { HOUR, MINUTE } from '../model/duration.ts';
 import { type Actor, LIVE_STATES } from '../model/request.ts';
+import { groupBy } from '../scanners/order.ts';
 import { latestMessage } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
 import { announce, announceAlone } from './announce.ts';
-import { groupBy } from '../scanners/order.ts';
 import { readHolds } from './holds.ts';
 import { FENCED_BUT_READY } from './lifecycle.ts';
 import { addToTimelines, postBulletin } from './moments.ts';

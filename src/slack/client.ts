@@ -1,6 +1,6 @@
 import {
-  type Logger as SlackLogger,
   LogLevel,
+  type Logger as SlackLogger,
   WebAPIPlatformError,
   WebClient,
   type WebClientOptions,

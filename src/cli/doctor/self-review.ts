@@ -1,6 +1,6 @@
-import { groupBy } from '../../scanners/order.ts';
 import type { ApiClient } from '../../cluster/live/client.ts';
 import { Refusal } from '../../cluster/live/refusal.ts';
+import { groupBy } from '../../scanners/order.ts';
 import type { Need } from './needs.ts';
 
 interface Permission {

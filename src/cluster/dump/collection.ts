@@ -7,7 +7,7 @@ import { type Reading, type Readings, Snapshot } from '../snapshot.ts';
 import { Table } from '../table.ts';
 import { isFound, type View } from '../view.ts';
 import { Clock } from './clock.ts';
-import { type Raw, isRaw, textOf } from './identify.ts';
+import { isRaw, type Raw, textOf } from './identify.ts';
 import { LIMITS } from './limits.ts';
 
 /** Something in a dump that made no sense, and was left out. */

@@ -1,6 +1,6 @@
 import { type Kind, kindInfo } from '../kinds.ts';
 import { type Collection, placeOf } from './collection.ts';
-import { type Raw, isRaw, isList, isManifest, itemKindOf, kindsNamed, textOf } from './identify.ts';
+import { isList, isManifest, isRaw, itemKindOf, kindsNamed, type Raw, textOf } from './identify.ts';
 import type { Layout } from './layout.ts';
 import type { Sink } from './sink.ts';
 

@@ -1,6 +1,6 @@
 import { type Bytes, NEWLINE } from './bytes.ts';
 import { cutOff, tooLarge } from './faults.ts';
-import { type Raw, isRaw } from './identify.ts';
+import { isRaw, type Raw } from './identify.ts';
 import { LIMITS } from './limits.ts';
 import { parseJson } from './parse.ts';
 import type { Sink } from './sink.ts';

@@ -1,6 +1,6 @@
 import type { Bytes } from './bytes.ts';
 import { cutOff, tooLarge } from './faults.ts';
-import { type Raw, isRaw, isList, isManifest, kindsNamed, textOf } from './identify.ts';
+import { isList, isManifest, isRaw, kindsNamed, type Raw, textOf } from './identify.ts';
 import { LIMITS, MIB } from './limits.ts';
 import { parseYaml } from './parse.ts';
 import type { Sink } from './sink.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { V1PolicyRule } from '@kubernetes/client-node';
-import type { Api } from './api.ts';
 import { until } from '../until.ts';
+import type { Api } from './api.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
 

@@ -4,11 +4,11 @@ import { connect } from '../../cluster/live/connect.ts';
 import { Failure } from '../../model/failure.ts';
 import { Leashed, type LeashedFolder, leashedFolder } from '../leashed.ts';
 import { findPrograms, type OnProgress, type Programs } from '../programs.ts';
+import { until } from '../until.ts';
 import { addServiceAccount, grant, tokenFor } from './accounts.ts';
 import { Api } from './api.ts';
 import { Layout } from './layout.ts';
 import { isWrite, type LoggedRequest, readRequestLog } from './request-log.ts';
-import { until } from '../until.ts';
 
 export const CONTROL_PLANE = {
   id: 'kubernetes-1.34',

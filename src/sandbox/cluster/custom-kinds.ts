@@ -1,7 +1,7 @@
 import { type Kind, kindInfo } from '../../cluster/kinds.ts';
 import { pathOf } from '../../cluster/live/paths.ts';
-import type { Api } from './api.ts';
 import { until } from '../until.ts';
+import type { Api } from './api.ts';
 
 /** Defines a custom resource that accepts any fields, its status too. Resolves when it is served. */
 export async function addCustomKind(api: Api, kind: Kind, version: string): Promise<void> {

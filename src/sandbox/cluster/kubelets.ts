@@ -1,11 +1,11 @@
 import type { V1Node } from '@kubernetes/client-node';
 import { pathOf } from '../../cluster/live/paths.ts';
 import { SECOND } from '../../model/duration.ts';
+import { until } from '../until.ts';
 import { NODE_GRACE_SECONDS } from './layout.ts';
 import type { Stored } from './mirror.ts';
 import { type ImageFault, type PodFault, PodRunner } from './pod-runner.ts';
 import { hasEnded } from './pod-status.ts';
-import { until } from '../until.ts';
 import { ignoreFailure, type World } from './world.ts';
 
 const HEARTBEAT = 1.5 * SECOND;

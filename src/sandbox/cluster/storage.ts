@@ -1,8 +1,8 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import type { V1PersistentVolume, V1VolumeAttachment } from '@kubernetes/client-node';
 import { pathOf } from '../../cluster/live/paths.ts';
-import type { Stored } from './mirror.ts';
 import { until } from '../until.ts';
+import type { Stored } from './mirror.ts';
 import type { World } from './world.ts';
 
 export interface VolumeOptions {

@@ -1,9 +1,9 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { pathOf, withQuery } from '../../cluster/live/paths.ts';
+import { until } from '../until.ts';
 import type { Api, Manifest } from './api.ts';
 import type { Stored } from './mirror.ts';
 import { isReady } from './pod-status.ts';
-import { until } from '../until.ts';
 
 /** Its pods get the label `app: <name>`. */
 export interface Workload {

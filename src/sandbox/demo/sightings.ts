@@ -2,8 +2,8 @@ import { readPage } from '../../alerts/incidents.ts';
 import { findRequests } from '../../approvals/read.ts';
 import type { FixRequest } from '../../model/request.ts';
 import type { FixId } from '../../remediations/index.ts';
-import type { Message } from '../slack/messages.ts';
 import type { Scenario } from '../scenarios/scenario.ts';
+import type { Message } from '../slack/messages.ts';
 import type { Demo } from './demo.ts';
 
 const MOST_INCIDENTS = 50;

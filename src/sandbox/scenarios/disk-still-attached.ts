@@ -1,7 +1,7 @@
 import type { V1PersistentVolume } from '@kubernetes/client-node';
 import { pathOf } from '../../cluster/live/paths.ts';
-import { until } from '../until.ts';
 import { addNamespace, barePod, untilRunning } from '../cluster/workloads.ts';
+import { until } from '../until.ts';
 import { addPool, inPool, instanceOf, type Scenario } from './scenario.ts';
 
 const report = { namespace: 'analytics', name: 'report', claim: 'report-data', podSpec: inPool('batch') };

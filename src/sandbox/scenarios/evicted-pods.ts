@@ -2,8 +2,8 @@ import type { V1Deployment } from '@kubernetes/client-node';
 import { pathOf } from '../../cluster/live/paths.ts';
 import { shortName } from '../../model/ref.ts';
 import type { Cluster } from '../cluster/cluster.ts';
-import { until } from '../until.ts';
 import { addNamespace, controller, podsOf, podTemplate, untilRunning } from '../cluster/workloads.ts';
+import { until } from '../until.ts';
 import { addPool, inPool, type Scenario } from './scenario.ts';
 
 const webconsole = { namespace: 'console', name: 'webconsole', replicas: 3, podSpec: inPool('infra') };

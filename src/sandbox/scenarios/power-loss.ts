@@ -1,6 +1,6 @@
 import { isReady } from '../cluster/pod-status.ts';
-import { until } from '../until.ts';
 import { addNamespace, controller, podsOf, untilRunning } from '../cluster/workloads.ts';
+import { until } from '../until.ts';
 import { addPool, inPool, type NodeScenario } from './scenario.ts';
 
 const NODE = 'worker-2';

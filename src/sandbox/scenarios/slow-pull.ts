@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
 import { isReady } from '../cluster/pod-status.ts';
-import { until } from '../until.ts';
 import { addNamespace, controller, podsOf, untilRunning } from '../cluster/workloads.ts';
+import { until } from '../until.ts';
 import { addPool, inPool, type Scenario } from './scenario.ts';
 
 const common = { namespace: 'media', podSpec: inPool('media') };

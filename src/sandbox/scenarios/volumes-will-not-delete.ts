@@ -1,7 +1,7 @@
 import type { V1PersistentVolume } from '@kubernetes/client-node';
 import { pathOf } from '../../cluster/live/paths.ts';
-import { until } from '../until.ts';
 import { addNamespace } from '../cluster/workloads.ts';
+import { until } from '../until.ts';
 import type { Scenario } from './scenario.ts';
 
 const namespace = 'builds';

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { until } from '../until.ts';
 import { plainText } from './blocks/plain-text.ts';
 import type { Faults } from './faults.ts';
 import type { Call } from './journal.ts';
@@ -9,7 +10,6 @@ import type { Guide } from './page/guide.ts';
 import { Person } from './people/person.ts';
 import { serve } from './server.ts';
 import { type SlackOptions, State } from './state.ts';
-import { until } from '../until.ts';
 import { CHANNELS, type Workspace } from './workspace.ts';
 
 /** Starts a stand-in for Slack on loopback, which an unmodified Bolt app can use. */

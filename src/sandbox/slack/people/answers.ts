@@ -1,6 +1,6 @@
+import { until } from '../../until.ts';
 import { plainText } from '../blocks/plain-text.ts';
 import type { Message } from '../messages.ts';
-import { until } from '../../until.ts';
 import type { View } from '../views.ts';
 import type { Which } from './actions.ts';
 import type { Person } from './person.ts';

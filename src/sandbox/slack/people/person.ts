@@ -1,9 +1,9 @@
 import { messageOf } from '../../../model/failure.ts';
+import { until } from '../../until.ts';
 import type { Message } from '../messages.ts';
 import { Refusal, Violation } from '../refusal.ts';
 import type { State } from '../state.ts';
 import type { Ack, Delivery } from '../transport.ts';
-import { until } from '../../until.ts';
 import type { View } from '../views.ts';
 import { CHANNELS, SLASH_COMMAND, TEAM, type User } from '../workspace.ts';
 import { buttonAction, menuAction, type Which } from './actions.ts';

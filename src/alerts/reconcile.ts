@@ -1,5 +1,5 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import { recentEntries } from '../audit/read.ts';
+import { recentRequestIds } from '../audit/read.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
 import type { Happening } from '../model/moment.ts';
 import { withPauses } from '../model/pausable.ts';
@@ -66,16 +66,17 @@ export async function applyTurns(tx: Tx, turns: readonly Turn[]): Promise<void> 
 /** Names the latest fix that was written while the incident was open: its own, or else one that acted on its cause. */
 async function credit(db: Db, row: LightRow, happening: Happening): Promise<Happening> {
   if (happening.kind !== 'resolved') return happening;
-  const onCause = { action: 'request.running', cluster: row.cluster, object: row.cause, since: row.opened_at };
-  const others = (await recentEntries(db, onCause, MOST_RUNS_CONSIDERED)).flatMap(({ requestId }) => requestId ?? []);
-  const runs = await db
+  const latest = db
     .selectFrom('requests')
-    .select(['fix', 'requester', 'incident_id'])
-    .where((where) => where.or([where('incident_id', '=', row.id), ...others.map((id) => where('id', '=', id))]))
+    .select(['fix', 'requester'])
     .where('started_at', '>=', row.opened_at)
     .where('written', '>', 0)
-    .orderBy('started_at', 'desc')
-    .execute();
-  const run = runs.find(({ incident_id }) => incident_id === row.id) ?? runs[0];
+    .orderBy('started_at', 'desc');
+  let run = await latest.where('incident_id', '=', row.id).executeTakeFirst();
+  if (!run) {
+    const onCause = { action: 'request.running', cluster: row.cluster, object: row.cause, since: row.opened_at };
+    const others = await recentRequestIds(db, onCause, MOST_RUNS_CONSIDERED);
+    if (others.length > 0) run = await latest.where('id', 'in', others).executeTakeFirst();
+  }
   return run ? { ...happening, fix: { id: run.fix, by: JSON.parse(run.requester) as Actor } } : happening;
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { pingsAndLinks } from '../../src/sandbox/slack/blocks/pings.ts';
+import { times } from '../support/diagnoses.ts';
 import { claim, node, pod } from '../support/objects.ts';
 import {
   CHANNELS,
@@ -17,8 +18,6 @@ import {
 } from '../support/on-call.ts';
 import { stuckbot } from '../support/stuckbot.ts';
 
-const times = <T>(total: number, make: (index: number) => T) =>
-  Array.from({ length: total }, (_, index) => make(index));
 const heldPod = (index: number) =>
   pod(`old-${index}`, { node: 'spare-0', deleted: '400d', stopped: true, finalizers: ['example.com/hold'] });
 

@@ -44,6 +44,12 @@ export function deadWithDisk(name: string, options = {}) {
 /** A warning. */
 export const deadAndEmpty = (name: string) => [node(name, { silent: '20m' }), lease(name, '21m')];
 
+export const critical = [healthy(), deadWithDisk('worker-2')];
+export const warning = [healthy(), deadAndEmpty('worker-2')];
+export const well = [healthy(), node('worker-2')];
+export const heldPod = (namespace: string) =>
+  pod('old', { namespace, node: 'spare-0', deleted: '1d', finalizers: ['example.com/hold'] });
+
 /**
  * The whole bot, with Bolt on a socket to the stand-in, watching objects that the test builds.
  * It scans only when told to, and its clocks move only when the test says that time has passed.

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { Deps as ApprovalDeps } from '../src/approvals/authorize.ts';
+import type { Deps as ApprovalDeps } from '../src/requests/authorize.ts';
 import { Failure, messageOf } from '../src/model/failure.ts';
 import { type Message, sentence } from '../src/slack/messages/blocks.ts';
 import type { Look } from '../src/slack/messages/incident-parts.ts';

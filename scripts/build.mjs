@@ -4,6 +4,6 @@ import { chmodSync, cpSync, rmSync } from 'node:fs';
 
 rmSync('dist', { recursive: true, force: true });
 const { status } = spawnSync('tsc', { stdio: 'inherit', shell: true });
-cpSync('src', 'dist/src', { recursive: true, filter: (path) => !path.endsWith('.ts') });
+cpSync('sandbox', 'dist/sandbox', { recursive: true, filter: (path) => !path.endsWith('.ts') });
 if (status !== 0) process.exit(status ?? 1);
 chmodSync('dist/src/cli/main.js', 0o755);

@@ -5,8 +5,8 @@ import { stringify } from 'yaml';
 import { KINDS } from '../dist/src/cluster/kinds.js';
 import { pathOf } from '../dist/src/cluster/live/paths.js';
 import { redact } from '../dist/src/executor/redact.js';
-import { startCluster } from '../dist/src/sandbox/cluster/cluster.js';
-import { RECORDED } from '../dist/src/sandbox/demo/stage.js';
+import { startCluster } from '../dist/sandbox/cluster/cluster.js';
+import { RECORDED } from '../dist/sandbox/demo/stage.js';
 
 const VERSIONS = { OpenShiftMachine: 'v1beta1', BareMetalHost: 'v1alpha1' };
 
@@ -25,4 +25,4 @@ for (const [kind, { name, group }] of Object.entries(KINDS)) {
   documents.push(stringify(redact({ apiVersion, kind: `${name}List`, items: kept })));
 }
 await cluster.stop();
-writeFileSync('src/sandbox/demo/recording.yaml', `# Made by scripts/record-demo.mjs.\n${documents.join('---\n')}`);
+writeFileSync('sandbox/demo/recording.yaml', `# Made by scripts/record-demo.mjs.\n${documents.join('---\n')}`);

@@ -1,6 +1,6 @@
-import * as requests from '../../src/approvals/answer.ts';
-import type { Result } from '../../src/approvals/authorize.ts';
-import { readRequest } from '../../src/approvals/read.ts';
+import * as requests from '../../src/requests/answer.ts';
+import type { Result } from '../../src/requests/authorize.ts';
+import { readRequest } from '../../src/requests/read.ts';
 import { breakGlassModal } from '../../src/slack/messages/plan.ts';
 import { refusalMessage, requestedMessage } from '../../src/slack/messages/replies.ts';
 import type { Action, Answer } from './click.ts';

@@ -1,5 +1,5 @@
-import * as attention from '../../src/alerts/attention.ts';
-import { authorize } from '../../src/approvals/authorize.ts';
+import * as attention from '../../src/incidents/attention.ts';
+import { authorize } from '../../src/requests/authorize.ts';
 import { DAY, HOUR } from '../../src/model/duration.ts';
 import type { Actor } from '../../src/model/request.ts';
 import { sentence } from '../../src/slack/messages/blocks.ts';

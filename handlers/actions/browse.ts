@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { readIncident } from '../../src/alerts/incidents.ts';
-import { authorize } from '../../src/approvals/authorize.ts';
+import { readIncident } from '../../src/incidents/incidents.ts';
+import { authorize } from '../../src/requests/authorize.ts';
 import { SEVERITIES, TOPICS } from '../../src/model/incident.ts';
 import { detailsModal } from '../../src/slack/messages/incident.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';

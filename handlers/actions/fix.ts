@@ -1,7 +1,7 @@
-import { readClusters } from '../../src/alerts/clusters.ts';
-import { readIncident } from '../../src/alerts/incidents.ts';
-import { authorize } from '../../src/approvals/authorize.ts';
-import { pausedRefusal } from '../../src/approvals/pause.ts';
+import { readClusters } from '../../src/incidents/clusters.ts';
+import { readIncident } from '../../src/incidents/incidents.ts';
+import { authorize } from '../../src/requests/authorize.ts';
+import { pausedRefusal } from '../../src/requests/pause.ts';
 import { isStanding } from '../../src/model/tracked.ts';
 import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
 import { subjectKey } from '../../src/slack/messages/controls.ts';

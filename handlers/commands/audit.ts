@@ -1,4 +1,4 @@
-import { authorize } from '../../src/approvals/authorize.ts';
+import { authorize } from '../../src/requests/authorize.ts';
 import { recentEntries } from '../../src/audit/read.ts';
 import type { Message } from '../../src/slack/messages/blocks.ts';
 import { AUDIT_PAGE_SIZE, auditMessage, refusalMessage } from '../../src/slack/messages/replies.ts';

@@ -1,5 +1,5 @@
 import type { App } from '@slack/bolt';
-import { authorize } from '../../src/approvals/authorize.ts';
+import { authorize } from '../../src/requests/authorize.ts';
 import { suggest } from '../../src/model/suggest.ts';
 import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
 import { code, md } from '../../src/slack/messages/markup.ts';

@@ -1,6 +1,6 @@
-import { readClusters } from '../../src/alerts/clusters.ts';
-import { readHandover } from '../../src/alerts/handover.ts';
-import { type Query, readPage } from '../../src/alerts/incidents.ts';
+import { readClusters } from '../../src/incidents/clusters.ts';
+import { readHandover } from '../../src/incidents/handover.ts';
+import { type Query, readPage } from '../../src/incidents/incidents.ts';
 import { suggest } from '../../src/model/suggest.ts';
 import { listed } from '../../src/model/words.ts';
 import { type Message, sentence } from '../../src/slack/messages/blocks.ts';

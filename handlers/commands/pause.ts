@@ -1,4 +1,4 @@
-import * as fixes from '../../src/approvals/pause.ts';
+import * as fixes from '../../src/requests/pause.ts';
 import { listed } from '../../src/model/words.ts';
 import { sentence } from '../../src/slack/messages/blocks.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';

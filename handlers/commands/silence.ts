@@ -1,9 +1,9 @@
-import { readClusters } from '../../src/alerts/clusters.ts';
-import { activeSilences, addSilence, countCovered, liftSilence } from '../../src/alerts/silences.ts';
-import { authorize } from '../../src/approvals/authorize.ts';
+import { readClusters } from '../../src/incidents/clusters.ts';
+import { activeSilences, addSilence, countCovered, liftSilence } from '../../src/incidents/silences.ts';
+import { authorize } from '../../src/requests/authorize.ts';
 import { formatScope, type Silence, type SilenceScope } from '../../src/model/silence.ts';
 import { count } from '../../src/model/words.ts';
-import type { Wish } from '../../src/permissions/gate.ts';
+import type { Wish } from '../../src/permissions/authorizer.ts';
 import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
 import { silenceLine, silencesMessage } from '../../src/slack/messages/handover.ts';
 import { clip, code, md } from '../../src/slack/messages/markup.ts';

@@ -1,5 +1,5 @@
-import { readClusters, readWaiting } from '../../src/alerts/clusters.ts';
-import { openObjectNames, readPage } from '../../src/alerts/incidents.ts';
+import { readClusters, readWaiting } from '../../src/incidents/clusters.ts';
+import { openObjectNames, readPage } from '../../src/incidents/incidents.ts';
 import { formatRef, type Ref } from '../../src/model/ref.ts';
 import { suggest } from '../../src/model/suggest.ts';
 import { context, sentence } from '../../src/slack/messages/blocks.ts';

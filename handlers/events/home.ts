@@ -1,6 +1,6 @@
 import type { HomeView } from '@slack/types';
 import type { WebClient } from '@slack/web-api';
-import { readHandover } from '../../src/alerts/handover.ts';
+import { readHandover } from '../../src/incidents/handover.ts';
 import { homeView, MOST_IN_HOME } from '../../src/slack/messages/handover.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';
 import { apology, type Deps } from '../deps.ts';

@@ -1,4 +1,4 @@
-import { approve } from '../../src/approvals/answer.ts';
+import { approve } from '../../src/requests/answer.ts';
 import { INPUT } from '../../src/slack/messages/controls.ts';
 import { asModal, refusalMessage } from '../../src/slack/messages/replies.ts';
 import type { Form } from './submission.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { requestFix } from '../../src/approvals/request.ts';
+import { requestFix } from '../../src/requests/request.ts';
 import { planDigest } from '../../src/model/digest.ts';
 import type { Vouch } from '../../src/model/plan.ts';
 import { plain } from '../../src/slack/messages/markup.ts';

@@ -9,7 +9,7 @@ import { initCommand } from './init/command.ts';
 import { runCommand } from './run/command.ts';
 import { scanCommand } from './scan/command.ts';
 import { storeCommand } from './store/command.ts';
-import { VERSION } from './version.ts';
+import { VERSION } from '../model/version.ts';
 
 const COULD_NOT_RUN = 2;
 

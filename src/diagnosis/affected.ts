@@ -1,5 +1,5 @@
-import { isFinished, isTerminating, staysWithNode } from '../cluster/facts/pods.ts';
-import { workloadOf } from '../cluster/facts/workloads.ts';
+import { isFinished, isTerminating, staysWithNode } from '../facts/pods.ts';
+import { workloadOf } from '../facts/workloads.ts';
 import type { PodRecord } from '../cluster/records/index.ts';
 import { ifFound, type View } from '../cluster/view.ts';
 import { TOPICS, type Topic } from '../model/incident.ts';

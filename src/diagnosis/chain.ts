@@ -1,5 +1,5 @@
-import { isEvicted, isTerminating } from '../cluster/facts/pods.ts';
-import { claimsOf, volumeOf } from '../cluster/facts/volumes.ts';
+import { isEvicted, isTerminating } from '../facts/pods.ts';
+import { claimsOf, volumeOf } from '../facts/volumes.ts';
 import type { PodRecord } from '../cluster/records/index.ts';
 import { ifFound, isFound, type View } from '../cluster/view.ts';
 import type { Link } from '../model/incident.ts';

@@ -1,4 +1,4 @@
-import { isFenced, isReady } from '../cluster/facts/nodes.ts';
+import { isFenced, isReady } from '../facts/nodes.ts';
 import { type Kind, kindInfo } from '../cluster/kinds.ts';
 import type { View } from '../cluster/view.ts';
 import type { Diagnosis, HeldNode, ScanSettings, Waiting } from '../model/diagnosis.ts';
@@ -15,7 +15,7 @@ import { WAITING_KINDS } from '../scanners/waits.ts';
 import { affectedBy, plainRef, topicsOf } from './affected.ts';
 import { isCauseIgnored, isIgnored } from './ignore.ts';
 import { Recollection } from './memory.ts';
-import { storyOf, tell } from './tell.ts';
+import { storyOf, tell } from './explain.ts';
 import { dueTime, timingOf } from './timing.ts';
 
 interface Opened {

@@ -1,4 +1,4 @@
-import { isReady, readinessSince } from '../cluster/facts/nodes.ts';
+import { isReady, readinessSince } from '../facts/nodes.ts';
 import { known, type View } from '../cluster/view.ts';
 import type { Memory } from '../model/diagnosis.ts';
 import { formatRef } from '../model/ref.ts';

@@ -1,5 +1,5 @@
-import { nodeChanges } from '../approvals/node-changes.ts';
-import { recentRuns } from '../approvals/runs.ts';
+import { nodeChanges } from '../requests/node-changes.ts';
+import { recentRuns } from '../requests/runs.ts';
 import { formatDuration, MINUTE } from '../model/duration.ts';
 import type { Plan } from '../model/plan.ts';
 import type { FixRequest } from '../model/request.ts';

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { claimNext, finishRun, runningRequests } from '../approvals/runs.ts';
+import { claimNext, finishRun, runningRequests } from '../requests/runs.ts';
 import { messageOf } from '../model/failure.ts';
 import { LeaseLost } from '../store/leases.ts';
 import { rest } from './halt.ts';

@@ -1,5 +1,5 @@
-import { recordNodeChange } from '../approvals/node-changes.ts';
-import { noteProgress } from '../approvals/runs.ts';
+import { recordNodeChange } from '../requests/node-changes.ts';
+import { noteProgress } from '../requests/runs.ts';
 import { record } from '../audit/log.ts';
 import { readEntries } from '../audit/read.ts';
 import type { AuditEvent } from '../model/audit.ts';

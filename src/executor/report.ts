@@ -1,4 +1,4 @@
-import type { Ending } from '../approvals/runs.ts';
+import type { Ending } from '../requests/runs.ts';
 import { formatDuration } from '../model/duration.ts';
 import type { Step } from '../model/plan.ts';
 import { shortName } from '../model/ref.ts';

@@ -1,4 +1,4 @@
-import type { Ending } from '../approvals/runs.ts';
+import type { Ending } from '../requests/runs.ts';
 import { known } from '../cluster/view.ts';
 import type { Step } from '../model/plan.ts';
 import { count } from '../model/words.ts';
@@ -8,7 +8,7 @@ import { settleDoubt } from './doubt.ts';
 import { Halt } from './halt.ts';
 import { recordIntent } from './intent.ts';
 import type { Journal } from './journal.ts';
-import { Lookout } from './lookout.ts';
+import { Lookout } from './guard-checker.ts';
 import { checkPeople } from './people.ts';
 import { type Blocked, reportHalted, reportInterrupted, reportRehearsed, reportWatched } from './report.ts';
 import type { Setup } from './setup.ts';

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { ApiClient } from '../cluster/live/client.ts';
 import type { Risk } from '../model/plan.ts';
-import type { Gate } from '../permissions/gate.ts';
+import type { Gate } from '../permissions/authorizer.ts';
 import type { Lease } from '../store/leases.ts';
 import type { Store } from '../store/store.ts';
 

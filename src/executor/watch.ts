@@ -1,4 +1,4 @@
-import { extendOutcome } from '../approvals/runs.ts';
+import { extendOutcome } from '../requests/runs.ts';
 import type { View } from '../cluster/view.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import type { Plan, Progress } from '../model/plan.ts';

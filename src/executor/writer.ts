@@ -1,4 +1,4 @@
-import { pausedRefusal } from '../approvals/pause.ts';
+import { pausedRefusal } from '../requests/pause.ts';
 import { formatDuration, MINUTE } from '../model/duration.ts';
 import type { Step } from '../model/plan.ts';
 import { renewLease } from '../store/leases.ts';
@@ -7,7 +7,7 @@ import { settleDoubt } from './doubt.ts';
 import { leaveEvent } from './event.ts';
 import { Halt, haltIfStopping, rest } from './halt.ts';
 import type { Journal } from './journal.ts';
-import type { Lookout } from './lookout.ts';
+import type { Lookout } from './guard-checker.ts';
 import { type Answer, sendStep } from './send.ts';
 import type { Setup } from './setup.ts';
 

@@ -1,5 +1,5 @@
-import { isTerminating } from '../cluster/facts/pods.ts';
-import { claimsOf, holdersOf, volumeOf } from '../cluster/facts/volumes.ts';
+import { isTerminating } from '../facts/pods.ts';
+import { claimsOf, holdersOf, volumeOf } from '../facts/volumes.ts';
 import type { ClaimRecord, PodRecord, VolumeRecord } from '../cluster/records/index.ts';
 import type { View } from '../cluster/view.ts';
 import type { Disk } from '../model/plan.ts';

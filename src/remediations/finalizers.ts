@@ -1,6 +1,6 @@
-import { lookUp, type Named, namedHost, namedMachine, namedNodeClaim } from '../cluster/facts/machines.ts';
-import { isReady } from '../cluster/facts/nodes.ts';
-import { isFinished } from '../cluster/facts/pods.ts';
+import { lookUp, type Named, namedHost, namedMachine, namedNodeClaim } from '../facts/machines.ts';
+import { isReady } from '../facts/nodes.ts';
+import { isFinished } from '../facts/pods.ts';
 import type { AttachmentRecord, NodeRecord, PodRecord } from '../cluster/records/index.ts';
 import type { View } from '../cluster/view.ts';
 import { MINUTE } from '../model/duration.ts';

@@ -1,4 +1,4 @@
-import { taintOf } from '../cluster/facts/nodes.ts';
+import { taintOf } from '../facts/nodes.ts';
 import type { Meta, NodeRecord, PodRecord, VolumeRecord } from '../cluster/records/index.ts';
 import { isFound, type Listing, type Lookup, type View } from '../cluster/view.ts';
 import type { Change, Plan, Progress, Step, Target } from '../model/plan.ts';

@@ -1,4 +1,4 @@
-import { isFinished, isTerminating } from '../cluster/facts/pods.ts';
+import { isFinished, isTerminating } from '../facts/pods.ts';
 import type { PodRecord } from '../cluster/records/index.ts';
 import { ifFound, known, type View } from '../cluster/view.ts';
 import type { Displaced, Plan, Progress } from '../model/plan.ts';

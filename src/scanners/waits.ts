@@ -1,8 +1,8 @@
-import { isBeingDeleted } from '../cluster/facts/machines.ts';
-import { isFenced, isNodeReady, isReady } from '../cluster/facts/nodes.ts';
-import { isFinished, isTerminating } from '../cluster/facts/pods.ts';
-import { claimOf, holdersOf, isSingleNode } from '../cluster/facts/volumes.ts';
-import { podsOfWorkload } from '../cluster/facts/workloads.ts';
+import { isBeingDeleted } from '../facts/machines.ts';
+import { isFenced, isNodeReady, isReady } from '../facts/nodes.ts';
+import { isFinished, isTerminating } from '../facts/pods.ts';
+import { claimOf, holdersOf, isSingleNode } from '../facts/volumes.ts';
+import { podsOfWorkload } from '../facts/workloads.ts';
 import type { Kind } from '../cluster/kinds.ts';
 import type {
   AttachmentRecord,

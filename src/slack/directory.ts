@@ -1,6 +1,6 @@
 import type { WebClient } from '@slack/web-api';
 import { MINUTE, SECOND } from '../model/duration.ts';
-import type { Directory, Person } from '../permissions/gate.ts';
+import type { Directory, Person } from '../permissions/authorizer.ts';
 import { codeOf } from './client.ts';
 
 /** Only long enough to share one answer among a burst of clicks: taking someone's role away works at once. */

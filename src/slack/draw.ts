@@ -1,7 +1,7 @@
-import { readIncident, readPage, tallySummary } from '../alerts/incidents.ts';
-import { readMoment } from '../alerts/moments.ts';
-import { readRequest, requestsOfIncident } from '../approvals/read.ts';
-import type { Bulletin, Happening } from '../model/moment.ts';
+import { readIncident, readPage, tallySummary } from '../incidents/incidents.ts';
+import { readMoment } from '../incidents/timeline.ts';
+import { readRequest, requestsOfIncident } from '../requests/read.ts';
+import type { Bulletin, Happening } from '../model/timeline.ts';
 import { isLive } from '../model/request.ts';
 import type { MessageRow } from '../store/alert-tables.ts';
 import type { Db } from '../store/store.ts';
@@ -9,7 +9,7 @@ import type { Message } from './messages/blocks.ts';
 import { incidentMessage } from './messages/incident.ts';
 import type { Look } from './messages/incident-parts.ts';
 import { PAGE_SIZE, summaryMessage } from './messages/lists.ts';
-import { bulletinMessage, happeningMessage } from './messages/moments.ts';
+import { bulletinMessage, happeningMessage } from './messages/timeline.ts';
 import { breakGlassMessage, outcomeMessage, requestMessage } from './messages/request.ts';
 
 const ABOUT_A_REQUEST = { request: requestMessage, outcome: outcomeMessage, 'break-glass': breakGlassMessage };

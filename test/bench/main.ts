@@ -1,6 +1,6 @@
 import { cpus, loadavg, totalmem } from 'node:os';
 import { messageOf } from '../../src/model/failure.ts';
-import { leashedFolder } from '../../src/sandbox/leashed.ts';
+import { leashedFolder } from '../../sandbox/child-process.ts';
 import { dump } from './parts/dump.ts';
 import { fence } from './parts/fence.ts';
 import { live } from './parts/live.ts';

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { findPrograms } from '../../src/sandbox/programs.ts';
+import { findPrograms } from '../../sandbox/programs.ts';
 import { median } from './rows.ts';
 
 const PACKAGES = { jq: 'jq', kubectl: 'kubernetes-client=1.34', time: 'time' };

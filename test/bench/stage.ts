@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import type { Kind } from '../../src/cluster/kinds.ts';
 import { pathOf } from '../../src/cluster/live/paths.ts';
-import type { Api } from '../../src/sandbox/cluster/api.ts';
-import { opens } from '../../src/sandbox/slack/people/answers.ts';
-import { type Slack, startSlack } from '../../src/sandbox/slack/start.ts';
-import { CHANNELS, GROUPS, USERS } from '../../src/sandbox/slack/workspace.ts';
+import type { Api } from '../../sandbox/cluster/api.ts';
+import { opens } from '../../sandbox/slack/people/answers.ts';
+import { type Slack, startSlack } from '../../sandbox/slack/start.ts';
+import { CHANNELS, GROUPS, USERS } from '../../sandbox/slack/workspace.ts';
 import { installation, runBot } from '../support/stuckbot.ts';
 import { range } from './fleet.ts';
 

@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from '../../src/model/duration.ts';
-import type { Slack } from '../../src/sandbox/slack/start.ts';
-import { USERS } from '../../src/sandbox/slack/workspace.ts';
+import type { Slack } from '../../sandbox/slack/start.ts';
+import { USERS } from '../../sandbox/slack/workspace.ts';
 import { isDead, serviceOn } from './fleet.ts';
 import { pod } from './objects.ts';
 import type { Replay } from './replay.ts';

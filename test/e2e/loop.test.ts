@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { startCluster } from '../../src/sandbox/cluster/cluster.ts';
-import { bareMetalNode } from '../../src/sandbox/scenarios/bare-metal-node.ts';
-import { powerLoss } from '../../src/sandbox/scenarios/power-loss.ts';
-import { startSlack } from '../../src/sandbox/slack/start.ts';
+import { startCluster } from '../../sandbox/cluster/cluster.ts';
+import { bareMetalNode } from '../../sandbox/scenarios/bare-metal-node.ts';
+import { powerLoss } from '../../sandbox/scenarios/power-loss.ts';
+import { startSlack } from '../../sandbox/slack/start.ts';
 import { CHANNELS, isTold, ON_CALL_ROLE, plainText, requestFix, USERS } from '../support/on-call.ts';
 import { noControlPlane } from '../support/programs.ts';
 import { installation, runBot, stuckbot } from '../support/stuckbot.ts';

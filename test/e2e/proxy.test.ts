@@ -4,7 +4,7 @@ import https from 'node:https';
 import net, { type AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { startSlack } from '../../src/sandbox/slack/start.ts';
+import { startSlack } from '../../sandbox/slack/start.ts';
 import { apiServerForSuite } from '../support/live.ts';
 import { CHANNELS, plainText, USERS } from '../support/on-call.ts';
 import { noControlPlane } from '../support/programs.ts';

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { startCluster } from '../../src/sandbox/cluster/cluster.ts';
-import { until } from '../../src/sandbox/until.ts';
-import { powerLoss } from '../../src/sandbox/scenarios/power-loss.ts';
-import { startSlack } from '../../src/sandbox/slack/start.ts';
+import { startCluster } from '../../sandbox/cluster/cluster.ts';
+import { until } from '../../sandbox/until.ts';
+import { powerLoss } from '../../sandbox/scenarios/power-loss.ts';
+import { startSlack } from '../../sandbox/slack/start.ts';
 import { CHANNELS, ON_CALL_ROLE, plainText, requestFix, USERS } from '../support/on-call.ts';
 import { noControlPlane } from '../support/programs.ts';
 import { installation, runBot } from '../support/stuckbot.ts';

@@ -1,8 +1,8 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { parseConfig } from '../../src/cli/config/load.ts';
-import { startSlack } from '../../src/sandbox/slack/start.ts';
+import { parseConfig } from '../../src/config/load.ts';
+import { startSlack } from '../../sandbox/slack/start.ts';
 import { apiServerForSuite, testFolder } from '../support/live.ts';
 import { CHANNELS, GROUPS, plainText, USERS } from '../support/on-call.ts';
 import { noControlPlane } from '../support/programs.ts';

@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { startControlPlane } from '../../src/sandbox/cluster/control-plane.ts';
-import { freePort } from '../../src/sandbox/cluster/ports.ts';
-import { startSlack } from '../../src/sandbox/slack/start.ts';
+import { startControlPlane } from '../../sandbox/cluster/control-plane.ts';
+import { freePort } from '../../sandbox/cluster/ports.ts';
+import { startSlack } from '../../sandbox/slack/start.ts';
 import { CHANNELS, plainText, USERS } from '../support/on-call.ts';
 import { noControlPlane } from '../support/programs.ts';
 import { startRancher, host, KEYS } from '../support/rancher.ts';

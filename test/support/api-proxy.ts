@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import https from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
-import type { ControlPlane } from '../../src/sandbox/cluster/control-plane.ts';
+import type { ControlPlane } from '../../sandbox/cluster/control-plane.ts';
 
 export interface ProxiedRequest {
   method: string;

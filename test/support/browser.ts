@@ -1,6 +1,6 @@
 import { delimiter } from 'node:path';
 import { chromium } from 'playwright-core';
-import { locate } from '../../src/sandbox/programs.ts';
+import { locate } from '../../sandbox/programs.ts';
 import { skipBecause } from './programs.ts';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];

@@ -13,7 +13,7 @@ export const FIRST_FORMAT = {
 export function firstFormatStore(): string {
   const location = sqliteLocation();
   const database = new Database(location);
-  database.exec(readFileSync(new URL('../store/fixtures/first-format.sql', import.meta.url), 'utf8'));
+  database.exec(readFileSync(new URL('../integration/store/fixtures/first-format.sql', import.meta.url), 'utf8'));
   database.close();
   return location;
 }

@@ -2,12 +2,12 @@ import { pathOf } from '../../src/cluster/live/paths.ts';
 import { MINUTE } from '../../src/model/duration.ts';
 import type { Ref } from '../../src/model/ref.ts';
 import type { FixId } from '../../src/remediations/index.ts';
-import type { Cluster } from '../../src/sandbox/cluster/cluster.ts';
-import { until } from '../../src/sandbox/until.ts';
-import { addNamespace, barePod, controller, podsOf, untilRunning } from '../../src/sandbox/cluster/workloads.ts';
-import { bareMetalNode } from '../../src/sandbox/scenarios/bare-metal-node.ts';
-import { powerLoss } from '../../src/sandbox/scenarios/power-loss.ts';
-import { addPool, inPool } from '../../src/sandbox/scenarios/scenario.ts';
+import type { Cluster } from '../../sandbox/cluster/cluster.ts';
+import { until } from '../../sandbox/until.ts';
+import { addNamespace, barePod, controller, podsOf, untilRunning } from '../../sandbox/cluster/workloads.ts';
+import { bareMetalNode } from '../../sandbox/scenarios/bare-metal-node.ts';
+import { powerLoss } from '../../sandbox/scenarios/power-loss.ts';
+import { addPool, inPool } from '../../sandbox/scenarios/scenario.ts';
 
 export interface Stuck {
   subject: Ref;

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect } from 'vitest';
 import { z } from 'zod';
-import { configSchema } from '../../src/cli/config/schema.ts';
+import { configSchema } from '../../src/config/schema.ts';
 
 export const NOTICE = 'Made from the code by "npm run generate".';
 

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { parseAllDocuments, stringify } from 'yaml';
-import { CHANNELS } from '../../src/sandbox/slack/workspace.ts';
+import { CHANNELS } from '../../sandbox/slack/workspace.ts';
 import { testFolder } from './live.ts';
 import { programsOrSkip } from './programs.ts';
 

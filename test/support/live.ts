@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { connect } from '../../src/cluster/live/connect.ts';
-import { type ControlPlane, startControlPlane } from '../../src/sandbox/cluster/control-plane.ts';
+import { type ControlPlane, startControlPlane } from '../../sandbox/cluster/control-plane.ts';
 import { ApiProxy } from './api-proxy.ts';
 
 /** An API server with no controllers, for the tests of one `describe`. */

@@ -1,16 +1,16 @@
 import { pino } from 'pino';
 import { expect, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
-import { parseConfig } from '../../src/cli/config/load.ts';
-import { startBot } from '../../src/cli/run/bot.ts';
-import { polled } from '../../src/cli/run/sources.ts';
+import { parseConfig } from '../../src/config/load.ts';
+import { startBot } from '../../src/bot/bot.ts';
+import { polled } from '../../src/bot/sources.ts';
 import type { Kind } from '../../src/cluster/kinds.ts';
 import { diagnose } from '../../src/diagnosis/diagnose.ts';
 import { parseDuration } from '../../src/model/duration.ts';
-import { plainText } from '../../src/sandbox/slack/blocks/plain-text.ts';
-import { isTold, opens } from '../../src/sandbox/slack/people/answers.ts';
-import { startSlack } from '../../src/sandbox/slack/start.ts';
-import { CHANNELS, GROUPS, USERS } from '../../src/sandbox/slack/workspace.ts';
+import { plainText } from '../../sandbox/slack/blocks/plain-text.ts';
+import { isTold, opens } from '../../sandbox/slack/people/answers.ts';
+import { startSlack } from '../../sandbox/slack/start.ts';
+import { CHANNELS, GROUPS, USERS } from '../../sandbox/slack/workspace.ts';
 import { type ApiObject, disk, lease, NOW, node, pod, viewOf } from './objects.ts';
 import { sqliteLocation } from './stores.ts';
 

@@ -1,5 +1,5 @@
 import type { Plan, Step } from '../../src/model/plan.ts';
-import { type Directory, Gate, type Person, type Role } from '../../src/permissions/gate.ts';
+import { type Directory, Gate, type Person, type Role } from '../../src/permissions/authorizer.ts';
 
 export const FIRST = 'U0ONCALL1';
 export const SECOND = 'U0ONCALL2';

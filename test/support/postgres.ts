@@ -3,9 +3,9 @@ import { chownSync, existsSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from 'node:path';
 import pg from 'pg';
 import { afterAll } from 'vitest';
-import { freePort } from '../../src/sandbox/cluster/ports.ts';
-import { until } from '../../src/sandbox/until.ts';
-import { Leashed, leashedFolder } from '../../src/sandbox/leashed.ts';
+import { freePort } from '../../sandbox/cluster/ports.ts';
+import { until } from '../../sandbox/until.ts';
+import { Leashed, leashedFolder } from '../../sandbox/child-process.ts';
 import { programsOrSkip } from './programs.ts';
 import { sqliteLocation } from './stores.ts';
 

@@ -1,6 +1,6 @@
 import { Failure } from '../../src/model/failure.ts';
-import { CONTROL_PLANE } from '../../src/sandbox/cluster/control-plane.ts';
-import { findPrograms, type ProgramSet } from '../../src/sandbox/programs.ts';
+import { CONTROL_PLANE } from '../../sandbox/cluster/control-plane.ts';
+import { findPrograms, type ProgramSet } from '../../sandbox/programs.ts';
 
 /** Gives a plain notice that tests are skipped. Under CI nothing may be skipped, so there it throws. */
 export function skipBecause(reason: string) {

@@ -1,10 +1,10 @@
 // A process of its own on a store, which does what its parent asks. See replicas.ts.
 import { on } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
-import { approve } from '../../dist/src/approvals/answer.js';
-import { claimNext } from '../../dist/src/approvals/runs.js';
+import { approve } from '../../dist/src/requests/answer.js';
+import { claimNext } from '../../dist/src/requests/runs.js';
 import { record } from '../../dist/src/audit/log.js';
-import { Gate } from '../../dist/src/permissions/gate.js';
+import { Gate } from '../../dist/src/permissions/authorizer.js';
 import { acquireLease } from '../../dist/src/store/leases.js';
 import { openStore } from '../../dist/src/store/store.js';
 

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { stringify } from 'yaml';
-import { until } from '../../src/sandbox/until.ts';
+import { until } from '../../sandbox/until.ts';
 
 /** CI also points the tests at the package as it is installed elsewhere. */
 const BIN = resolve(process.env.STUCKBOT_TEST_BIN || 'dist/src/cli/main.js');

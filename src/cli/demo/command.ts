@@ -6,5 +6,5 @@ export function demoCommand(program: Command): void {
     .description('Try it all on this machine, with no cluster and no Slack account.')
     .option('--auto', 'play the story and print it (the default with no terminal)')
     .option('--scenario <ids...>', 'also start disk-still-attached, evicted-pods, slow-pull or volumes-will-not-delete')
-    .action(async (options) => (await import('../../sandbox/demo/main.ts')).main(options));
+    .action(async (options) => (await import('../../../sandbox/demo/main.ts')).main(options));
 }

@@ -1,8 +1,8 @@
 import { pino } from 'pino';
 import { count } from '../../model/words.ts';
-import { configPath, loadConfig } from '../config/load.ts';
-import type { Config } from '../config/schema.ts';
-import { clustersToWatch } from '../run/sources.ts';
+import { configPath, loadConfig } from '../../config/load.ts';
+import type { Config } from '../../config/schema.ts';
+import { clustersToWatch } from '../../bot/sources.ts';
 import { styleFor, type Tone } from '../scan/style.ts';
 import { checkCluster } from './cluster.ts';
 import { attempt, type Finding, ok, skip } from './finding.ts';

@@ -1,8 +1,8 @@
 import { messageOf } from '../../model/failure.ts';
 import { count } from '../../model/words.ts';
-import type { Directory, Person } from '../../permissions/gate.ts';
+import type { Directory, Person } from '../../permissions/authorizer.ts';
 import { codeOf } from '../../slack/client.ts';
-import type { Config } from '../config/schema.ts';
+import type { Config } from '../../config/schema.ts';
 import { type Finding, fail, ok, warn } from './finding.ts';
 
 const REFUSED: Record<Exclude<Person['standing'], 'member'>, string> = {

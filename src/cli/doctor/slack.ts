@@ -3,11 +3,11 @@ import { listed } from '../../model/words.ts';
 import { checkAppToken, checkBotToken, checkChannel, type Identity } from '../../slack/checks.ts';
 import { type Route, routeToSlack, webClient } from '../../slack/client.ts';
 import { SlackDirectory } from '../../slack/directory.ts';
-import { readApiUrl, readBotToken, readInbound } from '../config/environment.ts';
-import { type Config, httpSchema } from '../config/schema.ts';
+import { readApiUrl, readBotToken, readInbound } from '../../config/environment.ts';
+import { type Config, httpSchema } from '../../config/schema.ts';
 import { readManifest } from '../manifest.ts';
-import { channelsOf } from '../run/preflight.ts';
-import type { Surroundings } from '../run/sources.ts';
+import { channelsOf } from '../../bot/preflight.ts';
+import type { Surroundings } from '../../bot/sources.ts';
 import { attempt, type Finding, fail, ok, skip, warn } from './finding.ts';
 import { checkPeople } from './people.ts';
 

@@ -1,4 +1,4 @@
-import type { Exhibit } from '../../model/moment.ts';
+import type { Exhibit } from '../../model/timeline.ts';
 import { formatRef } from '../../model/ref.ts';
 import { printable } from '../terminal.ts';
 import { type History, utc } from './timeline.ts';

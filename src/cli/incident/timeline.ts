@@ -1,9 +1,9 @@
-import { readIncident } from '../../alerts/incidents.ts';
-import { readTimeline } from '../../alerts/moments.ts';
+import { readIncident } from '../../incidents/incidents.ts';
+import { readTimeline } from '../../incidents/timeline.ts';
 import { readEntries } from '../../audit/read.ts';
 import type { AuditEntry } from '../../model/audit.ts';
 import { Failure } from '../../model/failure.ts';
-import type { Exhibit, Happening } from '../../model/moment.ts';
+import type { Exhibit, Happening } from '../../model/timeline.ts';
 import type { Tracked } from '../../model/tracked.ts';
 import type { Db } from '../../store/store.ts';
 

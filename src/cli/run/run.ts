@@ -2,11 +2,11 @@ import { SECOND } from '../../model/duration.ts';
 import { Failure } from '../../model/failure.ts';
 import { tokenFailure } from '../../slack/checks.ts';
 import { isDeadToken } from '../../slack/client.ts';
-import { configPath, loadConfig } from '../config/load.ts';
+import { configPath, loadConfig } from '../../config/load.ts';
 import { limitGarbage, limitYoungGeneration } from '../heap.ts';
-import { startBot } from './bot.ts';
-import { createLog } from './log.ts';
-import { openSources } from './sources.ts';
+import { startBot } from '../../bot/bot.ts';
+import { createLog } from '../../bot/log.ts';
+import { openSources } from '../../bot/sources.ts';
 
 /** Inside the 30 seconds that Kubernetes gives a pod by default. */
 const LONGEST_STOP = 25 * SECOND;

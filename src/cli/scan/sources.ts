@@ -5,7 +5,7 @@ import type { ScanSettings } from '../../model/diagnosis.ts';
 import { Failure } from '../../model/failure.ts';
 import { listed } from '../../model/words.ts';
 import { RANCHER_TYPES, SavedRancher, watchRancher } from '../../rancher/index.ts';
-import type { ClusterConfig, Config } from '../config/schema.ts';
+import type { ClusterConfig, Config } from '../../config/schema.ts';
 import { combine, type Report } from './report.ts';
 
 export interface Source {
@@ -21,7 +21,7 @@ type Rules = Pick<ScanSettings, 'after' | 'ignore'>;
 export async function scanSource(source: Source): Promise<Report> {
   const { from, context, now } = source;
   const path = source.config ?? process.env.STUCKBOT_CONFIG;
-  const config = path ? (await import('../config/load.ts')).loadConfig(path) : undefined;
+  const config = path ? (await import('../../config/load.ts')).loadConfig(path) : undefined;
   const rules = { after: config?.scan.after, ignore: config?.ignore };
   const cluster = chooseCluster(config, source);
   if (from !== undefined) return scanDump(from, { ...rules, cluster: source.cluster ?? 'dump' }, now);
@@ -64,7 +64,7 @@ async function scanLive(target: Partial<ClusterConfig>, rules: Rules, now?: numb
 }
 
 async function scanRancher(entry: NonNullable<ClusterConfig['rancher']>, settings: ScanSettings): Promise<Report> {
-  const { readSecret } = await import('../config/environment.ts');
+  const { readSecret } = await import('../../config/environment.ts');
   const [accessKey, secretKey] = [entry.accessKeyEnv, entry.secretKeyEnv].map((name) => readSecret(process.env, name));
   const diagnosis = await watchRancher({ url: entry.url, accessKey, secretKey })(settings);
   if (diagnosis.unchecked.length < RANCHER_TYPES.length) return { ...diagnosis, partlyRead: [], skipped: [] };

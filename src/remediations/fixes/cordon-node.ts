@@ -1,4 +1,4 @@
-import { isReady, taintOf } from '../../cluster/facts/nodes.ts';
+import { isReady, taintOf } from '../../facts/nodes.ts';
 import type { NodeRecord } from '../../cluster/records/index.ts';
 import type { View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';

@@ -1,6 +1,6 @@
-import { isEvicted, isFinished, whyEnded } from '../../cluster/facts/pods.ts';
-import { holdersOf } from '../../cluster/facts/volumes.ts';
-import { podsOfWorkload } from '../../cluster/facts/workloads.ts';
+import { isEvicted, isFinished, whyEnded } from '../../facts/pods.ts';
+import { holdersOf } from '../../facts/volumes.ts';
+import { podsOfWorkload } from '../../facts/workloads.ts';
 import type { PodRecord } from '../../cluster/records/index.ts';
 import type { View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';

@@ -1,7 +1,7 @@
-import { isReady } from '../../cluster/facts/nodes.ts';
-import { isFinished, isTerminating, staysWithNode } from '../../cluster/facts/pods.ts';
-import { nodeSuitsPod, nodeSuitsVolume } from '../../cluster/facts/scheduling.ts';
-import { claimsOf, volumeOf } from '../../cluster/facts/volumes.ts';
+import { isReady } from '../../facts/nodes.ts';
+import { isFinished, isTerminating, staysWithNode } from '../../facts/pods.ts';
+import { nodeSuitsPod, nodeSuitsVolume } from '../../facts/scheduling.ts';
+import { claimsOf, volumeOf } from '../../facts/volumes.ts';
 import type { NodeRecord, PodRecord } from '../../cluster/records/index.ts';
 import { isFound, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';

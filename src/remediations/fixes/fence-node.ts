@@ -1,7 +1,7 @@
-import { downTogether, isFenced, isReady, OUT_OF_SERVICE, readiness } from '../../cluster/facts/nodes.ts';
-import { isFinished, isTerminating } from '../../cluster/facts/pods.ts';
-import { nodeSuitsVolume, tolerates, tolerationFor } from '../../cluster/facts/scheduling.ts';
-import { claimsOf, volumeOf } from '../../cluster/facts/volumes.ts';
+import { downTogether, isFenced, isReady, OUT_OF_SERVICE, readiness } from '../../facts/nodes.ts';
+import { isFinished, isTerminating } from '../../facts/pods.ts';
+import { nodeSuitsVolume, tolerates, tolerationFor } from '../../facts/scheduling.ts';
+import { claimsOf, volumeOf } from '../../facts/volumes.ts';
 import type { NodeRecord, PodRecord } from '../../cluster/records/index.ts';
 import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
 import { MINUTE, SECOND } from '../../model/duration.ts';

@@ -1,6 +1,6 @@
-import { isReady } from '../../cluster/facts/nodes.ts';
-import { hasRunningContainer, isTerminating, whyEnded } from '../../cluster/facts/pods.ts';
-import { claimsOf, isInUseOn, volumeOf } from '../../cluster/facts/volumes.ts';
+import { isReady } from '../../facts/nodes.ts';
+import { hasRunningContainer, isTerminating, whyEnded } from '../../facts/pods.ts';
+import { claimsOf, isInUseOn, volumeOf } from '../../facts/volumes.ts';
 import type { NodeRecord, PodRecord } from '../../cluster/records/index.ts';
 import { isFound, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';

@@ -1,4 +1,4 @@
-import { whyEnded } from '../../cluster/facts/pods.ts';
+import { whyEnded } from '../../facts/pods.ts';
 import type { Meta, NodeRecord, PodRecord } from '../../cluster/records/index.ts';
 import type { View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';

@@ -1,4 +1,4 @@
-import { volumeOf } from '../../cluster/facts/volumes.ts';
+import { volumeOf } from '../../facts/volumes.ts';
 import type { VolumeRecord } from '../../cluster/records/index.ts';
 import type { View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';

@@ -1,6 +1,6 @@
-import { isReady, OUT_OF_SERVICE } from '../../cluster/facts/nodes.ts';
-import { tolerates } from '../../cluster/facts/scheduling.ts';
-import { claimsOf } from '../../cluster/facts/volumes.ts';
+import { isReady, OUT_OF_SERVICE } from '../../facts/nodes.ts';
+import { tolerates } from '../../facts/scheduling.ts';
+import { claimsOf } from '../../facts/volumes.ts';
 import type { NodeRecord, Taint } from '../../cluster/records/index.ts';
 import { ifFound, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';

@@ -1,5 +1,5 @@
-import { machinesOf } from '../../cluster/facts/machines.ts';
-import { taintOf } from '../../cluster/facts/nodes.ts';
+import { machinesOf } from '../../facts/machines.ts';
+import { taintOf } from '../../facts/nodes.ts';
 import type { NodeRecord, Taint } from '../../cluster/records/index.ts';
 import type { View } from '../../cluster/view.ts';
 import { SECOND } from '../../model/duration.ts';

@@ -1,6 +1,6 @@
-import { staysWithNode } from '../../cluster/facts/pods.ts';
-import { matchesLabels, tolerates } from '../../cluster/facts/scheduling.ts';
-import { budgetsOf } from '../../cluster/facts/workloads.ts';
+import { staysWithNode } from '../../facts/pods.ts';
+import { matchesLabels, tolerates } from '../../facts/scheduling.ts';
+import { budgetsOf } from '../../facts/workloads.ts';
 import type { BudgetRecord, NodeRecord, PodRecord } from '../../cluster/records/index.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
 import { known, type View } from '../../cluster/view.ts';

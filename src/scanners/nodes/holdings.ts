@@ -1,5 +1,5 @@
-import { isFinished } from '../../cluster/facts/pods.ts';
-import { claimOf, claimsOf } from '../../cluster/facts/volumes.ts';
+import { isFinished } from '../../facts/pods.ts';
+import { claimOf, claimsOf } from '../../facts/volumes.ts';
 import type { AttachmentRecord, NodeRecord, PodRecord } from '../../cluster/records/index.ts';
 import { ifFound, known, type View } from '../../cluster/view.ts';
 import { formatRef, type Ref } from '../../model/ref.ts';

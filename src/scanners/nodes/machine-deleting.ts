@@ -1,4 +1,4 @@
-import { machinesOf } from '../../cluster/facts/machines.ts';
+import { machinesOf } from '../../facts/machines.ts';
 import type { MachineRecord, NodeRecord } from '../../cluster/records/index.ts';
 import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';

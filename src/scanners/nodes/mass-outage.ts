@@ -1,5 +1,5 @@
-import { downTogether, isFenced, readiness, readinessSince, zoneOf } from '../../cluster/facts/nodes.ts';
-import { isTerminating } from '../../cluster/facts/pods.ts';
+import { downTogether, isFenced, readiness, readinessSince, zoneOf } from '../../facts/nodes.ts';
+import { isTerminating } from '../../facts/pods.ts';
 import type { NodeRecord } from '../../cluster/records/index.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
 import { known } from '../../cluster/view.ts';

@@ -1,5 +1,5 @@
-import { lookUp, namedHost, namedMachine, namedNodeClaim } from '../../cluster/facts/machines.ts';
-import { isReady } from '../../cluster/facts/nodes.ts';
+import { lookUp, namedHost, namedMachine, namedNodeClaim } from '../../facts/machines.ts';
+import { isReady } from '../../facts/nodes.ts';
 import { kindInfo } from '../../cluster/kinds.ts';
 import type { Meta, NodeRecord } from '../../cluster/records/index.ts';
 import { isFound, known, type View } from '../../cluster/view.ts';

@@ -1,5 +1,5 @@
-import { isFenced, isReady, readiness, readinessSince, taintOf } from '../../cluster/facts/nodes.ts';
-import { isEvicted } from '../../cluster/facts/pods.ts';
+import { isFenced, isReady, readiness, readinessSince, taintOf } from '../../facts/nodes.ts';
+import { isEvicted } from '../../facts/pods.ts';
 import type { Kind } from '../../cluster/kinds.ts';
 import type { NodeRecord } from '../../cluster/records/index.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';

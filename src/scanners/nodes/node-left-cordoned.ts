@@ -1,4 +1,4 @@
-import { isReady } from '../../cluster/facts/nodes.ts';
+import { isReady } from '../../facts/nodes.ts';
 import { known } from '../../cluster/view.ts';
 import { DAY } from '../../model/duration.ts';
 import type { Scanner } from '../scanner.ts';

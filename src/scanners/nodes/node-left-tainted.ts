@@ -1,4 +1,4 @@
-import { isReady, OUT_OF_SERVICE } from '../../cluster/facts/nodes.ts';
+import { isReady, OUT_OF_SERVICE } from '../../facts/nodes.ts';
 import type { NodeRecord, Taint } from '../../cluster/records/index.ts';
 import { known } from '../../cluster/view.ts';
 import { HOUR, MINUTE } from '../../model/duration.ts';

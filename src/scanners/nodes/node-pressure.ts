@@ -1,4 +1,4 @@
-import { isEvicted } from '../../cluster/facts/pods.ts';
+import { isEvicted } from '../../facts/pods.ts';
 import type { Condition, NodeRecord, PodRecord } from '../../cluster/records/index.ts';
 import { known } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';

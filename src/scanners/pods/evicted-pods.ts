@@ -1,5 +1,5 @@
-import { isEvicted, isTerminating, whyEnded } from '../../cluster/facts/pods.ts';
-import { workloadOf } from '../../cluster/facts/workloads.ts';
+import { isEvicted, isTerminating, whyEnded } from '../../facts/pods.ts';
+import { workloadOf } from '../../facts/workloads.ts';
 import type { PodRecord, WorkloadRecord } from '../../cluster/records/index.ts';
 import { ifFound, type View } from '../../cluster/view.ts';
 import { formatRef, type Ref, shortName } from '../../model/ref.ts';

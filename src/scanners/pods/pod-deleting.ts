@@ -1,5 +1,5 @@
-import { isReady } from '../../cluster/facts/nodes.ts';
-import { claimsOf, isInUseOn, volumeOf } from '../../cluster/facts/volumes.ts';
+import { isReady } from '../../facts/nodes.ts';
+import { claimsOf, isInUseOn, volumeOf } from '../../facts/volumes.ts';
 import type { PodRecord } from '../../cluster/records/index.ts';
 import { ifFound, isFound, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';

@@ -1,4 +1,4 @@
-import { podsOfWorkload } from '../../cluster/facts/workloads.ts';
+import { podsOfWorkload } from '../../facts/workloads.ts';
 import type { PodRecord, WorkloadRecord } from '../../cluster/records/index.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
 import { known, type View } from '../../cluster/view.ts';

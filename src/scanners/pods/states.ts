@@ -1,5 +1,5 @@
-import { isReady } from '../../cluster/facts/nodes.ts';
-import { isFinished, isTerminating } from '../../cluster/facts/pods.ts';
+import { isReady } from '../../facts/nodes.ts';
+import { isFinished, isTerminating } from '../../facts/pods.ts';
 import type { Container, PodRecord } from '../../cluster/records/index.ts';
 import { isFound, known, type View } from '../../cluster/view.ts';
 import { HOUR } from '../../model/duration.ts';

@@ -1,5 +1,5 @@
-import { isNodeReady } from '../../cluster/facts/nodes.ts';
-import { isSingleNode } from '../../cluster/facts/volumes.ts';
+import { isNodeReady } from '../../facts/nodes.ts';
+import { isSingleNode } from '../../facts/volumes.ts';
 import type { AttachmentRecord } from '../../cluster/records/index.ts';
 import { known, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';

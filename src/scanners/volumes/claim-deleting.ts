@@ -1,5 +1,5 @@
-import { isFinished, isTerminating } from '../../cluster/facts/pods.ts';
-import { holdersOf, volumeOf } from '../../cluster/facts/volumes.ts';
+import { isFinished, isTerminating } from '../../facts/pods.ts';
+import { holdersOf, volumeOf } from '../../facts/volumes.ts';
 import type { ClaimRecord, PodRecord } from '../../cluster/records/index.ts';
 import { ifFound, known } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';

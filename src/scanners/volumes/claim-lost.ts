@@ -1,4 +1,4 @@
-import { volumeOf } from '../../cluster/facts/volumes.ts';
+import { volumeOf } from '../../facts/volumes.ts';
 import type { ClaimRecord } from '../../cluster/records/index.ts';
 import { ifFound, known } from '../../cluster/view.ts';
 import { shortName } from '../../model/ref.ts';

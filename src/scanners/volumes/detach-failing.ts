@@ -1,5 +1,5 @@
-import { isNodeReady } from '../../cluster/facts/nodes.ts';
-import { isInUseOn } from '../../cluster/facts/volumes.ts';
+import { isNodeReady } from '../../facts/nodes.ts';
+import { isInUseOn } from '../../facts/volumes.ts';
 import type { AttachmentRecord, VolumeRecord } from '../../cluster/records/index.ts';
 import { ifFound, known } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';

@@ -1,5 +1,5 @@
-import { isFinished } from '../../cluster/facts/pods.ts';
-import { claimsOf, isSingleNode, namesVolume, volumeOf } from '../../cluster/facts/volumes.ts';
+import { isFinished } from '../../facts/pods.ts';
+import { claimsOf, isSingleNode, namesVolume, volumeOf } from '../../facts/volumes.ts';
 import { diskId } from '../../cluster/indexes.ts';
 import type {
   AttachmentRecord,

@@ -1,5 +1,5 @@
-import { isReady } from '../../cluster/facts/nodes.ts';
-import { nodeSuitsPod, nodeSuitsVolume, podSelectsNode } from '../../cluster/facts/scheduling.ts';
+import { isReady } from '../../facts/nodes.ts';
+import { nodeSuitsPod, nodeSuitsVolume, podSelectsNode } from '../../facts/scheduling.ts';
 import type { NodeRecord, PodRecord, VolumeRecord } from '../../cluster/records/index.ts';
 import { ifFound, known, type View } from '../../cluster/view.ts';
 import { byName, distinct } from '../order.ts';

@@ -1,5 +1,5 @@
-import { isNodeReady } from '../../cluster/facts/nodes.ts';
-import { workloadOf } from '../../cluster/facts/workloads.ts';
+import { isNodeReady } from '../../facts/nodes.ts';
+import { workloadOf } from '../../facts/workloads.ts';
 import type { PodRecord } from '../../cluster/records/index.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';

@@ -1,4 +1,4 @@
-import { claimOf } from '../../cluster/facts/volumes.ts';
+import { claimOf } from '../../facts/volumes.ts';
 import type { VolumeRecord } from '../../cluster/records/index.ts';
 import { ifFound, known } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';

@@ -1,5 +1,5 @@
-import { isReady } from '../../cluster/facts/nodes.ts';
-import { podSelectsNode, tolerates } from '../../cluster/facts/scheduling.ts';
+import { isReady } from '../../facts/nodes.ts';
+import { podSelectsNode, tolerates } from '../../facts/scheduling.ts';
 import type { NodeRecord, PodRecord, VolumeRecord } from '../../cluster/records/index.ts';
 import type { Selector } from '../../cluster/records/selectors.ts';
 import { MINUTE } from '../../model/duration.ts';

@@ -1,6 +1,6 @@
-import type { ClusterState } from '../../alerts/clusters.ts';
+import type { ClusterState } from '../../incidents/clusters.ts';
 import type { Unread } from '../../model/diagnosis.ts';
-import type { Hold } from '../../model/moment.ts';
+import type { Hold } from '../../model/timeline.ts';
 import { listed } from '../../model/words.ts';
 import { bold, clip, join, type Markup, md, someLines, time } from './markup.ts';
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Button, Overflow } from '@slack/types';
-import type { Query } from '../../alerts/incidents.ts';
+import type { Query } from '../../incidents/incidents.ts';
 import type { Plan } from '../../model/plan.ts';
 import { formatRef } from '../../model/ref.ts';
 import type { FixRequest } from '../../model/request.ts';

@@ -1,5 +1,5 @@
 import type { HomeView } from '@slack/types';
-import type { Handover } from '../../alerts/handover.ts';
+import type { Handover } from '../../incidents/handover.ts';
 import type { FixRequest } from '../../model/request.ts';
 import { formatScope, type Silence } from '../../model/silence.ts';
 import { count } from '../../model/words.ts';

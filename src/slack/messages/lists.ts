@@ -1,5 +1,5 @@
-import type { ClusterState } from '../../alerts/clusters.ts';
-import type { Page, Query, Tally } from '../../alerts/incidents.ts';
+import type { ClusterState } from '../../incidents/clusters.ts';
+import type { Page, Query, Tally } from '../../incidents/incidents.ts';
 import type { Tracked } from '../../model/tracked.ts';
 import { count } from '../../model/words.ts';
 import { actions, type Blocks, button, context, DIVIDER, ICONS, type Message, message, section } from './blocks.ts';

@@ -1,5 +1,5 @@
 import type { ModalView } from '@slack/types';
-import type { Refusal } from '../../approvals/authorize.ts';
+import type { Refusal } from '../../requests/authorize.ts';
 import type { AuditEntry } from '../../model/audit.ts';
 import type { Waiting } from '../../model/diagnosis.ts';
 import type { FixRequest } from '../../model/request.ts';

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
-import { OUT_OF_SERVICE } from '../../../src/cluster/facts/nodes.ts';
+import { OUT_OF_SERVICE } from '../../../src/facts/nodes.ts';
 import { pathOf } from '../../../src/cluster/live/paths.ts';
 import { SECOND } from '../../../src/model/duration.ts';
-import { type Cluster, startCluster } from '../../../src/sandbox/cluster/cluster.ts';
-import { isReady } from '../../../src/sandbox/cluster/pod-status.ts';
-import { until } from '../../../src/sandbox/until.ts';
-import { addNamespace, controller, podsOf, untilRunning } from '../../../src/sandbox/cluster/workloads.ts';
-import { addPool } from '../../../src/sandbox/scenarios/scenario.ts';
+import { type Cluster, startCluster } from '../../../sandbox/cluster/cluster.ts';
+import { isReady } from '../../../sandbox/cluster/pod-status.ts';
+import { until } from '../../../sandbox/until.ts';
+import { addNamespace, controller, podsOf, untilRunning } from '../../../sandbox/cluster/workloads.ts';
+import { addPool } from '../../../sandbox/scenarios/scenario.ts';
 import { range } from '../fleet.ts';
 import { measure, program } from '../processes.ts';
 import { median, progress, type Row, seconds } from '../rows.ts';

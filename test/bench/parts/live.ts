@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { startControlPlane } from '../../../src/sandbox/cluster/control-plane.ts';
+import { startControlPlane } from '../../../sandbox/cluster/control-plane.ts';
 import { checkReport, fleet } from '../fleet.ts';
 import { program, race, STUCKBOT } from '../processes.ts';
 import { megabytes, progress, type Row, seconds, times } from '../rows.ts';

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { pathOf } from '../../../src/cluster/live/paths.ts';
 import { MINUTE, SECOND } from '../../../src/model/duration.ts';
-import { startControlPlane } from '../../../src/sandbox/cluster/control-plane.ts';
-import { plainText } from '../../../src/sandbox/slack/blocks/plain-text.ts';
-import { until } from '../../../src/sandbox/until.ts';
+import { startControlPlane } from '../../../sandbox/cluster/control-plane.ts';
+import { plainText } from '../../../sandbox/slack/blocks/plain-text.ts';
+import { until } from '../../../sandbox/until.ts';
 import { ApiProxy, status } from '../../support/api-proxy.ts';
 import { range } from '../fleet.ts';
 import { attachment } from '../objects.ts';

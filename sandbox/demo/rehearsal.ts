@@ -1,0 +1,42 @@
+import { claimNext, type Ending, finishRun } from '../../src/requests/runs.ts';
+import { type Running, repeat } from '../../src/bot/loop.ts';
+import type { View } from '../../src/cluster/view.ts';
+import { Halt } from '../../src/executor/halt.ts';
+import { checkPeople } from '../../src/executor/people.ts';
+import type { Desk } from '../../src/executor/setup.ts';
+import { haltIfPaused } from '../../src/executor/writer.ts';
+import { SECOND } from '../../src/model/duration.ts';
+import { kubectlText } from '../../src/model/kubectl.ts';
+import type { FixRequest } from '../../src/model/request.ts';
+import { count } from '../../src/model/words.ts';
+import { reconsider } from '../../src/remediations/reconsider.ts';
+
+const NOTHING_RAN = 'Nothing ran against a cluster: this is a recording.';
+
+/** Puts approved requests through those of the executor's checks that need no API server. */
+export function rehearseOn(recording: View, desk: Desk): Running {
+  const { store, lease, settings, log } = desk;
+  return repeat('Rehearsing fixes', SECOND / 4, log, async () => {
+    const request = await claimNext(store, lease, settings.cluster);
+    if (!request) return;
+    const ending = await rehearse(recording, desk, request).catch((error: unknown): Ending => {
+      if (!(error instanceof Halt)) throw error;
+      return { state: 'refused', outcome: `${error.message} ${NOTHING_RAN}`, written: 0 };
+    });
+    await store.transaction((tx) => finishRun(tx, request, ending), lease);
+  });
+}
+
+async function rehearse(recording: View, desk: Desk, request: FixRequest): Promise<Ending> {
+  await checkPeople({ ...desk, stopping: new AbortController().signal }, request);
+  const verdict = reconsider(recording, request.plan);
+  if ('reason' in verdict) throw new Halt(verdict.reason);
+  await haltIfPaused(desk.store.db);
+  const { steps } = verdict.plan;
+  return {
+    state: 'rehearsed',
+    outcome: `Permissions and guards hold, so ${count(steps.length, 'step')} would be sent. ${NOTHING_RAN}`,
+    written: 0,
+    details: { kubectl: steps.map(kubectlText) },
+  };
+}

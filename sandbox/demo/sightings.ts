@@ -1,0 +1,25 @@
+import { readPage } from '../../src/incidents/incidents.ts';
+import { findRequests } from '../../src/requests/read.ts';
+import type { FixRequest } from '../../src/model/request.ts';
+import type { FixId } from '../../src/remediations/index.ts';
+import type { Scenario } from '../scenarios/scenario.ts';
+import type { Message } from '../slack/messages.ts';
+import type { Demo } from './demo.ts';
+
+const MOST_INCIDENTS = 50;
+
+/** The message about a scenario's incident, while that is open. */
+export async function alertOf({ bot, slack }: Demo, { incident }: Scenario): Promise<Message | undefined> {
+  const { incidents } = await readPage(bot.store.db, {}, 0, MOST_INCIDENTS);
+  const id = incidents.find(({ facts }) => facts.type === incident)?.facts.id;
+  return id ? slack.messages().find(({ blocks }) => JSON.stringify(blocks).includes(id)) : undefined;
+}
+
+/** Oldest first. */
+export async function requestsFor({ bot }: Demo, fix: FixId): Promise<FixRequest[]> {
+  return (await findRequests(bot.store.db, (all) => all)).filter(({ plan }) => plan.fix === fix);
+}
+
+export function hasWorked({ state }: FixRequest): boolean {
+  return state === 'succeeded' || state === 'rehearsed';
+}

@@ -1,0 +1,181 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import type { Logger } from 'pino';
+import { readAuditKey } from '../audit/key.ts';
+import { recordStart } from '../audit/start.ts';
+import { SECOND } from '../model/duration.ts';
+import { Gate } from '../permissions/authorizer.ts';
+import { SlackUnreachable, tokenFailure } from '../slack/checks.ts';
+import { Delivery } from '../slack/delivery.ts';
+import { SlackDirectory } from '../slack/directory.ts';
+import { storeLocation } from '../store/location.ts';
+import { FLEET } from '../store/outbox.ts';
+import { openStore, type Store } from '../store/store.ts';
+import { type Config, httpSchema, TYPES } from '../config/schema.ts';
+import { VERSION } from '../model/version.ts';
+import { clusterDuty, fleetDuty } from './workers.ts';
+import { serveHttp } from './http.ts';
+import { type Running, repeat } from './loop.ts';
+import { Metrics } from './metrics.ts';
+import { preflight } from './preflight.ts';
+import { SlackLink } from './slack-link.ts';
+import type { Source } from './sources.ts';
+import { Tenure } from './leader-election.ts';
+
+const DELIVERY_POLL = SECOND / 5;
+const TOKEN_CHECK = 15 * SECOND;
+/** How long a cluster that is slow to load keeps the replica from being ready, once another has been scanned. */
+const STRAGGLER_WAIT = 10 * SECOND;
+
+export interface BotOptions {
+  readonly config: Config;
+  readonly env: NodeJS.ProcessEnv;
+  readonly sources: readonly Source[];
+  readonly log: Logger;
+  /** Milliseconds to add to the store's clock, by which tests move time. */
+  readonly clockOffset?: () => number;
+}
+
+/** Wires one replica together and starts it. */
+export async function startBot(options: BotOptions): Promise<Bot> {
+  const { config, env, log, clockOffset } = options;
+  const slack = new SlackLink(env, config.slack.listen, log);
+  const store = await openStore(storeLocation(env), {
+    auditKey: readAuditKey(env),
+    onAudit: (audit) => log.info({ audit }, 'audit'),
+    clockOffset,
+  });
+  const bot = new Bot(options, store, slack);
+  try {
+    await bot.start();
+  } catch (error) {
+    await bot.stop();
+    throw error;
+  }
+  return bot;
+}
+
+export class Bot {
+  readonly store: Store;
+  /** Settles with something that only a person can mend, such as a revoked token. */
+  readonly failed: Promise<unknown>;
+  readonly #options: BotOptions;
+  readonly #slack: SlackLink;
+  readonly #tenures: Tenure[] = [];
+  readonly #loops: Running[] = [];
+  #delivery?: Delivery;
+  #http?: Running & { port: number };
+  #startedAt = 0;
+  #fail: (error: unknown) => void = () => undefined;
+
+  constructor(options: BotOptions, store: Store, slack: SlackLink) {
+    this.store = store;
+    this.#options = options;
+    this.#slack = slack;
+    this.failed = new Promise((resolve) => {
+      this.#fail = resolve;
+    });
+  }
+
+  get httpPort(): number | undefined {
+    return this.#http?.port;
+  }
+
+  async start(): Promise<void> {
+    const { config, sources, log } = this.#options;
+    const { store } = this;
+    const slack = this.#slack;
+    const { ranBefore, slackAnswers } = await preflight({ config, store, slack, sources, log });
+
+    const gate = new Gate(config.roles, new SlackDirectory(slack.client, () => slack.identity()));
+    const look = { offersFixes: config.roles.length > 0 };
+    const metrics = new Metrics(store, () => ({
+      slackConnected: slack.connected,
+      leases: this.#tenures
+        .filter(({ name }) => name !== FLEET)
+        .map(({ name, lease }) => ({ cluster: name, held: lease?.surelyHeld() ?? false })),
+    }));
+    const slackEvents = slack.serve({ store, gate, look, incidentTypes: TYPES, log });
+    if (config.http ?? slackEvents) {
+      this.#http = await serveHttp(config.http ?? httpSchema.parse({}), {
+        notReady: () => this.notReady(),
+        metrics,
+        slackEvents,
+      });
+    }
+    const connecting = slack.connect().catch((error: unknown) => {
+      if (!ranBefore) throw error;
+      this.#failUnlessOutage(error);
+    });
+    if (slackAnswers) await connecting;
+
+    const holder = `${hostname()}/${process.pid}/${randomBytes(2).toString('hex')}`;
+    const clusters = sources.map(({ name }) => name);
+    const { roles, ...settings } = config;
+    await recordStart(store, { replica: holder, version: VERSION, clusters, roles, settings });
+
+    const services = { config, store, gate, metrics, log };
+    this.#startedAt = performance.now();
+    this.#tenures.push(
+      ...sources.map(
+        (source) =>
+          new Tenure({ store, holder, log, name: source.name, begin: (lease) => clusterDuty(services, source, lease) }),
+      ),
+      new Tenure({ store, holder, log, name: FLEET, begin: (lease) => fleetDuty(services, clusters, lease) }),
+    );
+    const delivery = new Delivery({
+      store,
+      look,
+      log,
+      client: slack.client,
+      channel: config.slack.channel,
+      leases: () => this.#tenures.flatMap(({ lease }) => lease ?? []),
+      onDeadToken: (error) => this.#fail(tokenFailure('SLACK_BOT_TOKEN', error)),
+    });
+    this.#delivery = delivery;
+    this.#loops.push(
+      repeat('Delivery to Slack', DELIVERY_POLL, log, () => delivery.deliverNext()),
+      repeat('Checking the tokens', TOKEN_CHECK, log, () =>
+        slack.checkTokens().catch((error: unknown) => this.#failUnlessOutage(error)),
+      ),
+    );
+    log.info(
+      { version: VERSION, clusters, slack: slack.mode, store: store.label, port: this.httpPort },
+      'stuckbot is running',
+    );
+  }
+
+  /** Why this replica should not be sent traffic yet, if there is a reason. A lost cluster is none. */
+  async notReady(): Promise<string | undefined> {
+    if (!(await this.store.now().catch(() => undefined))) return 'the store is out of reach';
+    if (!this.#slack.connected) return 'the socket to Slack is not open';
+    const clusters = this.#tenures.filter(({ name }) => name !== FLEET);
+    const patient = performance.now() - this.#startedAt < STRAGGLER_WAIT;
+    const scanned = clusters.some(({ ready }) => ready) && (!patient || this.#tenures.every(({ ready }) => ready));
+    return scanned ? undefined : 'the first scan is not done';
+  }
+
+  /** Scans and keeps house now, ahead of the schedule. */
+  async tick(): Promise<void> {
+    for (const tenure of this.#tenures) await tenure.tick();
+  }
+
+  /** Finishes the step in hand, says what there is to say, and hands over its leases. */
+  async stop(): Promise<void> {
+    await Promise.all([
+      this.#slack.disconnect(),
+      this.#http?.stop(),
+      ...this.#tenures.map((tenure) => tenure.finish()),
+    ]);
+    await Promise.all(this.#loops.map((loop) => loop.stop()));
+    const deadline = performance.now() + 2 * SECOND;
+    while (performance.now() < deadline && (await this.#delivery?.deliverNext().catch(() => false)));
+    await Promise.all(this.#tenures.map((tenure) => tenure.release()));
+    for (const { client } of this.#options.sources) client?.close();
+    await this.store.close();
+  }
+
+  #failUnlessOutage(error: unknown): void {
+    if (!(error instanceof SlackUnreachable)) this.#fail(error);
+  }
+}

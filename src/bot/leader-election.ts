@@ -1,0 +1,87 @@
+import type { Logger } from 'pino';
+import { SECOND } from '../model/duration.ts';
+import { acquireLease, LEASE_LIFE, type Lease, releaseLease, renewLease } from '../store/leases.ts';
+import type { Store } from '../store/store.ts';
+import { type Running, repeat } from './loop.ts';
+
+/** What the holder of a lease does. */
+export interface Duty extends Running {
+  /** Whether its first round of work is done. */
+  readonly ready: boolean;
+  /** Does a round now, ahead of its schedule. */
+  tick(): Promise<void>;
+}
+
+export interface TenureOptions {
+  readonly store: Store;
+  readonly name: string;
+  readonly holder: string;
+  readonly begin: (lease: Lease) => Duty;
+  readonly log: Logger;
+}
+
+/** Competes for one lease, and does its duty for as long as it holds it. */
+export class Tenure {
+  readonly #options: TenureOptions;
+  readonly #loop: Running;
+  #held?: { readonly lease: Lease; readonly duty: Duty };
+  #renewedAt = 0;
+  #stoodBy = false;
+  #leaving = false;
+
+  constructor(options: TenureOptions) {
+    this.#options = options;
+    this.#loop = repeat(`Keeping the lease on ${options.name}`, SECOND, options.log, () => this.#keep());
+  }
+
+  get name(): string {
+    return this.#options.name;
+  }
+
+  get lease(): Lease | undefined {
+    return this.#held?.lease;
+  }
+
+  /** A standby can take clicks, so it is ready, and stays so while it takes over. */
+  get ready(): boolean {
+    return this.#stoodBy || (this.#held?.duty.ready ?? false);
+  }
+
+  async tick(): Promise<void> {
+    await this.#held?.duty.tick();
+  }
+
+  /** Ends the duty but keeps the lease, under which its last messages are still delivered. */
+  async finish(): Promise<void> {
+    this.#leaving = true;
+    await this.#held?.duty.stop();
+  }
+
+  async release(): Promise<void> {
+    await this.#loop.stop();
+    // If the store is out of reach, the lease runs out by itself.
+    if (this.#held) await releaseLease(this.#options.store, this.#held.lease).catch(() => undefined);
+  }
+
+  async #keep(): Promise<void> {
+    const { store, name, holder, begin, log } = this.#options;
+    const askedAt = performance.now();
+    if (this.#held) {
+      if (this.#held.lease.surelyHeld() && askedAt - this.#renewedAt < LEASE_LIFE / 5) return;
+      const { lease, duty } = this.#held;
+      if (!(await renewLease(store, lease))) {
+        log.warn({ lease: name }, 'Lost a lease to another replica');
+        this.#held = undefined;
+        this.#stoodBy = true;
+        await duty.stop();
+      }
+    } else if (!this.#leaving) {
+      const lease = await acquireLease(store, name, holder);
+      if (lease && this.#leaving) return releaseLease(store, lease);
+      if (lease) log.info({ lease: name }, 'Took a lease');
+      this.#held = lease && { lease, duty: begin(lease) };
+      this.#stoodBy ||= !lease;
+    }
+    this.#renewedAt = askedAt;
+  }
+}

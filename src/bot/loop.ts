@@ -1,0 +1,33 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { messageOf } from '../model/failure.ts';
+
+export interface Running {
+  stop(): Promise<void>;
+}
+
+/** Does `work` again and again: at once while it returns true, else after `interval`. A failure is logged once. */
+export function repeat(name: string, interval: number, log: Logger, work: () => Promise<boolean | void>): Running {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const done = (async () => {
+    let lastProblem: string | undefined;
+    while (!signal.aborted) {
+      let more = false;
+      try {
+        more = (await work()) === true;
+        lastProblem = undefined;
+      } catch (error) {
+        if (messageOf(error) !== lastProblem) log.error(`${name} failed: ${messageOf(error)}`);
+        lastProblem = messageOf(error);
+      }
+      await sleep(more ? 0 : interval, undefined, { signal }).catch(() => undefined);
+    }
+  })();
+  return {
+    stop: () => {
+      stopping.abort();
+      return done;
+    },
+  };
+}

@@ -1,0 +1,61 @@
+import type { Logger } from 'pino';
+import { readClusters } from '../incidents/clusters.ts';
+import { messageOf } from '../model/failure.ts';
+import { checkChannel, SlackUnreachable } from '../slack/checks.ts';
+import type { Store } from '../store/store.ts';
+import type { Config } from '../config/schema.ts';
+import type { SlackLink } from './slack-link.ts';
+import type { Source } from './sources.ts';
+
+/** Every channel that the config names, with the key that names it first. */
+export function channelsOf({ slack, routes }: Config): Map<string, string> {
+  const channels = new Map([[slack.channel, 'slack.channel']]);
+  routes.forEach(({ channel }, index) => {
+    if (channel && !channels.has(channel)) channels.set(channel, `routes[${index}].channel`);
+  });
+  return channels;
+}
+
+interface Setup {
+  readonly config: Config;
+  readonly store: Store;
+  readonly slack: SlackLink;
+  readonly sources: readonly Source[];
+  readonly log: Logger;
+}
+
+/**
+ * Stops the start for a mistake in the set-up. Silence from Slack or a cluster is taken for one only on a first start:
+ * later it is an outage, which is just when the bot is needed.
+ */
+export async function preflight(setup: Setup): Promise<{ ranBefore: boolean; slackAnswers: boolean }> {
+  const { store, sources, log } = setup;
+  const scanned = await readClusters(store.db, await store.now());
+  const ranBefore = sources.some(({ name }) => scanned.some((cluster) => cluster.name === name));
+
+  const slackAnswers = await checkSlack(setup, ranBefore).then(
+    () => true,
+    (error: unknown) => {
+      if (!(ranBefore && error instanceof SlackUnreachable)) throw error;
+      log.warn(`Starting without Slack: ${messageOf(error)}`);
+      return false;
+    },
+  );
+  // One cluster that answers is enough. The channel hears of the others.
+  if (!ranBefore)
+    await Promise.any(sources.map((source) => source.check())).catch((all: AggregateError) =>
+      Promise.reject(all.errors[0]),
+    );
+  return { ranBefore, slackAnswers };
+}
+
+async function checkSlack({ slack, config, log }: Setup, ranBefore: boolean): Promise<void> {
+  await slack.checkTokens();
+  for (const [id, key] of channelsOf(config)) {
+    await checkChannel(slack.client, id, key).catch((error: unknown) => {
+      // Someone who archives a team's channel must not take every other alert with it at the next restart.
+      if (!ranBefore || id === config.slack.channel) throw error;
+      log.warn(`${messageOf(error)}. Until then its messages go to slack.channel`);
+    });
+  }
+}

@@ -1,0 +1,126 @@
+import type { RequestListener } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { App, HTTPReceiver, type Receiver, SocketModeReceiver } from '@slack/bolt';
+import type { WebClient } from '@slack/web-api';
+import type { Logger } from 'pino';
+import type { Deps } from '../../handlers/deps.ts';
+import { registerHandlers } from '../../handlers/index.ts';
+import { SECOND } from '../model/duration.ts';
+import { messageOf } from '../model/failure.ts';
+import { checkAppToken, checkBotToken, type Identity, SlackUnreachable } from '../slack/checks.ts';
+import { type Route, routeToSlack, webClient } from '../slack/client.ts';
+import { readSlackAccess, type SlackAccess } from '../config/environment.ts';
+
+const LONGEST_CONNECT = 20 * SECOND;
+const LONGEST_DRAIN = 10 * SECOND;
+
+/** The bot's connection to Slack: a client for the way out, and a socket or a request listener for the way in. */
+export class SlackLink {
+  readonly client: WebClient;
+  readonly #access: SlackAccess;
+  readonly #route: Route;
+  readonly #log: Logger;
+  /** Slack sends no click twice, so these are seen through before the process ends. */
+  readonly #inHand = new Set<Promise<void>>();
+  #identity?: Identity;
+  #socket?: SocketModeReceiver;
+
+  constructor(env: NodeJS.ProcessEnv, listen: boolean, log: Logger) {
+    this.#access = readSlackAccess(env, listen);
+    this.#route = routeToSlack(this.#access.apiUrl, env, log);
+    this.#log = log;
+    this.client = webClient(this.#access.botToken, this.#route);
+  }
+
+  get mode(): SlackAccess['inbound']['mode'] {
+    return this.#access.inbound.mode;
+  }
+
+  /** True too where no socket is needed. */
+  get connected(): boolean {
+    return this.mode !== 'socket' || (this.#socket?.client.websocket?.isActive() ?? false);
+  }
+
+  async identity(): Promise<Identity> {
+    this.#identity ??= await checkBotToken(this.client);
+    return this.#identity;
+  }
+
+  /** Rejects with a Failure that names the token at fault, or with SlackUnreachable. */
+  async checkTokens(): Promise<void> {
+    const { inbound } = this.#access;
+    this.#identity = await checkBotToken(this.client);
+    if (inbound.mode === 'socket' && !this.connected) await checkAppToken(webClient(inbound.appToken, this.#route));
+  }
+
+  /** Hands Slack's requests to the handlers. In HTTP mode, gives the listener for /slack/events. */
+  serve(deps: Deps): RequestListener | undefined {
+    const { inbound } = this.#access;
+    const { dispatcher, logger } = this.#route;
+    if (inbound.mode === 'none') return undefined;
+    if (inbound.mode === 'http') {
+      const receiver = new HTTPReceiver({ signingSecret: inbound.signingSecret, logger });
+      this.#attach(receiver, deps);
+      return receiver.requestListener;
+    }
+    const retryConfig = { forever: true, retries: 10, factor: 2, maxTimeout: 10 * SECOND, randomize: true };
+    const clientOptions = { ...this.#route.options(), retryConfig, rejectRateLimitedCalls: false };
+    this.#socket = new SocketModeReceiver({
+      appToken: inbound.appToken,
+      dispatcher,
+      logger,
+      installerOptions: { clientOptions },
+    });
+    // The client waits five seconds longer after each failure, with no limit and no option to set one.
+    const { client } = this.#socket;
+    client.on('reconnecting', () => Object.assign(client, { numOfConsecutiveReconnectionFailures: 1 }));
+    this.#attach(this.#socket, deps);
+    return undefined;
+  }
+
+  /** Opens the socket. If this rejects with SlackUnreachable, it keeps trying all the same. */
+  async connect(): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    const overdue = new Promise((_, reject) => {
+      timer = setTimeout(
+        reject,
+        LONGEST_CONNECT,
+        new SlackUnreachable(
+          "cannot open Slack's socket. Check that the network and HTTPS_PROXY let WebSockets through",
+        ),
+      );
+    });
+    await Promise.race([this.#socket?.start(), overdue]).finally(() => clearTimeout(timer));
+  }
+
+  /** Takes no more clicks, and finishes those in hand. */
+  async disconnect(): Promise<void> {
+    const overdue = sleep(LONGEST_DRAIN, undefined, { ref: false });
+    const drained = (): Promise<unknown> => Promise.race([Promise.allSettled(this.#inHand), overdue]);
+    // A modal's answer needs the socket, and more clicks may come until that is closed.
+    await drained();
+    await this.#socket?.stop();
+    await drained();
+  }
+
+  #attach(receiver: Receiver, deps: Deps): void {
+    const { botToken } = this.#access;
+    // With `authorize`, Bolt asks Slack nothing at start, so the bot can start while Slack is down.
+    const authorize = (): Promise<{ botToken: string }> => Promise.resolve({ botToken });
+    const app = new App({
+      receiver,
+      authorize,
+      convoStore: false,
+      ignoreSelf: false,
+      logger: this.#route.logger,
+      clientOptions: this.#route.options(),
+    });
+    app.error(async (error) => this.#log.error(`Slack could not be answered: ${messageOf(error)}`));
+    app.use(({ next }) => {
+      const work = next().finally(() => this.#inHand.delete(work));
+      this.#inHand.add(work);
+      return work;
+    });
+    registerHandlers(app, deps);
+  }
+}

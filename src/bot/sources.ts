@@ -1,0 +1,102 @@
+import type { Logger } from 'pino';
+import type { ApiClient } from '../cluster/live/client.ts';
+import { connect } from '../cluster/live/connect.ts';
+import { reach } from '../cluster/live/reach.ts';
+import { Watcher } from '../cluster/live/watcher.ts';
+import { diagnoseWithPauses } from '../diagnosis/diagnose.ts';
+import type { Desk } from '../executor/setup.ts';
+import type { Diagnose } from '../model/diagnosis.ts';
+import { Failure } from '../model/failure.ts';
+import { watchRancher } from '../rancher/index.ts';
+import { readSecret } from '../config/environment.ts';
+import type { ClusterConfig, Config } from '../config/schema.ts';
+import type { Running } from './loop.ts';
+
+/** Something to scan: a Kubernetes cluster, or a Rancher environment. */
+export interface Source {
+  readonly name: string;
+  /** Absent where nothing can be fixed. */
+  readonly client?: ApiClient;
+  /** Takes the approved requests of a source that has no client, such as a recording. */
+  readonly rehearse?: (desk: Desk) => Running;
+  /** Rejects, with a Failure, if it does not answer. */
+  check(): Promise<void>;
+  watch(): Watch;
+}
+
+export interface Watch {
+  readonly loaded: Promise<void>;
+  readonly diagnose: Diagnose;
+  stop(): void;
+}
+
+export interface Surroundings {
+  readonly env: NodeJS.ProcessEnv;
+  readonly context?: string;
+  readonly log: Logger;
+}
+
+export async function openSources(config: Config, around: Surroundings): Promise<Source[]> {
+  const clusters = clustersToWatch(config, around.context);
+  const sources = await Promise.all(clusters.map((cluster) => openSource(cluster, around)));
+  for (const [index, source] of sources.entries()) {
+    if (!clusters[index]?.context && !clusters[index]?.kubeconfig) refuseAlias(source, sources);
+  }
+  return sources;
+}
+
+/** A forgotten `context` would let one cluster be fixed under the name, roles and approvals of another. */
+function refuseAlias(source: Source, sources: readonly Source[]): void {
+  const server = source.client?.server;
+  const twin = server && sources.find((other) => other !== source && other.client?.server === server);
+  if (!twin) return;
+  throw new Failure(
+    `clusters: ${source.name} names no context, and so is the same cluster as ${twin.name} (${server}). Give it its "context"`,
+  );
+}
+
+export function clustersToWatch({ clusters }: Config, context?: string): readonly Partial<ClusterConfig>[] {
+  if (clusters.length === 0) return [{ context }];
+  if (context)
+    throw new Failure('--context is for a config with no clusters. Set "context" in the cluster\'s entry instead');
+  return clusters;
+}
+
+export async function openSource(cluster: Partial<ClusterConfig>, { env, log }: Surroundings): Promise<Source> {
+  const { name, rancher } = cluster;
+  if (name && rancher) {
+    const keys = { accessKey: readSecret(env, rancher.accessKeyEnv), secretKey: readSecret(env, rancher.secretKeyEnv) };
+    return polled(name, watchRancher({ url: rancher.url, ...keys }));
+  }
+  const client = await connect(cluster, env);
+  return kubernetes(name ?? client.name, client, log);
+}
+
+function kubernetes(name: string, client: ApiClient, log: Logger): Source {
+  return {
+    name,
+    client,
+    check: () => reach(client),
+    watch() {
+      const watcher = new Watcher(client, log.child({ cluster: name }));
+      watcher.start();
+      return {
+        loaded: watcher.loaded,
+        diagnose: (settings) => watcher.withView((view) => diagnoseWithPauses(view, settings)),
+        stop: () => watcher.stop(),
+      };
+    },
+  };
+}
+
+/** A source that is read afresh for each scan. */
+export function polled(name: string, read: Diagnose): Source {
+  return {
+    name,
+    async check() {
+      const { unread, heldNodes } = await read({ cluster: name });
+      if (unread[0] && !heldNodes) throw new Failure(`${name} cannot be read: ${unread[0].reason}`);
+    },
+    watch: () => ({ loaded: Promise.resolve(), diagnose: read, stop: () => undefined }),
+  };
+}

@@ -1,0 +1,81 @@
+import type { Logger } from 'pino';
+import { digestIfDue } from '../incidents/digest.ts';
+import { prune, reportUnwatched } from '../incidents/housekeeping.ts';
+import { ScanJob } from '../incidents/scan-job.ts';
+import { expireRequests } from '../requests/expire.ts';
+import { Executor } from '../executor/executor.ts';
+import { MINUTE, SECOND } from '../model/duration.ts';
+import type { Gate } from '../permissions/authorizer.ts';
+import type { Lease } from '../store/lease.ts';
+import type { Store } from '../store/store.ts';
+import type { Config } from '../config/schema.ts';
+import { repeat } from './loop.ts';
+import type { Metrics } from './metrics.ts';
+import type { Source } from './sources.ts';
+import type { Duty } from './leader-election.ts';
+
+export interface Services {
+  readonly config: Config;
+  readonly store: Store;
+  readonly gate: Gate;
+  readonly metrics: Metrics;
+  readonly log: Logger;
+}
+
+/** The holder of a cluster's lease scans it, and runs its fixes. */
+export function clusterDuty(services: Services, source: Source, lease: Lease): Duty {
+  const { config, store, gate, metrics } = services;
+  const { name: cluster, client } = source;
+  const { scan, ignore, routes, slack, dryRun, identities, budgets } = config;
+  const log = services.log.child({ cluster });
+  const approvals = { ...config.approvals, ...config.clusters.find(({ name }) => name === cluster)?.approvals };
+
+  const desk = { store, lease, gate, log, settings: { cluster, dryRun, approvals, identities, budgets } };
+  const executor = client && new Executor({ ...desk, client });
+  executor?.start();
+  const fixes = executor ?? source.rehearse?.(desk);
+
+  const watch = source.watch();
+  const job = new ScanJob({
+    store,
+    lease,
+    log,
+    diagnose: watch.diagnose,
+    schedule: scan.schedule,
+    settings: { cluster, after: scan.after as Record<string, number>, ignore },
+    rules: { channel: slack.channel, routes, resolveAfter: scan.resolveAfter },
+    policy: { approvals, dryRun },
+    onScanned: (seconds) => metrics.scanned(cluster, seconds),
+  });
+  let state: 'loading' | 'scanning' | 'stopped' = 'loading';
+  const started = watch.loaded.then(async () => {
+    if (state === 'loading') await job.start();
+    if (state === 'loading') state = 'scanning';
+  });
+  return {
+    get ready() {
+      return state === 'scanning';
+    },
+    tick: () => started.then(() => job.scan()),
+    async stop() {
+      state = 'stopped';
+      await Promise.all([fixes?.stop(), job.stop()]);
+      watch.stop();
+    },
+  };
+}
+
+/** The holder of the fleet's lease does what belongs to no one cluster. */
+export function fleetDuty({ config, store, log }: Services, ownClusters: readonly string[], lease: Lease): Duty {
+  const began = performance.now();
+  const tick = async (): Promise<void> => {
+    await expireRequests(store);
+    await store.transaction(async (tx) => {
+      await digestIfDue(tx, config.digest, config.slack.channel);
+      await prune(tx, config.retention);
+      // After an outage of the whole fleet, the other replicas get time to come back.
+      if (performance.now() - began > 2 * MINUTE) await reportUnwatched(tx, ownClusters);
+    }, lease);
+  };
+  return { ready: true, tick, ...repeat('Housekeeping', 10 * SECOND, log, tick) };
+}

@@ -1,0 +1,148 @@
+import { z } from 'zod';
+import { SEVERITIES } from '../model/incident.ts';
+import { RANCHER_TYPES } from '../rancher/index.ts';
+import { FIX_IDS } from '../remediations/index.ts';
+import { INCIDENT_TYPES } from '../scanners/index.ts';
+import { channelId, cronSchedule, duration, groupId, oneOf, scalarText, timeZone, userId } from './values.ts';
+
+export const TYPES = [...INCIDENT_TYPES, ...RANCHER_TYPES];
+const incidentType = oneOf('incident type', TYPES);
+const severity = z.enum(SEVERITIES);
+const patterns = z.array(scalarText).min(1, 'must name at least one, or be left out');
+const people = z.int().min(1).max(5);
+
+const slack = z.strictObject({
+  channel: channelId.describe('Where alerts go, unless a route says otherwise.'),
+  listen: z
+    .boolean()
+    .default(true)
+    .describe('Set to false for a replica that takes no commands or clicks. Slack allows an app ten sockets.'),
+});
+
+const rancher = z.strictObject({
+  url: z
+    .url({ protocol: /^https?$/ })
+    // The config is recorded in the audit log, which is kept for ever.
+    .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), 'must hold no key. Put the keys in the environment')
+    .describe("The environment's API URL."),
+  accessKeyEnv: z.string().default('RANCHER_ACCESS_KEY').describe('The variable that holds its access key.'),
+  secretKeyEnv: z.string().default('RANCHER_SECRET_KEY').describe('The variable that holds its secret key.'),
+});
+
+const cluster = z.strictObject({
+  name: z
+    .string()
+    .regex(/^[^\s*]{1,200}$/, 'must be one word, with no *')
+    .describe('What messages, roles and routes call it.'),
+  context: z.string().optional().describe("A kubeconfig context. Default: the pod's own cluster, or the current one."),
+  kubeconfig: z.string().optional().describe('A kubeconfig path, in place of KUBECONFIG.'),
+  approvals: z
+    .strictObject({ low: people, medium: people, high: people })
+    .partial()
+    .optional()
+    .describe('Overrides `approvals` for this cluster.'),
+  rancher: rancher.optional().describe('Makes this a Rancher 1.x environment, which is only read.'),
+});
+
+const scan = z.strictObject({
+  schedule: cronSchedule.default('*/30 * * * * *').describe('When to scan, as cron with a seconds field, in UTC.'),
+  after: z
+    .partialRecord(z.enum(['default', ...TYPES]), duration)
+    .default({})
+    .describe('How long a state must last, by incident type. `default` sets all the others.'),
+  resolveAfter: duration.prefault('3m').describe('How long an incident must stay clear before it is resolved.'),
+});
+
+const ignore = z.strictObject({
+  namespaces: z.array(scalarText).default([]).describe('Namespaces whose incidents are never reported.'),
+  labels: z.record(z.string(), scalarText).default({}).describe('Objects with any one of these labels.'),
+  types: z.array(incidentType).default([]).describe('Incident types.'),
+});
+
+const route = z.strictObject({
+  clusters: patterns.optional().describe('Matches these clusters.'),
+  namespaces: patterns.optional().describe('Matches an incident that touches one of these namespaces.'),
+  types: z.array(incidentType).min(1).optional().describe('Matches these incident types.'),
+  severities: z.array(severity).min(1).optional().describe('Matches these severities, as diagnosed.'),
+  channel: channelId.optional().describe('Sends it here.'),
+  mention: groupId.optional().describe('Mentions this user group.'),
+  severity: severity.optional().describe('Reports it at this severity.'),
+});
+
+const role = z.strictObject({
+  name: z.string().min(1).describe('Recorded in the audit log with all that its members do.'),
+  users: z.array(userId).default([]).describe('Slack user ids.'),
+  groups: z.array(groupId).default([]).describe('Slack user group ids.'),
+  fixes: z
+    .array(oneOf('fix', ['*', ...FIX_IDS]))
+    .default([])
+    .describe('The fixes that they may request and approve, or `"*"`.'),
+  clusters: patterns.optional().describe('Narrows the role to these clusters.'),
+  namespaces: patterns.optional().describe('Narrows the role to fixes within these namespaces.'),
+  breakGlass: z.boolean().default(false).describe('Lets one of them approve their own request, with a reason.'),
+});
+
+const identity = z.strictObject({
+  user: z.string().min(1).describe('Their Kubernetes user name.'),
+  groups: z.array(z.string()).default([]).describe('Their Kubernetes groups.'),
+});
+
+const approvals = z.strictObject({
+  low: people.default(1).describe('For a low-risk fix.'),
+  medium: people.default(1).describe('For a medium-risk fix.'),
+  high: people.default(2).describe('For a high-risk fix.'),
+});
+
+const budgets = z.strictObject({
+  highRiskRuns: z.int().min(0).default(3).describe('High-risk runs allowed on a cluster in `highRiskWindow`.'),
+  highRiskWindow: duration.prefault('10m').describe('The window for `highRiskRuns`.'),
+  cordonShare: z.number().min(0).max(1).default(0.1).describe('The share of nodes (or one) cordoned per window.'),
+  cordonWindow: duration.prefault('1h').describe('The window for `cordonShare`.'),
+});
+
+const digest = z.strictObject({
+  at: z
+    .string()
+    .regex(/^([01]\d|2[0-3]):[0-5]\d$/, 'must be a time of day, such as "09:00"')
+    .default('09:00')
+    .describe('The time of day.'),
+  timezone: timeZone.default('UTC').describe('Its time zone.'),
+});
+
+export const httpSchema = z.strictObject({
+  host: z.string().default('127.0.0.1').describe('The address to listen on.'),
+  port: z.int().min(0).max(65535).default(8080).describe('The port.'),
+});
+
+function namedOnce(entries: readonly { name: string }[], context: z.RefinementCtx): void {
+  entries.forEach(({ name }, index) => {
+    if (entries.findIndex((entry) => entry.name === name) === index) return;
+    context.addIssue({ code: 'custom', path: [index, 'name'], message: `repeats "${name}". Give each its own name` });
+  });
+}
+
+export const configSchema = z.strictObject({
+  slack: slack.describe('The Slack side.'),
+  clusters: z
+    .array(cluster)
+    .superRefine(namedOnce)
+    .default([])
+    .describe("What to watch. Default: the pod's own cluster, or the current context."),
+  scan: scan.prefault({}).describe('When and how patiently to look.'),
+  ignore: ignore.prefault({}).describe('What never to report.'),
+  routes: z.array(route).default([]).describe('The first route that matches an incident decides where it goes.'),
+  digest: digest.prefault({}).describe('The daily digest of notices.'),
+  roles: z.array(role).superRefine(namedOnce).default([]).describe('Who may fix what. With none, no fix is offered.'),
+  identities: z
+    .record(userId, identity)
+    .default({})
+    .describe('By Slack user id. The cluster is asked whether a mapped person may do each step themselves.'),
+  approvals: approvals.prefault({}).describe('How many different people must agree, the requester among them.'),
+  budgets: budgets.prefault({}).describe('Limits on fixes, per cluster.'),
+  dryRun: z.boolean().default(false).describe('Runs every check of a fix, and writes nothing.'),
+  retention: duration.prefault('90d').describe('How long a closed incident is kept. The audit log is kept for ever.'),
+  http: httpSchema.optional().describe('Serves /healthz, /readyz and /metrics, and /slack/events in HTTP mode.'),
+});
+
+export type Config = z.output<typeof configSchema>;
+export type ClusterConfig = Config['clusters'][number];

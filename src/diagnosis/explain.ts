@@ -1,0 +1,77 @@
+import { isFinished, staysWithNode } from '../facts/pods.ts';
+import type { Evidence, Incident } from '../model/incident.ts';
+import { formatRef, type Ref } from '../model/ref.ts';
+import { lastWarning } from '../scanners/events.ts';
+import type { Finding, Problem } from '../scanners/fold.ts';
+import { groupBy } from '../scanners/order.ts';
+import { isStarting } from '../scanners/pods/states.ts';
+import type { Scan } from '../scanners/scan.ts';
+import type { Optional, Several, Story } from '../scanners/scanner.ts';
+import { lockOn } from '../scanners/volumes/obstacles.ts';
+import { names, says } from '../scanners/wording.ts';
+import { podOf } from './affected.ts';
+import { linksAbove } from './chain.ts';
+
+const MOST_ABSORBED_TOLD = 3;
+
+type Telling = Pick<Incident, 'title' | 'chain' | 'explanation' | 'evidence' | 'advice' | 'harm' | 'commands'>;
+
+export function storyOf(scan: Scan, [first, ...rest]: Several<Finding>): Story {
+  return first.scanner.explain(scan, [first.symptom, ...rest.map(({ symptom }) => symptom)]);
+}
+
+function paragraph(sentences: readonly Optional<string>[]): string {
+  return sentences.filter(Boolean).join(' ');
+}
+
+function evidenceOf(stories: readonly Story[]): Evidence[] {
+  const all = stories.flatMap(({ evidence = [] }) => evidence).filter((each) => typeof each === 'object');
+  return [...groupBy(all, ({ text }) => text).values()].map(([first]) => first);
+}
+
+function absorbedStories(scan: Scan, { absorbed, scanner }: Problem): Story[] {
+  // An outage has already said that its nodes are down.
+  const told = [scanner.type, 'node-down'];
+  const others = absorbed.filter((each) => !each.yields && !told.includes(each.scanner.type));
+  const groups = [...groupBy(others, (each) => `${each.scanner.type} ${formatRef(each.symptom.cause)}`).values()];
+  const risksData = ([{ scanner }]: Several<Finding>): number => Number(scanner.type === 'claim-deleting');
+  return groups
+    .sort((a, b) => risksData(b) - risksData(a))
+    .slice(0, MOST_ABSORBED_TOLD)
+    .map((findings) => storyOf(scan, findings));
+}
+
+/** What the pod that is hurt most was told, which is the error that its owner sees and searches for. */
+function complaintOf({ view }: Scan, ref: Ref | undefined): string | undefined {
+  const pod = ref && podOf(view, ref);
+  return pod && isStarting(pod) ? (lockOn(view, pod) ?? lastWarning(view, pod, /FailedAttachVolume/)) : undefined;
+}
+
+/** Adds to a root's own story what hangs from it. */
+export function tell(scan: Scan, problem: Problem, story: Story, affected: readonly Ref[]): Telling {
+  const absorbed = absorbedStories(scan, problem);
+  const own = paragraph(story.explanation);
+  const pods = affected.filter((ref) => {
+    const pod = podOf(scan.view, ref);
+    return pod && !isFinished(pod) && !staysWithNode(pod);
+  });
+  const unnamed = pods.slice(0, 4).some(({ name }) => !own.includes(name));
+  const titles = absorbed.map(({ title }) => title.replace(/^(The|No|More) /, (word) => word.toLowerCase()));
+  const error = evidenceOf(absorbed).find(({ label }) => /error/i.test(label))?.text;
+  const quoted = evidenceOf([story, ...absorbed]).some(({ label }) => /error|event/i.test(label));
+  return {
+    title: story.title,
+    chain: [...linksAbove(scan, problem), ...story.chain],
+    explanation: paragraph([
+      own,
+      unnamed && `It affects ${names(pods)}.`,
+      titles.length > 0 && `Also: ${titles.join('; ')}.`,
+      !evidenceOf([story]).some(({ text }) => text === error) && says('Of that, Kubernetes', error),
+      !quoted && says(`An event of ${names(pods.slice(0, 1))}`, complaintOf(scan, pods[0])),
+    ]),
+    evidence: evidenceOf([story, ...absorbed]),
+    advice: paragraph([...absorbed.map(({ precaution }) => precaution), ...story.advice]),
+    harm: story.harm,
+    commands: story.commands,
+  };
+}

@@ -1,0 +1,81 @@
+import { MINUTE } from '../model/duration.ts';
+import type { NodeRecord, Taint } from '../cluster/records/index.ts';
+import { conditionOf } from '../cluster/records/meta.ts';
+import { isFound, type View } from '../cluster/view.ts';
+
+export const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
+
+/** Nodes that went down within this time of each other went down together. */
+const TOGETHER = 30 * MINUTE;
+
+/** `True`, `False` or `Unknown`. A node that has never reported is `Unknown`. */
+export function readiness(node: NodeRecord): string {
+  return conditionOf(node, 'Ready')?.status ?? 'Unknown';
+}
+
+export function isReady(node: NodeRecord): boolean {
+  return readiness(node) === 'True';
+}
+
+/** Whether a node of this name is known to exist and be Ready. */
+export function isNodeReady(view: View, name: string): boolean {
+  const node = view.get('Node', name);
+  return isFound(node) && isReady(node);
+}
+
+/** When its readiness last changed. */
+export function readinessSince(node: NodeRecord): number | undefined {
+  const ready = conditionOf(node, 'Ready');
+  return ready ? ready.since : node.createdAt;
+}
+
+export function taintOf(node: NodeRecord, key: string): Taint | undefined {
+  return node.taints.find((taint) => taint.key === key);
+}
+
+export function isFenced(node: NodeRecord): boolean {
+  return taintOf(node, OUT_OF_SERVICE) !== undefined;
+}
+
+export function zoneOf({ labels }: NodeRecord): string | undefined {
+  return labels['topology.kubernetes.io/zone'] ?? labels['failure-domain.beta.kubernetes.io/zone'];
+}
+
+interface Timeline {
+  /** The nodes that are down, earliest first. */
+  readonly down: readonly NodeRecord[];
+  /** For each of them, the position just past the last one that went down soon enough after it. */
+  readonly ends: readonly number[];
+}
+
+/** In a large outage every node asks about the same listing. */
+const timelines = new WeakMap<readonly NodeRecord[], Timeline>();
+
+function timelineOf(nodes: readonly NodeRecord[]): Timeline {
+  const cached = timelines.get(nodes);
+  if (cached) return cached;
+  const entries = nodes
+    .filter((node) => !isReady(node))
+    .map((node) => ({ node, time: readinessSince(node) ?? 0 }))
+    .sort((a, b) => a.time - b.time || (a.node.name < b.node.name ? -1 : 1));
+  let end = 0;
+  const ends = entries.map(({ time }) => {
+    while ((entries[end]?.time ?? Number.POSITIVE_INFINITY) <= time + TOGETHER) end++;
+    return end;
+  });
+  const timeline = { down: entries.map(({ node }) => node), ends };
+  timelines.set(nodes, timeline);
+  return timeline;
+}
+
+/** The largest group among `nodes` that went down together and includes `member`; without one, the largest of all. */
+export function downTogether(nodes: readonly NodeRecord[], member?: NodeRecord): readonly NodeRecord[] {
+  const { down, ends } = timelineOf(nodes);
+  const position = member && down.findIndex(({ name }) => name === member.name);
+  let [first, last] = [0, 0];
+  ends.forEach((end, start) => {
+    const includes = position === undefined || (start <= position && position < end);
+    if (includes && end - start > last - first) [first, last] = [start, end];
+  });
+  return down.slice(first, last);
+}

@@ -1,0 +1,43 @@
+import { formatRef, type Ref } from '../model/ref.ts';
+import type { BudgetRecord, PodRecord } from '../cluster/records/index.ts';
+import { isFound, type Listing, type View } from '../cluster/view.ts';
+import { matchesLabels } from './scheduling.ts';
+
+/** What people deploy: a Deployment, not its ReplicaSet. Absent for a bare or static pod. */
+export function workloadOf(view: View, { owner, namespace, labels }: PodRecord): Ref | undefined {
+  if (!owner || owner.kind === 'Node') return undefined;
+  const direct = { kind: owner.kind, namespace, name: owner.name };
+  if (owner.kind !== 'ReplicaSet') return direct;
+  const replicaSet = view.get('ReplicaSet', owner.name, namespace);
+  if (isFound(replicaSet)) {
+    return replicaSet.owner ? { kind: replicaSet.owner.kind, namespace, name: replicaSet.owner.name } : direct;
+  }
+  // A Deployment names each ReplicaSet after itself and the hash that its pods carry.
+  const suffix = `-${labels['pod-template-hash']}`;
+  return owner.name.endsWith(suffix)
+    ? { kind: 'Deployment', namespace, name: owner.name.slice(0, -suffix.length) }
+    : direct;
+}
+
+/** The pods for which `workloadOf` gives this workload. */
+export function podsOfWorkload(view: View, workload: Ref): Listing<PodRecord> {
+  const key = formatRef(workload);
+  const belongs = (pod: PodRecord): boolean => {
+    const found = workloadOf(view, pod);
+    return found?.kind === workload.kind && found.name === workload.name;
+  };
+  const replicaSets = view.find('replicaSetsOfOwner', key);
+  if (replicaSets === 'unread') {
+    const pods = view.find('podsInNamespace', workload.namespace ?? '');
+    return pods === 'unread' ? pods : pods.filter(belongs);
+  }
+  const listings = [key, ...replicaSets.map(formatRef)].map((owner) => view.find('podsOfOwner', owner));
+  return listings.every((listing) => listing !== 'unread') ? listings.flat() : 'unread';
+}
+
+export function budgetsOf(view: View, pod: PodRecord): Listing<BudgetRecord> {
+  const budgets = view.find('budgetsInNamespace', pod.namespace ?? '');
+  return budgets === 'unread'
+    ? budgets
+    : budgets.filter(({ selector }) => selector && matchesLabels(selector, pod.labels));
+}

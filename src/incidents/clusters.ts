@@ -1,0 +1,134 @@
+import type { Diagnosis, HeldNode, Memory, Unread, Waiting } from '../model/diagnosis.ts';
+import { MINUTE, SECOND } from '../model/duration.ts';
+import type { Risk } from '../model/plan.ts';
+import type { ClusterRow } from '../store/alert-tables.ts';
+import type { Db, Tx } from '../store/store.ts';
+import { postBulletin } from './timeline.ts';
+
+/** An API server's restart is over in less, and nobody needs to hear of it. */
+const BLINK = 20 * SECOND;
+/** Kinds go stale one after another. Only a loss this much later is a new one. */
+const SAME_OUTAGE = 10 * MINUTE;
+/** Kinds come back one after another too. Those that are still unread after this long are not about to. */
+const RECOVERY = 2 * MINUTE;
+/** How late a scan may be before the cluster counts as unwatched. */
+export const SCAN_GRACE = 5 * MINUTE;
+const MOST_WAITING_KEPT = 2000;
+
+export interface FixPolicy {
+  readonly approvals: Readonly<Record<Risk, number>>;
+  readonly dryRun: boolean;
+}
+
+/** A cluster, as its last scan left it. */
+export interface ClusterState extends FixPolicy {
+  readonly name: string;
+  readonly scannedAt: number;
+  /** Its next scan is long overdue. */
+  readonly unwatched: boolean;
+  readonly blindSince?: number;
+  readonly unread: readonly Unread[];
+}
+
+export async function readClusters(db: Db, now: number): Promise<ClusterState[]> {
+  const rows = await db
+    .selectFrom('clusters')
+    .select(['name', 'scanned_at', 'next_scan_at', 'blind_since', 'unread', 'approvals', 'dry_run'])
+    .orderBy('name')
+    .execute();
+  return rows.map((row) => ({
+    name: row.name,
+    scannedAt: row.scanned_at,
+    unwatched: row.next_scan_at + SCAN_GRACE < now,
+    blindSince: row.blind_since ?? undefined,
+    unread: JSON.parse(row.unread) as Unread[],
+    approvals: JSON.parse(row.approvals) as FixPolicy['approvals'],
+    dryRun: row.dry_run === 1,
+  }));
+}
+
+export async function readMemory(db: Db, cluster: string): Promise<Memory> {
+  const row = await db.selectFrom('clusters').select('memory').where('name', '=', cluster).executeTakeFirst();
+  return row ? (JSON.parse(row.memory) as Memory) : { firstSeen: {}, outages: {} };
+}
+
+export async function readWaiting(db: Db): Promise<(Waiting & { cluster: string })[]> {
+  const rows = await db.selectFrom('clusters').select(['name', 'waiting']).execute();
+  return rows.flatMap((row) =>
+    (JSON.parse(row.waiting) as Waiting[]).map((entry) => ({ ...entry, cluster: row.name })),
+  );
+}
+
+export async function readHeldNodes(db: Db): Promise<(HeldNode & { cluster: string })[]> {
+  const rows = await db.selectFrom('clusters').select(['name', 'held_nodes']).execute();
+  return rows.flatMap((row) =>
+    (JSON.parse(row.held_nodes) as HeldNode[]).map((node) => ({ ...node, cluster: row.name })),
+  );
+}
+
+/** Notes a scan, and tells the channel once that the bot cannot see, and once that it can again. */
+export async function recordScan(
+  tx: Tx,
+  diagnosis: Diagnosis,
+  policy: FixPolicy,
+  untilNextScan: number,
+): Promise<void> {
+  const { cluster, unread, heldNodes } = diagnosis;
+  const before = await tx.db
+    .selectFrom('clusters')
+    .select(['blind_since', 'told', 'told_at', 'held_nodes'])
+    .where('name', '=', cluster)
+    .executeTakeFirst();
+  const blind_since = unread.length > 0 ? (before?.blind_since ?? tx.now) : null;
+  const sight: Sight = unread.length === 0 ? null : heldNodes ? 'partial' : 'blind';
+
+  const told = before?.told ?? null;
+  const verdict = judge({
+    told,
+    toldAgo: tx.now - (before?.told_at ?? 0),
+    sight,
+    blindFor: tx.now - (blind_since ?? tx.now),
+  });
+  if (verdict.say)
+    await postBulletin(tx, { kind: verdict.say, cluster, unread, total: sight === 'blind' }, { cluster });
+
+  const row = {
+    scanned_at: tx.now,
+    next_scan_at: tx.now + untilNextScan,
+    blind_since,
+    told: verdict.told,
+    told_at: verdict.say || verdict.told !== told ? tx.now : (before?.told_at ?? null),
+    approvals: JSON.stringify(policy.approvals),
+    dry_run: policy.dryRun ? 1 : 0,
+    unread: JSON.stringify(unread),
+    held_nodes: heldNodes ? JSON.stringify(heldNodes) : (before?.held_nodes ?? '[]'),
+    waiting: JSON.stringify(diagnosis.waiting.slice(0, MOST_WAITING_KEPT)),
+    memory: JSON.stringify(diagnosis.memory),
+  };
+  await tx.db
+    .insertInto('clusters')
+    .values({ name: cluster, ...row })
+    .onConflict((conflict) => conflict.column('name').doUpdateSet(row))
+    .execute();
+}
+
+type Sight = 'partial' | 'blind' | null;
+
+interface Observation {
+  readonly told: ClusterRow['told'];
+  readonly toldAgo: number;
+  readonly sight: Sight;
+  readonly blindFor: number;
+}
+
+function judge({ told, toldAgo, sight, blindFor }: Observation): {
+  told: ClusterRow['told'];
+  say?: 'blind' | 'sighted';
+} {
+  if (sight === null) return told === null ? { told } : { told: null, say: 'sighted' };
+  if (told === null) return blindFor >= BLINK ? { told: sight, say: 'blind' } : { told };
+  if (told === 'unwatched') return { told: sight, say: 'blind' };
+  if (sight === 'blind') return { told: sight, say: told === 'partial' && toldAgo > SAME_OUTAGE ? 'blind' : undefined };
+  if (told === 'blind') return { told: 'recovering' };
+  return told === 'recovering' && toldAgo >= RECOVERY ? { told: 'partial', say: 'sighted' } : { told };
+}

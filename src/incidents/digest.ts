@@ -1,0 +1,75 @@
+import { auditHead } from '../audit/log.ts';
+import { groupBy } from '../scanners/order.ts';
+import { FLEET } from '../store/outbox.ts';
+import type { Db, Tx } from '../store/store.ts';
+import { readHolds } from './holds.ts';
+import { postBulletin } from './timeline.ts';
+import { LIGHT_COLUMNS } from './rows.ts';
+import { activeSilences, covers } from './silences.ts';
+
+const MOST_NOTICES = 10;
+
+export interface DigestSettings {
+  /** `HH:MM`. */
+  readonly at: string;
+  readonly timezone: string;
+}
+
+/** Posts the day's digest once its time has passed, even if no process was running at that minute. */
+export async function digestIfDue(tx: Tx, settings: DigestSettings, defaultChannel: string): Promise<void> {
+  // Swedish writes dates as `2026-03-02 09:00:00`.
+  const [today = '', time = ''] = new Date(tx.now).toLocaleString('sv', { timeZone: settings.timezone }).split(' ');
+  const last = await readMark(tx.db, 'digest-day');
+  const due = time >= settings.at;
+  if (last === undefined) return setMark(tx, 'digest-day', due ? today : '');
+  if (!due || last >= today) return;
+  await setMark(tx, 'digest-day', today);
+  await postDigests(tx, defaultChannel);
+}
+
+async function postDigests(tx: Tx, defaultChannel: string): Promise<void> {
+  const silences = await activeSilences(tx.db, tx.now);
+  const rows = await tx.db
+    .selectFrom('incidents')
+    .select(LIGHT_COLUMNS)
+    .where('status', '=', 'open')
+    .where('severity', '=', 'notice')
+    .where('snoozed_by', 'is', null)
+    .orderBy('opened_at', 'desc')
+    .execute();
+  const byChannel = groupBy(
+    rows.filter((row) => !silences.some(({ scope }) => covers(scope, row))),
+    (row) => row.channel,
+  );
+  const holds = await readHolds(tx.db);
+  const head = await auditHead(tx.db);
+
+  const channels = new Set(byChannel.keys());
+  // A head that Slack has never seen is worth a digest by itself: it is what shows that the log was not cut short.
+  if (holds.length > 0 || head !== (await readMark(tx.db, 'digest-head'))) channels.add(defaultChannel);
+  if (head) await setMark(tx, 'digest-head', head);
+  for (const channel of channels) {
+    const all = byChannel.get(channel) ?? [];
+    const notices = all.slice(0, MOST_NOTICES).map(({ cluster, title }) => ({ cluster, title }));
+    const digest = {
+      channel,
+      notices,
+      total: all.length,
+      holds: channel === defaultChannel ? holds : [],
+      auditHead: head,
+    };
+    await postBulletin(tx, { kind: 'digest', ...digest }, { cluster: FLEET, channel });
+  }
+}
+
+async function readMark(db: Db, name: string): Promise<string | undefined> {
+  return (await db.selectFrom('marks').select('value').where('name', '=', name).executeTakeFirst())?.value;
+}
+
+async function setMark(tx: Tx, name: string, value: string): Promise<void> {
+  await tx.db
+    .insertInto('marks')
+    .values({ name, value })
+    .onConflict((conflict) => conflict.column('name').doUpdateSet({ value }))
+    .execute();
+}

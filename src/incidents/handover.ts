@@ -1,0 +1,34 @@
+import { type Pause, readPauses } from '../requests/pause.ts';
+import { liveRequests } from '../requests/read.ts';
+import type { Hold } from '../model/timeline.ts';
+import type { FixRequest } from '../model/request.ts';
+import type { Silence } from '../model/silence.ts';
+import type { Store } from '../store/store.ts';
+import { type ClusterState, readClusters } from './clusters.ts';
+import { readHolds } from './holds.ts';
+import { type Page, readPage } from './incidents.ts';
+import { activeSilences } from './silences.ts';
+
+/** All that someone coming on call needs to know. */
+export interface Handover {
+  readonly open: Page;
+  readonly requests: readonly FixRequest[];
+  readonly holds: readonly Hold[];
+  readonly silences: readonly Silence[];
+  readonly pauses: readonly Pause[];
+  readonly clusters: readonly ClusterState[];
+}
+
+export async function readHandover(store: Store, mostIncidents: number): Promise<Handover> {
+  const { db } = store;
+  const now = await store.now();
+  const [open, requests, holds, silences, pauses, clusters] = await Promise.all([
+    readPage(db, {}, 0, mostIncidents),
+    liveRequests(db),
+    readHolds(db),
+    activeSilences(db, now),
+    readPauses(db),
+    readClusters(db, now),
+  ]);
+  return { open, requests, holds, silences, pauses, clusters };
+}

@@ -1,0 +1,76 @@
+import { DAY } from '../model/duration.ts';
+import { LIVE_STATES } from '../model/request.ts';
+import { batches } from '../store/batches.ts';
+import { FLEET } from '../store/outbox.ts';
+import type { Tx } from '../store/store.ts';
+import { SCAN_GRACE } from './clusters.ts';
+import { close } from './lifecycle.ts';
+import { postBulletin } from './timeline.ts';
+import { applyTurns, openRows } from './reconcile.ts';
+
+const FORGET_CLUSTER_AFTER = 7 * DAY;
+/** Keeps one transaction short. The rest goes next time. */
+const MOST_PRUNED = 500;
+
+/** A replica that has died, or whose scans fail, cannot say so. Whoever holds the fleet's lease does. */
+export async function reportUnwatched(tx: Tx, ownClusters: readonly string[]): Promise<void> {
+  const late = await tx.db
+    .selectFrom('clusters')
+    .select(['name', 'scanned_at', 'told'])
+    .where('next_scan_at', '<', tx.now - SCAN_GRACE)
+    .execute();
+  for (const { name, scanned_at, told } of late) {
+    if (scanned_at < tx.now - FORGET_CLUSTER_AFTER && !ownClusters.includes(name)) await forget(tx, name);
+    else if (told !== 'unwatched') {
+      await tx.db
+        .updateTable('clusters')
+        .set({ told: 'unwatched', told_at: tx.now })
+        .where('name', '=', name)
+        .execute();
+      await postBulletin(tx, { kind: 'unwatched', cluster: name, since: scanned_at }, { cluster: FLEET });
+    }
+  }
+}
+
+async function forget(tx: Tx, cluster: string): Promise<void> {
+  for (const rows of batches(await openRows(tx.db, cluster))) {
+    await applyTurns(
+      tx,
+      rows.map((row) => close(row, { kind: 'abandoned' }, tx.now)),
+    );
+  }
+  await tx.db.updateTable('messages').set({ cluster: FLEET }).where('cluster', '=', cluster).execute();
+  await tx.db.deleteFrom('clusters').where('name', '=', cluster).execute();
+}
+
+/** Removes what closed more than `retention` ago. Requests and the audit log stay. */
+export async function prune(tx: Tx, retention: number): Promise<void> {
+  const before = tx.now - retention;
+  const live = tx.db.selectFrom('requests').select('incident_id').where('state', 'in', LIVE_STATES);
+  const old = await tx.db
+    .selectFrom('incidents')
+    .select('id')
+    .where('status', '!=', 'open')
+    .where('closed_at', '<', before)
+    .where('id', 'not in', live)
+    .limit(MOST_PRUNED)
+    .execute();
+  const ids = old.map(({ id }) => id);
+  if (ids.length > 0) {
+    await tx.db
+      .deleteFrom('messages')
+      .where((row) => row.or([row('subject', 'in', ids), row('incident_id', 'in', ids)]))
+      .execute();
+    await tx.db.deleteFrom('moments').where('incident_id', 'in', ids).execute();
+    await tx.db.deleteFrom('incidents').where('id', 'in', ids).execute();
+  }
+  const summaries = tx.db.selectFrom('incidents').select('summary_id').where('summary_id', 'is not', null);
+  await tx.db
+    .deleteFrom('messages')
+    .where('kind', 'in', ['moment', 'summary'])
+    .where('created_at', '<', before)
+    .where('subject', 'not in', summaries)
+    .execute();
+  await tx.db.deleteFrom('moments').where('incident_id', 'is', null).where('at', '<', before).execute();
+  await tx.db.deleteFrom('silences').where('ends_at', '<', before).execute();
+}

@@ -1,0 +1,158 @@
+import { createHash } from 'node:crypto';
+import { planDigest } from '../model/digest.ts';
+import { type Incident, namespacesOf } from '../model/incident.ts';
+import type { Exhibit } from '../model/timeline.ts';
+import type { Plan } from '../model/plan.ts';
+import { formatRef } from '../model/ref.ts';
+import type { Actor } from '../model/request.ts';
+import type { Tracked } from '../model/tracked.ts';
+import type { IncidentRow } from '../store/alert-tables.ts';
+import { batches } from '../store/batches.ts';
+import { refreshMessages } from '../store/outbox.ts';
+import type { Tx } from '../store/store.ts';
+import type { Placement } from './routes.ts';
+
+const MOST_AFFECTED_KEPT = 200;
+
+/** A row without its two large columns. */
+export type LightRow = Omit<IncidentRow, 'facts' | 'objects'>;
+
+export const LIGHT_COLUMNS = [
+  'id',
+  'cluster',
+  'type',
+  'cause',
+  'title',
+  'severity',
+  'status',
+  'channel',
+  'mention',
+  'opened_at',
+  'clear_since',
+  'closed_at',
+  'superseded_by',
+  'news',
+  'told_at',
+  'summary_id',
+  'reminded_at',
+  'acked_by',
+  'acked_at',
+  'snoozed_by',
+  'snoozed_until',
+  'noted_at',
+  'gist',
+  'fingerprint',
+  'topics',
+  'namespaces',
+  'basis',
+  'offered',
+] as const satisfies readonly (keyof LightRow)[];
+
+export const NOT_SNOOZED = { snoozed_by: null, snoozed_until: null } as const;
+export const NOT_ACKED = { acked_by: null, acked_at: null } as const;
+
+function hash(value: unknown): string {
+  return createHash('sha1').update(JSON.stringify(value)).digest('base64');
+}
+
+export function offerKey({ fix, subject }: Plan): string {
+  return `${fix} ${formatRef(subject)}`;
+}
+
+export function fingerprintOf(incident: Incident, placement: Placement): string {
+  // A patch holds the time at which it was planned, which is no change of facts.
+  const fixes = incident.fixes.map((plan) => [planDigest(incident.cluster, plan), plan.summary, plan.warnings]);
+  return hash([{ ...incident, fixes }, placement]);
+}
+
+export type FactColumns = Pick<
+  IncidentRow,
+  | 'id'
+  | 'cluster'
+  | 'type'
+  | 'cause'
+  | 'title'
+  | 'severity'
+  | 'channel'
+  | 'mention'
+  | 'gist'
+  | 'fingerprint'
+  | 'topics'
+  | 'namespaces'
+  | 'basis'
+  | 'offered'
+  | 'objects'
+  | 'facts'
+>;
+
+/** `stillOffered` are fixes that count as offered, whatever this incident says. */
+export function factColumns(incident: Incident, placement: Placement, stillOffered: string[] = []): FactColumns {
+  const { id, cluster, type, title } = incident;
+  const objects = [incident.cause, ...incident.affected].map(formatRef);
+  const offered = [...new Set([...stillOffered, ...incident.fixes.map(offerKey)])];
+  return {
+    id,
+    cluster,
+    type,
+    cause: formatRef(incident.cause),
+    title,
+    severity: placement.severity,
+    channel: placement.channel,
+    mention: placement.mention ?? null,
+    gist: hash([title, placement.severity, objects.toSorted(), offered]),
+    fingerprint: fingerprintOf(incident, placement),
+    topics: JSON.stringify(incident.topics),
+    namespaces: JSON.stringify(namespacesOf(incident)),
+    basis: JSON.stringify(incident.basis),
+    offered: JSON.stringify(offered),
+    objects: `\n${objects.join('\n').toLowerCase()}\n`,
+    facts: JSON.stringify(incident),
+  };
+}
+
+export function exhibitOf(incident: Incident, { severity }: Placement): Exhibit {
+  const { title, since, chain, explanation, evidence } = incident;
+  const affected = incident.affected.slice(0, MOST_AFFECTED_KEPT).map(formatRef);
+  if (incident.affected.length > affected.length)
+    affected.push(`and ${incident.affected.length - affected.length} more`);
+  const fixes = incident.fixes.map((plan) => `${plan.title} (${plan.risk} risk)`);
+  const withheld = incident.withheld.map(({ fix, reason }) => `${fix}: ${reason}`);
+  return { title, severity, since, chain, explanation, evidence, affected, fixes, withheld };
+}
+
+export function trackedOf(row: IncidentRow): Tracked {
+  return {
+    facts: JSON.parse(row.facts) as Incident,
+    severity: row.severity,
+    status: row.status,
+    mention: row.mention ?? undefined,
+    openedAt: row.opened_at,
+    clearSince: row.clear_since ?? undefined,
+    closedAt: row.closed_at ?? undefined,
+    supersededBy: row.superseded_by ?? undefined,
+    ack: row.acked_by ? { by: JSON.parse(row.acked_by) as Actor, at: row.acked_at ?? 0 } : undefined,
+    snooze: row.snoozed_by
+      ? { by: JSON.parse(row.snoozed_by) as Actor, until: row.snoozed_until ?? undefined }
+      : undefined,
+  };
+}
+
+export async function amendIncidents(
+  tx: Tx,
+  rows: readonly { id: string }[],
+  change: Partial<IncidentRow>,
+): Promise<void> {
+  for (const batch of batches(rows.map(({ id }) => id))) {
+    await tx.db.updateTable('incidents').set(change).where('id', 'in', batch).execute();
+  }
+}
+
+/** Brings these incidents' own messages, and the summaries that they stand in, up to date. */
+export async function redraw(tx: Tx, rows: readonly Pick<LightRow, 'id' | 'summary_id'>[]): Promise<void> {
+  await refreshMessages(
+    tx,
+    'incident',
+    rows.map(({ id }) => id),
+  );
+  await refreshMessages(tx, 'summary', [...new Set(rows.flatMap((row) => row.summary_id ?? []))]);
+}

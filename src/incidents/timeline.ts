@@ -1,0 +1,83 @@
+import type { Bulletin, Happening, Moment } from '../model/timeline.ts';
+import { batches } from '../store/batches.ts';
+import { orderedId } from '../store/ids.ts';
+import { addMessage, ORDINARY, URGENT } from '../store/outbox.ts';
+import type { Db, Tx } from '../store/store.ts';
+
+export interface Entry {
+  readonly incident: { readonly id: string; readonly cluster: string };
+  readonly happening: Happening;
+  /** Also says it in the incident's thread, if it has one. */
+  readonly tell: boolean;
+}
+
+export async function addToTimelines(tx: Tx, entries: readonly Entry[]): Promise<void> {
+  for (const batch of batches(entries)) {
+    const moments = batch.map((entry) => ({ ...entry, id: orderedId(tx.now) }));
+    const rows = moments.map(({ id, incident, happening }) => ({
+      id,
+      incident_id: incident.id,
+      cluster: incident.cluster,
+      at: tx.now,
+      data: JSON.stringify(happening),
+    }));
+    await tx.db.insertInto('moments').values(rows).execute();
+    const threads = await withThreads(
+      tx.db,
+      rows.map((row) => row.incident_id),
+    );
+    for (const { id, incident, happening, tell } of moments) {
+      if (!tell || !threads.has(incident.id)) continue;
+      const priority = happening.kind === 'raised' || happening.kind === 'reminded' ? URGENT : ORDINARY;
+      await addMessage(tx, {
+        kind: 'moment',
+        subject: id,
+        cluster: incident.cluster,
+        incidentId: incident.id,
+        priority,
+      });
+    }
+  }
+}
+
+/** Posts to `channel`, or to the default one. */
+export async function postBulletin(
+  tx: Tx,
+  bulletin: Bulletin,
+  to: { cluster: string; channel?: string },
+): Promise<void> {
+  const id = orderedId(tx.now);
+  const row = { id, incident_id: null, cluster: to.cluster, at: tx.now, data: JSON.stringify(bulletin) };
+  await tx.db.insertInto('moments').values(row).execute();
+  await addMessage(tx, {
+    kind: 'moment',
+    subject: id,
+    ...to,
+    priority: bulletin.kind === 'digest' ? ORDINARY : URGENT,
+  });
+}
+
+export async function readMoment(db: Db, id: string): Promise<Moment | undefined> {
+  const row = await db.selectFrom('moments').select(['at', 'data']).where('id', '=', id).executeTakeFirst();
+  return row && { at: row.at, data: JSON.parse(row.data) as Happening | Bulletin };
+}
+
+export async function readTimeline(db: Db, incidentId: string): Promise<Moment<Happening>[]> {
+  const rows = await db
+    .selectFrom('moments')
+    .select(['at', 'data'])
+    .where('incident_id', '=', incidentId)
+    .orderBy('id')
+    .execute();
+  return rows.map(({ at, data }) => ({ at, data: JSON.parse(data) as Happening }));
+}
+
+async function withThreads(db: Db, incidentIds: readonly string[]): Promise<Set<string>> {
+  const rows = await db
+    .selectFrom('messages')
+    .select('subject')
+    .where('kind', '=', 'incident')
+    .where('subject', 'in', incidentIds)
+    .execute();
+  return new Set(rows.map((row) => row.subject));
+}

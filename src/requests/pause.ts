@@ -1,0 +1,79 @@
+import { postBulletin } from '../incidents/timeline.ts';
+import { record } from '../audit/log.ts';
+import type { Actor } from '../model/request.ts';
+import { listed } from '../model/words.ts';
+import { FLEET } from '../store/outbox.ts';
+import type { Db } from '../store/store.ts';
+import { authorize, type Deps, type Refusal } from './authorize.ts';
+
+/** Each person's pause is kept apart, so that lifting one's own never lifts another's. */
+export interface Pause {
+  readonly by: Actor;
+  readonly why?: string;
+  readonly at: number;
+}
+
+interface Order {
+  readonly userId: string;
+  readonly why?: string;
+}
+
+/** `changed` is false when there was nothing to do. Fixes run only when `pauses` is empty. */
+export type PauseResult = { readonly ok: true; readonly changed: boolean; readonly pauses: readonly Pause[] } | Refusal;
+
+/** Oldest first. While there is any, no fix starts on any cluster. */
+export async function readPauses(db: Db): Promise<Pause[]> {
+  const rows = await db.selectFrom('pauses').selectAll().orderBy('paused_at').execute();
+  return rows.map((row) => ({ by: JSON.parse(row.actor), why: row.why ?? undefined, at: row.paused_at }));
+}
+
+/** Says who paused fixes and why, if anyone has. */
+export async function pausedRefusal(db: Db): Promise<Omit<Refusal, 'ok'> | undefined> {
+  const pauses = await readPauses(db);
+  if (pauses.length === 0) return undefined;
+  const who = listed(pauses.map(({ by, why }) => (why ? `${by.name} (${why})` : by.name)));
+  const ask = { users: pauses.map(({ by }) => by.id), groups: [] };
+  return { code: 'paused', reason: `Fixes are paused by ${who}. "/stuck resume" allows them again.`, ask };
+}
+
+export async function pause(deps: Deps, order: Order): Promise<PauseResult> {
+  const allowed = await authorize(deps, order.userId, { act: 'pause' });
+  if (!allowed.ok) return allowed;
+  const { actor } = allowed;
+  const why = order.why?.trim() || undefined;
+  return deps.store.transaction(async (tx) => {
+    const changed = !(await readPauses(tx.db)).some(({ by }) => by.id === actor.id);
+    if (changed) {
+      const row = { user_id: actor.id, actor: JSON.stringify(actor), why: why ?? null, paused_at: tx.now };
+      await tx.db.insertInto('pauses').values(row).execute();
+      await record(tx, { action: 'fixes.paused', actor, why });
+      await postBulletin(tx, { kind: 'paused', by: actor, why }, { cluster: FLEET });
+    }
+    return { ok: true, changed, pauses: await readPauses(tx.db) };
+  });
+}
+
+/** Anyone with a role lifts their own pause. Only a role as wide as every other lifts them all. */
+export async function resume(deps: Deps, { userId, why }: Order): Promise<PauseResult> {
+  const liftsAll = (await deps.gate.check(userId, { act: 'resume' })).allowed;
+  const before = await readPauses(deps.store.db);
+  const onlyOthers = before.length > 0 && before.every(({ by }) => by.id !== userId);
+  const allowed = await authorize(deps, userId, { act: liftsAll || onlyOthers ? 'resume' : 'pause' });
+  if (!allowed.ok) {
+    const users = [...new Set([...before.map(({ by }) => by.id), ...allowed.ask.users])];
+    return { ...allowed, ask: { ...allowed.ask, users } };
+  }
+  return deps.store.transaction(async (tx) => {
+    const lifted = (await readPauses(tx.db))
+      .map(({ by }) => by.id)
+      .filter((id) => liftsAll || onlyOthers || id === userId);
+    if (lifted.length === 0) return { ok: true, changed: false, pauses: await readPauses(tx.db) };
+    await tx.db.deleteFrom('pauses').where('user_id', 'in', lifted).execute();
+    const pauses = await readPauses(tx.db);
+    const outcome = (await pausedRefusal(tx.db))?.reason;
+    const event = { actor: allowed.actor, why: why?.trim() || undefined, outcome, details: { lifted } };
+    await record(tx, { action: pauses.length === 0 ? 'fixes.resumed' : 'pause.lifted', ...event });
+    if (pauses.length === 0) await postBulletin(tx, { kind: 'resumed', by: allowed.actor }, { cluster: FLEET });
+    return { ok: true, changed: true, pauses };
+  });
+}

@@ -1,0 +1,143 @@
+import type { Bulletin, Happening } from '../../model/timeline.ts';
+import { formatScope } from '../../model/silence.ts';
+import type { News } from '../../model/tracked.ts';
+import { count, listed } from '../../model/words.ts';
+import { actions, context, ICONS, type Message, message, section, sentence } from './blocks.ts';
+import { holdLines, unreadKinds } from './clusters.ts';
+import { pageButton } from './controls.ts';
+import { silenceLine } from './handover.ts';
+import { bold, clip, code, group, join, type Markup, md, name, someLines, time } from './markup.ts';
+
+const NEWS: Record<News, string> = {
+  opened: 'Open',
+  reopened: 'Back again',
+  escalated: 'Now worse',
+  rerouted: 'Open',
+  woke: 'Snooze over, and still open',
+};
+
+/** A reply in an incident's thread. */
+export function happeningMessage(happening: Happening): Message {
+  return {
+    ...sentence(happeningLine(happening)),
+    broadcast: happening.kind === 'raised' || happening.kind === 'reminded',
+  };
+}
+
+function happeningLine(happening: Happening): Markup {
+  switch (happening.kind) {
+    case 'opened':
+    case 'changed':
+      return bold(happening.exhibit.title);
+    case 'reopened':
+      return md`🔁 ${NEWS.reopened}: ${bold(happening.exhibit.title)}`;
+    case 'raised': {
+      const { news, severity, title, mention } = happening;
+      return join([md`${ICONS[severity]} ${NEWS[news]} (${severity}): ${bold(title)}`, mention && group(mention)], ' ');
+    }
+    case 'eased':
+      return md`${ICONS[happening.severity]} Now a ${happening.severity}: ${clip(happening.title, 250)}`;
+    case 'fix-offered':
+      return md`🔧 Now safe to offer: ${clip(listed(happening.titles), 600)}`;
+    case 'acknowledged':
+      return md`👀 ${name(happening.by)} has this.`;
+    case 'ack-lapsed':
+      return md`The acknowledgement by ${name(happening.by)} has lapsed. Nobody has this now.`;
+    case 'snoozed':
+      return md`💤 ${name(happening.by)} snoozed this until ${happening.until ? time(happening.until) : 'it changes'}.`;
+    case 'unsnoozed':
+      return md`${name(happening.by)} ended the snooze.`;
+    case 'reminded':
+      return join(
+        [
+          md`⏰ Reminder, as nobody has acknowledged this: ${bold(happening.title)}`,
+          happening.mention && group(happening.mention),
+        ],
+        ' ',
+      );
+    case 'resolved': {
+      const { fix, clearSince } = happening;
+      return md`✅ Resolved ${fix ? md`after ${code(fix.id)} by ${name(fix.by)}` : 'outside stuckbot'}. Clear since ${time(clearSince)}.`;
+    }
+    case 'superseded':
+      return md`↪️ This is now part of a deeper incident: ${bold(happening.title)}`;
+    case 'ignored':
+      return md`🔕 This still stands, but config or an annotation now ignores it.`;
+    case 'abandoned':
+      return md`❔ Closed without knowing: nothing has scanned this cluster for a week.`;
+  }
+}
+
+export function bulletinMessage(bulletin: Bulletin): Message {
+  switch (bulletin.kind) {
+    case 'blind': {
+      const { cluster, unread, total } = bulletin;
+      const what = total ? clip(cluster, 80) : md`part of ${clip(cluster, 80)}`;
+      const why = md`${unreadKinds(unread)} cannot be read: ${clip(unread[0]?.reason ?? '', 400)}`;
+      return sentence(
+        md`🙈 *stuckbot cannot see ${what}.*\n> ${why}\nNew trouble there may go unreported, and incidents that rest on it stay open.`,
+      );
+    }
+    case 'sighted': {
+      const rest = bulletin.unread.length > 0 && md` It still cannot read ${unreadKinds(bulletin.unread)}.`;
+      return sentence(md`👁️ *stuckbot can see ${clip(bulletin.cluster, 80)} again.*${rest}`);
+    }
+    case 'unwatched':
+      return sentence(
+        md`🙈 *stuckbot cannot see ${clip(bulletin.cluster, 80)}.* No replica has scanned it since ${time(bulletin.since)}.`,
+      );
+    case 'reminders':
+      return reminders(bulletin);
+    case 'digest':
+      return digest(bulletin);
+    case 'paused':
+      return sentence(
+        md`⏸️ ${name(bulletin.by)} *paused all fixes*${bulletin.why ? md`: ${clip(bulletin.why, 400)}` : '.'}\n\`/stuck resume\` allows them again.`,
+      );
+    case 'resumed':
+      return sentence(md`▶️ ${name(bulletin.by)} *resumed fixes.*`);
+    case 'silenced':
+      return sentence(silenceLine(bulletin.silence));
+    case 'unsilenced':
+      return sentence(md`🔔 ${name(bulletin.by)} lifted the silence on ${code(formatScope(bulletin.silence.scope))}.`);
+  }
+}
+
+function reminders({ cluster, titles, total, mentions }: Extract<Bulletin, { kind: 'reminders' }>): Message {
+  const heading = join(
+    [
+      md`⏰ *Reminder: nobody has acknowledged ${count(total, 'critical incident')} on ${clip(cluster, 80)}*`,
+      ...mentions.slice(0, 10).map(group),
+    ],
+    ' ',
+  );
+  return message(heading, [
+    section(join([heading, ...titles.map((title) => md`• ${clip(title, 250)}`)], '\n')),
+    actions(pageButton('See them', { cluster, severity: 'critical' }, 0)),
+  ]);
+}
+
+function digest({ channel, notices, total, holds, auditHead }: Extract<Bulletin, { kind: 'digest' }>): Message {
+  const heading = md`📋 *Daily digest: ${total ? count(total, 'notice') : 'no notices'}*`;
+  return message(heading, [
+    section(heading),
+    total > 0 &&
+      section(
+        someLines(
+          notices,
+          notices.length,
+          ({ cluster, title }) => md`${ICONS.notice} ${clip(title, 200)} · ${clip(cluster, 60)}`,
+        ),
+      ),
+    total > 0 &&
+      actions(
+        pageButton(
+          total > 1 ? `See all ${total.toLocaleString('en-US')}` : 'Open it',
+          { severity: 'notice', channel },
+          0,
+        ),
+      ),
+    holds.length > 0 && section(holdLines(holds)),
+    auditHead && context(`audit head ${auditHead}`),
+  ]);
+}

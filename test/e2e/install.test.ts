@@ -1,0 +1,156 @@
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { pathOf } from '../../src/cluster/live/paths.ts';
+import { type Cluster, startCluster } from '../../sandbox/cluster/cluster.ts';
+import { isReady } from '../../sandbox/cluster/pod-status.ts';
+import { barePod } from '../../sandbox/cluster/workloads.ts';
+import { addPool, inPool } from '../../sandbox/scenarios/scenario.ts';
+import { startSlack } from '../../sandbox/slack/start.ts';
+import { executorRig, offered, tap } from '../support/executor.ts';
+import { FIX_STATES, type FixState, type Stuck, setUpFixStates } from '../support/fix-states.ts';
+import { helm, noHelm } from '../support/helm.ts';
+import { testClient } from '../support/live.ts';
+import { ON_CALL_ROLE, requestFix, USERS } from '../support/on-call.ts';
+import { noControlPlane } from '../support/programs.ts';
+import { installation, runBot, stuckbot } from '../support/stuckbot.ts';
+
+const NAMESPACE = 'ops';
+
+describe.skipIf(noHelm || (await noControlPlane()))('the chart, installed', () => {
+  let cluster: Cluster;
+  let states: Map<FixState, Stuck>;
+
+  beforeAll(async () => {
+    cluster = await startCluster();
+    const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
+    await cluster.api.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: NAMESPACE, labels } });
+    states = await setUpFixStates(cluster);
+  });
+  afterAll(() => cluster?.stop());
+
+  async function may(name: string, resourceAttributes: object) {
+    const spec = { user: `system:serviceaccount:${NAMESPACE}:${name}`, resourceAttributes };
+    const review = { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', metadata: {}, spec };
+    return (await cluster.api.create<any>(review)).status.allowed;
+  }
+
+  /** Installs or upgrades a release, by default with no pods. Gives a kubeconfig with its ServiceAccount's token. */
+  async function install(name: string, values: any) {
+    await helm(
+      ['upgrade', '--install', name, 'deploy', '-n', NAMESPACE],
+      { replicas: 0, ...values },
+      cluster.kubeconfig,
+    );
+    // The authorizer reads from a cache.
+    await expect.poll(() => may(name, { verb: 'list', resource: 'nodes' })).toBe(true);
+    await expect.poll(() => may(name, { verb: 'create', resource: 'events' })).toBe(Boolean(values.config?.roles));
+    return cluster.kubeconfigFor(name, NAMESPACE);
+  }
+
+  const roleWith = (fix: string) => [{ ...ON_CALL_ROLE, fixes: [fix] }];
+  let readOnly: Promise<string>;
+
+  async function run(state: FixState, kubeconfig: string) {
+    const client = tap(await testClient(kubeconfig), state);
+    const rig = await executorRig(client);
+    await rig.start();
+    return { ...(await rig.run(await offered(client, state.fix, states.get(state)!.subject))), problems: rig.problems };
+  }
+
+  test.each(FIX_STATES)('as it comes, it may not $fix $name', async (state) => {
+    readOnly ??= install('stuckbot-reader', {});
+    expect(await run(state, await readOnly)).toMatchObject({
+      written: 0,
+      outcome: expect.stringMatching(/forbidden|cannot/),
+    });
+    expect(await states.get(state)!.isFixed()).toBe(false);
+  });
+
+  const [fence, ...others] = FIX_STATES as [FixState, ...FixState[]];
+
+  test.each(others)('with a role that has only $fix, it mends $name', async (state) => {
+    const kubeconfig = await install(`stuckbot-${state.fix}`, { config: { roles: roleWith(state.fix) } });
+    expect(await run(state, kubeconfig)).toMatchObject({ state: 'succeeded', problems: [] });
+    await expect.poll(states.get(state)!.isFixed).toBe(true);
+  });
+
+  test("the whole bot fences a node from Slack, with the chart's config and account", async () => {
+    const config = {
+      roles: roleWith(fence.fix),
+      identities: { [USERS.firstOnCall]: { user: 'first', groups: ['system:masters'] } },
+      scan: { after: { 'node-down': '1s' } },
+      http: { host: '127.0.0.1' },
+    };
+    const KUBECONFIG = await install('stuckbot', { config });
+    const { data } = await cluster.api.get<any>(`/api/v1/namespaces/${NAMESPACE}/configmaps/stuckbot`);
+    const slack = await startSlack({ ackWithin: 30_000 });
+    const setup = installation(data['stuckbot.yaml'].replace('port: 8080', 'port: 0'));
+    onTestFinished(() => slack.stop().then(setup.remove));
+    const env = { ...setup.env, ...slack.env, KUBECONFIG };
+    expect(await stuckbot(['doctor'], env)).toMatchObject({ code: 0 });
+    const bot = await runBot(env);
+    onTestFinished(() => bot.stop('SIGKILL').then(() => undefined));
+
+    const alert = await slack.waitForPost(/worker-2 is down/);
+    await requestFix(slack.as(USERS.firstOnCall), alert, 'fence-node', 'worker-2');
+    await slack.as(USERS.secondOnCall).click(await slack.waitForPost('Approval needed', alert.ts), 'approve');
+
+    await expect.poll(states.get(fence)!.isFixed).toBe(true);
+    expect(await (await fetch(`${bot.url}/metrics`)).text()).toContain('stuckbot_unread_kinds{cluster="sandbox"} 0');
+    const { spec } = await cluster.api.get<any>(pathOf('Deployment', { namespace: NAMESPACE, name: 'stuckbot' }));
+    const { startupProbe, livenessProbe, readinessProbe } = spec.template.spec.containers[0];
+    for (const { httpGet } of [startupProbe, livenessProbe, readinessProbe])
+      expect((await fetch(bot.url + httpGet.path)).status).toBe(200);
+  });
+
+  test('taking the roles away takes the writes away, and with all fixes it still sees no secrets', async () => {
+    await install('stuckbot-all', { config: { roles: [ON_CALL_ROLE] } });
+    for (const [verb, resource, subresource] of [
+      ['get', 'secrets'],
+      ['list', 'configmaps'],
+      ['get', 'pods', 'log'],
+      ['create', 'pods', 'exec'],
+    ])
+      expect(await may('stuckbot-all', { verb, resource, subresource, namespace: NAMESPACE })).toBe(false);
+    await install('stuckbot-all', {});
+    expect(await may('stuckbot-all', { verb: 'patch', resource: 'nodes' })).toBe(false);
+  });
+
+  /** The ready pods of a release that have this version. */
+  async function podsAt(tag: string) {
+    const pods = await cluster.api.list<any>(pathOf('Pod', { namespace: NAMESPACE }));
+    return pods.filter(
+      (pod) => pod.spec.containers[0].image.endsWith(`:${tag}`) && isReady(pod) && !pod.metadata.deletionTimestamp,
+    );
+  }
+  const nodesAt = async (tag: string) => (await podsAt(tag)).map(({ spec }) => String(spec.nodeName)).sort();
+
+  test('its pod is let into a restricted namespace, and an update moves it to another node with its volume', async () => {
+    await expect(cluster.api.create(barePod({ namespace: NAMESPACE, name: 'plain' }))).rejects.toThrow(/PodSecurity/);
+    await Promise.all([
+      addPool(cluster, 'bots', 2),
+      cluster.storage.addVolume({ namespace: NAMESPACE, claim: 'store' }),
+    ]);
+    for (const node of ['bots-1', 'bots-2']) {
+      await install('stuckbot-pods', {
+        replicas: 1,
+        image: { tag: node },
+        store: { sqlite: { existingClaim: 'store' } },
+        nodeSelector: { 'kubernetes.io/hostname': node },
+      });
+      await expect.poll(() => nodesAt(node), { interval: 250 }).toEqual([node]);
+    }
+  });
+
+  test('on PostgreSQL, its replicas are spread, and leave a dead node', async () => {
+    await addPool(cluster, 'spread', 2);
+    const values = { replicas: 2, image: { tag: 'spread' }, store: { type: 'postgres' }, leaveDeadNodeAfterSeconds: 1 };
+    await install('stuckbot-pods', { ...values, ...inPool('spread') });
+    await expect.poll(() => nodesAt('spread'), { interval: 250 }).toEqual(['spread-1', 'spread-2']);
+    const budget = pathOf('PodDisruptionBudget', { namespace: NAMESPACE, name: 'stuckbot-pods' });
+    await expect.poll(async () => (await cluster.api.get<any>(budget)).status.disruptionsAllowed).toBe(1);
+
+    await cluster.kubelets.powerOff('spread-1');
+
+    await expect.poll(() => nodesAt('spread'), { interval: 250 }).toEqual(['spread-2', 'spread-2']);
+  });
+});

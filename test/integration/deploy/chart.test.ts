@@ -1,0 +1,72 @@
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { parseConfig } from '../../../src/config/load.ts';
+import { writesFor } from '../../../src/cli/doctor/needs.ts';
+import { helm, noHelm, render } from '../../support/helm.ts';
+import { ON_CALL_ROLE, USERS } from '../../support/on-call.ts';
+
+const ofKind = (objects, ...kinds: string[]) => objects.filter(({ kind }) => kinds.includes(kind));
+const role = (more: object) => ({ ...ON_CALL_ROLE, ...more });
+
+describe.skipIf(noHelm)('the chart', () => {
+  test('passes lint', async () => {
+    expect((await helm(['lint', '--strict', 'deploy'], {})).stdout).toContain('0 chart(s) failed');
+  });
+
+  test('asks for the channel', async () => {
+    await expect(helm(['template', 'deploy', '--set', 'image.repository=x'])).rejects.toThrow(
+      /Set config.slack.channel/,
+    );
+  });
+
+  test.each([
+    [{ replicas: 2 }, /Several replicas cannot share SQLite/],
+    [{ image: { repository: '' } }, /Set image.repository/],
+    [{ config: { slack: { channel: '#incidents' } } }, /channel.*does not match/i],
+    [{ replicaCount: 2 }, /replicaCount/],
+    [{ config: { role: [] } }, /'?role'? .*not allowed/],
+    [{ config: { roles: [role({ fixes: ['fence'] })] } }, /fixes.*must be one of/],
+  ])('refuses %j', async (values, complaint) => {
+    await expect(render(values)).rejects.toMatchObject({ stderr: expect.stringMatching(complaint) });
+  });
+
+  const identities = { [USERS.firstOnCall]: { user: 'first' } };
+  test.each([
+    ['no roles', { identities }, 0],
+    ['a role with no fixes', { roles: [{ name: 'readers' }] }, 0],
+    ['a role on other clusters', { clusters: [{ name: 'prod' }], roles: [role({ clusters: ['pro', 'pro.'] })] }, 0],
+    [
+      'a role on clusters like this',
+      { clusters: [{ name: 'prod' }], roles: [role({ fixes: ['drain-node'], clusters: ['p*'] })] },
+      3,
+    ],
+    ['two roles', { roles: [role({ fixes: ['fence-node'] }), role({ name: 'b', fixes: ['retain-volume'] })] }, 3],
+    ['every fix, and identities', { roles: [ON_CALL_ROLE], identities }, 9],
+  ])('with %s, grants the writes that doctor asks for, and no others', async (_, given, total) => {
+    const objects = await render({ config: given });
+    const config = parseConfig(ofKind(objects, 'ConfigMap')[0].data['stuckbot.yaml'], 'the ConfigMap');
+    const writes = ofKind(objects, 'ClusterRole', 'Role')
+      .flatMap(({ rules }) => rules)
+      .filter(({ verbs }) => verbs.join() !== 'get,list,watch');
+
+    expect(writes).toHaveLength(total);
+    expect(new Set(writes.map((rule) => JSON.stringify(rule)))).toEqual(
+      new Set(writesFor(config, config.clusters[0]?.name ?? 'in-cluster').map(({ rule }) => JSON.stringify(rule))),
+    );
+  });
+
+  test('grants nothing on a cluster that it does not watch', async () => {
+    const objects = await render({ config: { clusters: [{ name: 'far', context: 'far' }], roles: [ON_CALL_ROLE] } });
+    expect(ofKind(objects, 'ClusterRole', 'Role')).toEqual([]);
+  });
+
+  test('hands the alert rules to the Prometheus Operator', async () => {
+    const objects = await render({ monitoring: { enabled: true, labels: { release: 'prometheus' } } });
+    const metadata = { namespace: 'ops', labels: { release: 'prometheus' } };
+    expect(ofKind(objects, 'PodMonitor', 'PrometheusRule')).toMatchObject([
+      { metadata, spec: { selector: ofKind(objects, 'Deployment')[0].spec.selector } },
+      { metadata, spec: parse(readFileSync('deploy/alerts.yaml', 'utf8')) },
+    ]);
+  });
+});

@@ -1,0 +1,166 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { nodeChanges } from '../../../src/requests/node-changes.ts';
+import { ALL_KINDS, kindInfo } from '../../../src/cluster/kinds.ts';
+import type { ApiClient } from '../../../src/cluster/live/client.ts';
+import { connect } from '../../../src/cluster/live/connect.ts';
+import { pathOf } from '../../../src/cluster/live/paths.ts';
+import type { Plan } from '../../../src/model/plan.ts';
+import { FIX_IDS, fixById } from '../../../src/remediations/index.ts';
+import { type Cluster, startCluster } from '../../../sandbox/cluster/cluster.ts';
+import { until } from '../../../sandbox/until.ts';
+import { addNamespace, controller, podsOf, untilRunning } from '../../../sandbox/cluster/workloads.ts';
+import { addPool, inPool } from '../../../sandbox/scenarios/scenario.ts';
+import { executorRig, offered, tap } from '../../support/executor.ts';
+import { FIX_STATES, type FixState, type Stuck, setUpFixStates } from '../../support/fix-states.ts';
+import { noControlPlane } from '../../support/programs.ts';
+
+test('every fix has a state to run in', () => {
+  expect(new Set(FIX_STATES.map(({ fix }) => fix))).toEqual(new Set(FIX_IDS));
+});
+
+describe.skipIf(await noControlPlane())('on a real cluster', () => {
+  let cluster: Cluster;
+  let states: Map<FixState, Stuck>;
+  const clients: ApiClient[] = [];
+
+  beforeAll(async () => {
+    cluster = await startCluster();
+    states = await setUpFixStates(cluster);
+  });
+  afterAll(() => {
+    for (const client of clients) client.close();
+    return cluster?.stop();
+  });
+
+  /** May read, leave Events, and write only what the fix says that it needs. */
+  async function clientFor({ fix, clockAhead }: FixState) {
+    const reads = ALL_KINDS.map(kindInfo).map(({ group, plural }) => ({
+      apiGroups: [group],
+      resources: [plural],
+      verbs: ['get', 'list', ...(plural === 'events' ? ['create'] : [])],
+    }));
+    const client = await connect({ kubeconfig: await cluster.limitedUser(fix, [...reads, ...fixById(fix)!.rules]) });
+    clients.push(client);
+    return tap(client, { clockAhead });
+  }
+
+  const writesOf = async ({ id }: { id: string }) =>
+    (await cluster.writes()).filter(({ userAgent }) => userAgent.includes(id));
+
+  const targetsOf = ({ steps }: Plan) =>
+    Promise.all(
+      steps.map(async ({ target }) => {
+        const { metadata, spec } = await cluster.api.get<any>(pathOf(target.kind, target));
+        return [spec, metadata.finalizers, metadata.deletionTimestamp, metadata.deletionGracePeriodSeconds];
+      }),
+    );
+
+  test.each(FIX_STATES)('a dry run of $fix changes nothing about $name', async (state) => {
+    const { subject, isFixed } = states.get(state)!;
+    const client = await clientFor(state);
+    const plan = await offered(client, state.fix, subject);
+    const before = await targetsOf(plan);
+    const rig = await executorRig(client);
+    await rig.start({ settings: { dryRun: true } });
+
+    const request = await rig.run(plan);
+
+    expect(request).toMatchObject({ state: 'rehearsed', written: 0, outcome: expect.stringContaining('dry run') });
+    await expect
+      .poll(async () => (await writesOf(request)).map(({ dryRun }) => dryRun))
+      .toEqual(plan.steps.map(() => true));
+    expect(await targetsOf(plan)).toEqual(before);
+    expect(await isFixed()).toBe(false);
+  });
+
+  async function mend(state: FixState) {
+    const { subject, isFixed } = states.get(state)!;
+    const client = await clientFor(state);
+    const plan = await offered(client, state.fix, subject);
+    const rig = await executorRig(client);
+    await rig.start();
+
+    const request = await rig.run(plan);
+
+    expect(request).toMatchObject({ state: 'succeeded', written: plan.steps.length, progress: { worked: true } });
+    await expect.poll(isFixed).toBe(true);
+    const real = (await writesOf(request)).filter(({ dryRun, resource }) => !dryRun && resource !== 'events');
+    expect(real.map(({ name }) => name)).toEqual(plan.steps.map(({ target }) => target.name));
+    const events = (await cluster.api.list<any>(pathOf('Event'))).filter(({ message }) =>
+      message?.includes(request.id),
+    );
+    expect(new Set(events.map((event) => event.involvedObject.uid))).toEqual(
+      new Set(plan.steps.map(({ target }) => target.uid)),
+    );
+    expect(rig.problems).toEqual([]);
+    return { rig, request };
+  }
+
+  const fence = FIX_STATES.find(({ fix }) => fix === 'fence-node')!;
+
+  test.each(FIX_STATES.filter((state) => state !== fence))('$fix mends $name', async (state) => {
+    await mend(state);
+  });
+
+  test('fence-node frees the pod of a host that lost power, and reports its replacement', async () => {
+    const { rig, request } = await mend(fence);
+    expect(request.outcome).toContain('Node worker-2 is fenced. Pod shop/postgres-0 is gone. 1 attachment is gone.');
+    expect(await nodeChanges(rig.store.db)).toMatchObject([
+      { name: 'worker-2', type: 'add-taint', requestId: request.id },
+    ]);
+    const replaced = expect.stringMatching(/postgres-0 is running on worker-[13]/);
+    await expect
+      .poll(async () => (await rig.read(request)).progress)
+      .toMatchObject({ settling: false, seen: expect.arrayContaining([replaced]) });
+  });
+
+  test('nothing is written for a node that came back before the approval', async () => {
+    const workload = { namespace: 'blip', name: 'db', claim: 'data', podSpec: inPool('blip') };
+    await addNamespace(cluster.api, 'blip');
+    await Promise.all([addPool(cluster, 'blip', 1), cluster.storage.addVolume(workload)]);
+    await cluster.api.create(controller('StatefulSet', workload));
+    await untilRunning(cluster.api, workload);
+    await cluster.kubelets.powerOff('blip-1');
+    const subject = { kind: 'Node', name: 'blip-1' };
+    const plan = await until('the offer', () => offered(cluster.client, 'fence-node', subject).catch(() => undefined));
+    const rig = await executorRig(cluster.client);
+    await rig.start();
+    const asked = await rig.ask(plan);
+
+    await cluster.kubelets.powerOn('blip-1');
+    const request = await rig.ended(await rig.agree(asked));
+
+    expect(request).toMatchObject({
+      state: 'refused',
+      outcome: expect.stringMatching(/blip-1 is Ready.*Nothing was changed/),
+    });
+    expect(await writesOf(request)).toEqual([]);
+  });
+
+  test('a disruption budget that says no is reported, and the other pods still move', async () => {
+    const { api } = cluster;
+    const [kept, moved] = ['kept', 'moved'].map((name) => ({ namespace: 'strict', name, podSpec: inPool('strict') }));
+    await Promise.all([addNamespace(api, 'strict'), addPool(cluster, 'strict', 1)]);
+    for (const workload of [kept, moved]) await api.create(controller('Deployment', workload));
+    const [[stays]] = await Promise.all([kept, moved].map((workload) => untilRunning(api, workload)));
+    const metadata = { namespace: 'strict', name: 'keep-one' };
+    const spec = { minAvailable: 1, selector: { matchLabels: { app: 'kept' } } };
+    await api.create({ apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata, spec });
+    await until(
+      'its status',
+      async () => (await api.get<any>(pathOf('PodDisruptionBudget', metadata))).status.currentHealthy,
+    );
+    await cluster.kubelets.addNode('strict-2', { labels: { pool: 'strict' } });
+    const rig = await executorRig(cluster.client);
+    await rig.start();
+
+    const request = await rig.run(await offered(cluster.client, 'drain-node', { kind: 'Node', name: 'strict-1' }));
+
+    expect(request).toMatchObject({ state: 'failed', written: 2, progress: { done: 2, total: 3 } });
+    expect(request.outcome).toMatch(/strict\/kept-\S+ was not evicted: The disruption budget keep-one needs 1 healthy/);
+    const left = await podsOf(api, kept);
+    expect(left.map(({ metadata }) => [metadata.uid, metadata.deletionTimestamp])).toEqual([
+      [stays.metadata.uid, undefined],
+    ]);
+  });
+});

@@ -1,0 +1,135 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { parse, stringify } from 'yaml';
+import { z } from 'zod';
+import { groupBy } from '../../../src/scanners/order.ts';
+import { LEAVE_EVENTS, type Need, READS, REVIEW_ACCESS } from '../../../src/cli/doctor/needs.ts';
+import { GAUGES } from '../../../src/bot/metrics.ts';
+import { VERSION } from '../../../src/model/version.ts';
+import { FIXES } from '../../../src/remediations/index.ts';
+import {
+  CONFIG_SCHEMA,
+  codes,
+  expectFile,
+  expectSections,
+  jsonSchemaOf,
+  NOTICE,
+  table,
+} from '../../support/generated.ts';
+
+const readYaml = (path: string) => parse(readFileSync(path, 'utf8'));
+const ALERTS = readYaml('deploy/alerts.yaml').groups.flatMap(({ rules }) => rules);
+
+/** One rule for each API group. */
+const merged = (needs: readonly Need[]) =>
+  [
+    ...groupBy(
+      needs.map(({ rule }) => rule),
+      ({ apiGroups }) => apiGroups.join(),
+    ).values(),
+  ].map((rules) => ({
+    ...rules[0],
+    resources: rules.flatMap(({ resources }) => resources),
+  }));
+
+const { '': everywhere, ...narrow } = Object.fromEntries(groupBy(READS, ({ namespace = '' }) => namespace));
+const RULES = {
+  read: merged(everywhere),
+  readIn: Object.fromEntries(Object.entries(narrow).map(([namespace, needs]) => [namespace, merged(needs)])),
+  anyFix: [LEAVE_EVENTS],
+  identities: [REVIEW_ACCESS],
+  fixes: Object.fromEntries(FIXES.map(({ id, rules }) => [id, rules])),
+};
+
+test("the chart's rules are those that the code needs", async () => {
+  await expectFile('deploy/rules.yaml', `# ${NOTICE}\n${stringify(RULES, { aliasDuplicateObjects: false })}`);
+  expect(JSON.stringify(RULES)).not.toMatch(/secrets|configmaps|\/log|\/exec|\/attach|\/proxy|\*/);
+});
+
+test("the chart's values are checked, the config among them", async () => {
+  const text = z.string();
+  const labels = z.record(text, text);
+  const anyKeys = z.record(text, z.unknown());
+  const keys = (shape: z.ZodRawShape) => z.strictObject(shape).partial();
+  const values = jsonSchemaOf(
+    keys({
+      global: anyKeys,
+      image: keys({
+        repository: text,
+        tag: text,
+        pullPolicy: z.enum(['Always', 'IfNotPresent', 'Never']),
+        pullSecrets: z.array(text),
+      }),
+      existingSecret: text.min(1),
+      replicas: z.int().min(0).max(100),
+      store: keys({
+        type: z.enum(['sqlite', 'postgres']),
+        sqlite: keys({ size: text, storageClass: text, existingClaim: text }),
+        postgres: keys({ existingSecret: text, key: text.min(1) }),
+      }),
+      rbac: keys({ create: z.boolean() }),
+      serviceAccount: keys({ create: z.boolean(), name: text, annotations: labels }),
+      monitoring: keys({ enabled: z.boolean(), labels }),
+      resources: anyKeys,
+      podSecurityContext: anyKeys,
+      leaveDeadNodeAfterSeconds: z.int().min(0).max(86_400),
+      extraEnv: z.array(anyKeys),
+      extraVolumes: z.array(anyKeys),
+      extraVolumeMounts: z.array(anyKeys),
+      podAnnotations: labels,
+      podLabels: labels,
+      priorityClassName: text,
+      nodeSelector: labels,
+      tolerations: z.array(anyKeys),
+      affinity: anyKeys,
+    }),
+  );
+  const { $schema: _, ...config } = structuredClone(CONFIG_SCHEMA);
+  // The template asks for the channel, in plainer words.
+  delete config.properties.slack.required;
+  const schema = { $comment: NOTICE, ...values, properties: { ...values.properties, config } };
+  await expectFile('deploy/values.schema.json', `${JSON.stringify(schema, null, 2)}\n`);
+});
+
+test("the chart has the package's version", () => {
+  expect(readYaml('deploy/Chart.yaml')).toMatchObject({ version: VERSION, appVersion: VERSION });
+});
+
+test('the alerts use only metrics that the bot has', () => {
+  const used = ALERTS.map(({ expr }) => /stuckbot_\w+/.exec(expr)?.[0]);
+  expect(Object.keys(GAUGES)).toEqual(expect.arrayContaining(used));
+});
+
+test('the page on deploying lists the rules, the alerts and the metrics', async () => {
+  const row = ({ apiGroups, resources, verbs }) => [
+    apiGroups.join() ? codes(apiGroups) : 'core',
+    codes(resources),
+    verbs.join(', '),
+  ];
+  const writes = groupBy(
+    FIXES.flatMap(({ id, rules }) => rules.map((rule) => ({ id, rule }))),
+    ({ rule }) => JSON.stringify(rule),
+  );
+  await expectSections('docs/deploying.md', {
+    'generated rbac': table(
+      ['API group', 'Resources', 'Verbs', 'Granted'],
+      [
+        ...RULES.read.map((rule) => [...row(rule), 'always']),
+        ...Object.entries(RULES.readIn).flatMap(([where, rules]) =>
+          rules.map((rule) => [...row(rule), `always, only in \`${where}\``]),
+        ),
+        ...[...writes.values()].map((uses) => [...row(uses[0].rule), `with ${codes(uses.map(({ id }) => id))}`]),
+        [...row(LEAVE_EVENTS), 'with any fix, to note it on the object'],
+        [...row(REVIEW_ACCESS), 'with any fix, if the config has `identities`'],
+      ],
+    ),
+    'generated alerts': table(
+      ['Alert', 'Severity', 'Fires when', 'For'],
+      ALERTS.map(({ alert, labels, expr, for: time = '' }) => [alert, labels.severity, `\`${expr}\``, time]),
+    ),
+    'generated metrics': table(
+      ['Gauge', 'Labels', 'Meaning'],
+      Object.entries(GAUGES).map(([name, [help, ...labels]]) => [`\`${name}\``, labels.join(', '), help]),
+    ),
+  });
+});

@@ -1,0 +1,73 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { CONFIG_SCHEMA, codes, expectFile, expectSections, NOTICE, table } from '../../support/generated.ts';
+import { sourceText } from '../../support/source.ts';
+
+const LINKED: Record<string, string> = { 'node-down': 'incident type', 'fence-node': 'fix id' };
+const PATTERNS: [RegExp, string][] = [
+  [/^\^\[CG]/, 'channel id'],
+  [/^\^\[UW]/, 'user id'],
+  [/^\^S/, 'user group id'],
+  [/wdhms/, 'duration'],
+];
+const WORDS = { string: 'text', integer: 'whole number', number: 'number', boolean: '`true` or `false`' };
+
+function typeOf(schema): string {
+  if (schema.anyOf) return typeOf(schema.anyOf[0]);
+  if (schema.enum) return schema.enum.map((name) => LINKED[name]).find(Boolean) ?? codes(schema.enum);
+  if (schema.items) return `list: ${typeOf(schema.items)}`;
+  if (schema.properties) return `keys: ${codes(Object.keys(schema.properties))}`;
+  if (schema.propertyNames) return `map: ${typeOf(schema.propertyNames)} to ${typeOf(schema.additionalProperties)}`;
+  return PATTERNS.find(([pattern]) => pattern.test(schema.pattern))?.[1] ?? WORDS[[schema.type].flat()[0]];
+}
+
+function rowsOf({ properties, required = [] }, prefix = ''): string[][] {
+  return Object.entries<any>(properties).flatMap(([key, schema]) => {
+    if (!schema.description) return [];
+    const inner = schema.properties ? rowsOf(schema, `${key}.`) : [];
+    const given = ['string', 'number', 'boolean'].includes(typeof schema.default) ? `\`${schema.default}\`` : '';
+    const fallback = required.includes(key) ? 'required' : given;
+    return [[`\`${prefix}${key}\``, inner.length > 0 ? '' : typeOf(schema), fallback, schema.description], ...inner];
+  });
+}
+
+test('the JSON Schema for editors is current', async () => {
+  const schema = { $comment: NOTICE, title: 'stuckbot.yaml', ...CONFIG_SCHEMA };
+  await expectFile('stuckbot.schema.json', `${JSON.stringify(schema, null, 2)}\n`);
+});
+
+test('the reference has every key', async () => {
+  const head = ['Key', 'Value', 'Default', 'Meaning'];
+  const plain = {};
+  const sections = Object.entries<any>(CONFIG_SCHEMA.properties).flatMap(([key, schema]) => {
+    const entry = schema.items ?? (schema.propertyNames ? schema.additionalProperties : schema);
+    if (!entry.properties) plain[key] = schema;
+    if (!entry.properties) return [];
+    expect(Object.values<any>(entry.properties).filter(({ description }) => !description)).toEqual([]);
+    return `### \`${key}\`\n\n${schema.description}${schema.items ? ' A list.' : ''}\n\n${table(head, rowsOf(entry))}`;
+  });
+  const { ignore, roles } = CONFIG_SCHEMA.properties;
+  await expectSections('docs/configuration.md', {
+    'generated keys': [
+      ...sections,
+      `### At the top level\n\n${table(head, rowsOf({ properties: plain }))}`,
+      `### Incident types\n\n${codes(ignore.properties.types.items.enum)}`,
+      `### Fix ids\n\n${codes(roles.items.properties.fixes.items.enum.slice(1))}`,
+    ].join('\n\n'),
+  });
+});
+
+test('the reference has every environment variable that the code names, and no other', () => {
+  const source = sourceText();
+  const page = readFileSync('docs/configuration.md', 'utf8').split('## Environment')[1]!;
+  const documented = [...page.matchAll(/`([A-Z][A-Z\d_]+)`/g)].map(([, name]) => name!.replace(/_FILE$/, ''));
+  const read = [
+    ...source.matchAll(/\benv\.([A-Z][A-Z\d_]+)|'((?:STUCKBOT|SLACK|RANCHER)_[A-Z\d_]+)'|\b(STUCKBOT_[A-Z\d_]+):/g),
+  ]
+    .map(([, direct, quoted, unpacked]) => (direct ?? quoted ?? unpacked)!.replace(/_FILE$/, ''))
+    .filter((name) => !['PATH', 'HOME', 'TERM', 'KUBERNETES_SERVICE_HOST'].includes(name));
+
+  expect(read.filter((name) => !documented.includes(name))).toEqual([]);
+  // Node itself reads those that start with NODE_.
+  expect(documented.filter((name) => !source.includes(name) && !name.startsWith('NODE_'))).toEqual([]);
+});

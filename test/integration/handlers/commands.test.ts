@@ -1,0 +1,118 @@
+import { describe, expect, test } from 'vitest';
+import { parseSilence } from '../../../handlers/commands/silence-terms.ts';
+import { node, pod } from '../../support/objects.ts';
+import { deadWithDisk, healthy, isTold, onCall, plainText, USERS } from '../../support/on-call.ts';
+
+const critical = [healthy(), deadWithDisk('worker-2.example.com')];
+
+test('an empty answer says when the last scan was', async () => {
+  const { first } = await onCall(healthy());
+  for (const line of ['/stuck', '/stuck nodes', '/stuck pvc prod']) {
+    expect(plainText(await first.ask(line))).toMatch(/✅.*stuck.*prod · last scan 2026-03-02 12:00 UTC/s);
+  }
+  expect(JSON.stringify(first.ephemerals)).toContain('<!date^');
+});
+
+test('forgives how people type', async () => {
+  const { first } = await onCall(critical);
+  const lines = [
+    'nodes',
+    'NODE',
+    ' Nodes  Prod ',
+    '`nodes`',
+    'why worker-2.example.com',
+    'why “Worker-2.example.com”',
+    'why `shop/db-worker-2.example.com`',
+    'why is pod db-worker-2.example.com stuck?',
+    'why pvc/data-worker-2.example.com',
+    'why Pod/shop/db-worker-2.example.com',
+    'why db-worker-2.example.com -n shop',
+    'why <http://worker-2.example.com|worker-2.example.com>',
+  ];
+  for (const line of lines)
+    expect(plainText(await first.ask(`/stuck ${line}`)), line).toContain('worker-2.example.com is down');
+  for (const line of ['volumes', 'pv', 'PVC'])
+    expect(plainText(await first.ask(`/stuck ${line}`))).toContain('Volumes: shop/data-worker-2.example.com');
+  expect(plainText(await first.ask('/stuck ns'))).toContain('No namespaces are stuck');
+});
+
+test('a typo gets a suggestion', async () => {
+  const { first } = await onCall(critical);
+  const says = async (line: string) => plainText(await first.ask(line));
+  expect(await says('/stuck ndoes prod')).toContain('Did you mean /stuck nodes prod?');
+  expect(await says('/stuck nodes prdo')).toContain('Did you mean prod?');
+  expect(await says('/stuck why wroker-2.example.com')).toContain('Did you mean /stuck why worker-2.example.com?');
+  expect(await says('/stuck why %')).toContain('No open incident involves %');
+  expect(await says('/stuck help')).toContain('/stuck silence <what> <duration> <reason>');
+});
+
+test('why says when something waits but is not yet overdue', async () => {
+  const { first } = await onCall([healthy(), node('worker-3', { silent: '2m' }), pod('web-0', { node: 'worker-3' })]);
+  expect(plainText(await first.ask('/stuck why web-0'))).toMatch(
+    /not yet overdue.*worker-3.*until 2026-03-02 12:03 UTC, it becomes an incident/s,
+  );
+});
+
+test('a long answer is paged in place', async () => {
+  const held = Array.from({ length: 12 }, (_, index) =>
+    pod(`old-${index}`, { node: 'spare-0', deleted: '1d', finalizers: ['example.com/hold'] }),
+  );
+  const { first } = await onCall([healthy(), held]);
+  await first.click(await first.ask('/stuck pods'), 'page:1');
+  await expect.poll(() => first.ephemerals.map(plainText)).toEqual([expect.stringContaining('Page 2 of 3')]);
+});
+
+test('the audit log needs a role, and can be searched and paged', async () => {
+  const { slack, first, nobody } = await onCall(critical);
+  expect(plainText(await nobody.ask('/stuck audit'))).toContain('no role');
+  for (let click = 0; click < 9; click++)
+    await isTold(nobody, () => nobody.click(slack.messages()[0]!, 'fix:fence-node'));
+  const page = await first.ask('/stuck audit node/worker-2.example.com');
+  expect(plainText(page).match(/permission.denied/g)).toHaveLength(8);
+  await first.click(page, 'audit-page');
+  await expect.poll(() => plainText(first.ephemerals.at(-1)!).match(/permission.denied/g)).toHaveLength(1);
+});
+
+test('a pause stops fixes until it is lifted, and the channel hears of both', async () => {
+  const { slack, first, second } = await onCall(critical);
+  await first.ask('/stuck pause storage upgrade');
+  expect(await isTold(second, () => second.click(slack.messages()[0]!, 'fix:fence-node'))).toContain(
+    'paused by First on-call (storage upgrade)',
+  );
+  expect(plainText(await second.ask('/stuck'))).toContain('Fixes are paused');
+  await second.ask('/stuck resume');
+  await slack.waitForPost('First on-call paused all fixes');
+  await slack.waitForPost('Second on-call resumed fixes');
+});
+
+test('a guest is shown nothing', async () => {
+  const { slack } = await onCall(critical);
+  const guest = slack.as(USERS.guest);
+  for (const seen of [await guest.ask('/stuck nodes'), await guest.openHome()]) {
+    expect(plainText(seen)).toContain('Guests');
+    expect(plainText(seen)).not.toContain('worker-2');
+  }
+});
+
+describe('what to silence', () => {
+  const parse = (line: string) => parseSilence(line.split(' '), { clusters: ['Prod'], types: ['node-down'] });
+
+  test.each([
+    ['worker-2 2h disk', { name: 'worker-2' }],
+    ['node worker-2 for 120min disk', { kind: 'node', name: 'worker-2' }],
+    ['nodes prod 2 hours disk', { type: 'nodes', cluster: 'Prod' }],
+    ['node-down on cluster prod 2h disk', { type: 'node-down', cluster: 'Prod' }],
+    ['namespace/shop 2h disk', { namespace: 'shop' }],
+    ['pvc/shop/data-* 2h disk', { kind: 'persistentvolumeclaim', name: 'shop/data-*' }],
+    ['all 2h disk', {}],
+  ])('%s', (line, scope) => expect(parse(line)).toEqual({ scope, duration: 7_200_000, reason: 'disk' }));
+
+  test.each([
+    ['worker-2', 'how long'],
+    ['2h disk', 'what to silence'],
+    ['worker-2 2h', 'reason'],
+    ['worker-2 90d disk', 'at most 30 days'],
+    ['worker-2 worker-3 2h disk', 'one of each'],
+    ['type:node-donw 2h disk', 'Did you mean "node-down"'],
+  ])('%s is refused', (line, problem) => expect(parse(line)).toContain(problem));
+});

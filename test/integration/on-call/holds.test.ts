@@ -1,0 +1,100 @@
+import { describe, expect, test } from 'vitest';
+import { recordNodeChange } from '../../../src/requests/node-changes.ts';
+import { node, pod } from '../../support/objects.ts';
+import {
+  critical,
+  deadAndEmpty,
+  healthy,
+  heldPod,
+  ON_CALL_ROLE,
+  onCall,
+  plainText,
+  USERS,
+  warning,
+  well,
+} from '../../support/on-call.ts';
+
+describe('snoozing', () => {
+  test('for an hour holds back the reminder, and ends with a word in the channel', async () => {
+    const { slack, channel, first, pass } = await onCall(critical);
+    await first.choose(slack.messages()[0]!, 'snooze', 'Snooze for an hour');
+    await slack.waitForPost('snoozed this');
+    await pass('59m');
+    expect(channel()).toEqual([expect.stringContaining('snoozed until')]);
+    await pass('2m');
+    expect(channel()[1]).toContain('Snooze over');
+  });
+
+  test('until it changes outlasts hours, but not a change', async () => {
+    const { slack, channel, first, becomes, pass } = await onCall(warning);
+    await first.choose(slack.messages()[0]!, 'snooze', 'Snooze until it changes');
+    await slack.waitForPost('snoozed this');
+    await pass('5h');
+    expect(channel()).toHaveLength(1);
+    await becomes([...warning, pod('web-0', { node: 'worker-2' })]);
+    expect(channel()[1]).toContain('Snooze over');
+  });
+});
+
+describe('silences', () => {
+  test('need a role, hold back what they cover, and announce it when they end', async () => {
+    const { slack, channel, first, nobody, becomes, pass } = await onCall(well);
+    expect(plainText(await nobody.ask('/stuck silence worker-2 1h reboot'))).toMatch(/no role.*Ask @on-call/s);
+    await first.ask('/stuck silence “Worker-2” 2 hours new disk');
+    await becomes([...critical, deadAndEmpty('worker-3')]);
+    expect(channel()).toEqual([expect.stringContaining('new disk'), expect.stringContaining('worker-3')]);
+    await pass('2h1m');
+    expect(channel()[2]).toContain('worker-2 is down');
+    expect(slack.posts()).toHaveLength(3);
+  });
+
+  test('are listed, lifted and audited', async () => {
+    const { slack, bot, first, second } = await onCall(well);
+    await first.ask('/stuck silence ns:shop type:pod-deleting 1d migration');
+    await second.click(await second.ask('/stuck silences'), 'unsilence');
+    await slack.waitForPost('Second on-call lifted the silence on ns:shop type:pod-deleting');
+    expect(plainText(await first.ask('/stuck silences'))).toBe('Nothing is silenced.');
+    const entries = await bot.store.db
+      .selectFrom('audit')
+      .select(['action', 'actor_id'])
+      .where('action', 'like', 'silence.%')
+      .execute();
+    expect(entries).toEqual([
+      { action: 'silence.added', actor_id: USERS.firstOnCall },
+      { action: 'silence.lifted', actor_id: USERS.secondOnCall },
+    ]);
+  });
+
+  test("of a namespace's own role cover that namespace, and never a node", async () => {
+    const { channel, first, becomes } = await onCall(well, { roles: [{ ...ON_CALL_ROLE, namespaces: ['shop'] }] });
+    expect(plainText(await first.ask('/stuck silence node worker-2 1h mine'))).toContain('🔒');
+    expect(plainText(await first.ask('/stuck silence shop 1h mine'))).toContain('ns:shop');
+    await becomes([...critical, heldPod('shop')]);
+    expect(channel().slice(1)).toEqual([expect.stringContaining('worker-2 is down')]);
+  });
+});
+
+test('a node that the bot fenced stays listed, and its return is told through a silence', async () => {
+  const { bot, channel, first, becomes, pass } = await onCall(well);
+  const step = {
+    verb: 'patch',
+    text: 'Fence it',
+    target: { kind: 'Node', name: 'worker-2', uid: 'uid-worker-2' },
+    change: { type: 'add-taint' },
+  };
+  await bot.store.transaction((tx) => recordNodeChange(tx, { id: 'r', cluster: 'prod' } as any, step as any));
+  await first.ask('/stuck silence worker-2 1d repair');
+  await becomes([healthy(), node('worker-2', { silent: '20m', fenced: '5m' }), node('by-hand', { cordoned: '1m' })]);
+  const handover = plainText(await first.ask('/stuck'));
+  expect(handover).toContain('worker-2 is fenced');
+  expect(handover).not.toContain('by-hand');
+
+  await becomes([healthy(), node('worker-2', { fenced: '5m', readyFor: '1s' })]);
+  expect(channel().at(-1)).toMatch(/worker-2.*out-of-service/s);
+  await becomes(well);
+  expect(plainText(await first.ask('/stuck'))).not.toContain('is fenced');
+
+  await pass('3m');
+  await becomes([healthy(), node('worker-2', { fenced: '1m', readyFor: '1s' })]);
+  expect(channel().at(-1)).toMatch(/Back again.*worker-2/);
+});

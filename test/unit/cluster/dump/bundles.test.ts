@@ -1,0 +1,167 @@
+import { once } from 'node:events';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { pack } from 'tar-stream';
+import { describe, expect, it } from 'vitest';
+import { readDump } from '../../../../src/cluster/dump/read-dump.ts';
+import {
+  bare,
+  type Files,
+  fileOf,
+  folderOf,
+  json,
+  list,
+  tarOf,
+  typedList,
+  yaml,
+  zipOf,
+} from '../../../support/dumps.ts';
+import { attachment, node, pod } from '../../../support/objects.ts';
+
+const worker = node('worker-1');
+const web = pod('web-0', { node: 'worker-1' });
+const log = `starting\n${json(list([node('from-a-log')]))}{"cut": `;
+const logged = `==== START logs for container app of pod shop/web-0 ====\n${log}==== END logs for container app of pod shop/web-0 ====\n`;
+const lists = [typedList('Node', [worker]), typedList('ReplicationController', null), typedList('Pod', [web])];
+
+const BUNDLES: Record<string, Files> = {
+  'cluster-info dump': {
+    'nodes.json': json(lists[0]),
+    'shop/pods.json': json(lists[2]),
+    'shop/events.json': json(typedList('Event', null)),
+    'shop/web-0/logs.txt': logged,
+  },
+  'cluster-info dump as one stream': { 'dump.txt': lists.map(json).join('') + logged },
+  'cluster-info dump as one stream of YAML': { 'dump.txt': `${lists.map(yaml).join('---\n')}${logged}` },
+  'must-gather': {
+    'must-gather/image/cluster-scoped-resources/core/nodes/worker-1.yaml': `---\n${yaml(worker)}`,
+    'must-gather/image/namespaces/shop/core/pods.yaml': yaml({ ...list([web]), kind: 'PodList' }),
+    'must-gather/image/namespaces/shop/core/secrets.yaml': 'apiVersion: v1\nitems:\n- data: {',
+    'must-gather/image/namespaces/shop/pods/web-0/web-0.yaml': yaml(web),
+    'must-gather/image/namespaces/shop/pods/web-0/app/app/logs/current.log': log,
+    'must-gather/timestamp': '2026-03-02 12:00:00',
+  },
+  Troubleshoot: {
+    'bundle/cluster-resources/nodes.json': json(lists[0]),
+    'bundle/cluster-resources/pods/shop.json': json(lists[2]),
+    'bundle/cluster-resources/groups.json': json([{ name: 'apps', versions: [] }]),
+    'bundle/version.yaml': 'apiVersion: troubleshoot.sh/v1beta2\nkind: SupportBundle\n',
+  },
+  'Troubleshoot with bare arrays': {
+    'bundle/cluster-resources/nodes.json': json([bare(worker)]),
+    'bundle/cluster-resources/pods/shop.json': json([bare(web)]),
+  },
+  'Rancher support bundle': {
+    'supportbundle_1/yamls/cluster/v1/nodes.yaml': yaml(list([{ ...worker, spec: { taints: 'null' } }])),
+    'supportbundle_1/yamls/cluster/metrics.k8s.io/v1beta1/nodes.yaml': yaml(
+      list([{ ...node('metrics'), apiVersion: 'metrics.k8s.io/v1beta1' }]),
+    ),
+    'supportbundle_1/yamls/namespaced/shop/v1/pods.yaml': yaml(list([web])),
+    'supportbundle_1/nodes/worker-1.zip': 'PK\x03\x04 never opened',
+  },
+};
+
+const PACKINGS: Record<string, (files: Files) => Promise<string>> = {
+  'a folder': async (files) => folderOf(files),
+  'a .tar.gz': async (files) => fileOf(gzipSync(await tarOf(files))),
+  'a .zip': async (files) => fileOf(await zipOf(files)),
+  'a .zip in a .tar': async (files) => fileOf(await tarOf({ 'ticket/attachment': await zipOf(files) })),
+};
+
+describe.each(Object.entries(BUNDLES))('%s', (_, files) => {
+  it.each(Object.entries(PACKINGS))('is read from %s, as far as its namespaces go', async (_, pack) => {
+    const { view, skipped, partlyRead } = await readDump(await pack(files));
+    expect(view?.list('Node')).toMatchObject([{ name: 'worker-1' }]);
+    expect(view?.list('Pod')).toMatchObject([{ name: 'web-0' }]);
+    expect(view?.get('Node', 'other')).toBe('absent');
+    expect(view?.get('Pod', 'other', 'shop')).toBe('absent');
+    expect(view?.get('Pod', 'other', 'billing')).toBe('unread');
+    expect(view?.list('PersistentVolume')).toBe('unread');
+    expect(partlyRead).toContainEqual({ kind: 'Pod', namespaces: ['shop'] });
+    expect(skipped).toEqual([]);
+  });
+});
+
+describe('folders', () => {
+  const nodes = json(list([worker]));
+
+  it('takes what a collector failed to list as unread, with its reason', async () => {
+    const { view } = await readDump(
+      folderOf({
+        'cluster-resources/nodes.json': nodes,
+        'cluster-resources/pvs.json': '[]',
+        'cluster-resources/pvs-errors.json': json(['persistentvolumes is forbidden']),
+        'cluster-resources/pods/shop.json': '[]',
+        'cluster-resources/pods/billing.json': '[]',
+        'cluster-resources/pods-errors.json': json({ billing: 'pods is forbidden' }),
+      }),
+    );
+    expect(view?.unread()).toContainEqual({ kind: 'PersistentVolume', reason: 'persistentvolumes is forbidden' });
+    expect([view?.get('Pod', 'a', 'shop'), view?.get('Pod', 'a', 'billing')]).toEqual(['absent', 'unread']);
+  });
+
+  it('does not take any folder for a namespace', async () => {
+    const { view } = await readDump(folderOf({ 'monday/pods.json': json(list([web])) }));
+    expect(view?.get('Pod', 'other', 'billing')).toBe('absent');
+  });
+
+  it('knows a kind whose capitals a collector has lost', async () => {
+    const { view } = await readDump(fileOf(yaml(list([{ ...attachment('pv', 'a'), kind: 'Volumeattachment' }]))));
+    expect(view?.list('VolumeAttachment')).toHaveLength(1);
+  });
+
+  it('passes over what lies beside the dump, and says so where a kind is lost', async () => {
+    const folder = folderOf({
+      'nodes.json': nodes,
+      'pods.json': 'NAME    READY   STATUS\nweb-0   1/1     Running\n',
+      'chart/web.yaml': 'apiVersion: apps/v1\nkind: Deployment\n{{- if .Values.web }}\n  a: b: c',
+      'screenshot.png': Buffer.from([0x89, 0x50, 0, 0]),
+    });
+    symlinkSync(folder, join(folder, 'loop'));
+    symlinkSync('nowhere', join(folder, 'dangling'));
+    const { view, skipped } = await readDump(folder);
+    expect(view?.list('Node')).toHaveLength(1);
+    expect(skipped).toEqual([{ file: join(folder, 'pods.json'), reason: expect.stringContaining('table output') }]);
+  });
+
+  it.each<[Files, RegExp]>([
+    [{ 'nodes.json': nodes, 'more.json': json(list([web])).slice(0, 90) }, /more\.json is cut off/],
+    [{ 'nodes.json': nodes, 'more.yaml': yaml(list([web])).slice(0, 90) }, /more\.yaml is cut off/],
+    [{ 'nodes.json': nodes, 'volumes.json': '{"type": "collection", "data": [' }, /volumes\.json is cut off/],
+    [{ 'dump.txt': nodes + logged.slice(0, 90) }, /dump\.txt is cut off.*log/],
+    [{ 'notes.md': 'it broke', 'get.txt': 'NAME   STATUS\na   Ready\n' }, /2 files.*get\.txt is kubectl's table/],
+    [{}, /has no nodes, pods, volumes/],
+  ])('refuses a damaged or useless folder: %#', async (files, message) => {
+    await expect(readDump(folderOf(files))).rejects.toThrow(message);
+  });
+});
+
+describe('archives', () => {
+  const files = { 'nodes.json': json(list([worker])), 'pods.json': json(list([web])) };
+
+  it('refuses one that is cut off or altered', async () => {
+    const [tar, zip, stored] = await Promise.all([tarOf(files), zipOf(files), zipOf(files, false)]);
+    const betweenFiles = tar.subarray(0, tar.indexOf('pods.json'));
+    const altered = Buffer.from(stored.toString('latin1').replace('worker-1', 'worker-9'), 'latin1');
+    const gzipped = gzipSync(tar);
+    const damaged = [gzipped.subarray(0, 300), gzipped.subarray(0, -4), tar.subarray(0, 700), betweenFiles];
+    for (const archive of [...damaged, zip.subarray(0, -30), altered]) {
+      await expect(readDump(fileOf(archive))).rejects.toThrow(/saved is cut off or damaged/);
+    }
+  });
+
+  it('refuses one that nests too deep', async () => {
+    let archive = await zipOf(files);
+    for (let depth = 0; depth < 8; depth++) archive = await zipOf({ 'inner.zip': archive });
+    await expect(readDump(fileOf(archive))).rejects.toThrow('limit of 8 nested archives');
+  });
+
+  it('refuses one that expands out of all proportion', async () => {
+    const spaces = gzipSync(Buffer.alloc(2 ** 24, ' '));
+    const tar = pack();
+    tar.entry({ name: 'pods.json', size: 2 ** 30 });
+    const bomb = Buffer.concat([gzipSync((await once(tar, 'data'))[0]), ...Array(64).fill(spaces)]);
+    await expect(readDump(fileOf(bomb))).rejects.toThrow('limit of 200 times its size');
+  });
+});

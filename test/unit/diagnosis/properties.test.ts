@@ -1,0 +1,85 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { ALL_KINDS, kindInfo } from '../../../src/cluster/kinds.ts';
+import { diagnose } from '../../../src/diagnosis/diagnose.ts';
+import { CLAIM_EXAMPLES } from '../scanners/claim-examples.ts';
+import { NODE_EXAMPLES } from '../scanners/node-examples.ts';
+import { POD_EXAMPLES } from '../scanners/pod-examples.ts';
+import { VOLUME_EXAMPLES } from '../scanners/volume-examples.ts';
+import { withBackground } from '../../support/diagnoses.ts';
+import { viewOf } from '../../support/objects.ts';
+
+const EXAMPLES = [...NODE_EXAMPLES, ...VOLUME_EXAMPLES, ...CLAIM_EXAMPLES, ...POD_EXAMPLES];
+const RUNS = { seed: 1, numRuns: 400 };
+
+/** The examples share their names, so a few laid over each other tangle into clusters that nobody thought of. */
+const clusters = fc
+  .array(fc.constantFrom(...EXAMPLES), { minLength: 1, maxLength: 6 })
+  .map((examples) => withBackground(examples.flatMap(({ objects }) => objects)));
+const someKinds = fc.subarray(ALL_KINDS, { minLength: 1, maxLength: 3 });
+
+/** With a memory, as the bot scans. */
+function scan(objects, unread = []) {
+  return diagnose(viewOf(objects, { unread }), { cluster: 'test', memory: { firstSeen: {}, outages: {} } });
+}
+
+test('the order of objects never changes an answer', () => {
+  const orders = clusters.chain((objects) =>
+    fc.tuple(fc.constant(objects), fc.shuffledSubarray(objects, { minLength: objects.length })),
+  );
+  fc.assert(
+    fc.property(orders, ([objects, shuffled]) => {
+      expect(scan(shuffled)).toEqual(scan(objects));
+    }),
+    RUNS,
+  );
+});
+
+test('an incident outlasts the loss of any kind that is not in its basis', () => {
+  fc.assert(
+    fc.property(clusters, someKinds, (objects, unread) => {
+      const { incidents, waiting } = scan(objects, unread);
+      const standing = [...incidents, ...waiting].flatMap(({ id, absorbed }) => [id, ...absorbed]);
+      const lost = scan(objects).incidents.filter(
+        ({ id, basis }) => !standing.includes(id) && !unread.some((kind) => basis.includes(kindInfo(kind).name)),
+      );
+      expect(lost.map(({ title }) => title)).toEqual([]);
+    }),
+    RUNS,
+  );
+});
+
+test('an unread kind never makes something gone, nor adds a fix that could do harm', () => {
+  const harmful = ({ incidents }) =>
+    incidents.flatMap(({ id, fixes }) =>
+      fixes.filter(({ fix }) => fix !== 'retain-volume').map(({ fix, subject }) => `${id} ${fix} ${subject.name}`),
+    );
+  fc.assert(
+    fc.property(clusters, someKinds, (objects, unread) => {
+      const [full, partial] = [scan(objects), scan(objects, unread)];
+      const sameIncident = (offer) => full.incidents.some(({ id }) => offer.startsWith(id));
+      expect(harmful(full)).toEqual(expect.arrayContaining(harmful(partial).filter(sameIncident)));
+      const names = objects.map(({ metadata }) => metadata.name);
+      for (const { title, explanation } of partial.incidents) {
+        const [, gone] =
+          /(\S+?)(?:, which no longer exists| does not exist| is gone)/.exec(`${title} ${explanation}`) ?? [];
+        expect(names).not.toContain(gone);
+      }
+    }),
+    RUNS,
+  );
+});
+
+test('no two incidents share an id or a Node, and each survives being stored', () => {
+  fc.assert(
+    fc.property(clusters, (objects) => {
+      const { incidents, waiting } = scan(objects);
+      const ids = [...incidents, ...waiting].map(({ id }) => id);
+      const nodes = incidents.filter(({ cause }) => cause.kind === 'Node').map(({ cause }) => cause.name);
+      expect(ids).toEqual([...new Set(ids)]);
+      expect(nodes).toEqual([...new Set(nodes)]);
+      expect(JSON.parse(JSON.stringify(incidents))).toEqual(incidents);
+    }),
+    RUNS,
+  );
+});

@@ -1,0 +1,102 @@
+import { describe, expect, test } from 'vitest';
+import { Gate } from '../../../src/permissions/authorizer.ts';
+import { FIRST, gateOf, NO_ROLE, planFor, role, SECOND } from '../../support/people.ts';
+
+const fix = (namespaces: string[] = [], cluster = 'prod') =>
+  ({ act: 'fix', cluster, plan: planFor('worker-2', { namespaces }) }) as const;
+const allows = async (roles, wish, user = FIRST) => (await gateOf(roles).check(user, wish)).allowed;
+
+describe('a role', () => {
+  test.each([
+    [{}, fix(), true],
+    [{ fixes: [] }, fix(), false],
+    [{ fixes: ['drain-*'] }, fix(), true],
+    [{ fixes: ['drain'] }, fix(), false],
+    [{ fixes: ['drain.node'] }, fix(), false],
+    [{ clusters: ['prod'] }, fix([], 'prod-eu'), false],
+    [{ clusters: ['prod*'] }, fix([], 'prod-eu'), true],
+    [{ clusters: ['prod*'] }, fix([], 'preprod'), false],
+    [{ clusters: [] }, fix(), false],
+    [{ namespaces: ['shop-*'] }, fix(['shop-a', 'shop-b']), true],
+    [{ namespaces: ['shop-*'] }, fix(['shop-a', 'billing']), false],
+    [{ namespaces: ['shop'] }, fix(), false],
+    [{ namespaces: ['*'] }, fix(), false],
+    [{}, { ...fix(), act: 'break-glass' }, false],
+    [{ breakGlass: true }, { ...fix(), act: 'break-glass' }, true],
+    [{ breakGlass: true, clusters: ['staging'] }, { ...fix(), act: 'break-glass' }, false],
+    [{ clusters: ['prod'] }, { act: 'silence', cluster: 'prod', namespaces: [] }, true],
+    [{ clusters: ['prod'] }, { act: 'silence', namespaces: [] }, false],
+    [{ clusters: ['*'] }, { act: 'silence', namespaces: [] }, true],
+    [{ namespaces: ['shop'] }, { act: 'silence', namespaces: ['shop'] }, true],
+    [{ namespaces: ['shop'] }, { act: 'silence', namespaces: ['shop*'] }, false],
+    [{ namespaces: ['shop'] }, { act: 'silence', cluster: 'prod', namespaces: [] }, false],
+    [{ fixes: [], namespaces: ['shop'] }, { act: 'pause' }, true],
+    [{ fixes: [], namespaces: ['shop'] }, { act: 'read-audit' }, true],
+  ])('%j: case %#', async (narrowing, wish, allowed) => {
+    expect(await allows([role(narrowing)], wish)).toBe(allowed);
+  });
+
+  test('does not add up with another', async () => {
+    const roles = [role({ namespaces: ['shop'] }), role({ name: 'billing', namespaces: ['billing'] })];
+    expect(await allows(roles, fix(['billing']))).toBe(true);
+    expect(await allows(roles, fix(['shop', 'billing']))).toBe(false);
+    expect(await allows([role(), role({ fixes: [], breakGlass: true })], { ...fix(), act: 'break-glass' })).toBe(false);
+  });
+
+  test.each([{ fixes: ['cordon-node'] }, { clusters: ['prod'] }, { namespaces: ['*'] }])(
+    'narrowed to %j cannot resume what a wider role may do',
+    async (narrowing) => {
+      const narrow = role({ name: 'team', users: [FIRST], ...narrowing });
+      const roles = [narrow, role({ users: [SECOND] })];
+      expect(await allows(roles, { act: 'resume' })).toBe(false);
+      expect(await allows(roles, { act: 'resume' }, SECOND)).toBe(true);
+      expect(await allows([narrow], { act: 'resume' })).toBe(true);
+    },
+  );
+});
+
+test('with no roles a member may look, and nothing else', async () => {
+  expect(await allows([], { act: 'view' })).toBe(true);
+  for (const act of ['pause', 'resume', 'read-audit']) expect(await allows([], { act })).toBe(false);
+  expect(await gateOf([]).check(FIRST, fix())).toMatchObject({
+    allowed: false,
+    reason: expect.stringMatching(/No role/),
+  });
+});
+
+test('a refusal says why, and names only those who could do it', async () => {
+  const gate = gateOf([role({ users: [FIRST], groups: ['S0SRE'] }), role({ name: 'shop', namespaces: ['shop'] })], {
+    S0SRE: [],
+  });
+  expect(await gate.check(NO_ROLE, fix())).toEqual({
+    allowed: false,
+    actor: { id: NO_ROLE, name: 'u0norole' },
+    reason: 'You have no role that lets you run drain-node cluster-wide on prod. It takes the role oncall.',
+    ask: { users: [FIRST], groups: ['S0SRE'] },
+  });
+});
+
+test.each(['U0GUEST', 'U0OUTSIDE', 'U0GONE'])('%s is refused even when a role names them', async (user) => {
+  expect(await allows([role({ users: [user] })], fix(), user)).toBe(false);
+  expect(await allows([role({ users: [user] })], { act: 'view' }, user)).toBe(false);
+});
+
+test('a user group grants its role, and one that cannot be read grants nothing', async () => {
+  const roles = [role({ users: [SECOND], groups: ['S0BROKEN'] }), role({ name: 'sre', users: [], groups: ['S0SRE'] })];
+  const gate = gateOf(roles, { S0SRE: [FIRST] });
+  expect(await gate.check(FIRST, fix())).toEqual({
+    allowed: true,
+    actor: { id: FIRST, name: 'first on-call', role: 'sre' },
+  });
+  expect(await gate.check(SECOND, fix())).toMatchObject({ allowed: true });
+  expect(await gate.check(NO_ROLE, fix())).toMatchObject({
+    allowed: false,
+    reason: expect.stringContaining('S0BROKEN'),
+  });
+});
+
+test('nobody is allowed while Slack cannot say who they are', async () => {
+  const down = () => Promise.reject(new Error('timeout'));
+  const verdict = await new Gate([role()], { person: down, members: down }).check(FIRST, fix());
+  expect(verdict).toMatchObject({ allowed: false, actor: { id: FIRST } });
+});

@@ -1,0 +1,41 @@
+import { describe, expect, test } from 'vitest';
+import { formatRef } from '../../../src/model/ref.ts';
+import { INCIDENT_TYPES } from '../../../src/scanners/index.ts';
+import { diagnosisOf, summary } from '../../support/diagnoses.ts';
+import { CLAIM_EXAMPLES } from './claim-examples.ts';
+import { NODE_EXAMPLES } from './node-examples.ts';
+import { POD_EXAMPLES } from './pod-examples.ts';
+import { TANGLE_EXAMPLES } from './tangle-examples.ts';
+import { VOLUME_EXAMPLES } from './volume-examples.ts';
+
+const TOPICS = {
+  nodes: NODE_EXAMPLES,
+  volumes: VOLUME_EXAMPLES,
+  claims: CLAIM_EXAMPLES,
+  'pods and namespaces': POD_EXAMPLES,
+  tangles: TANGLE_EXAMPLES,
+};
+
+describe.each(Object.entries(TOPICS))('%s', (_topic, examples) => {
+  test.each(examples)('$name', ({ objects, unread, incidents, says = [], affects = [] }) => {
+    const found = diagnosisOf(objects, { unread }).incidents;
+
+    expect(found.map(summary).sort()).toEqual(incidents);
+    const [worst] = found;
+    for (const words of says) expect(`${worst.title} ${worst.explanation} ${worst.advice}`).toContain(words);
+    for (const ref of affects) expect(worst.affected.map(formatRef)).toContain(ref);
+    for (const { title, explanation, advice, chain, commands, harm } of found) {
+      expect([title, explanation, advice, harm, ...commands, ...chain.map(({ text }) => text)].join('\n')).not.toMatch(
+        /undefined|NaN|\[object| {2}|\(\)/,
+      );
+      expect(advice).not.toMatch(/evicted-\d/);
+    }
+  });
+});
+
+test('every incident type has an example', () => {
+  const types = Object.values(TOPICS).flatMap((examples) =>
+    examples.flatMap(({ incidents }) => incidents.map((each) => each.split(' ')[0])),
+  );
+  expect(new Set(types)).toEqual(new Set(INCIDENT_TYPES));
+});

@@ -1,0 +1,63 @@
+import { expect, test } from 'vitest';
+import { diagnose } from '../../../src/diagnosis/diagnose.ts';
+import { plainText } from '../../../sandbox/slack/blocks/plain-text.ts';
+import { incidentMessage } from '../../../src/slack/messages/incident.ts';
+import { planModal } from '../../../src/slack/messages/plan.ts';
+import { outcomeMessage, requestMessage } from '../../../src/slack/messages/request.ts';
+import { disk, lease, node, pod, viewOf } from '../../support/objects.ts';
+
+const incidentOf = (objects) => diagnose(viewOf(objects), { cluster: 'prod' }).incidents[0]!;
+const alertOf = (facts) =>
+  plainText(incidentMessage({ facts, status: 'open', severity: facts.severity }, { offersFixes: true }));
+
+const down = incidentOf([
+  ['worker-1', 'worker-3'].map((name) => node(name)),
+  node('worker-2', { silent: '20m' }),
+  lease('worker-2', '21m'),
+  disk('data', { on: 'worker-2' }),
+  pod('db-0', { node: 'worker-2', claims: ['data'], deleted: '10m', owner: 'StatefulSet/db' }),
+]);
+const plan = down.fixes[0]!;
+
+test('an alert gives its title, its time and each pod once', () => {
+  const chain = [
+    { text: down.title, since: down.since },
+    { text: 'db-0 waits', since: down.since },
+  ];
+  const alert = alertOf({ ...down, chain });
+  for (const words of [down.title, 'since', 'db-0']) expect(alert.split(words), words).toHaveLength(2);
+});
+
+test('a link keeps a time of its own, and a pod whose name only begins alike is still named', () => {
+  const alert = alertOf({ ...down, chain: [{ text: 'shop/db-01 waits', since: down.since + 300_000 }] });
+  expect(alert).toContain('waits since 2026-03-02 11:45 UTC\nAlso affected: shop/db-0');
+});
+
+test('the command that checks a machine is drawn exactly, apart from the advice', () => {
+  const vouch = { ...plan.vouch, howToCheck: "It must be off:\ncloud show 'vm_*'" };
+  const { blocks } = planModal({ incidentId: down.id, cluster: 'prod', plan: { ...plan, vouch }, needed: 2 });
+  expect(JSON.stringify(blocks)).toContain("```cloud show 'vm_*'```");
+});
+
+test('an outcome lists what was seen, later news included, and its request keeps who vouched', () => {
+  const request = {
+    id: 'abc',
+    cluster: 'prod',
+    state: 'succeeded',
+    plan,
+    requester: { id: 'U0ONCALL1', name: 'First on-call' },
+    approvers: [],
+    vouched: 'The console says so',
+    outcome: 'Node worker-2 is fenced. 1 step was no longer needed.',
+    progress: { seen: ['Node worker-2 is fenced', 'shop/db-0 is running on worker-3'], pending: [] },
+  };
+  expect(plainText(outcomeMessage(request)).split('\n').slice(0, -1)).toEqual([
+    '✅ Succeeded: Fence worker-2',
+    '1 step was no longer needed.',
+    '✓ Node worker-2 is fenced',
+    '✓ shop/db-0 is running on worker-3',
+  ]);
+  const record = plainText(requestMessage(request));
+  expect(record).toMatch(/succeeded.*vouched that worker-2 is powered off.*The console says so/s);
+  expect(record).not.toContain('is fenced');
+});

@@ -1,11 +1,11 @@
 import type { Logger } from 'pino';
-import type { Deps as ApprovalDeps } from '../src/requests/authorize.ts';
+import type { RequestDeps } from '../src/requests/authorize.ts';
 import { Failure, messageOf } from '../src/model/failure.ts';
 import { type Message, sentence } from '../src/slack/messages/blocks.ts';
 import type { Look } from '../src/slack/messages/incident-parts.ts';
 
 /** Slack hands each click to any one replica, so a handler knows nothing but the store and the config. */
-export interface Deps extends ApprovalDeps {
+export interface Deps extends RequestDeps {
   readonly look: Look;
   readonly incidentTypes: readonly string[];
   readonly log: Logger;

@@ -9,7 +9,7 @@ const KILL_ON_CLOSE = 'exec 3<&0; (read _ <&3; kill -s KILL 0) & exec "$@" </dev
 const REMOVE_ON_CLOSE = 'read _; command -p rm -rf "$1" || { command -p sleep 1; command -p rm -rf "$1"; }';
 
 /** A program, in a process group of its own, that cannot outlive this process. */
-export class Leashed {
+export class ManagedProcess {
   readonly name: string;
   /** Its exit code; null if it was killed or never started. */
   readonly exited: Promise<number | null>;
@@ -50,7 +50,7 @@ export interface LeashedFolder {
 }
 
 /** A temporary folder that cannot outlive this process. */
-export async function leashedFolder(prefix: string, parent = tmpdir()): Promise<LeashedFolder> {
+export async function managedFolder(prefix: string, parent = tmpdir()): Promise<LeashedFolder> {
   const path = await mkdtemp(join(parent, prefix));
   const sweeper = spawn('/bin/sh', ['-c', REMOVE_ON_CLOSE, 'sh', path], {
     detached: true,

@@ -5,7 +5,7 @@ import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../src/model/failure.ts';
 import { listed } from '../src/model/words.ts';
-import { Leashed, leashedFolder } from './child-process.ts';
+import { ManagedProcess, managedFolder } from './child-process.ts';
 
 /** Programs that are used together. */
 export interface ProgramSet<Name extends string = string> {
@@ -75,14 +75,14 @@ async function install(
   prefix: string,
   onProgress: OnProgress,
 ): Promise<void> {
-  const folder = await leashedFolder(`${basename(prefix)}-`, dirname(prefix));
+  const folder = await managedFolder(`${basename(prefix)}-`, dirname(prefix));
   const attempt = folder.path;
   // A server that refuses root is run as another user.
   await chmod(attempt, 0o755);
   const target = join(attempt, 'env');
   onProgress(`Installing ${listed(packages)} from conda-forge into ${prefix}. This happens once.`);
   const args = ['create', '--yes', '--prefix', target, '--override-channels', '--channel', 'conda-forge', ...packages];
-  const child = new Leashed(installer, args, join(attempt, 'install.log'));
+  const child = new ManagedProcess(installer, args, join(attempt, 'install.log'));
   const startedAt = Date.now();
   const ticker = setInterval(
     () => onProgress(`  still installing (${Math.round((Date.now() - startedAt) / 1000)}s)`),

@@ -8,7 +8,7 @@ import type { Action, Answer } from './click.ts';
 export const approve: Action = async (deps, { userId, value: requestId }) => {
   const request = await readRequest(deps.store.db, requestId);
   if (request?.state === 'requested' && request.requester.id === userId) {
-    const { allowed } = await deps.gate.check(userId, {
+    const { allowed } = await deps.authorizer.check(userId, {
       act: 'break-glass',
       cluster: request.cluster,
       plan: request.plan,

@@ -5,7 +5,7 @@ import { pausedRefusal } from '../../src/requests/pause.ts';
 import { isStanding } from '../../src/model/tracked.ts';
 import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
 import { subjectKey } from '../../src/slack/messages/controls.ts';
-import { type Offer, planModal } from '../../src/slack/messages/plan.ts';
+import { type OfferedFix, planModal } from '../../src/slack/messages/plan.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';
 import type { Deps } from '../deps.ts';
 import { type Action, OUTDATED } from './click.ts';
@@ -35,7 +35,7 @@ export const fix: Action = async (deps, { userId, variant, value, surface }) => 
 export async function findOffer(
   { store }: Deps,
   wanted: Wanted,
-): Promise<(Offer & { title: string }) | { say: Message }> {
+): Promise<(OfferedFix & { title: string }) | { say: Message }> {
   const tracked = await readIncident(store.db, wanted.incident);
   const cluster = (await readClusters(store.db, await store.now())).find(({ name }) => name === tracked?.facts.cluster);
   if (!tracked || !cluster) return OUTDATED;

@@ -4,7 +4,7 @@ import { type Query, readPage } from '../../src/incidents/incidents.ts';
 import { suggest } from '../../src/model/suggest.ts';
 import { listed } from '../../src/model/words.ts';
 import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
-import { handoverMessage, MOST_IN_HANDOVER } from '../../src/slack/messages/handover.ts';
+import { handoverMessage, MAX_IN_HANDOVER } from '../../src/slack/messages/handover.ts';
 import { listMessage, PAGE_SIZE } from '../../src/slack/messages/lists.ts';
 import { clip, code, md } from '../../src/slack/messages/markup.ts';
 import type { Deps } from '../deps.ts';
@@ -15,7 +15,7 @@ export const handover: Command = {
   words: ['status', 'all', 'list', 'handover'],
   usage: '',
   does: 'The handover: open incidents and who has them, pending approvals, silences, and each cluster.',
-  run: async ({ store }) => handoverMessage(await readHandover(store, MOST_IN_HANDOVER)),
+  run: async ({ store }) => handoverMessage(await readHandover(store, MAX_IN_HANDOVER)),
 };
 
 export const list: Command = {

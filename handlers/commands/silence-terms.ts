@@ -5,7 +5,7 @@ import { suggest } from '../../src/model/suggest.ts';
 import { bare, durationOf, kindOf, topicOf } from './typed.ts';
 
 const LONGEST = 30 * DAY;
-const LONGEST_TERM = 300;
+const MAX_TERM = 300;
 
 export interface Known {
   readonly clusters: readonly string[];
@@ -58,7 +58,7 @@ export function parseScope(words: readonly string[], known: Known): SilenceScope
 }
 
 function parseTerm(term: string, known: Known): SilenceScope | string {
-  if (term.length > LONGEST_TERM) return 'That name is longer than any in a cluster.';
+  if (term.length > MAX_TERM) return 'That name is longer than any in a cluster.';
   if (['all', 'everything', '*'].includes(term)) return {};
   const [, key = '', value = ''] = /^([a-z]+)[:=/](.+)$/.exec(term) ?? [];
   const kind = kindOf(key);

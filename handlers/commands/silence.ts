@@ -3,7 +3,7 @@ import { activeSilences, addSilence, countCovered, liftSilence } from '../../src
 import { authorize } from '../../src/requests/authorize.ts';
 import { formatScope, type Silence, type SilenceScope } from '../../src/model/silence.ts';
 import { count } from '../../src/model/words.ts';
-import type { Wish } from '../../src/permissions/authorizer.ts';
+import type { Action } from '../../src/permissions/authorizer.ts';
 import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
 import { silenceLine, silencesMessage } from '../../src/slack/messages/handover.ts';
 import { clip, code, md } from '../../src/slack/messages/markup.ts';
@@ -22,12 +22,12 @@ export const silence: Command = {
   async run(deps, invocation) {
     const { userId, args } = invocation;
     if (args.length === 1 && bare(args[0] ?? '') === 'list') return silences.run(deps, invocation);
-    const wish = parseSilence(args, await knownTo(deps));
-    if (typeof wish === 'string') return sentence(md`${clip(wish, 600)}\n${EXAMPLES}`);
-    const scope = await withinRole(deps, userId, wish.scope);
+    const action = parseSilence(args, await knownTo(deps));
+    if (typeof action === 'string') return sentence(md`${clip(action, 600)}\n${EXAMPLES}`);
+    const scope = await withinRole(deps, userId, action.scope);
     const allowed = await authorize(deps, userId, wishFor(scope));
     if (!allowed.ok) return refusalMessage(allowed);
-    const added = await addSilence(deps.store, { scope, reason: wish.reason, by: allowed.actor }, wish.duration);
+    const added = await addSilence(deps.store, { scope, reason: action.reason, by: allowed.actor }, action.duration);
     const covered = count(await countCovered(deps.store.db, scope), 'open incident');
     return sentence(
       md`${silenceLine(added)}\nIt covers ${covered} now. Whatever is still open when it ends is announced then.`,
@@ -77,7 +77,7 @@ async function knownTo({ store, incidentTypes }: Deps): Promise<Known> {
   return { clusters: clusters.map(({ name }) => name), types: incidentTypes };
 }
 
-function wishFor({ cluster, namespace }: SilenceScope): Wish {
+function wishFor({ cluster, namespace }: SilenceScope): Action {
   return { act: 'silence', cluster, namespaces: namespace ? [namespace] : [] };
 }
 
@@ -89,7 +89,7 @@ async function withinRole(deps: Deps, userId: string, scope: SilenceScope): Prom
   const onTheCluster =
     only && more.length === 0 && !scope.cluster ? readings.map((reading) => ({ ...reading, cluster: only })) : [];
   for (const reading of [...readings, ...onTheCluster]) {
-    if ((await deps.gate.check(userId, wishFor(reading))).allowed) return reading;
+    if ((await deps.authorizer.check(userId, wishFor(reading))).allowed) return reading;
   }
   return scope;
 }

@@ -1,7 +1,7 @@
 import type { HomeView } from '@slack/types';
 import type { WebClient } from '@slack/web-api';
 import { readHandover } from '../../src/incidents/handover.ts';
-import { homeView, MOST_IN_HOME } from '../../src/slack/messages/handover.ts';
+import { homeView, MAX_IN_HOME } from '../../src/slack/messages/handover.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';
 import { apology, type Deps } from '../deps.ts';
 
@@ -12,8 +12,8 @@ export async function publishHome(deps: Deps, client: WebClient, userId: string)
   await client.views.publish({ user_id: userId, view });
 }
 
-async function drawHome({ gate, store, look }: Deps, userId: string): Promise<HomeView> {
-  const verdict = await gate.check(userId, { act: 'view' });
+async function drawHome({ authorizer, store, look }: Deps, userId: string): Promise<HomeView> {
+  const verdict = await authorizer.check(userId, { act: 'view' });
   if (!verdict.allowed) return { type: 'home', blocks: refusalMessage(verdict).blocks };
-  return homeView(await readHandover(store, MOST_IN_HOME), look);
+  return homeView(await readHandover(store, MAX_IN_HOME), look);
 }

@@ -8,7 +8,7 @@ import { inTime } from '../deadline.ts';
 import { apology, type Deps } from '../deps.ts';
 import { breakGlass } from './break-glass.ts';
 import { plan } from './plan.ts';
-import type { Form, Verdict } from './submission.ts';
+import type { Form, SubmissionResult } from './submission.ts';
 
 const FORMS = new Map<string, Form>([
   [MODAL.plan, plan],
@@ -20,7 +20,7 @@ export function registerModals(app: App, deps: Deps): void {
     const typed = (input: string): string => view.state.values[input]?.[input]?.value?.trim() ?? '';
     const submission = { userId: body.user.id, metadata: view.private_metadata, typed };
     const work = FORMS.get(view.callback_id)?.(deps, submission) ?? Promise.resolve({ show: asModal(OUTDATED.say) });
-    const pending = work.catch((error: unknown): Verdict => ({ show: asModal(apology(deps, error)) }));
+    const pending = work.catch((error: unknown): SubmissionResult => ({ show: asModal(apology(deps, error)) }));
     const verdict = await inTime(pending);
     if (verdict !== 'late') return ack(responseTo(verdict));
     await ack({ response_action: 'update', view: asModal(WORKING) });
@@ -28,13 +28,13 @@ export function registerModals(app: App, deps: Deps): void {
   });
 }
 
-function responseTo(verdict: Verdict): ViewResponseAction {
+function responseTo(verdict: SubmissionResult): ViewResponseAction {
   if ('errors' in verdict) return { response_action: 'errors', errors: verdict.errors };
   return 'show' in verdict ? { response_action: 'update', view: verdict.show } : { response_action: 'clear' };
 }
 
 /** Once a submission is acknowledged, a modal can only be redrawn. */
-function afterwards(verdict: Verdict): ModalView {
+function afterwards(verdict: SubmissionResult): ModalView {
   if ('show' in verdict) return verdict.show;
   return asModal(
     sentence(

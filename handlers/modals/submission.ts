@@ -8,10 +8,10 @@ export interface Submission {
   typed(input: string): string;
 }
 
-export type Verdict =
+export type SubmissionResult =
   | { readonly close: true }
   | { readonly show: ModalView }
   /** By input. What the person typed stays where it is. */
   | { readonly errors: Record<string, string> };
 
-export type Form = (deps: Deps, submission: Submission) => Promise<Verdict>;
+export type Form = (deps: Deps, submission: Submission) => Promise<SubmissionResult>;

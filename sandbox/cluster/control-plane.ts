@@ -2,7 +2,7 @@ import type { V1PolicyRule } from '@kubernetes/client-node';
 import type { ApiClient } from '../../src/cluster/live/client.ts';
 import { connect } from '../../src/cluster/live/connect.ts';
 import { Failure } from '../../src/model/failure.ts';
-import { Leashed, type LeashedFolder, leashedFolder } from '../child-process.ts';
+import { ManagedProcess, type LeashedFolder, managedFolder } from '../child-process.ts';
 import { findPrograms, type OnProgress, type Programs } from '../programs.ts';
 import { until } from '../until.ts';
 import { addServiceAccount, grant, tokenFor } from './accounts.ts';
@@ -29,7 +29,7 @@ export interface ControlPlaneOptions {
 /** Real Kubernetes on loopback, in a temporary folder. A Failure says why it cannot be had. */
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
   const programs = await findPrograms(CONTROL_PLANE, options.onProgress);
-  const folder = await leashedFolder('stuckbot-cluster-');
+  const folder = await managedFolder('stuckbot-cluster-');
   const plane = new ControlPlane(programs, folder, await Layout.create(folder.path), options);
   try {
     await plane.startApiServer();
@@ -56,7 +56,7 @@ export class ControlPlane {
   readonly #folder: LeashedFolder;
   readonly #layout: Layout;
   readonly #options: ControlPlaneOptions;
-  readonly #running = new Map<Program, Leashed>();
+  readonly #running = new Map<Program, ManagedProcess>();
 
   constructor(programs: Programs<Program>, folder: LeashedFolder, layout: Layout, options: ControlPlaneOptions) {
     this.#programs = programs;
@@ -126,7 +126,7 @@ export class ControlPlane {
 
   #run(program: Program, flags: readonly string[]): void {
     if (this.#running.has(program)) return;
-    this.#running.set(program, new Leashed(this.#programs[program], flags, this.#layout.file(`${program}.log`)));
+    this.#running.set(program, new ManagedProcess(this.#programs[program], flags, this.#layout.file(`${program}.log`)));
   }
 
   async #kill(programs: readonly Program[]): Promise<void> {

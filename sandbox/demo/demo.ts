@@ -3,7 +3,7 @@ import { type Config, configSchema } from '../../src/config/schema.ts';
 import { type Bot, startBot } from '../../src/bot/bot.ts';
 import { createLog } from '../../src/bot/log.ts';
 import { SECOND } from '../../src/model/duration.ts';
-import { leashedFolder } from '../child-process.ts';
+import { managedFolder } from '../child-process.ts';
 import { SCENARIOS } from '../scenarios/index.ts';
 import type { Scenario } from '../scenarios/scenario.ts';
 import { type Slack, startSlack } from '../slack/start.ts';
@@ -30,7 +30,7 @@ export async function startDemo(scenarios: readonly Scenario[], narrator: Narrat
   let stopped: Promise<void> | undefined;
   const stop = (): Promise<void> => (stopped ??= undoAll(undo));
   try {
-    const folder = await leashedFolder('stuckbot-demo-');
+    const folder = await managedFolder('stuckbot-demo-');
     undo.push(() => folder.remove());
     const [database, logFile] = [join(folder.path, 'stuckbot.db'), join(folder.path, 'stuckbot.log')];
     const log = createLog({}, logFile);

@@ -1,9 +1,9 @@
 import { claimNext, type Ending, finishRun } from '../../src/requests/runs.ts';
 import { type Running, repeat } from '../../src/bot/loop.ts';
 import type { View } from '../../src/cluster/view.ts';
-import { Halt } from '../../src/executor/halt.ts';
+import { RunStopped } from '../../src/executor/halt.ts';
 import { checkPeople } from '../../src/executor/people.ts';
-import type { Desk } from '../../src/executor/setup.ts';
+import type { ExecutorContext } from '../../src/executor/setup.ts';
 import { haltIfPaused } from '../../src/executor/writer.ts';
 import { SECOND } from '../../src/model/duration.ts';
 import { kubectlText } from '../../src/model/kubectl.ts';
@@ -14,24 +14,24 @@ import { reconsider } from '../../src/remediations/reconsider.ts';
 const NOTHING_RAN = 'Nothing ran against a cluster: this is a recording.';
 
 /** Puts approved requests through those of the executor's checks that need no API server. */
-export function rehearseOn(recording: View, desk: Desk): Running {
-  const { store, lease, settings, log } = desk;
+export function rehearseOn(recording: View, context: ExecutorContext): Running {
+  const { store, lease, settings, log } = context;
   return repeat('Rehearsing fixes', SECOND / 4, log, async () => {
     const request = await claimNext(store, lease, settings.cluster);
     if (!request) return;
-    const ending = await rehearse(recording, desk, request).catch((error: unknown): Ending => {
-      if (!(error instanceof Halt)) throw error;
+    const ending = await rehearse(recording, context, request).catch((error: unknown): Ending => {
+      if (!(error instanceof RunStopped)) throw error;
       return { state: 'refused', outcome: `${error.message} ${NOTHING_RAN}`, written: 0 };
     });
     await store.transaction((tx) => finishRun(tx, request, ending), lease);
   });
 }
 
-async function rehearse(recording: View, desk: Desk, request: FixRequest): Promise<Ending> {
-  await checkPeople({ ...desk, stopping: new AbortController().signal }, request);
+async function rehearse(recording: View, context: ExecutorContext, request: FixRequest): Promise<Ending> {
+  await checkPeople({ ...context, stopping: new AbortController().signal }, request);
   const verdict = reconsider(recording, request.plan);
-  if ('reason' in verdict) throw new Halt(verdict.reason);
-  await haltIfPaused(desk.store.db);
+  if ('reason' in verdict) throw new RunStopped(verdict.reason);
+  await haltIfPaused(context.store.db);
   const { steps } = verdict.plan;
   return {
     state: 'rehearsed',

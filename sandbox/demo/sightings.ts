@@ -6,11 +6,11 @@ import type { Scenario } from '../scenarios/scenario.ts';
 import type { Message } from '../slack/messages.ts';
 import type { Demo } from './demo.ts';
 
-const MOST_INCIDENTS = 50;
+const MAX_INCIDENTS = 50;
 
 /** The message about a scenario's incident, while that is open. */
 export async function alertOf({ bot, slack }: Demo, { incident }: Scenario): Promise<Message | undefined> {
-  const { incidents } = await readPage(bot.store.db, {}, 0, MOST_INCIDENTS);
+  const { incidents } = await readPage(bot.store.db, {}, 0, MAX_INCIDENTS);
   const id = incidents.find(({ facts }) => facts.type === incident)?.facts.id;
   return id ? slack.messages().find(({ blocks }) => JSON.stringify(blocks).includes(id)) : undefined;
 }

@@ -48,5 +48,8 @@ async function openRecording(): Promise<Stage> {
   const { view } = await readDump(RECORDING);
   if (!view) throw new Failure(`${RECORDING} holds no cluster`);
   const source = polled('recording', async (settings) => diagnose(view, settings));
-  return { source: { ...source, rehearse: (desk) => rehearseOn(view, desk) }, look: async (judge) => judge(view) };
+  return {
+    source: { ...source, rehearse: (context) => rehearseOn(view, context) },
+    look: async (judge) => judge(view),
+  };
 }

@@ -3,7 +3,7 @@ import { MINUTE } from '../../src/model/duration.ts';
 import { contentOf, type Messages } from './messages.ts';
 import { Refusal, Violation } from './refusal.ts';
 
-const MOST_USES = 5;
+const MAX_USES = 5;
 const LIFETIME = 30 * MINUTE;
 
 /** Where a command was typed, or a message was clicked. */
@@ -35,7 +35,7 @@ export class ResponseUrls {
     const url = this.#issued.get(path);
     if (!url) throw new Violation('invalid_url');
     if (this.#now() - url.at > LIFETIME) throw new Violation('expired_url');
-    if (++url.uses > MOST_USES) throw new Violation('used_url');
+    if (++url.uses > MAX_USES) throw new Violation('used_url');
     this.reply(url.origin, body);
   }
 

@@ -5,7 +5,7 @@ import { type WebSocket, WebSocketServer } from 'ws';
 import { type Ack, type Delivery, parseObject, type Transport } from './transport.ts';
 import { APP } from './workspace.ts';
 
-const MOST_SOCKETS = 10;
+const MAX_SOCKETS = 10;
 
 /** Socket Mode. */
 export class Sockets implements Transport {
@@ -53,7 +53,7 @@ export class Sockets implements Transport {
 
   #greet(socket: WebSocket): void {
     socket.on('error', () => socket.terminate());
-    if (this.count >= MOST_SOCKETS) {
+    if (this.count >= MAX_SOCKETS) {
       socket.send(JSON.stringify({ type: 'disconnect', reason: 'too_many_websockets' }));
       socket.close();
       return;

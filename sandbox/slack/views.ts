@@ -3,7 +3,7 @@ import { withIds } from './blocks/elements.ts';
 import { type ViewContent, viewSchema } from './blocks/schema.ts';
 import { Refusal, refuseProblems, Violation } from './refusal.ts';
 
-const MOST_STACKED = 3;
+const MAX_STACKED = 3;
 
 /** A modal or Home view as it was at one moment: an update makes a new object. */
 export type View = ViewContent & { id: string; hash: string; root_view_id: string; previous_view_id: string | null };
@@ -37,7 +37,7 @@ export class Views {
     const stack = this.stack(user);
     const top = stack.at(-1);
     if (!top) throw new Refusal('not_found');
-    if (stack.length >= MOST_STACKED) throw new Violation('push_limit_reached');
+    if (stack.length >= MAX_STACKED) throw new Violation('push_limit_reached');
     const view = { ...this.#create(sent, 'modal'), root_view_id: top.root_view_id, previous_view_id: top.id };
     this.#setStack(user, [...stack, view]);
     return view;

@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { readAuditKey } from '../audit/key.ts';
 import { recordStart } from '../audit/start.ts';
 import { SECOND } from '../model/duration.ts';
-import { Gate } from '../permissions/authorizer.ts';
+import { Authorizer } from '../permissions/authorizer.ts';
 import { SlackUnreachable, tokenFailure } from '../slack/checks.ts';
 import { Delivery } from '../slack/delivery.ts';
 import { SlackDirectory } from '../slack/directory.ts';
@@ -13,14 +13,14 @@ import { FLEET } from '../store/outbox.ts';
 import { openStore, type Store } from '../store/store.ts';
 import { type Config, httpSchema, TYPES } from '../config/schema.ts';
 import { VERSION } from '../model/version.ts';
-import { clusterDuty, fleetDuty } from './workers.ts';
+import { clusterWorker, fleetWorker } from './workers.ts';
 import { serveHttp } from './http.ts';
 import { type Running, repeat } from './loop.ts';
 import { Metrics } from './metrics.ts';
 import { preflight } from './preflight.ts';
 import { SlackLink } from './slack-link.ts';
 import type { Source } from './sources.ts';
-import { Tenure } from './leader-election.ts';
+import { LeaderElection } from './leader-election.ts';
 
 const DELIVERY_POLL = SECOND / 5;
 const TOKEN_CHECK = 15 * SECOND;
@@ -61,7 +61,7 @@ export class Bot {
   readonly failed: Promise<unknown>;
   readonly #options: BotOptions;
   readonly #slack: SlackLink;
-  readonly #tenures: Tenure[] = [];
+  readonly #elections: LeaderElection[] = [];
   readonly #loops: Running[] = [];
   #delivery?: Delivery;
   #http?: Running & { port: number };
@@ -87,15 +87,15 @@ export class Bot {
     const slack = this.#slack;
     const { ranBefore, slackAnswers } = await preflight({ config, store, slack, sources, log });
 
-    const gate = new Gate(config.roles, new SlackDirectory(slack.client, () => slack.identity()));
+    const authorizer = new Authorizer(config.roles, new SlackDirectory(slack.client, () => slack.identity()));
     const look = { offersFixes: config.roles.length > 0 };
     const metrics = new Metrics(store, () => ({
       slackConnected: slack.connected,
-      leases: this.#tenures
+      leases: this.#elections
         .filter(({ name }) => name !== FLEET)
         .map(({ name, lease }) => ({ cluster: name, held: lease?.surelyHeld() ?? false })),
     }));
-    const slackEvents = slack.serve({ store, gate, look, incidentTypes: TYPES, log });
+    const slackEvents = slack.serve({ store, authorizer, look, incidentTypes: TYPES, log });
     if (config.http ?? slackEvents) {
       this.#http = await serveHttp(config.http ?? httpSchema.parse({}), {
         notReady: () => this.notReady(),
@@ -114,14 +114,20 @@ export class Bot {
     const { roles, ...settings } = config;
     await recordStart(store, { replica: holder, version: VERSION, clusters, roles, settings });
 
-    const services = { config, store, gate, metrics, log };
+    const services = { config, store, authorizer, metrics, log };
     this.#startedAt = performance.now();
-    this.#tenures.push(
+    this.#elections.push(
       ...sources.map(
         (source) =>
-          new Tenure({ store, holder, log, name: source.name, begin: (lease) => clusterDuty(services, source, lease) }),
+          new LeaderElection({
+            store,
+            holder,
+            log,
+            name: source.name,
+            begin: (lease) => clusterWorker(services, source, lease),
+          }),
       ),
-      new Tenure({ store, holder, log, name: FLEET, begin: (lease) => fleetDuty(services, clusters, lease) }),
+      new LeaderElection({ store, holder, log, name: FLEET, begin: (lease) => fleetWorker(services, clusters, lease) }),
     );
     const delivery = new Delivery({
       store,
@@ -129,7 +135,7 @@ export class Bot {
       log,
       client: slack.client,
       channel: config.slack.channel,
-      leases: () => this.#tenures.flatMap(({ lease }) => lease ?? []),
+      leases: () => this.#elections.flatMap(({ lease }) => lease ?? []),
       onDeadToken: (error) => this.#fail(tokenFailure('SLACK_BOT_TOKEN', error)),
     });
     this.#delivery = delivery;
@@ -149,15 +155,15 @@ export class Bot {
   async notReady(): Promise<string | undefined> {
     if (!(await this.store.now().catch(() => undefined))) return 'the store is out of reach';
     if (!this.#slack.connected) return 'the socket to Slack is not open';
-    const clusters = this.#tenures.filter(({ name }) => name !== FLEET);
+    const clusters = this.#elections.filter(({ name }) => name !== FLEET);
     const patient = performance.now() - this.#startedAt < STRAGGLER_WAIT;
-    const scanned = clusters.some(({ ready }) => ready) && (!patient || this.#tenures.every(({ ready }) => ready));
+    const scanned = clusters.some(({ ready }) => ready) && (!patient || this.#elections.every(({ ready }) => ready));
     return scanned ? undefined : 'the first scan is not done';
   }
 
   /** Scans and keeps house now, ahead of the schedule. */
   async tick(): Promise<void> {
-    for (const tenure of this.#tenures) await tenure.tick();
+    for (const election of this.#elections) await election.tick();
   }
 
   /** Finishes the step in hand, says what there is to say, and hands over its leases. */
@@ -165,12 +171,12 @@ export class Bot {
     await Promise.all([
       this.#slack.disconnect(),
       this.#http?.stop(),
-      ...this.#tenures.map((tenure) => tenure.finish()),
+      ...this.#elections.map((election) => election.finish()),
     ]);
     await Promise.all(this.#loops.map((loop) => loop.stop()));
     const deadline = performance.now() + 2 * SECOND;
     while (performance.now() < deadline && (await this.#delivery?.deliverNext().catch(() => false)));
-    await Promise.all(this.#tenures.map((tenure) => tenure.release()));
+    await Promise.all(this.#elections.map((election) => election.release()));
     for (const { client } of this.#options.sources) client?.close();
     await this.store.close();
   }

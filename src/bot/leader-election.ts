@@ -5,31 +5,31 @@ import type { Store } from '../store/store.ts';
 import { type Running, repeat } from './loop.ts';
 
 /** What the holder of a lease does. */
-export interface Duty extends Running {
+export interface Worker extends Running {
   /** Whether its first round of work is done. */
   readonly ready: boolean;
   /** Does a round now, ahead of its schedule. */
   tick(): Promise<void>;
 }
 
-export interface TenureOptions {
+export interface LeaderElectionOptions {
   readonly store: Store;
   readonly name: string;
   readonly holder: string;
-  readonly begin: (lease: Lease) => Duty;
+  readonly begin: (lease: Lease) => Worker;
   readonly log: Logger;
 }
 
-/** Competes for one lease, and does its duty for as long as it holds it. */
-export class Tenure {
-  readonly #options: TenureOptions;
+/** Competes for one lease, and runs its worker for as long as it holds it. */
+export class LeaderElection {
+  readonly #options: LeaderElectionOptions;
   readonly #loop: Running;
-  #held?: { readonly lease: Lease; readonly duty: Duty };
+  #held?: { readonly lease: Lease; readonly worker: Worker };
   #renewedAt = 0;
   #stoodBy = false;
   #leaving = false;
 
-  constructor(options: TenureOptions) {
+  constructor(options: LeaderElectionOptions) {
     this.#options = options;
     this.#loop = repeat(`Keeping the lease on ${options.name}`, SECOND, options.log, () => this.#keep());
   }
@@ -44,17 +44,17 @@ export class Tenure {
 
   /** A standby can take clicks, so it is ready, and stays so while it takes over. */
   get ready(): boolean {
-    return this.#stoodBy || (this.#held?.duty.ready ?? false);
+    return this.#stoodBy || (this.#held?.worker.ready ?? false);
   }
 
   async tick(): Promise<void> {
-    await this.#held?.duty.tick();
+    await this.#held?.worker.tick();
   }
 
-  /** Ends the duty but keeps the lease, under which its last messages are still delivered. */
+  /** Stops the worker but keeps the lease, under which its last messages are still delivered. */
   async finish(): Promise<void> {
     this.#leaving = true;
-    await this.#held?.duty.stop();
+    await this.#held?.worker.stop();
   }
 
   async release(): Promise<void> {
@@ -68,18 +68,18 @@ export class Tenure {
     const askedAt = performance.now();
     if (this.#held) {
       if (this.#held.lease.surelyHeld() && askedAt - this.#renewedAt < LEASE_LIFE / 5) return;
-      const { lease, duty } = this.#held;
+      const { lease, worker } = this.#held;
       if (!(await renewLease(store, lease))) {
         log.warn({ lease: name }, 'Lost a lease to another replica');
         this.#held = undefined;
         this.#stoodBy = true;
-        await duty.stop();
+        await worker.stop();
       }
     } else if (!this.#leaving) {
       const lease = await acquireLease(store, name, holder);
       if (lease && this.#leaving) return releaseLease(store, lease);
       if (lease) log.info({ lease: name }, 'Took a lease');
-      this.#held = lease && { lease, duty: begin(lease) };
+      this.#held = lease && { lease, worker: begin(lease) };
       this.#stoodBy ||= !lease;
     }
     this.#renewedAt = askedAt;

@@ -7,22 +7,22 @@ import type { Deps } from '../../handlers/deps.ts';
 import { registerHandlers } from '../../handlers/index.ts';
 import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
-import { checkAppToken, checkBotToken, type Identity, SlackUnreachable } from '../slack/checks.ts';
-import { type Route, routeToSlack, webClient } from '../slack/client.ts';
+import { checkAppToken, checkBotToken, type SlackIdentity, SlackUnreachable } from '../slack/checks.ts';
+import { type SlackConnection, routeToSlack, webClient } from '../slack/client.ts';
 import { readSlackAccess, type SlackAccess } from '../config/environment.ts';
 
-const LONGEST_CONNECT = 20 * SECOND;
-const LONGEST_DRAIN = 10 * SECOND;
+const MAX_CONNECT = 20 * SECOND;
+const MAX_DRAIN = 10 * SECOND;
 
 /** The bot's connection to Slack: a client for the way out, and a socket or a request listener for the way in. */
 export class SlackLink {
   readonly client: WebClient;
   readonly #access: SlackAccess;
-  readonly #route: Route;
+  readonly #route: SlackConnection;
   readonly #log: Logger;
   /** Slack sends no click twice, so these are seen through before the process ends. */
   readonly #inHand = new Set<Promise<void>>();
-  #identity?: Identity;
+  #identity?: SlackIdentity;
   #socket?: SocketModeReceiver;
 
   constructor(env: NodeJS.ProcessEnv, listen: boolean, log: Logger) {
@@ -41,7 +41,7 @@ export class SlackLink {
     return this.mode !== 'socket' || (this.#socket?.client.websocket?.isActive() ?? false);
   }
 
-  async identity(): Promise<Identity> {
+  async identity(): Promise<SlackIdentity> {
     this.#identity ??= await checkBotToken(this.client);
     return this.#identity;
   }
@@ -84,7 +84,7 @@ export class SlackLink {
     const overdue = new Promise((_, reject) => {
       timer = setTimeout(
         reject,
-        LONGEST_CONNECT,
+        MAX_CONNECT,
         new SlackUnreachable(
           "cannot open Slack's socket. Check that the network and HTTPS_PROXY let WebSockets through",
         ),
@@ -95,7 +95,7 @@ export class SlackLink {
 
   /** Takes no more clicks, and finishes those in hand. */
   async disconnect(): Promise<void> {
-    const overdue = sleep(LONGEST_DRAIN, undefined, { ref: false });
+    const overdue = sleep(MAX_DRAIN, undefined, { ref: false });
     const drained = (): Promise<unknown> => Promise.race([Promise.allSettled(this.#inHand), overdue]);
     // A modal's answer needs the socket, and more clicks may come until that is closed.
     await drained();

@@ -4,7 +4,7 @@ import { connect } from '../cluster/live/connect.ts';
 import { reach } from '../cluster/live/reach.ts';
 import { Watcher } from '../cluster/live/watcher.ts';
 import { diagnoseWithPauses } from '../diagnosis/diagnose.ts';
-import type { Desk } from '../executor/setup.ts';
+import type { ExecutorContext } from '../executor/setup.ts';
 import type { Diagnose } from '../model/diagnosis.ts';
 import { Failure } from '../model/failure.ts';
 import { watchRancher } from '../rancher/index.ts';
@@ -18,7 +18,7 @@ export interface Source {
   /** Absent where nothing can be fixed. */
   readonly client?: ApiClient;
   /** Takes the approved requests of a source that has no client, such as a recording. */
-  readonly rehearse?: (desk: Desk) => Running;
+  readonly rehearse?: (context: ExecutorContext) => Running;
   /** Rejects, with a Failure, if it does not answer. */
   check(): Promise<void>;
   watch(): Watch;

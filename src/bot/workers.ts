@@ -5,35 +5,35 @@ import { ScanJob } from '../incidents/scan-job.ts';
 import { expireRequests } from '../requests/expire.ts';
 import { Executor } from '../executor/executor.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
-import type { Gate } from '../permissions/authorizer.ts';
+import type { Authorizer } from '../permissions/authorizer.ts';
 import type { Lease } from '../store/lease.ts';
 import type { Store } from '../store/store.ts';
 import type { Config } from '../config/schema.ts';
 import { repeat } from './loop.ts';
 import type { Metrics } from './metrics.ts';
 import type { Source } from './sources.ts';
-import type { Duty } from './leader-election.ts';
+import type { Worker } from './leader-election.ts';
 
 export interface Services {
   readonly config: Config;
   readonly store: Store;
-  readonly gate: Gate;
+  readonly authorizer: Authorizer;
   readonly metrics: Metrics;
   readonly log: Logger;
 }
 
 /** The holder of a cluster's lease scans it, and runs its fixes. */
-export function clusterDuty(services: Services, source: Source, lease: Lease): Duty {
-  const { config, store, gate, metrics } = services;
+export function clusterWorker(services: Services, source: Source, lease: Lease): Worker {
+  const { config, store, authorizer, metrics } = services;
   const { name: cluster, client } = source;
   const { scan, ignore, routes, slack, dryRun, identities, budgets } = config;
   const log = services.log.child({ cluster });
   const approvals = { ...config.approvals, ...config.clusters.find(({ name }) => name === cluster)?.approvals };
 
-  const desk = { store, lease, gate, log, settings: { cluster, dryRun, approvals, identities, budgets } };
-  const executor = client && new Executor({ ...desk, client });
+  const context = { store, lease, authorizer, log, settings: { cluster, dryRun, approvals, identities, budgets } };
+  const executor = client && new Executor({ ...context, client });
   executor?.start();
-  const fixes = executor ?? source.rehearse?.(desk);
+  const fixes = executor ?? source.rehearse?.(context);
 
   const watch = source.watch();
   const job = new ScanJob({
@@ -66,7 +66,7 @@ export function clusterDuty(services: Services, source: Source, lease: Lease): D
 }
 
 /** The holder of the fleet's lease does what belongs to no one cluster. */
-export function fleetDuty({ config, store, log }: Services, ownClusters: readonly string[], lease: Lease): Duty {
+export function fleetWorker({ config, store, log }: Services, ownClusters: readonly string[], lease: Lease): Worker {
   const began = performance.now();
   const tick = async (): Promise<void> => {
     await expireRequests(store);

@@ -12,7 +12,7 @@ import { names, says } from '../scanners/wording.ts';
 import { podOf } from './affected.ts';
 import { linksAbove } from './chain.ts';
 
-const MOST_ABSORBED_TOLD = 3;
+const MAX_ABSORBED_TOLD = 3;
 
 type Telling = Pick<Incident, 'title' | 'chain' | 'explanation' | 'evidence' | 'advice' | 'harm' | 'commands'>;
 
@@ -37,7 +37,7 @@ function absorbedStories(scan: Scan, { absorbed, scanner }: Problem): Story[] {
   const risksData = ([{ scanner }]: Several<Finding>): number => Number(scanner.type === 'claim-deleting');
   return groups
     .sort((a, b) => risksData(b) - risksData(a))
-    .slice(0, MOST_ABSORBED_TOLD)
+    .slice(0, MAX_ABSORBED_TOLD)
     .map((findings) => storyOf(scan, findings));
 }
 

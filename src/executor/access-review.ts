@@ -5,12 +5,12 @@ import { messageOf } from '../model/failure.ts';
 import type { Step } from '../model/plan.ts';
 import { shortName } from '../model/ref.ts';
 import type { FixRequest } from '../model/request.ts';
-import { Halt, haltIfStopping, rest } from './halt.ts';
+import { RunStopped, haltIfStopping, rest } from './halt.ts';
 import { peopleOf } from './people.ts';
 import { userAgentFor } from './send.ts';
 import type { Identity, Setup } from './setup.ts';
 
-const MOST_RETRIES = 10;
+const MAX_RETRIES = 10;
 
 interface Attributes {
   readonly verb: string;
@@ -36,7 +36,9 @@ export async function checkAccess(setup: Setup, request: FixRequest): Promise<vo
         continue;
       }
       const deed = `${step.verb} ${step.target.kind} ${shortName(step.target)}`;
-      throw new Halt(`Kubernetes does not let ${person.name} (${identity.user}) ${deed}, so stuckbot will not either.`);
+      throw new RunStopped(
+        `Kubernetes does not let ${person.name} (${identity.user}) ${deed}, so stuckbot will not either.`,
+      );
     }
   }
 }
@@ -58,11 +60,11 @@ async function review(setup: Setup, { id }: FixRequest, identity: Identity, abou
       if (response.status === 201)
         return (response.body as { status?: { allowed?: boolean } }).status?.allowed === true;
       const wait = retryAfter(response);
-      if (wait === undefined || retries === MOST_RETRIES) throw new Refusal(client, response);
+      if (wait === undefined || retries === MAX_RETRIES) throw new Refusal(client, response);
       await rest(setup, wait);
     }
   } catch (error) {
     haltIfStopping(setup);
-    throw new Halt(`Kubernetes could not be asked what ${identity.user} may do: ${messageOf(error)}`);
+    throw new RunStopped(`Kubernetes could not be asked what ${identity.user} may do: ${messageOf(error)}`);
   }
 }

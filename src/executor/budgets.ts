@@ -4,7 +4,7 @@ import { formatDuration, MINUTE } from '../model/duration.ts';
 import type { Plan } from '../model/plan.ts';
 import type { FixRequest } from '../model/request.ts';
 import { count } from '../model/words.ts';
-import { Halt } from './halt.ts';
+import { RunStopped } from './halt.ts';
 import type { Setup } from './setup.ts';
 
 interface Budget {
@@ -45,5 +45,5 @@ function spend({ limit, window, spent }: Budget, now: number, allowance: string)
   const nextFree = spent[spent.length - limit];
   const wait = nextFree && formatDuration(Math.max(1, Math.ceil((nextFree + window - now) / MINUTE)) * MINUTE);
   const advice = wait ? `, and that is used up. Ask again in ${wait}` : '';
-  throw new Halt(`${allowance} in ${formatDuration(window)}${advice}.`);
+  throw new RunStopped(`${allowance} in ${formatDuration(window)}${advice}.`);
 }

@@ -3,7 +3,7 @@ import { stepMeaning } from '../model/digest.ts';
 import { SECOND } from '../model/duration.ts';
 import type { Plan, Step } from '../model/plan.ts';
 import { reconsider, type Verdict } from '../remediations/reconsider.ts';
-import { Halt, look, shutDown } from './halt.ts';
+import { RunStopped, look, shutDown } from './halt.ts';
 import type { Journal } from './journal.ts';
 import type { Setup } from './setup.ts';
 import { progressIn } from './watch.ts';
@@ -12,7 +12,7 @@ import { progressIn } from './watch.ts';
 const FRESH_FOR = 5 * SECOND;
 
 /** Keeps the guards fresh for the steps that remain, however long a run takes. */
-export class Lookout {
+export class GuardChecker {
   readonly #setup: Setup;
   readonly #journal: Journal;
   /** By meaning, each with operations for the object as it was last seen. */
@@ -37,7 +37,7 @@ export class Lookout {
     });
     const { verdict, found, progress, view } = result ?? shutDown();
     this.#lookedAt = performance.now();
-    if ('reason' in verdict && !(verdict.needless && begun)) throw new Halt(explain(verdict, view));
+    if ('reason' in verdict && !(verdict.needless && begun)) throw new RunStopped(explain(verdict, view));
     const plan = 'plan' in verdict ? verdict.plan : undefined;
     this.#remaining = byMeaning(plan?.steps ?? []);
     const dropped = left.steps.filter((step) => !this.#remaining.has(stepMeaning(step)));

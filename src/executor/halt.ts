@@ -12,7 +12,7 @@ const READ_GRACE = 3 * SECOND;
 type Cause = 'check' | 'write' | 'told';
 
 /** Ends a run early. Its message is shown to people as it is. */
-export class Halt extends Error {
+export class RunStopped extends Error {
   override readonly cause: Cause;
 
   constructor(reason: string, cause: Cause = 'check') {
@@ -22,7 +22,7 @@ export class Halt extends Error {
 }
 
 export function shutDown(): never {
-  throw new Halt('stuckbot was shut down before it had finished.', 'told');
+  throw new RunStopped('stuckbot was shut down before it had finished.', 'told');
 }
 
 export function haltIfStopping({ stopping }: Setup): void {

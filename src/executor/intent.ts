@@ -5,7 +5,7 @@ import { kubectlText } from '../model/kubectl.ts';
 import type { Plan, Target } from '../model/plan.ts';
 import { formatRef } from '../model/ref.ts';
 import { batches } from '../store/batches.ts';
-import { Halt, haltIfStopping } from './halt.ts';
+import { RunStopped, haltIfStopping } from './halt.ts';
 import type { Journal } from './journal.ts';
 import { redact } from './redact.ts';
 import type { Setup } from './setup.ts';
@@ -43,6 +43,6 @@ async function readAsItIs(setup: Setup, target: Target): Promise<unknown> {
     return redact(response.body);
   } catch (error) {
     haltIfStopping(setup);
-    throw new Halt(`${formatRef(target)} could not be read for the audit log: ${messageOf(error)}`);
+    throw new RunStopped(`${formatRef(target)} could not be read for the audit log: ${messageOf(error)}`);
   }
 }

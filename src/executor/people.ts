@@ -1,7 +1,7 @@
 import { planDigest } from '../model/digest.ts';
 import type { Actor, FixRequest } from '../model/request.ts';
 import { count } from '../model/words.ts';
-import { Halt, shutDown, unlessStopped } from './halt.ts';
+import { RunStopped, shutDown, unlessStopped } from './halt.ts';
 import type { Setup } from './setup.ts';
 
 export function peopleOf({ requester, approvers }: FixRequest): Actor[] {
@@ -10,21 +10,22 @@ export function peopleOf({ requester, approvers }: FixRequest): Actor[] {
 
 /** Trusts neither the replica that took the clicks, nor that roles have stayed as they were. */
 export async function checkPeople(setup: Omit<Setup, 'client'>, request: FixRequest): Promise<void> {
-  const { gate, settings } = setup;
+  const { authorizer, settings } = setup;
   const { cluster, plan, requester, breakGlass } = request;
-  if (planDigest(cluster, plan) !== request.digest) throw new Halt('The stored plan is not the one that was approved.');
+  if (planDigest(cluster, plan) !== request.digest)
+    throw new RunStopped('The stored plan is not the one that was approved.');
   const people = peopleOf(request);
   const needed = settings.approvals[plan.risk];
   if (people.length < needed && !breakGlass) {
     const agreed = count(people.length, 'person has', 'people have');
-    throw new Halt(`A ${plan.risk} risk fix on ${cluster} takes ${needed} people, and only ${agreed} agreed.`);
+    throw new RunStopped(`A ${plan.risk} risk fix on ${cluster} takes ${needed} people, and only ${agreed} agreed.`);
   }
   await Promise.all(
     people.map(async ({ id, name }) => {
       const act = breakGlass && id === requester.id ? 'break-glass' : 'fix';
-      const verdict = (await unlessStopped(setup, gate.check(id, { act, cluster, plan }))) ?? shutDown();
+      const verdict = (await unlessStopped(setup, authorizer.check(id, { act, cluster, plan }))) ?? shutDown();
       if (!verdict.allowed)
-        throw new Halt(`The permission of ${name} was checked again, and refused: "${verdict.reason}"`);
+        throw new RunStopped(`The permission of ${name} was checked again, and refused: "${verdict.reason}"`);
     }),
   );
 }

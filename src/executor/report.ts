@@ -3,12 +3,12 @@ import { formatDuration } from '../model/duration.ts';
 import type { Step } from '../model/plan.ts';
 import { shortName } from '../model/ref.ts';
 import { count, listed } from '../model/words.ts';
-import type { Halt } from './halt.ts';
+import type { RunStopped } from './halt.ts';
 import type { Journal } from './journal.ts';
 import { deadlineOf } from './watch.ts';
 
 const UNCHANGED = 'Nothing was changed';
-const MOST_BLOCKED = 3;
+const MAX_BLOCKED = 3;
 
 export type Blocked = Step & { readonly why?: string };
 
@@ -39,11 +39,11 @@ export function reportRehearsed(journal: Journal, blocked: readonly Blocked[]): 
   ]);
 }
 
-export function reportHalted(journal: Journal, halt: Halt): Ending {
+export function reportHalted(journal: Journal, halt: RunStopped): Ending {
   return ending(journal, stateAfter(journal, halt), [halt.message, ...describeSteps(journal)]);
 }
 
-function stateAfter(journal: Journal, { cause }: Halt): Ending['state'] {
+function stateAfter(journal: Journal, { cause }: RunStopped): Ending['state'] {
   if (cause === 'write') return 'failed';
   if (journal.steps('written').length === 0) return 'refused';
   return cause === 'told' ? 'interrupted' : 'failed';
@@ -77,9 +77,9 @@ function describeSteps(journal: Journal): string[] {
 }
 
 function describeBlocked(blocked: readonly Blocked[], wasNot: string): string[] {
-  const more = blocked.length - MOST_BLOCKED;
+  const more = blocked.length - MAX_BLOCKED;
   return [
-    ...blocked.slice(0, MOST_BLOCKED).map(({ target, why }) => `${shortName(target)} ${wasNot} evicted: ${why}`),
+    ...blocked.slice(0, MAX_BLOCKED).map(({ target, why }) => `${shortName(target)} ${wasNot} evicted: ${why}`),
     ...(more > 0 ? [`Budgets hold ${count(more, 'more pod')}`] : []),
   ];
 }

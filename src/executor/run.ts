@@ -5,10 +5,10 @@ import { count } from '../model/words.ts';
 import { checkAccess } from './access-review.ts';
 import { checkBudgets, cordons } from './budgets.ts';
 import { settleDoubt } from './doubt.ts';
-import { Halt } from './halt.ts';
+import { RunStopped } from './halt.ts';
 import { recordIntent } from './intent.ts';
 import type { Journal } from './journal.ts';
-import { Lookout } from './guard-checker.ts';
+import { GuardChecker } from './guard-checker.ts';
 import { checkPeople } from './people.ts';
 import { type Blocked, reportHalted, reportInterrupted, reportRehearsed, reportWatched } from './report.ts';
 import type { Setup } from './setup.ts';
@@ -18,12 +18,12 @@ import { haltIfPaused, Writer } from './writer.ts';
 /** Takes a claimed request through every stage. Rejects when it loses the store or the lease, and sends no more. */
 export async function run(setup: Setup, journal: Journal): Promise<Ending> {
   const { request } = journal;
-  const lookout = new Lookout(setup, journal);
-  const writer = new Writer(setup, journal, lookout);
+  const guardChecker = new GuardChecker(setup, journal);
+  const writer = new Writer(setup, journal, guardChecker);
   try {
     await checkPeople(setup, request);
     await checkAccess(setup, request);
-    const { plan = request.plan, found: nodes } = await lookout.check((view, fresh) =>
+    const { plan = request.plan, found: nodes } = await guardChecker.check((view, fresh) =>
       cordons(fresh) ? known(view.list('Node')).length : undefined,
     );
     await haltIfPaused(setup.store.db);
@@ -33,7 +33,7 @@ export async function run(setup: Setup, journal: Journal): Promise<Ending> {
     if (journal.dryRun) return reportRehearsed(journal, blocked);
     for (const step of plan.steps) await writer.write(step);
   } catch (error) {
-    if (!(error instanceof Halt)) throw error;
+    if (!(error instanceof RunStopped)) throw error;
     if (journal.steps('written').length > 0) await lookAtProgress(setup, journal);
     return reportHalted(journal, error);
   }

@@ -8,7 +8,7 @@ import type { Step } from '../model/plan.ts';
 
 const WRITE_TIMEOUT = 10 * SECOND;
 
-export type Answer =
+export type WriteResult =
   | { readonly type: 'accepted' }
   | { readonly type: 'throttled'; readonly said: string; readonly wait: number }
   | {
@@ -26,7 +26,12 @@ export function userAgentFor(requestId: string): string {
 }
 
 /** Sends a step once. */
-export async function sendStep(client: ApiClient, step: Step, requestId: string, dryRun: boolean): Promise<Answer> {
+export async function sendStep(
+  client: ApiClient,
+  step: Step,
+  requestId: string,
+  dryRun: boolean,
+): Promise<WriteResult> {
   // The client's own timeout leaves out the wait for a credential, and a write must not leave long after its checks.
   const limits = { timeout: WRITE_TIMEOUT, signal: AbortSignal.timeout(WRITE_TIMEOUT + SECOND) };
   const request = { ...requestOf(step, dryRun), userAgent: userAgentFor(requestId), ...limits };
@@ -55,7 +60,7 @@ interface Status {
   readonly details?: { readonly causes?: readonly { readonly reason?: string; readonly message?: string }[] };
 }
 
-function interpret(response: ApiResponse): Answer {
+function interpret(response: ApiResponse): WriteResult {
   const { status, body } = response;
   if (status >= 200 && status < 300) return { type: 'accepted' };
   const said = statusMessage(body) ?? `status ${status}`;

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { ApiClient } from '../cluster/live/client.ts';
 import type { Risk } from '../model/plan.ts';
-import type { Gate } from '../permissions/authorizer.ts';
+import type { Authorizer } from '../permissions/authorizer.ts';
 import type { Lease } from '../store/leases.ts';
 import type { Store } from '../store/store.ts';
 
@@ -35,13 +35,13 @@ export interface ExecutorOptions {
   /** The cluster's. Whoever starts the executor keeps it renewed. */
   readonly lease: Lease;
   readonly client: ApiClient;
-  readonly gate: Gate;
+  readonly authorizer: Authorizer;
   readonly settings: ExecutorSettings;
   readonly log: Logger;
 }
 
 /** All that a run needs, short of a cluster. */
-export type Desk = Omit<ExecutorOptions, 'client'>;
+export type ExecutorContext = Omit<ExecutorOptions, 'client'>;
 
 export interface Setup extends ExecutorOptions {
   readonly stopping: AbortSignal;

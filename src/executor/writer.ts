@@ -5,39 +5,39 @@ import { renewLease } from '../store/leases.ts';
 import type { Db } from '../store/store.ts';
 import { settleDoubt } from './doubt.ts';
 import { leaveEvent } from './event.ts';
-import { Halt, haltIfStopping, rest } from './halt.ts';
+import { RunStopped, haltIfStopping, rest } from './halt.ts';
 import type { Journal } from './journal.ts';
-import type { Lookout } from './guard-checker.ts';
-import { type Answer, sendStep } from './send.ts';
+import type { GuardChecker } from './guard-checker.ts';
+import { type WriteResult, sendStep } from './send.ts';
 import type { Setup } from './setup.ts';
 
 /** The least time from one step to the next. A write sets controllers and drivers to work, and a dry run does not. */
 const WRITE_PACE = 25;
 const DRY_RUN_PACE = 5;
-const MOST_THROTTLING = 2 * MINUTE;
-const MOST_ATTEMPTS = 3;
+const MAX_THROTTLING = 2 * MINUTE;
+const MAX_ATTEMPTS = 3;
 
 /** An answer that no further attempt would change. */
-type Final = { readonly step: Step; readonly answer: Answer };
+type Final = { readonly step: Step; readonly answer: WriteResult };
 
 export async function haltIfPaused(db: Db): Promise<void> {
   const paused = await pausedRefusal(db);
-  if (paused) throw new Halt(paused.reason, 'told');
+  if (paused) throw new RunStopped(paused.reason, 'told');
 }
 
 /** Takes a run's steps to the API server, one at a time. */
 export class Writer {
   readonly #setup: Setup;
   readonly #journal: Journal;
-  readonly #lookout: Lookout;
+  readonly #guardChecker: GuardChecker;
   #nextAt = 0;
   /** After one fails, the rest of a large plan does not wait for each to fail in turn. */
   #leavesEvents = true;
 
-  constructor(setup: Setup, journal: Journal, lookout: Lookout) {
+  constructor(setup: Setup, journal: Journal, guardChecker: GuardChecker) {
     this.#setup = setup;
     this.#journal = journal;
-    this.#lookout = lookout;
+    this.#guardChecker = guardChecker;
   }
 
   /** Tries a step as a server-side dry run. Gives the words of a disruption budget that would block it. */
@@ -51,7 +51,7 @@ export class Writer {
     });
     if (!final || final.answer.type === 'accepted') return undefined;
     if (final.answer.type === 'blocked') return final.answer.said;
-    throw new Halt(`The dry run of "${approved.text}" failed: ${final.answer.said}`);
+    throw new RunStopped(`The dry run of "${approved.text}" failed: ${final.answer.said}`);
   }
 
   async write(approved: Step): Promise<void> {
@@ -59,46 +59,49 @@ export class Writer {
     const final = await this.#persist(approved, WRITE_PACE, (step) => this.#send(step));
     if (!final) return;
     const { step, answer } = final;
-    this.#lookout.finish(step);
+    this.#guardChecker.finish(step);
     if (answer.type === 'blocked') return journal.settle([step], 'blocked', answer.said);
     if (answer.type === 'accepted') await journal.settle([step], 'written');
-    else if (answer.type !== 'unknown') throw new Halt(`"${step.text}" was rejected: ${answer.said}`, 'write');
+    else if (answer.type !== 'unknown') throw new RunStopped(`"${step.text}" was rejected: ${answer.said}`, 'write');
     else if (!(await settleDoubt(this.#setup, journal, step))) {
-      throw new Halt(`A write got no clear answer: ${answer.said}`, 'write');
+      throw new RunStopped(`A write got no clear answer: ${answer.said}`, 'write');
     }
     if (this.#leavesEvents) this.#leavesEvents = await leaveEvent(this.#setup, journal.request, step);
   }
 
   /** Repeats only what was certainly not written, and only on fresh guards. Gives nothing for a skipped step. */
-  async #persist(approved: Step, pace: number, send: (step: Step) => Promise<Answer>): Promise<Final | undefined> {
+  async #persist(approved: Step, pace: number, send: (step: Step) => Promise<WriteResult>): Promise<Final | undefined> {
     let attempts = 0;
     let throttled = 0;
     for (;;) {
       await rest(this.#setup, this.#nextAt - performance.now());
       haltIfStopping(this.#setup);
-      const step = await this.#lookout.current(approved);
+      const step = await this.#guardChecker.current(approved);
       if (!step) return undefined;
       this.#nextAt = performance.now() + pace;
       const answer = await send(step);
       if (answer.type === 'throttled') {
         throttled += answer.wait;
-        if (throttled > MOST_THROTTLING) {
-          throw new Halt(`The API server was too busy to take a step for ${formatDuration(MOST_THROTTLING)}.`, 'write');
+        if (throttled > MAX_THROTTLING) {
+          throw new RunStopped(
+            `The API server was too busy to take a step for ${formatDuration(MAX_THROTTLING)}.`,
+            'write',
+          );
         }
         this.#nextAt = performance.now() + answer.wait;
-      } else if (answer.type !== 'outdated' || ++attempts === MOST_ATTEMPTS) return { step, answer };
-      this.#lookout.distrust();
+      } else if (answer.type !== 'outdated' || ++attempts === MAX_ATTEMPTS) return { step, answer };
+      this.#guardChecker.distrust();
     }
   }
 
-  async #send(step: Step): Promise<Answer> {
+  async #send(step: Step): Promise<WriteResult> {
     const { client, store, lease } = this.#setup;
     const journal = this.#journal;
     if (!lease.surelyHeld()) await renewLease(store, lease);
     await journal.sending(step, ({ db }) => haltIfPaused(db));
     // Nothing is awaited between this check and the call. A process that was frozen since the commit stops here.
-    const answer: Answer =
-      lease.surelyHeld() && this.#lookout.isFresh()
+    const answer: WriteResult =
+      lease.surelyHeld() && this.#guardChecker.isFresh()
         ? await sendStep(client, step, journal.request.id, false)
         : { type: 'outdated', said: 'stuckbot was held up, and did not send it' };
     if (answer.type === 'throttled' || answer.type === 'outdated' || answer.type === 'denied') {

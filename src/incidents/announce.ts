@@ -6,7 +6,7 @@ import type { Tx } from '../store/store.ts';
 import { addToTimelines, readTimeline } from './timeline.ts';
 import { amendIncidents, type LightRow } from './rows.ts';
 
-const MOST_ALONE = 5;
+const MAX_ALONE = 5;
 /** Incidents that open within this time of each other, and still stand, have opened together. */
 const TOGETHER = 5 * MINUTE;
 /** A severity can swing with every pod that comes and goes. The same rise is news once in this time. */
@@ -34,7 +34,7 @@ export async function announce(tx: Tx, audible: readonly LightRow[]): Promise<vo
     const recent = group.filter(
       (row) => row.news === null && Math.max(row.told_at ?? 0, row.opened_at) > tx.now - TOGETHER,
     );
-    const room = Math.max(0, MOST_ALONE - recent.length);
+    const room = Math.max(0, MAX_ALONE - recent.length);
     const alone = first.severity === 'critical' || fresh.length <= room ? fresh.slice(0, room) : [];
     for (const row of alone) await announceAlone(tx, row);
     await summarise(tx, fresh.slice(alone.length), recent);

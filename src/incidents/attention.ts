@@ -1,5 +1,5 @@
 import { record } from '../audit/log.ts';
-import type { Happening } from '../model/timeline.ts';
+import type { IncidentEvent } from '../model/timeline.ts';
 import type { Actor } from '../model/request.ts';
 import type { Store, Tx } from '../store/store.ts';
 import { addToTimelines } from './timeline.ts';
@@ -59,7 +59,11 @@ function openWhere(tx: Tx, column: 'id' | 'summary_id', value: string): Promise<
     .execute();
 }
 
-async function note(tx: Tx, rows: readonly LightRow[], happening: Extract<Happening, { by: Actor }>): Promise<void> {
+async function note(
+  tx: Tx,
+  rows: readonly LightRow[],
+  happening: Extract<IncidentEvent, { by: Actor }>,
+): Promise<void> {
   await addToTimelines(
     tx,
     rows.map((incident) => ({ incident, happening, tell: true })),

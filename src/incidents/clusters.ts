@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from '../model/duration.ts';
 import type { Risk } from '../model/plan.ts';
 import type { ClusterRow } from '../store/alert-tables.ts';
 import type { Db, Tx } from '../store/store.ts';
-import { postBulletin } from './timeline.ts';
+import { postAnnouncement } from './timeline.ts';
 
 /** An API server's restart is over in less, and nobody needs to hear of it. */
 const BLINK = 20 * SECOND;
@@ -13,7 +13,7 @@ const SAME_OUTAGE = 10 * MINUTE;
 const RECOVERY = 2 * MINUTE;
 /** How late a scan may be before the cluster counts as unwatched. */
 export const SCAN_GRACE = 5 * MINUTE;
-const MOST_WAITING_KEPT = 2000;
+const MAX_WAITING_KEPT = 2000;
 
 export interface FixPolicy {
   readonly approvals: Readonly<Record<Risk, number>>;
@@ -90,7 +90,7 @@ export async function recordScan(
     blindFor: tx.now - (blind_since ?? tx.now),
   });
   if (verdict.say)
-    await postBulletin(tx, { kind: verdict.say, cluster, unread, total: sight === 'blind' }, { cluster });
+    await postAnnouncement(tx, { kind: verdict.say, cluster, unread, total: sight === 'blind' }, { cluster });
 
   const row = {
     scanned_at: tx.now,
@@ -102,7 +102,7 @@ export async function recordScan(
     dry_run: policy.dryRun ? 1 : 0,
     unread: JSON.stringify(unread),
     held_nodes: heldNodes ? JSON.stringify(heldNodes) : (before?.held_nodes ?? '[]'),
-    waiting: JSON.stringify(diagnosis.waiting.slice(0, MOST_WAITING_KEPT)),
+    waiting: JSON.stringify(diagnosis.waiting.slice(0, MAX_WAITING_KEPT)),
     memory: JSON.stringify(diagnosis.memory),
   };
   await tx.db

@@ -3,11 +3,11 @@ import { groupBy } from '../scanners/order.ts';
 import { FLEET } from '../store/outbox.ts';
 import type { Db, Tx } from '../store/store.ts';
 import { readHolds } from './holds.ts';
-import { postBulletin } from './timeline.ts';
+import { postAnnouncement } from './timeline.ts';
 import { LIGHT_COLUMNS } from './rows.ts';
 import { activeSilences, covers } from './silences.ts';
 
-const MOST_NOTICES = 10;
+const MAX_NOTICES = 10;
 
 export interface DigestSettings {
   /** `HH:MM`. */
@@ -50,7 +50,7 @@ async function postDigests(tx: Tx, defaultChannel: string): Promise<void> {
   if (head) await setMark(tx, 'digest-head', head);
   for (const channel of channels) {
     const all = byChannel.get(channel) ?? [];
-    const notices = all.slice(0, MOST_NOTICES).map(({ cluster, title }) => ({ cluster, title }));
+    const notices = all.slice(0, MAX_NOTICES).map(({ cluster, title }) => ({ cluster, title }));
     const digest = {
       channel,
       notices,
@@ -58,7 +58,7 @@ async function postDigests(tx: Tx, defaultChannel: string): Promise<void> {
       holds: channel === defaultChannel ? holds : [],
       auditHead: head,
     };
-    await postBulletin(tx, { kind: 'digest', ...digest }, { cluster: FLEET, channel });
+    await postAnnouncement(tx, { kind: 'digest', ...digest }, { cluster: FLEET, channel });
   }
 }
 

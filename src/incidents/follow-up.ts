@@ -6,14 +6,14 @@ import type { Tx } from '../store/store.ts';
 import { announce, announceAlone } from './announce.ts';
 import { readHolds } from './holds.ts';
 import { FENCED_BUT_READY } from './lifecycle.ts';
-import { addToTimelines, postBulletin } from './timeline.ts';
+import { addToTimelines, postAnnouncement } from './timeline.ts';
 import { openRows } from './reconcile.ts';
 import { amendIncidents, type LightRow, NOT_ACKED, NOT_SNOOZED, redraw } from './rows.ts';
 import { activeSilences, covers } from './silences.ts';
 
 const REMIND_AFTER = 15 * MINUTE;
 const ACK_LIFE = 12 * HOUR;
-const MOST_TITLES = 5;
+const MAX_TITLES = 5;
 
 /** Everything that falls due for a cluster's open incidents: lapses, announcements and reminders. */
 export async function followUp(tx: Tx, cluster: string): Promise<void> {
@@ -88,8 +88,12 @@ async function remind(tx: Tx, cluster: string, audible: readonly LightRow[]): Pr
       })),
     );
     if (inThread) continue;
-    const titles = rows.slice(0, MOST_TITLES).map((row) => row.title);
+    const titles = rows.slice(0, MAX_TITLES).map((row) => row.title);
     const mentions = [...new Set(rows.flatMap((row) => row.mention ?? []))];
-    await postBulletin(tx, { kind: 'reminders', cluster, titles, total: rows.length, mentions }, { cluster, channel });
+    await postAnnouncement(
+      tx,
+      { kind: 'reminders', cluster, titles, total: rows.length, mentions },
+      { cluster, channel },
+    );
   }
 }

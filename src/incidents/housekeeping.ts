@@ -5,12 +5,12 @@ import { FLEET } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
 import { SCAN_GRACE } from './clusters.ts';
 import { close } from './lifecycle.ts';
-import { postBulletin } from './timeline.ts';
+import { postAnnouncement } from './timeline.ts';
 import { applyTurns, openRows } from './reconcile.ts';
 
 const FORGET_CLUSTER_AFTER = 7 * DAY;
 /** Keeps one transaction short. The rest goes next time. */
-const MOST_PRUNED = 500;
+const MAX_PRUNED = 500;
 
 /** A replica that has died, or whose scans fail, cannot say so. Whoever holds the fleet's lease does. */
 export async function reportUnwatched(tx: Tx, ownClusters: readonly string[]): Promise<void> {
@@ -27,7 +27,7 @@ export async function reportUnwatched(tx: Tx, ownClusters: readonly string[]): P
         .set({ told: 'unwatched', told_at: tx.now })
         .where('name', '=', name)
         .execute();
-      await postBulletin(tx, { kind: 'unwatched', cluster: name, since: scanned_at }, { cluster: FLEET });
+      await postAnnouncement(tx, { kind: 'unwatched', cluster: name, since: scanned_at }, { cluster: FLEET });
     }
   }
 }
@@ -53,7 +53,7 @@ export async function prune(tx: Tx, retention: number): Promise<void> {
     .where('status', '!=', 'open')
     .where('closed_at', '<', before)
     .where('id', 'not in', live)
-    .limit(MOST_PRUNED)
+    .limit(MAX_PRUNED)
     .execute();
   const ids = old.map(({ id }) => id);
   if (ids.length > 0) {

@@ -1,6 +1,6 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import type { Severity, Topic } from '../model/incident.ts';
-import type { Tracked } from '../model/tracked.ts';
+import type { TrackedIncident } from '../model/tracked.ts';
 import type { Db } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { trackedOf } from './rows.ts';
@@ -17,14 +17,14 @@ export interface Query {
 }
 
 export interface Page {
-  readonly incidents: readonly Tracked[];
+  readonly incidents: readonly TrackedIncident[];
   readonly total: number;
   /** From 0. Less than what was asked for, if the list has shrunk. */
   readonly page: number;
   readonly pages: number;
 }
 
-export async function readIncident(db: Db, id: string): Promise<Tracked | undefined> {
+export async function readIncident(db: Db, id: string): Promise<TrackedIncident | undefined> {
   const row = await db.selectFrom('incidents').selectAll().where('id', '=', id).executeTakeFirst();
   return row && trackedOf(row);
 }

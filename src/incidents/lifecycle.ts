@@ -1,11 +1,11 @@
 import type { Diagnosis } from '../model/diagnosis.ts';
 import { DAY, HOUR, MINUTE } from '../model/duration.ts';
 import { compareSeverity, type Incident } from '../model/incident.ts';
-import type { Happening } from '../model/timeline.ts';
+import type { IncidentEvent } from '../model/timeline.ts';
 import type { Pausable } from '../model/pausable.ts';
 import type { IncidentRow } from '../store/alert-tables.ts';
 import { type Placement, place, type Routing } from './routes.ts';
-import { exhibitOf, factColumns, fingerprintOf, type LightRow, NOT_ACKED, NOT_SNOOZED, offerKey } from './rows.ts';
+import { snapshotOf, factColumns, fingerprintOf, type LightRow, NOT_ACKED, NOT_SNOOZED, offerKey } from './rows.ts';
 
 /** Drivers reword an error on every retry. That is kept, but not on every scan. */
 const EVIDENCE_INTERVAL = 15 * MINUTE;
@@ -26,9 +26,9 @@ export interface Turn {
   readonly row: LightRow;
   readonly write: { readonly insert: IncidentRow } | { readonly update: Partial<IncidentRow> };
   /** For the timeline alone. */
-  readonly noted?: readonly Happening[];
+  readonly noted?: readonly IncidentEvent[];
   /** For the timeline and the thread. */
-  readonly told?: readonly Happening[];
+  readonly told?: readonly IncidentEvent[];
   readonly newThread?: boolean;
 }
 
@@ -88,7 +88,7 @@ const UNTOLD = { told_at: null, summary_id: null, reminded_at: null } as const;
 function open(incident: Incident, placement: Placement, now: number): Turn {
   const state = { ...OPEN, ...UNTOLD, ...NOT_SNOOZED, news: 'opened', opened_at: now, noted_at: now } as const;
   const row = { ...factColumns(incident, placement), ...state };
-  return { row, write: { insert: row }, noted: [{ kind: 'opened', exhibit: exhibitOf(incident, placement) }] };
+  return { row, write: { insert: row }, noted: [{ kind: 'opened', exhibit: snapshotOf(incident, placement) }] };
 }
 
 function reopen(row: LightRow, incident: Incident, placement: Placement, now: number): Turn {
@@ -105,7 +105,7 @@ function reopen(row: LightRow, incident: Incident, placement: Placement, now: nu
     opened_at: now,
     noted_at: now,
   };
-  const reopened: Happening[] = [{ kind: 'reopened', exhibit: exhibitOf(incident, placement) }];
+  const reopened: IncidentEvent[] = [{ kind: 'reopened', exhibit: snapshotOf(incident, placement) }];
   return { row, write: { update: change }, [quiet ? 'told' : 'noted']: reopened, newThread: away > THREAD_LIFE };
 }
 
@@ -135,10 +135,10 @@ function update(
   };
 
   const titles = incident.fixes.filter((plan) => !offered.includes(offerKey(plan))).map((plan) => plan.title);
-  const told: Happening[] = [];
+  const told: IncidentEvent[] = [];
   if (direction > 0) told.push({ kind: 'eased', severity: placement.severity, title: incident.title });
   if (direction >= 0 && titles.length > 0) told.push({ kind: 'fix-offered', titles });
-  const noted: Happening[] = worth ? [{ kind: 'changed', exhibit: exhibitOf(incident, placement) }] : [];
+  const noted: IncidentEvent[] = worth ? [{ kind: 'changed', exhibit: snapshotOf(incident, placement) }] : [];
   return { row, write: { update: change }, noted, told };
 }
 
@@ -147,7 +147,7 @@ function unclear(row: LightRow): Turn | undefined {
   return row.clear_since === null ? undefined : { row, write: { update: { clear_since: null } } };
 }
 
-type Ending = Extract<Happening, { kind: 'resolved' | 'superseded' | 'ignored' | 'abandoned' }>;
+type Ending = Extract<IncidentEvent, { kind: 'resolved' | 'superseded' | 'ignored' | 'abandoned' }>;
 
 export function close(row: LightRow, ending: Ending, now: number): Turn {
   const superseded_by = ending.kind === 'superseded' ? ending.by : null;

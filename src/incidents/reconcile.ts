@@ -1,19 +1,19 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { recentRequestIds } from '../audit/read.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
-import type { Happening } from '../model/timeline.ts';
+import type { IncidentEvent } from '../model/timeline.ts';
 import { withPauses } from '../model/pausable.ts';
 import type { Actor } from '../model/request.ts';
 import { batches } from '../store/batches.ts';
 import type { Lease } from '../store/lease.ts';
 import type { Db, Store, Tx } from '../store/store.ts';
 import { type Rules, type Turn, turnsOf } from './lifecycle.ts';
-import { addToTimelines, type Entry } from './timeline.ts';
+import { addToTimelines, type NewTimelineEntry } from './timeline.ts';
 import { amendIncidents, LIGHT_COLUMNS, type LightRow, redraw } from './rows.ts';
 
 /** Small enough that a click never waits long for the write lock. */
 const TURNS_PER_TRANSACTION = 50;
-const MOST_RUNS_CONSIDERED = 10;
+const MAX_RUNS_CONSIDERED = 10;
 
 /** Brings a cluster's stored incidents in line with a diagnosis. */
 export async function reconcile(store: Store, lease: Lease, diagnosis: Diagnosis, rules: Rules): Promise<void> {
@@ -47,7 +47,7 @@ export async function applyTurns(tx: Tx, turns: readonly Turn[]): Promise<void> 
   const inserts = turns.flatMap(({ write }) => ('insert' in write ? [write.insert] : []));
   if (inserts.length > 0) await tx.db.insertInto('incidents').values(inserts).execute();
 
-  const entries: Entry[] = [];
+  const entries: NewTimelineEntry[] = [];
   for (const { row, write, noted = [], told = [], newThread } of turns) {
     if (newThread)
       await tx.db.deleteFrom('messages').where('kind', '=', 'incident').where('subject', '=', row.id).execute();
@@ -64,7 +64,7 @@ export async function applyTurns(tx: Tx, turns: readonly Turn[]): Promise<void> 
 }
 
 /** Names the latest fix that was written while the incident was open: its own, or else one that acted on its cause. */
-async function credit(db: Db, row: LightRow, happening: Happening): Promise<Happening> {
+async function credit(db: Db, row: LightRow, happening: IncidentEvent): Promise<IncidentEvent> {
   if (happening.kind !== 'resolved') return happening;
   const latest = db
     .selectFrom('requests')
@@ -75,7 +75,7 @@ async function credit(db: Db, row: LightRow, happening: Happening): Promise<Happ
   let run = await latest.where('incident_id', '=', row.id).executeTakeFirst();
   if (!run) {
     const onCause = { action: 'request.running', cluster: row.cluster, object: row.cause, since: row.opened_at };
-    const others = await recentRequestIds(db, onCause, MOST_RUNS_CONSIDERED);
+    const others = await recentRequestIds(db, onCause, MAX_RUNS_CONSIDERED);
     if (others.length > 0) run = await latest.where('id', 'in', others).executeTakeFirst();
   }
   return run ? { ...happening, fix: { id: run.fix, by: JSON.parse(run.requester) as Actor } } : happening;

@@ -1,18 +1,18 @@
 import { createHash } from 'node:crypto';
 import { planDigest } from '../model/digest.ts';
 import { type Incident, namespacesOf } from '../model/incident.ts';
-import type { Exhibit } from '../model/timeline.ts';
+import type { IncidentSnapshot } from '../model/timeline.ts';
 import type { Plan } from '../model/plan.ts';
 import { formatRef } from '../model/ref.ts';
 import type { Actor } from '../model/request.ts';
-import type { Tracked } from '../model/tracked.ts';
+import type { TrackedIncident } from '../model/tracked.ts';
 import type { IncidentRow } from '../store/alert-tables.ts';
 import { batches } from '../store/batches.ts';
 import { refreshMessages } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
 import type { Placement } from './routes.ts';
 
-const MOST_AFFECTED_KEPT = 200;
+const MAX_AFFECTED_KEPT = 200;
 
 /** A row without its two large columns. */
 export type LightRow = Omit<IncidentRow, 'facts' | 'objects'>;
@@ -110,9 +110,9 @@ export function factColumns(incident: Incident, placement: Placement, stillOffer
   };
 }
 
-export function exhibitOf(incident: Incident, { severity }: Placement): Exhibit {
+export function snapshotOf(incident: Incident, { severity }: Placement): IncidentSnapshot {
   const { title, since, chain, explanation, evidence } = incident;
-  const affected = incident.affected.slice(0, MOST_AFFECTED_KEPT).map(formatRef);
+  const affected = incident.affected.slice(0, MAX_AFFECTED_KEPT).map(formatRef);
   if (incident.affected.length > affected.length)
     affected.push(`and ${incident.affected.length - affected.length} more`);
   const fixes = incident.fixes.map((plan) => `${plan.title} (${plan.risk} risk)`);
@@ -120,7 +120,7 @@ export function exhibitOf(incident: Incident, { severity }: Placement): Exhibit 
   return { title, severity, since, chain, explanation, evidence, affected, fixes, withheld };
 }
 
-export function trackedOf(row: IncidentRow): Tracked {
+export function trackedOf(row: IncidentRow): TrackedIncident {
   return {
     facts: JSON.parse(row.facts) as Incident,
     severity: row.severity,

@@ -5,7 +5,7 @@ import type { Actor } from '../model/request.ts';
 import { formatScope, type Silence, type SilenceScope } from '../model/silence.ts';
 import { FLEET } from '../store/outbox.ts';
 import type { Db, Store } from '../store/store.ts';
-import { postBulletin } from './timeline.ts';
+import { postAnnouncement } from './timeline.ts';
 import type { LightRow } from './rows.ts';
 
 /** These hurt every namespace on them, so no one namespace's silence covers them. */
@@ -53,11 +53,11 @@ export async function countCovered(db: Db, scope: SilenceScope): Promise<number>
 
 export function addSilence(
   store: Store,
-  wish: Pick<Silence, 'scope' | 'reason' | 'by'>,
+  action: Pick<Silence, 'scope' | 'reason' | 'by'>,
   duration: number,
 ): Promise<Silence> {
   return store.transaction(async (tx) => {
-    const silence = { ...wish, id: randomBytes(4).toString('hex'), endsAt: tx.now + duration };
+    const silence = { ...action, id: randomBytes(4).toString('hex'), endsAt: tx.now + duration };
     const { id, scope, reason, by, endsAt } = silence;
     const row = {
       id,
@@ -69,7 +69,7 @@ export function addSilence(
     };
     await tx.db.insertInto('silences').values(row).execute();
     await record(tx, { action: 'silence.added', actor: by, ...audited(silence) });
-    await postBulletin(tx, { kind: 'silenced', by, silence }, { cluster: FLEET });
+    await postAnnouncement(tx, { kind: 'silenced', by, silence }, { cluster: FLEET });
     return silence;
   });
 }
@@ -86,7 +86,7 @@ export function liftSilence(store: Store, silence: Silence, by: Actor): Promise<
       .executeTakeFirst();
     if (!lifted) return false;
     await record(tx, { action: 'silence.lifted', actor: by, ...audited(silence) });
-    await postBulletin(tx, { kind: 'unsilenced', by, silence }, { cluster: FLEET });
+    await postAnnouncement(tx, { kind: 'unsilenced', by, silence }, { cluster: FLEET });
     return true;
   });
 }

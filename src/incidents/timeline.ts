@@ -1,17 +1,17 @@
-import type { Bulletin, Happening, Moment } from '../model/timeline.ts';
+import type { Announcement, IncidentEvent, TimelineEntry } from '../model/timeline.ts';
 import { batches } from '../store/batches.ts';
 import { orderedId } from '../store/ids.ts';
 import { addMessage, ORDINARY, URGENT } from '../store/outbox.ts';
 import type { Db, Tx } from '../store/store.ts';
 
-export interface Entry {
+export interface NewTimelineEntry {
   readonly incident: { readonly id: string; readonly cluster: string };
-  readonly happening: Happening;
+  readonly happening: IncidentEvent;
   /** Also says it in the incident's thread, if it has one. */
   readonly tell: boolean;
 }
 
-export async function addToTimelines(tx: Tx, entries: readonly Entry[]): Promise<void> {
+export async function addToTimelines(tx: Tx, entries: readonly NewTimelineEntry[]): Promise<void> {
   for (const batch of batches(entries)) {
     const moments = batch.map((entry) => ({ ...entry, id: orderedId(tx.now) }));
     const rows = moments.map(({ id, incident, happening }) => ({
@@ -41,35 +41,35 @@ export async function addToTimelines(tx: Tx, entries: readonly Entry[]): Promise
 }
 
 /** Posts to `channel`, or to the default one. */
-export async function postBulletin(
+export async function postAnnouncement(
   tx: Tx,
-  bulletin: Bulletin,
+  announcement: Announcement,
   to: { cluster: string; channel?: string },
 ): Promise<void> {
   const id = orderedId(tx.now);
-  const row = { id, incident_id: null, cluster: to.cluster, at: tx.now, data: JSON.stringify(bulletin) };
+  const row = { id, incident_id: null, cluster: to.cluster, at: tx.now, data: JSON.stringify(announcement) };
   await tx.db.insertInto('moments').values(row).execute();
   await addMessage(tx, {
     kind: 'moment',
     subject: id,
     ...to,
-    priority: bulletin.kind === 'digest' ? ORDINARY : URGENT,
+    priority: announcement.kind === 'digest' ? ORDINARY : URGENT,
   });
 }
 
-export async function readMoment(db: Db, id: string): Promise<Moment | undefined> {
+export async function readMoment(db: Db, id: string): Promise<TimelineEntry | undefined> {
   const row = await db.selectFrom('moments').select(['at', 'data']).where('id', '=', id).executeTakeFirst();
-  return row && { at: row.at, data: JSON.parse(row.data) as Happening | Bulletin };
+  return row && { at: row.at, data: JSON.parse(row.data) as IncidentEvent | Announcement };
 }
 
-export async function readTimeline(db: Db, incidentId: string): Promise<Moment<Happening>[]> {
+export async function readTimeline(db: Db, incidentId: string): Promise<TimelineEntry<IncidentEvent>[]> {
   const rows = await db
     .selectFrom('moments')
     .select(['at', 'data'])
     .where('incident_id', '=', incidentId)
     .orderBy('id')
     .execute();
-  return rows.map(({ at, data }) => ({ at, data: JSON.parse(data) as Happening }));
+  return rows.map(({ at, data }) => ({ at, data: JSON.parse(data) as IncidentEvent }));
 }
 
 async function withThreads(db: Db, incidentIds: readonly string[]): Promise<Set<string>> {

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
 /** In milliseconds. */
-const LONGEST_TURN = 20;
+const MAX_TURN = 20;
 
 /** Work that yields wherever it may be paused. */
 export type Pausable<T> = Generator<void, T>;
@@ -18,7 +18,7 @@ export async function withPauses<T>(work: Pausable<T>): Promise<T> {
   for (let turnBegan = performance.now(); ; ) {
     const step = work.next();
     if (step.done) return step.value;
-    if (performance.now() - turnBegan < LONGEST_TURN) continue;
+    if (performance.now() - turnBegan < MAX_TURN) continue;
     await nextTurn();
     turnBegan = performance.now();
   }

@@ -5,15 +5,15 @@ import type { Silence } from './silence.ts';
 import type { News } from './tracked.ts';
 
 /** An incident as it stood, kept for the post-mortem. */
-export type Exhibit = Pick<Incident, 'title' | 'severity' | 'since' | 'chain' | 'explanation' | 'evidence'> & {
+export type IncidentSnapshot = Pick<Incident, 'title' | 'severity' | 'since' | 'chain' | 'explanation' | 'evidence'> & {
   readonly affected: readonly string[];
   readonly fixes: readonly string[];
   readonly withheld: readonly string[];
 };
 
 /** Something in the life of one incident. */
-export type Happening =
-  | { readonly kind: 'opened' | 'reopened' | 'changed'; readonly exhibit: Exhibit }
+export type IncidentEvent =
+  | { readonly kind: 'opened' | 'reopened' | 'changed'; readonly exhibit: IncidentSnapshot }
   | {
       readonly kind: 'raised';
       readonly news: News;
@@ -46,7 +46,7 @@ export interface Hold {
 }
 
 /** Something that the channel hears of, apart from any one incident. */
-export type Bulletin =
+export type Announcement =
   | {
       readonly kind: 'blind' | 'sighted';
       readonly cluster: string;
@@ -72,7 +72,7 @@ export type Bulletin =
   | { readonly kind: 'paused' | 'resumed'; readonly by: Actor; readonly why?: string }
   | { readonly kind: 'silenced' | 'unsilenced'; readonly by: Actor; readonly silence: Silence };
 
-export interface Moment<T = Happening | Bulletin> {
+export interface TimelineEntry<T = IncidentEvent | Announcement> {
   readonly at: number;
   readonly data: T;
 }

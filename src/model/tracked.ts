@@ -15,7 +15,7 @@ export type IncidentStatus =
 export type News = 'opened' | 'reopened' | 'escalated' | 'rerouted' | 'woke';
 
 /** An incident, and what has become of it. Times are on the database's clock. */
-export interface Tracked {
+export interface TrackedIncident {
   readonly facts: Incident;
   /** After its route's override. */
   readonly severity: Severity;
@@ -32,6 +32,6 @@ export interface Tracked {
 }
 
 /** Whether there is still something to act on. */
-export function isStanding({ status, clearSince }: Tracked): boolean {
+export function isStanding({ status, clearSince }: TrackedIncident): boolean {
   return status === 'open' && clearSince === undefined;
 }

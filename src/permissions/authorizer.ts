@@ -1,8 +1,8 @@
 import type { Actor, Audience } from '../model/request.ts';
 import { listed } from '../model/words.ts';
-import { type Role, rolesCovering, type Wish } from './roles.ts';
+import { type Role, rolesCovering, type Action } from './roles.ts';
 
-export type { Role, Wish };
+export type { Role, Action };
 
 export interface Person {
   readonly id: string;
@@ -16,7 +16,7 @@ export interface Directory {
   members(groupId: string): Promise<readonly string[]>;
 }
 
-export type Verdict =
+export type Decision =
   | { readonly allowed: true; readonly actor: Actor }
   | { readonly allowed: false; readonly actor: Actor; readonly reason: string; readonly ask: Audience };
 
@@ -27,7 +27,7 @@ const NOT_A_MEMBER = {
 } as const;
 
 /** Decides who may do what. Whatever no role allows is refused. */
-export class Gate {
+export class Authorizer {
   readonly #roles: readonly Role[];
   readonly #directory: Directory;
 
@@ -36,31 +36,31 @@ export class Gate {
     this.#directory = directory;
   }
 
-  async check(userId: string, wish: Wish): Promise<Verdict> {
+  async check(userId: string, action: Action): Promise<Decision> {
     const person = await this.#directory.person(userId).catch(() => undefined);
     const actor = { id: userId, name: person?.name ?? userId };
-    const refuse = (reason: string): Verdict => ({ allowed: false, actor, reason, ask: this.audience(wish) });
+    const refuse = (reason: string): Decision => ({ allowed: false, actor, reason, ask: this.audience(action) });
     if (!person) return refuse('Slack did not say who you are, so nothing is allowed. Try again in a moment.');
     if (person.standing !== 'member') return refuse(NOT_A_MEMBER[person.standing]);
-    if (wish.act === 'view') return { allowed: true, actor };
+    if (action.act === 'view') return { allowed: true, actor };
 
-    const covering = rolesCovering(this.#roles, wish);
-    if (covering.length === 0) return refuse(`No role in stuckbot's config lets anyone ${describe(wish)}.`);
+    const covering = rolesCovering(this.#roles, action);
+    if (covering.length === 0) return refuse(`No role in stuckbot's config lets anyone ${describe(action)}.`);
     const { role, unreadGroups } = await this.#firstHeld(userId, covering);
     if (role) return { allowed: true, actor: { ...actor, role: role.name } };
     if (unreadGroups.length > 0) {
       return refuse(
-        `Slack did not say who is in the user group ${listed(unreadGroups)}, so you cannot ${describe(wish)} for now.`,
+        `Slack did not say who is in the user group ${listed(unreadGroups)}, so you cannot ${describe(action)} for now.`,
       );
     }
     const names = covering.map(({ name }) => name);
     const needed = names.length === 1 ? 'the role' : 'one of the roles';
-    return refuse(`You have no role that lets you ${describe(wish)}. It takes ${needed} ${listed(names)}.`);
+    return refuse(`You have no role that lets you ${describe(action)}. It takes ${needed} ${listed(names)}.`);
   }
 
   /** Everyone whom a role allows it. */
-  audience(wish: Wish): Audience {
-    const covering = rolesCovering(this.#roles, wish);
+  audience(action: Action): Audience {
+    const covering = rolesCovering(this.#roles, action);
     return {
       users: [...new Set(covering.flatMap((role) => role.users))],
       groups: [...new Set(covering.flatMap((role) => role.groups))],
@@ -81,14 +81,14 @@ export class Gate {
 }
 
 /** Completes "lets you …". */
-function describe(wish: Wish): string {
-  switch (wish.act) {
+function describe(action: Action): string {
+  switch (action.act) {
     case 'fix':
-      return `run ${wish.plan.fix} ${place(wish.cluster, wish.plan.namespaces)}`;
+      return `run ${action.plan.fix} ${place(action.cluster, action.plan.namespaces)}`;
     case 'break-glass':
-      return `break glass for ${wish.plan.fix} ${place(wish.cluster, wish.plan.namespaces)}`;
+      return `break glass for ${action.plan.fix} ${place(action.cluster, action.plan.namespaces)}`;
     case 'silence':
-      return `silence alerts ${place(wish.cluster ?? 'every cluster', wish.namespaces)}`;
+      return `silence alerts ${place(action.cluster ?? 'every cluster', action.namespaces)}`;
     case 'pause':
       return 'pause fixes';
     case 'resume':

@@ -12,23 +12,23 @@ export interface Role {
   readonly breakGlass: boolean;
 }
 
-export type Wish =
+export type Action =
   | { readonly act: 'fix' | 'break-glass'; readonly cluster: string; readonly plan: Plan }
   /** With no cluster it silences all of them, and with no namespaces the whole cluster. */
   | { readonly act: 'silence'; readonly cluster?: string; readonly namespaces: readonly string[] }
   /** `resume` lifts a pause that someone else set. */
   | { readonly act: 'pause' | 'resume' | 'read-audit' | 'view' };
 
-/** The roles that each cover all of a wish. Roles never add up: two narrow ones are not one wide one. */
-export function rolesCovering(roles: readonly Role[], wish: Wish): Role[] {
+/** The roles that each cover all of an action. Roles never add up: two narrow ones are not one wide one. */
+export function rolesCovering(roles: readonly Role[], action: Action): Role[] {
   return roles.filter((role) => {
-    switch (wish.act) {
+    switch (action.act) {
       case 'fix':
-        return coversPlan(role, wish.cluster, wish.plan);
+        return coversPlan(role, action.cluster, action.plan);
       case 'break-glass':
-        return role.breakGlass && coversPlan(role, wish.cluster, wish.plan);
+        return role.breakGlass && coversPlan(role, action.cluster, action.plan);
       case 'silence':
-        return coversPlace(role, wish.cluster ?? '*', wish.namespaces);
+        return coversPlace(role, action.cluster ?? '*', action.namespaces);
       // A pause stops what every role allows, so lifting it takes a role that is as wide as each of them.
       case 'resume':
         return roles.every((other) => other.fixes.length === 0 || includesRole(role, other));

@@ -1,7 +1,7 @@
 import { isRaw, textOf } from '../cluster/dump/identify.ts';
 import { SECOND } from '../model/duration.ts';
 import { Failure, messageOf } from '../model/failure.ts';
-import { type Inventory, type Kind, type Listing, type Resource, readResource } from './resources.ts';
+import { type Inventory, type RancherKind, type RancherListing, type Resource, readResource } from './resources.ts';
 
 export interface RancherAccess {
   readonly url: string;
@@ -10,8 +10,8 @@ export interface RancherAccess {
 }
 
 const PAGE_SIZE = 1000;
-const MOST_PAGES = 2000;
-const MOST_REDIRECTS = 5;
+const MAX_PAGES = 2000;
+const MAX_REDIRECTS = 5;
 const TIMEOUT = 30 * SECOND;
 
 class NotFound extends Error {}
@@ -40,7 +40,7 @@ export class RancherApi {
     return { Volume, Container, Host: await this.#read('Host') };
   }
 
-  async #read(kind: Kind): Promise<Listing | string> {
+  async #read(kind: RancherKind): Promise<RancherListing | string> {
     let reason = '';
     for (const base of this.#bases) {
       try {
@@ -53,11 +53,11 @@ export class RancherApi {
     return reason;
   }
 
-  async #list(kind: Kind, url: URL): Promise<Listing> {
+  async #list(kind: RancherKind, url: URL): Promise<RancherListing> {
     const resources = new Map<string, Resource>();
     const asked = new Set<string>();
     let complete = true;
-    while (!asked.has(url.search) && asked.size < MOST_PAGES) {
+    while (!asked.has(url.search) && asked.size < MAX_PAGES) {
       asked.add(url.search);
       const page = await this.#get(url);
       if (!isRaw(page) || !Array.isArray(page.data)) throw new Error('did not answer with a Rancher 1.x collection');
@@ -81,7 +81,7 @@ export class RancherApi {
     if (response.status >= 300 && response.status < 400 && location) {
       const target = new URL(location, url);
       if (target.origin !== url.origin) throw new Error(`redirects to ${target.origin}, where the keys are not sent`);
-      if (redirects >= MOST_REDIRECTS) throw new Error('redirects without end');
+      if (redirects >= MAX_REDIRECTS) throw new Error('redirects without end');
       return this.#get(target, redirects + 1);
     }
     if (!response.ok) throw this.#refusal(response.status, url);

@@ -1,8 +1,8 @@
 import type { Diagnosis, ScanSettings, Unread, Waiting } from '../model/diagnosis.ts';
 import { compareSeverity, type Incident, incidentId } from '../model/incident.ts';
 import { count } from '../model/words.ts';
-import { Environment, isResting } from './environment.ts';
-import { CHECKS, type Finding, find } from './findings.ts';
+import { RancherEnvironment, isResting } from './environment.ts';
+import { CHECKS, type RancherFinding, find } from './findings.ts';
 import { type Inventory, KINDS } from './resources.ts';
 
 const NO_CLOCK =
@@ -10,7 +10,7 @@ const NO_CLOCK =
 
 export function diagnose(inventory: Inventory, settings: ScanSettings, now: number): Diagnosis {
   const { cluster, after, ignore, memory } = settings;
-  const environment = new Environment(inventory);
+  const environment = new RancherEnvironment(inventory);
   const unread = unreadIn(inventory, environment);
   const unchecked = Object.entries(CHECKS)
     .map(([type, { needs }]) => ({ type, needs: needs.filter((need) => unread.some(({ kind }) => kind === need)) }))
@@ -19,7 +19,7 @@ export function diagnose(inventory: Inventory, settings: ScanSettings, now: numb
   const firstSeen = Object.fromEntries(
     Object.entries(memory?.firstSeen ?? {}).filter(([key]) => unchecked.some(({ type }) => key.startsWith(`${type} `))),
   );
-  const clockOf = (finding: Finding): { since: number; dueAt: number } => {
+  const clockOf = (finding: RancherFinding): { since: number; dueAt: number } => {
     const key = [finding.type, finding.cause.name, finding.state].join(' ');
     const since = memory ? (memory.firstSeen[key] ?? now) : Math.min(finding.waitedSince ?? now, now);
     firstSeen[key] = since;
@@ -44,7 +44,7 @@ export function diagnose(inventory: Inventory, settings: ScanSettings, now: numb
   return { cluster, at: now, incidents, waiting, ignored, unread, unchecked, memory: { firstSeen, outages: {} } };
 }
 
-function incidentOf(finding: Finding, cluster: string, since: number): Incident {
+function incidentOf(finding: RancherFinding, cluster: string, since: number): Incident {
   const { type, severity, title, cause, affected, chain, explanation, evidence, advice, harm } = finding;
   const { topic, needs } = CHECKS[type];
   const holdsVolumes = topic === 'nodes' && affected.some(({ kind }) => kind === 'Volume');
@@ -71,7 +71,7 @@ function incidentOf(finding: Finding, cluster: string, since: number): Incident 
   };
 }
 
-function unreadIn(inventory: Inventory, environment: Environment): Unread[] {
+function unreadIn(inventory: Inventory, environment: RancherEnvironment): Unread[] {
   const resting = environment.volumes.filter((volume) => isResting(volume) && !environment.hasLostItsHost(volume));
   const stake = `${count(resting.length, 'detached volume')} can be judged only beside the whole list of hosts: detached is normal while the host exists`;
   return KINDS.flatMap((kind) => {

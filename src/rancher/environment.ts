@@ -1,4 +1,4 @@
-import type { Inventory, Kind, Resource } from './resources.ts';
+import type { Inventory, RancherKind, Resource } from './resources.ts';
 
 const REMOVED = new Set(['removed', 'purging', 'purged']);
 const SILENT = new Set(['reconnecting', 'disconnecting', 'disconnected', ...REMOVED]);
@@ -13,7 +13,7 @@ export function silentState({ state, agentState }: Resource): string | undefined
 }
 
 /** An inventory, with the links between its resources. */
-export class Environment {
+export class RancherEnvironment {
   readonly hosts: readonly Resource[];
   readonly volumes: readonly Resource[];
   readonly containers: readonly Resource[];
@@ -22,7 +22,7 @@ export class Environment {
   readonly #users = new Map<Resource, Set<Resource>>();
 
   constructor(inventory: Inventory) {
-    const all = (kind: Kind): Resource[] => {
+    const all = (kind: RancherKind): Resource[] => {
       const listing = inventory[kind];
       return typeof listing === 'string' ? [] : listing.resources.toSorted((a, b) => (a.id < b.id ? -1 : 1));
     };

@@ -1,18 +1,18 @@
 import { MINUTE } from '../model/duration.ts';
 import type { Evidence, Incident, Topic } from '../model/incident.ts';
 import { count, listed } from '../model/words.ts';
-import { type Environment, isResting, isUnsettled, silentState } from './environment.ts';
-import { type Kind, labelOf, type Resource, refOf } from './resources.ts';
+import { type RancherEnvironment, isResting, isUnsettled, silentState } from './environment.ts';
+import { type RancherKind, labelOf, type Resource, refOf } from './resources.ts';
 
 export const CHECKS = {
   'rancher-host-down': { topic: 'nodes', after: 5 * MINUTE, needs: ['Host'] },
   'rancher-volume-stuck': { topic: 'volumes', after: 10 * MINUTE, needs: ['Volume'] },
   'rancher-volumes-orphaned': { topic: 'volumes', after: 10 * MINUTE, needs: ['Volume', 'Host'] },
-} satisfies Record<string, { topic: Topic; after: number; needs: Kind[] }>;
+} satisfies Record<string, { topic: Topic; after: number; needs: RancherKind[] }>;
 
 type Told = 'severity' | 'title' | 'cause' | 'affected' | 'chain' | 'explanation' | 'evidence' | 'advice' | 'harm';
 
-export interface Finding extends Pick<Incident, Told> {
+export interface RancherFinding extends Pick<Incident, Told> {
   readonly type: keyof typeof CHECKS;
   /** A change of this starts its clock again. */
   readonly state?: string;
@@ -20,7 +20,7 @@ export interface Finding extends Pick<Incident, Told> {
   readonly waitedSince?: number;
   /** It cannot be a passing moment, so a single scan may trust it. */
   readonly lasting?: boolean;
-  readonly absorbed?: readonly Finding[];
+  readonly absorbed?: readonly RancherFinding[];
 }
 
 /** Fewer leftovers than this are no burden on a server. */
@@ -29,7 +29,7 @@ const REMOVAL_HARM =
   "Do not remove or purge a volume to clear its state: that can erase its data, as rancher-nfs does by default. Do not edit Rancher's database.";
 
 /** Each volume is told of once: in the pile, else under its silent host, else by itself. */
-export function find(environment: Environment): Finding[] {
+export function find(environment: RancherEnvironment): RancherFinding[] {
   const present = environment.volumes.filter(({ state }) => state !== 'removed' && state !== 'purged');
   const isLeftOver = (volume: Resource): boolean => isResting(volume) || /^(removing|purging)$/.test(volume.state);
   const leftOver = present.filter((volume) => isLeftOver(volume) && environment.hasLostItsHost(volume));
@@ -48,7 +48,11 @@ export function find(environment: Environment): Finding[] {
   ];
 }
 
-function hostDown(host: Resource, volumes: readonly Resource[], environment: Environment): Finding | undefined {
+function hostDown(
+  host: Resource,
+  volumes: readonly Resource[],
+  environment: RancherEnvironment,
+): RancherFinding | undefined {
   const held = volumes.filter((volume) => !isResting(volume));
   const waiting = [...new Set(held.flatMap((volume) => environment.usersOf(volume)))].filter(isUnsettled);
   const hosted = environment.containers.filter(({ hostId, state }) => hostId === host.id && state !== 'stopped');
@@ -77,7 +81,7 @@ function hostDown(host: Resource, volumes: readonly Resource[], environment: Env
   };
 }
 
-function stuck(volume: Resource, environment: Environment): Finding {
+function stuck(volume: Resource, environment: RancherEnvironment): RancherFinding {
   const { state, driver, actions, message, transitioning } = volume;
   const name = labelOf(volume);
   const waiting = environment.usersOf(volume).filter(isUnsettled);
@@ -108,7 +112,7 @@ function stuck(volume: Resource, environment: Environment): Finding {
   };
 }
 
-function orphaned(volumes: readonly Resource[], environment: Environment): Finding {
+function orphaned(volumes: readonly Resource[], environment: RancherEnvironment): RancherFinding {
   const hosts = [...new Set(volumes.flatMap((volume) => environment.hostIdsOf(volume)))].sort();
   const failing = volumes.filter(isUnsettled);
   const many = count(volumes.length, 'detached volume');
@@ -129,7 +133,7 @@ function orphaned(volumes: readonly Resource[], environment: Environment): Findi
   };
 }
 
-function volumeChain(volume: Resource, environment: Environment): Incident['chain'] {
+function volumeChain(volume: Resource, environment: RancherEnvironment): Incident['chain'] {
   const container = environment.usersOf(volume).find(isUnsettled);
   if (!container) return [{ text: `volume ${labelOf(volume)} is ${volume.state}` }];
   return [

@@ -2,11 +2,11 @@ import { isRaw, type Raw, textOf } from '../cluster/dump/identify.ts';
 import type { Ref } from '../model/ref.ts';
 
 export const KINDS = ['Volume', 'Container', 'Host'] as const;
-export type Kind = (typeof KINDS)[number];
+export type RancherKind = (typeof KINDS)[number];
 
 /** A host, a volume or a container. The API gives all three much the same fields. */
 export interface Resource {
-  readonly kind: Kind;
+  readonly kind: RancherKind;
   readonly id: string;
   readonly name?: string;
   readonly state: string;
@@ -25,20 +25,20 @@ export interface Resource {
   readonly mounts: readonly string[];
 }
 
-export interface Listing {
+export interface RancherListing {
   readonly resources: readonly Resource[];
   /** Whether one that is not among them is known to be gone. */
   readonly complete: boolean;
 }
 
 /** An environment at one moment. A kind that could not be read has the reason in its place. */
-export type Inventory = Readonly<Record<Kind, Listing | string>>;
+export type Inventory = Readonly<Record<RancherKind, RancherListing | string>>;
 
-export function kindOf(type: unknown): Kind | undefined {
+export function kindOf(type: unknown): RancherKind | undefined {
   return type === 'instance' ? 'Container' : KINDS.find((kind) => kind.toLowerCase() === type);
 }
 
-export function readResource(raw: unknown, kindOfList?: Kind): Resource | undefined {
+export function readResource(raw: unknown, kindOfList?: RancherKind): Resource | undefined {
   if (!isRaw(raw)) return undefined;
   const kind = kindOf(raw.type) ?? kindOfList;
   const [id, state] = [textOf(raw.id), textOf(raw.state)];
@@ -61,7 +61,7 @@ export function readResource(raw: unknown, kindOfList?: Kind): Resource | undefi
   };
 }
 
-function readMounts({ mounts, instanceId, dataVolumeMounts, dataVolumes }: Raw, kind: Kind): unknown[] {
+function readMounts({ mounts, instanceId, dataVolumeMounts, dataVolumes }: Raw, kind: RancherKind): unknown[] {
   const inline = Array.isArray(mounts) ? mounts.filter(isRaw) : [];
   if (kind === 'Volume') return [instanceId, ...inline.map((mount) => mount.instanceId)];
   return [

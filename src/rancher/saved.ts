@@ -2,14 +2,21 @@ import type { Skipped } from '../cluster/dump/collection.ts';
 import { isRaw, type Raw, textOf } from '../cluster/dump/identify.ts';
 import type { Diagnosis, ScanSettings } from '../model/diagnosis.ts';
 import { diagnose } from './diagnose.ts';
-import { type Inventory, type Kind, kindOf, type Listing, type Resource, readResource } from './resources.ts';
+import {
+  type Inventory,
+  type RancherKind,
+  kindOf,
+  type RancherListing,
+  type Resource,
+  readResource,
+} from './resources.ts';
 
 /** What people save from the API: single resources, and pages of collections. */
 export class SavedRancher {
   readonly skipped: Skipped[] = [];
   readonly #resources = new Map<string, Resource>();
   /** For each kind with a collection, how many resources make it complete. */
-  readonly #totals = new Map<Kind, number>();
+  readonly #totals = new Map<RancherKind, number>();
 
   get isEmpty(): boolean {
     return this.#resources.size === 0 && this.#totals.size === 0;
@@ -51,7 +58,7 @@ export class SavedRancher {
     return true;
   }
 
-  #listing(kind: Kind): Listing | string {
+  #listing(kind: RancherKind): RancherListing | string {
     const resources = [...this.#resources.values()].filter((resource) => resource.kind === kind);
     const total = this.#totals.get(kind);
     if (total === undefined && resources.length === 0) return 'not in the dump';

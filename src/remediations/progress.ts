@@ -5,7 +5,7 @@ import type { Change, Plan, Progress, Step, Target } from '../model/plan.ts';
 import { type Ref, shortName } from '../model/ref.ts';
 import { count, listed } from '../model/words.ts';
 
-const MOST_LINES = 5;
+const MAX_LINES = 5;
 
 const NOUNS = { Node: 'node', Pod: 'pod', PersistentVolume: 'volume', VolumeAttachment: 'attachment' } as const;
 
@@ -23,8 +23,8 @@ export function progressOf(view: View, plan: Plan): Progress {
   const states = goals.map((goal) => ({ goal, object: current(goal.target) }));
   const met = states.filter(({ goal, object }) => isMet(goal, object)).map(({ goal }) => goal);
   const unmet = states.filter(({ goal, object }) => !isMet(goal, object));
-  const pending = unmet.slice(0, MOST_LINES).map(({ goal, object }) => describeUnmet(goal, object));
-  if (unmet.length > MOST_LINES) pending.push(`${count(unmet.length - MOST_LINES, 'more is', 'more are')} not done`);
+  const pending = unmet.slice(0, MAX_LINES).map(({ goal, object }) => describeUnmet(goal, object));
+  if (unmet.length > MAX_LINES) pending.push(`${count(unmet.length - MAX_LINES, 'more is', 'more are')} not done`);
   const seen = describeMet(met);
   return { worked: unmet.length === 0, done: met.length, total: goals.length, seen, pending, settling: false };
 }

@@ -2,7 +2,7 @@ import { formatRef } from '../model/ref.ts';
 import type { Actor, FixRequest } from '../model/request.ts';
 import type { Tx } from '../store/store.ts';
 import { agree } from './agree.ts';
-import { authorize, type Deps, NOBODY, type Refusal, type Result, refuse } from './authorize.ts';
+import { authorize, type RequestDeps, NOBODY, type RequestRefusal, type Result, refuse } from './authorize.ts';
 import { expireOverdue } from './expire.ts';
 import { move } from './move.ts';
 import { pausedRefusal } from './pause.ts';
@@ -13,10 +13,10 @@ interface Click {
   readonly requestId: string;
 }
 
-type Obstacle = Omit<Refusal, 'ok'>;
+type Obstacle = Omit<RequestRefusal, 'ok'>;
 
 /** With `breakGlass`, a reason, the requester approves their own request. From anyone else it means nothing. */
-export async function approve(deps: Deps, click: Click & { readonly breakGlass?: string }): Promise<Result> {
+export async function approve(deps: RequestDeps, click: Click & { readonly breakGlass?: string }): Promise<Result> {
   const seen = await readRequest(deps.store.db, click.requestId);
   if (!seen) return refuseUnknown(deps, click, 'approve');
   const breakGlass = click.userId === seen.requester.id ? click.breakGlass?.trim() : undefined;
@@ -32,7 +32,7 @@ export async function approve(deps: Deps, click: Click & { readonly breakGlass?:
 }
 
 /** Ends a request that has not started. Its requester may always do so, with or without a role by now. */
-export async function reject(deps: Deps, click: Click): Promise<Result> {
+export async function reject(deps: RequestDeps, click: Click): Promise<Result> {
   const seen = await readRequest(deps.store.db, click.requestId);
   if (!seen) return refuseUnknown(deps, click, 'reject');
   const withdraws = click.userId === seen.requester.id;
@@ -51,7 +51,7 @@ export async function reject(deps: Deps, click: Click): Promise<Result> {
 }
 
 function authorizeFor(
-  deps: Deps,
+  deps: RequestDeps,
   userId: string,
   { id, incidentId, cluster, plan }: FixRequest,
   act: 'fix' | 'break-glass',
@@ -93,13 +93,13 @@ function refuseClick(
   tx: Tx,
   { actor, act }: { actor: Actor; act: string },
   obstacle: Obstacle & { request: FixRequest },
-): Promise<Refusal> {
+): Promise<RequestRefusal> {
   const { id, cluster, incidentId, plan } = obstacle.request;
   const objects = [formatRef(plan.subject)];
   return refuse(tx, { actor, cluster, incidentId, requestId: id, objects, details: { act, fix: plan.fix } }, obstacle);
 }
 
-async function refuseUnknown(deps: Deps, { userId, requestId }: Click, act: string): Promise<Refusal> {
+async function refuseUnknown(deps: RequestDeps, { userId, requestId }: Click, act: string): Promise<RequestRefusal> {
   const allowed = await authorize(deps, userId, { act: 'view' }, { requestId });
   if (!allowed.ok) return allowed;
   const reason = 'This request is not on record. If the fix is still needed, ask for it again from the incident.';

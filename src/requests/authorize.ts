@@ -2,15 +2,15 @@ import { record } from '../audit/log.ts';
 import type { AuditEvent } from '../model/audit.ts';
 import { formatRef } from '../model/ref.ts';
 import type { Actor, Audience, FixRequest } from '../model/request.ts';
-import type { Gate, Wish } from '../permissions/authorizer.ts';
+import type { Authorizer, Action } from '../permissions/authorizer.ts';
 import type { Store, Tx } from '../store/store.ts';
 
-export interface Deps {
+export interface RequestDeps {
   readonly store: Store;
-  readonly gate: Gate;
+  readonly authorizer: Authorizer;
 }
 
-export interface Refusal {
+export interface RequestRefusal {
   readonly ok: false;
   readonly code:
     | 'denied'
@@ -32,24 +32,24 @@ export interface Refusal {
   readonly request?: FixRequest;
 }
 
-export type Result = { readonly ok: true; readonly request: FixRequest } | Refusal;
+export type Result = { readonly ok: true; readonly request: FixRequest } | RequestRefusal;
 
 export const NOBODY: Audience = { users: [], groups: [] };
 
 type Context = Pick<AuditEvent, 'incidentId' | 'requestId'>;
 
-/** Asks the gate, and records a refusal in the audit log. */
+/** Asks the authorizer, and records a refusal in the audit log. */
 export async function authorize(
-  { store, gate }: Deps,
+  { store, authorizer }: RequestDeps,
   userId: string,
-  wish: Wish,
+  action: Action,
   context: Context = {},
-): Promise<{ readonly ok: true; readonly actor: Actor } | Refusal> {
-  const verdict = await gate.check(userId, wish);
+): Promise<{ readonly ok: true; readonly actor: Actor } | RequestRefusal> {
+  const verdict = await authorizer.check(userId, action);
   if (verdict.allowed) return { ok: true, actor: verdict.actor };
   const { actor, reason, ask } = verdict;
   await store.transaction((tx) =>
-    record(tx, { action: 'permission.denied', actor, outcome: reason, ...context, ...aboutWish(wish) }),
+    record(tx, { action: 'permission.denied', actor, outcome: reason, ...context, ...aboutAction(action) }),
   );
   return { ok: false, code: 'denied', reason, ask };
 }
@@ -58,18 +58,18 @@ export async function authorize(
 export async function refuse(
   tx: Tx,
   attempt: Omit<AuditEvent, 'action' | 'outcome'>,
-  refusal: Omit<Refusal, 'ok'>,
-): Promise<Refusal> {
+  refusal: Omit<RequestRefusal, 'ok'>,
+): Promise<RequestRefusal> {
   const details = { ...attempt.details, code: refusal.code };
   await record(tx, { ...attempt, action: 'attempt.refused', outcome: refusal.reason, details });
   return { ok: false, ...refusal };
 }
 
-export function aboutWish(wish: Wish): Pick<AuditEvent, 'cluster' | 'objects' | 'details'> {
-  if ('plan' in wish) {
-    const { act, cluster, plan } = wish;
+export function aboutAction(action: Action): Pick<AuditEvent, 'cluster' | 'objects' | 'details'> {
+  if ('plan' in action) {
+    const { act, cluster, plan } = action;
     return { cluster, objects: [formatRef(plan.subject)], details: { act, fix: plan.fix } };
   }
-  if (wish.act !== 'silence') return { details: wish };
-  return { cluster: wish.cluster, objects: wish.namespaces.map((name) => `Namespace/${name}`), details: wish };
+  if (action.act !== 'silence') return { details: action };
+  return { cluster: action.cluster, objects: action.namespaces.map((name) => `Namespace/${name}`), details: action };
 }

@@ -1,10 +1,10 @@
-import { postBulletin } from '../incidents/timeline.ts';
+import { postAnnouncement } from '../incidents/timeline.ts';
 import { record } from '../audit/log.ts';
 import type { Actor } from '../model/request.ts';
 import { listed } from '../model/words.ts';
 import { FLEET } from '../store/outbox.ts';
 import type { Db } from '../store/store.ts';
-import { authorize, type Deps, type Refusal } from './authorize.ts';
+import { authorize, type RequestDeps, type RequestRefusal } from './authorize.ts';
 
 /** Each person's pause is kept apart, so that lifting one's own never lifts another's. */
 export interface Pause {
@@ -19,7 +19,8 @@ interface Order {
 }
 
 /** `changed` is false when there was nothing to do. Fixes run only when `pauses` is empty. */
-export type PauseResult = { readonly ok: true; readonly changed: boolean; readonly pauses: readonly Pause[] } | Refusal;
+export type PauseResult =
+  { readonly ok: true; readonly changed: boolean; readonly pauses: readonly Pause[] } | RequestRefusal;
 
 /** Oldest first. While there is any, no fix starts on any cluster. */
 export async function readPauses(db: Db): Promise<Pause[]> {
@@ -28,7 +29,7 @@ export async function readPauses(db: Db): Promise<Pause[]> {
 }
 
 /** Says who paused fixes and why, if anyone has. */
-export async function pausedRefusal(db: Db): Promise<Omit<Refusal, 'ok'> | undefined> {
+export async function pausedRefusal(db: Db): Promise<Omit<RequestRefusal, 'ok'> | undefined> {
   const pauses = await readPauses(db);
   if (pauses.length === 0) return undefined;
   const who = listed(pauses.map(({ by, why }) => (why ? `${by.name} (${why})` : by.name)));
@@ -36,7 +37,7 @@ export async function pausedRefusal(db: Db): Promise<Omit<Refusal, 'ok'> | undef
   return { code: 'paused', reason: `Fixes are paused by ${who}. "/stuck resume" allows them again.`, ask };
 }
 
-export async function pause(deps: Deps, order: Order): Promise<PauseResult> {
+export async function pause(deps: RequestDeps, order: Order): Promise<PauseResult> {
   const allowed = await authorize(deps, order.userId, { act: 'pause' });
   if (!allowed.ok) return allowed;
   const { actor } = allowed;
@@ -47,15 +48,15 @@ export async function pause(deps: Deps, order: Order): Promise<PauseResult> {
       const row = { user_id: actor.id, actor: JSON.stringify(actor), why: why ?? null, paused_at: tx.now };
       await tx.db.insertInto('pauses').values(row).execute();
       await record(tx, { action: 'fixes.paused', actor, why });
-      await postBulletin(tx, { kind: 'paused', by: actor, why }, { cluster: FLEET });
+      await postAnnouncement(tx, { kind: 'paused', by: actor, why }, { cluster: FLEET });
     }
     return { ok: true, changed, pauses: await readPauses(tx.db) };
   });
 }
 
 /** Anyone with a role lifts their own pause. Only a role as wide as every other lifts them all. */
-export async function resume(deps: Deps, { userId, why }: Order): Promise<PauseResult> {
-  const liftsAll = (await deps.gate.check(userId, { act: 'resume' })).allowed;
+export async function resume(deps: RequestDeps, { userId, why }: Order): Promise<PauseResult> {
+  const liftsAll = (await deps.authorizer.check(userId, { act: 'resume' })).allowed;
   const before = await readPauses(deps.store.db);
   const onlyOthers = before.length > 0 && before.every(({ by }) => by.id !== userId);
   const allowed = await authorize(deps, userId, { act: liftsAll || onlyOthers ? 'resume' : 'pause' });
@@ -73,7 +74,7 @@ export async function resume(deps: Deps, { userId, why }: Order): Promise<PauseR
     const outcome = (await pausedRefusal(tx.db))?.reason;
     const event = { actor: allowed.actor, why: why?.trim() || undefined, outcome, details: { lifted } };
     await record(tx, { action: pauses.length === 0 ? 'fixes.resumed' : 'pause.lifted', ...event });
-    if (pauses.length === 0) await postBulletin(tx, { kind: 'resumed', by: allowed.actor }, { cluster: FLEET });
+    if (pauses.length === 0) await postAnnouncement(tx, { kind: 'resumed', by: allowed.actor }, { cluster: FLEET });
     return { ok: true, changed: true, pauses };
   });
 }

@@ -8,7 +8,15 @@ import { type FixRequest, LIVE_STATES } from '../model/request.ts';
 import { batches } from '../store/batches.ts';
 import type { Db, Tx } from '../store/store.ts';
 import { agree } from './agree.ts';
-import { aboutWish, authorize, type Deps, NOBODY, type Refusal, type Result, refuse } from './authorize.ts';
+import {
+  aboutAction,
+  authorize,
+  type RequestDeps,
+  NOBODY,
+  type RequestRefusal,
+  type Result,
+  refuse,
+} from './authorize.ts';
 import { expireOverdue, REQUEST_LIFE } from './expire.ts';
 import { aboutRequest, announce } from './move.ts';
 import { pausedRefusal } from './pause.ts';
@@ -19,18 +27,18 @@ export interface FixWish extends Pick<FixRequest, 'cluster' | 'incidentId' | 'pl
 }
 
 /** Freezes a plan as a request. It is approved at once when one person is enough. */
-export async function requestFix(deps: Deps, asked: FixWish): Promise<Result> {
+export async function requestFix(deps: RequestDeps, asked: FixWish): Promise<Result> {
   const { userId, cluster, incidentId, plan, needed, why } = asked;
-  const wish = { act: 'fix', cluster, plan } as const;
-  const allowed = await authorize(deps, userId, wish, { incidentId });
+  const action = { act: 'fix', cluster, plan } as const;
+  const allowed = await authorize(deps, userId, action, { incidentId });
   if (!allowed.ok) return allowed;
   const { actor } = allowed;
-  const audience = deps.gate.audience(wish);
+  const audience = deps.authorizer.audience(action);
 
   return deps.store.transaction(async (tx) => {
     await expireOverdue(tx);
     const obstacle = await obstacleTo(tx.db, asked);
-    if (obstacle) return refuse(tx, { actor, incidentId, why, ...aboutWish(wish) }, obstacle);
+    if (obstacle) return refuse(tx, { actor, incidentId, why, ...aboutAction(action) }, obstacle);
     const request: FixRequest = {
       id: randomBytes(6).toString('hex'),
       incidentId,
@@ -55,7 +63,10 @@ export async function requestFix(deps: Deps, asked: FixWish): Promise<Result> {
   });
 }
 
-async function obstacleTo(db: Db, { cluster, plan, vouched }: FixWish): Promise<Omit<Refusal, 'ok'> | undefined> {
+async function obstacleTo(
+  db: Db,
+  { cluster, plan, vouched }: FixWish,
+): Promise<Omit<RequestRefusal, 'ok'> | undefined> {
   if (plan.vouch && !vouched?.trim()) {
     return { code: 'not-vouched', reason: `Say how you checked that ${plan.vouch.statement}.`, ask: NOBODY };
   }

@@ -5,13 +5,13 @@ import { type Ref, shortName } from '../model/ref.ts';
 import { listed } from '../model/words.ts';
 import { distinct } from './order.ts';
 
-const LONGEST_QUOTE = 600;
+const MAX_QUOTE = 600;
 
 /** On one line. A long error loses its middle, since errors begin with what failed and end with why. */
 function oneLine(text: string): string {
   const line = text.replaceAll(/\s+/g, ' ').trim();
-  const half = LONGEST_QUOTE / 2;
-  return line.length > LONGEST_QUOTE ? `${line.slice(0, half)} … ${line.slice(-half)}` : line;
+  const half = MAX_QUOTE / 2;
+  return line.length > MAX_QUOTE ? `${line.slice(0, half)} … ${line.slice(-half)}` : line;
 }
 
 /** A sentence that quotes the cluster, or nothing if it said nothing. */

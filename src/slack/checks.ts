@@ -11,7 +11,7 @@ export const TOKEN_HELP = {
 /** Slack gave no answer, which says nothing about the set-up. */
 export class SlackUnreachable extends Failure {}
 
-export interface Identity extends Home {
+export interface SlackIdentity extends Home {
   readonly team?: string;
   readonly botId?: string;
   readonly botUserId?: string;
@@ -28,7 +28,7 @@ export function tokenFailure(name: keyof typeof TOKEN_HELP, error: unknown): Fai
   );
 }
 
-export async function checkBotToken(client: WebClient): Promise<Identity> {
+export async function checkBotToken(client: WebClient): Promise<SlackIdentity> {
   const answer = await client.auth
     .test()
     .catch((error: unknown) => Promise.reject(tokenFailure('SLACK_BOT_TOKEN', error)));

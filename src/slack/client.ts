@@ -21,14 +21,14 @@ const DEAD_TOKEN = new Set([
 ]);
 
 /** The way to Slack, for the Web API and the socket alike. */
-export interface Route {
+export interface SlackConnection {
   readonly dispatcher: Dispatcher;
   readonly logger: SlackLogger;
   /** A new object each time, since the socket client changes the one that it is given. */
   options(): WebClientOptions;
 }
 
-export function routeToSlack(apiUrl: string | undefined, env: NodeJS.ProcessEnv, log: Logger): Route {
+export function routeToSlack(apiUrl: string | undefined, env: NodeJS.ProcessEnv, log: Logger): SlackConnection {
   const dispatcher = new EnvHttpProxyAgent({
     httpProxy: proxyIn(env, 'HTTP_PROXY'),
     httpsProxy: proxyIn(env, 'HTTPS_PROXY'),
@@ -59,7 +59,7 @@ function proxyIn(env: NodeJS.ProcessEnv, variable: string): string {
   return address ? parseProxy(address, variable).href.replace(/^socks5h:/, 'socks5:') : '';
 }
 
-export function webClient(token: string, route: Route): WebClient {
+export function webClient(token: string, route: SlackConnection): WebClient {
   return new WebClient(token, route.options());
 }
 

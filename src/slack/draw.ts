@@ -1,7 +1,7 @@
 import { readIncident, readPage, tallySummary } from '../incidents/incidents.ts';
 import { readMoment } from '../incidents/timeline.ts';
 import { readRequest, requestsOfIncident } from '../requests/read.ts';
-import type { Bulletin, Happening } from '../model/timeline.ts';
+import type { Announcement, IncidentEvent } from '../model/timeline.ts';
 import { isLive } from '../model/request.ts';
 import type { MessageRow } from '../store/alert-tables.ts';
 import type { Db } from '../store/store.ts';
@@ -30,7 +30,9 @@ export async function draw(db: Db, row: MessageRow, look: Look): Promise<Message
       const moment = await readMoment(db, subject);
       return (
         moment &&
-        (row.incident_id ? happeningMessage(moment.data as Happening) : bulletinMessage(moment.data as Bulletin))
+        (row.incident_id
+          ? happeningMessage(moment.data as IncidentEvent)
+          : bulletinMessage(moment.data as Announcement))
       );
     }
     default: {

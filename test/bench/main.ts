@@ -1,6 +1,6 @@
 import { cpus, loadavg, totalmem } from 'node:os';
 import { messageOf } from '../../src/model/failure.ts';
-import { leashedFolder } from '../../sandbox/child-process.ts';
+import { managedFolder } from '../../sandbox/child-process.ts';
 import { dump } from './parts/dump.ts';
 import { fence } from './parts/fence.ts';
 import { live } from './parts/live.ts';
@@ -14,7 +14,7 @@ type Part = (stage: Stage) => Promise<Row[]>;
 const PARTS: Record<string, Part> = { dump, live, run, fence, orphans };
 
 async function perform(part: Part) {
-  const folder = await leashedFolder('stuckbot-bench-');
+  const folder = await managedFolder('stuckbot-bench-');
   const cleanUps: (() => unknown)[] = [() => folder.remove()];
   try {
     return await part({ folder: folder.path, defer: (cleanUp) => cleanUps.unshift(cleanUp) });

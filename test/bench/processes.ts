@@ -7,7 +7,7 @@ import { findPrograms } from '../../sandbox/programs.ts';
 import { median } from './rows.ts';
 
 const PACKAGES = { jq: 'jq', kubectl: 'kubernetes-client=1.34', time: 'time' };
-const LONGEST_RUN = 300_000;
+const MAX_RUN = 300_000;
 
 export const STUCKBOT = [process.execPath, 'dist/src/cli/main.js'];
 
@@ -28,7 +28,7 @@ export interface Command {
 export async function measure({ words, env = {}, exitCode = 0, check }: Command) {
   const time = await program('time');
   const began = performance.now();
-  const child = spawn(time, ['--format=%M', ...words], { env, timeout: LONGEST_RUN });
+  const child = spawn(time, ['--format=%M', ...words], { env, timeout: MAX_RUN });
   const [output, errors, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
   const ms = performance.now() - began;
   assert.equal(code, exitCode, `${words.join(' ')} ended with ${code}: ${errors}`);

@@ -5,10 +5,10 @@ import { isDead, serviceOn } from './fleet.ts';
 import { pod } from './objects.ts';
 import type { Replay } from './replay.ts';
 
-const LONGEST_LOAD = 15 * MINUTE;
+const MAX_LOAD = 15 * MINUTE;
 
 /** Does `work` at a steady rate, catching up after a delay, until the function that it returns is called. */
-export function atRate(perSecond: number, work: (turn: number) => void, most = (perSecond * LONGEST_LOAD) / SECOND) {
+export function atRate(perSecond: number, work: (turn: number) => void, most = (perSecond * MAX_LOAD) / SECOND) {
   const began = performance.now();
   let turn = 0;
   const timer = setInterval(() => {

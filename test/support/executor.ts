@@ -10,7 +10,7 @@ import { HOUR, MINUTE } from '../../src/model/duration.ts';
 import type { Plan } from '../../src/model/plan.ts';
 import type { Ref } from '../../src/model/ref.ts';
 import { type FixRequest, isLive } from '../../src/model/request.ts';
-import type { Gate } from '../../src/permissions/authorizer.ts';
+import type { Authorizer } from '../../src/permissions/authorizer.ts';
 import type { FixId } from '../../src/remediations/index.ts';
 import { offer } from '../../src/remediations/offer.ts';
 import { acquireLease, LEASE_LIFE, releaseLease } from '../../src/store/leases.ts';
@@ -53,14 +53,14 @@ export async function offered(client: ApiClient, fix: FixId, subject: Ref): Prom
 
 interface Replica {
   client?: ApiClient;
-  gate?: Gate;
+  authorizer?: Authorizer;
   settings?: Partial<ExecutorSettings>;
 }
 
 /** A new store, people to ask and approve, and executors on `client`. All of it ends with the test. */
-export async function executorRig(client: ApiClient, people: Gate = gateOf()) {
+export async function executorRig(client: ApiClient, people: Authorizer = gateOf()) {
   const store = await testStore();
-  const deps = { store, gate: people };
+  const deps = { store, authorizer: people };
   const problems: string[] = [];
   const log = pino({ level: 'warn' }, { write: (line) => problems.push(line) });
   const read = async (request: FixRequest) => (await readRequest(store.db, request.id))!;
@@ -73,16 +73,16 @@ export async function executorRig(client: ApiClient, people: Gate = gateOf()) {
       lease = (await acquireLease(store, 'prod', 'successor'))!;
     }
     const settings = { ...SETTINGS, ...replica.settings };
-    const executor = new Executor({ store, lease, client, gate: people, log, ...replica, settings });
+    const executor = new Executor({ store, lease, client, authorizer: people, log, ...replica, settings });
     executor.start();
     onTestFinished(() => executor.stop());
     return { executor, lease, stop: () => executor.stop().then(() => releaseLease(store, lease)) };
   }
 
   async function ask(plan: Plan, more: { needed?: number } = {}): Promise<FixRequest> {
-    const wish = { userId: FIRST, cluster: 'prod', incidentId: 'incident', plan, why: 'It is stuck' };
+    const action = { userId: FIRST, cluster: 'prod', incidentId: 'incident', plan, why: 'It is stuck' };
     const vouched = plan.vouch && 'Looked in the console';
-    const result = await requestFix(deps, { ...wish, vouched, needed: SETTINGS.approvals[plan.risk], ...more });
+    const result = await requestFix(deps, { ...action, vouched, needed: SETTINGS.approvals[plan.risk], ...more });
     if (!result.ok) throw new Error(result.reason);
     return result.request;
   }

@@ -1,5 +1,5 @@
 import type { Plan, Step } from '../../src/model/plan.ts';
-import { type Directory, Gate, type Person, type Role } from '../../src/permissions/authorizer.ts';
+import { type Directory, Authorizer, type Person, type Role } from '../../src/permissions/authorizer.ts';
 
 export const FIRST = 'U0ONCALL1';
 export const SECOND = 'U0ONCALL2';
@@ -13,13 +13,13 @@ export function role(overrides: Partial<Role> = {}): Role {
   return { name: 'oncall', users: [FIRST, SECOND, THIRD], groups: [], fixes: ['*'], breakGlass: false, ...overrides };
 }
 
-/** A gate over a fixed workspace, in which a user group that is not listed cannot be read. */
-export function gateOf(roles: Role[] = [role()], groups: Record<string, string[]> = {}): Gate {
+/** A authorizer over a fixed workspace, in which a user group that is not listed cannot be read. */
+export function gateOf(roles: Role[] = [role()], groups: Record<string, string[]> = {}): Authorizer {
   const directory: Directory = {
     person: async (id) => ({ id, name: NAMES[id] ?? id.toLowerCase(), standing: STANDINGS[id] ?? 'member' }),
     members: async (id) => groups[id] ?? Promise.reject(new Error('no_such_subteam')),
   };
-  return new Gate(roles, directory);
+  return new Authorizer(roles, directory);
 }
 
 export function deletePod(name: string): Step {

@@ -5,7 +5,7 @@ import pg from 'pg';
 import { afterAll } from 'vitest';
 import { freePort } from '../../sandbox/cluster/ports.ts';
 import { until } from '../../sandbox/until.ts';
-import { Leashed, leashedFolder } from '../../sandbox/child-process.ts';
+import { ManagedProcess, managedFolder } from '../../sandbox/child-process.ts';
 import { programsOrSkip } from './programs.ts';
 import { sqliteLocation } from './stores.ts';
 
@@ -43,13 +43,13 @@ export interface Postgres {
 export async function startPostgres(): Promise<Postgres | undefined> {
   const programs = await programsOrSkip(POSTGRES, ENV);
   if (!programs) return undefined;
-  const folder = await leashedFolder('stuckbot-postgres-');
+  const folder = await managedFolder('stuckbot-postgres-');
   const [data, passwordFile, logFile] = ['data', 'password', 'log'].map((name) => join(folder.path, name));
   const password = randomBytes(12).toString('hex');
   writeFileSync(passwordFile, password);
   if (OWNER.uid) for (const path of [folder.path, passwordFile]) chownSync(path, NOBODY, NOBODY);
   const run = (name: string, args: string[]) =>
-    new Leashed(process.execPath, ['-e', RUN_AS_OWNER, programs[name], '-D', data, ...args], logFile);
+    new ManagedProcess(process.execPath, ['-e', RUN_AS_OWNER, programs[name], '-D', data, ...args], logFile);
 
   const initdb = run('initdb', [
     '-U',
@@ -65,7 +65,7 @@ export async function startPostgres(): Promise<Postgres | undefined> {
   if ((await initdb.exited) !== 0) throw new Error(`initdb failed: ${initdb.lastWords()}`);
   const port = await freePort();
   const urlOf = (database: string) => `postgres://stuckbot:${password}@127.0.0.1:${port}/${database}`;
-  let server: Leashed;
+  let server: ManagedProcess;
 
   const postgres: Postgres = {
     password,

@@ -4,7 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { approve } from '../../dist/src/requests/answer.js';
 import { claimNext } from '../../dist/src/requests/runs.js';
 import { record } from '../../dist/src/audit/log.js';
-import { Gate } from '../../dist/src/permissions/authorizer.js';
+import { Authorizer } from '../../dist/src/permissions/authorizer.js';
 import { acquireLease } from '../../dist/src/store/leases.js';
 import { openStore } from '../../dist/src/store/store.js';
 
@@ -25,8 +25,8 @@ const commands = {
     return lease !== undefined;
   },
   async approve(users, requestId) {
-    const gate = new Gate([{ name: 'oncall', users, groups: [], fixes: ['*'] }], directory);
-    const results = await Promise.all(users.map((userId) => approve({ store, gate }, { userId, requestId })));
+    const authorizer = new Authorizer([{ name: 'oncall', users, groups: [], fixes: ['*'] }], directory);
+    const results = await Promise.all(users.map((userId) => approve({ store, authorizer }, { userId, requestId })));
     return results.filter(({ ok }) => ok).length;
   },
   claim: async () => (lease ? (await claimNext(store, lease, 'prod'))?.id : undefined),

@@ -3,10 +3,10 @@ import { elementsOf } from './elements.ts';
 import { type Block, messageSchema, type Surface, viewSchema } from './schema.ts';
 
 /** chat.postMessage takes more, but such a message can never be edited. */
-const MOST_TEXT = 4000;
+const MAX_TEXT = 4000;
 /** Undocumented: apps report msg_blocks_too_long at about this size. */
-const MOST_BLOCKS_JSON = 13_000;
-const MOST_VIEW_BYTES = 250_000;
+const MAX_BLOCKS_JSON = 13_000;
+const MAX_VIEW_BYTES = 250_000;
 
 export interface Problem {
   /** The error that Slack answers with. */
@@ -26,8 +26,8 @@ export function messageProblems(message: unknown): Problem[] {
   return [
     ...blockProblems('invalid_blocks', blocks),
     ...(!text && blocks.length === 0 ? [{ code: 'no_text', detail: 'must have text or blocks' }] : []),
-    ...tooLarge('msg_blocks_too_long', JSON.stringify(blocks).length, MOST_BLOCKS_JSON),
-    ...tooLarge('msg_too_long', text.length, MOST_TEXT),
+    ...tooLarge('msg_blocks_too_long', JSON.stringify(blocks).length, MAX_BLOCKS_JSON),
+    ...tooLarge('msg_too_long', text.length, MAX_TEXT),
   ];
 }
 
@@ -36,7 +36,7 @@ export function viewProblems(view: unknown): Problem[] {
   if (!parsed.success) return schemaProblems('invalid_arguments', parsed.error);
   return [
     ...blockProblems('invalid_arguments', parsed.data.blocks),
-    ...tooLarge('view_too_large', Buffer.byteLength(JSON.stringify(view)), MOST_VIEW_BYTES),
+    ...tooLarge('view_too_large', Buffer.byteLength(JSON.stringify(view)), MAX_VIEW_BYTES),
   ];
 }
 

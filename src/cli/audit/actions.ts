@@ -14,13 +14,13 @@ import { type FilterOptions, filterOf } from './filter.ts';
 import { inFull, table } from './text.ts';
 
 const BROKEN = 1;
-const LONGEST_LIST = 10_000;
+const MAX_LIST = 10_000;
 const CHUNK_SIZE = 64 * 1024;
 
 export async function list(options: FilterOptions & { limit: string }): Promise<void> {
   const limit = Number(options.limit);
-  if (!Number.isInteger(limit) || limit < 1 || limit > LONGEST_LIST) {
-    throw new Failure(`--limit takes a number from 1 to ${LONGEST_LIST}. "stuckbot audit export" prints everything.`);
+  if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIST) {
+    throw new Failure(`--limit takes a number from 1 to ${MAX_LIST}. "stuckbot audit export" prints everything.`);
   }
   const entries = await reading(async (store) =>
     recentEntries(store.db, filterOf(options, await store.now()), limit + 1),
@@ -32,7 +32,7 @@ export async function list(options: FilterOptions & { limit: string }): Promise<
 
 export async function show(wanted: string): Promise<void> {
   const entries = await reading(async ({ db }) => {
-    if (!/^\d{1,9}$/.test(wanted)) return (await recentEntries(db, { requestId: wanted }, LONGEST_LIST)).reverse();
+    if (!/^\d{1,9}$/.test(wanted)) return (await recentEntries(db, { requestId: wanted }, MAX_LIST)).reverse();
     return [await readEntry(db, Number(wanted))].filter((entry) => entry !== undefined);
   });
   if (entries.length === 0) {

@@ -19,7 +19,7 @@ const COLUMNS: Record<string, (entry: AuditEntry) => string | number | undefined
 };
 
 /** A spreadsheet holds 32,767 characters in a cell, and may spill the rest into cells that nothing guards. */
-const LONGEST_CELL = 32_000;
+const MAX_CELL = 32_000;
 
 /** Where a formula could start: a cell's beginning, or a semicolon, which is the separator in many countries. */
 const FORMULA_START = /(?<=^|;)(?=[\s"]*[=+\-@＝＋－＠])/g;
@@ -34,6 +34,6 @@ export function csvRow(entry: AuditEntry): string {
 
 function cell(value: string): string {
   const text = printable(value).replaceAll(FORMULA_START, "'");
-  const fitted = text.length > LONGEST_CELL ? `${text.slice(0, LONGEST_CELL)}… (cut; whole in JSON Lines)` : text;
+  const fitted = text.length > MAX_CELL ? `${text.slice(0, MAX_CELL)}… (cut; whole in JSON Lines)` : text;
   return /[",;]/.test(fitted) ? `"${fitted.replaceAll('"', '""')}"` : fitted;
 }

@@ -3,7 +3,7 @@ import type { AuditEntry } from '../../model/audit.ts';
 import { listed } from '../../model/words.ts';
 import { columns, printable } from '../terminal.ts';
 
-const LONGEST_NOTE = 120;
+const MAX_NOTE = 120;
 
 /** One line for each entry, in columns. */
 export function table(entries: readonly AuditEntry[]): string[] {
@@ -20,7 +20,7 @@ function cellsOf({ seq, at, action, actor, cluster, objects, outcome, why }: Aud
     actor?.name ?? 'stuckbot',
     cluster ?? '-',
     listed(objects, 1) || '-',
-    note.length > LONGEST_NOTE ? `${note.slice(0, LONGEST_NOTE)}…` : note,
+    note.length > MAX_NOTE ? `${note.slice(0, MAX_NOTE)}…` : note,
   ];
 }
 

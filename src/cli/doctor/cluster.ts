@@ -4,15 +4,15 @@ import { atServedVersion, Unserved } from '../../cluster/live/discovery.ts';
 import { listed } from '../../model/words.ts';
 import type { ClusterConfig, Config } from '../../config/schema.ts';
 import { openSource, type Surroundings } from '../../bot/sources.ts';
-import { attempt, compareClock, type Finding, fail, ok, warn } from './finding.ts';
-import { enabledFixes, type Need, READS, writesFor } from './needs.ts';
+import { attempt, compareClock, type CheckResult, fail, ok, warn } from './finding.ts';
+import { enabledFixes, type RequiredAccess, READS, writesFor } from './needs.ts';
 import { lacking } from './self-review.ts';
 
 export async function checkCluster(
   cluster: Partial<ClusterConfig>,
   config: Config,
   around: Surroundings,
-): Promise<Finding[]> {
+): Promise<CheckResult[]> {
   const source = await openSource(cluster, around);
   const { name, client } = source;
   try {
@@ -30,7 +30,7 @@ export async function checkCluster(
 }
 
 /** A custom resource that the cluster does not have needs no permission. */
-async function servedReads(client: ApiClient): Promise<Need[]> {
+async function servedReads(client: ApiClient): Promise<RequiredAccess[]> {
   const served = await Promise.all(
     READS.map(
       async ({ kind }) =>
@@ -41,7 +41,7 @@ async function servedReads(client: ApiClient): Promise<Need[]> {
   return READS.filter((_, at) => served[at]);
 }
 
-async function checkWrites(client: ApiClient, config: Config, name: string): Promise<Finding[]> {
+async function checkWrites(client: ApiClient, config: Config, name: string): Promise<CheckResult[]> {
   const fixes = enabledFixes(config, name).map(({ id }) => id);
   if (fixes.length > 0)
     return checkNeeds(
@@ -54,7 +54,11 @@ async function checkWrites(client: ApiClient, config: Config, name: string): Pro
     : [];
 }
 
-async function checkNeeds(client: ApiClient, needs: readonly Need[], allIsWell: string): Promise<Finding[]> {
+async function checkNeeds(
+  client: ApiClient,
+  needs: readonly RequiredAccess[],
+  allIsWell: string,
+): Promise<CheckResult[]> {
   const gaps = await lacking(client, needs);
   if (gaps.length === 0) return [ok(allIsWell)];
   return gaps.map(({ group, resource, namespace, verbs, purposes }) => {

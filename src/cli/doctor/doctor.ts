@@ -5,14 +5,14 @@ import type { Config } from '../../config/schema.ts';
 import { clustersToWatch } from '../../bot/sources.ts';
 import { styleFor, type Tone } from '../scan/style.ts';
 import { checkCluster } from './cluster.ts';
-import { attempt, type Finding, ok, skip } from './finding.ts';
+import { attempt, type CheckResult, ok, skip } from './finding.ts';
 import { checkSlack } from './slack.ts';
 import { checkStore } from './store.ts';
 
-const TONES: Record<Finding['state'], Tone> = { ok: 'green', warn: 'yellow', fail: 'red', skip: 'dim' };
+const TONES: Record<CheckResult['state'], Tone> = { ok: 'green', warn: 'yellow', fail: 'red', skip: 'dim' };
 const MARGIN = 8;
 
-type Section = readonly [title: string, findings: Promise<Finding[]>];
+type Section = readonly [title: string, findings: Promise<CheckResult[]>];
 
 /** Prints a report, and gives the exit code. */
 export async function doctor(options: { config?: string; context?: string }): Promise<number> {
@@ -46,9 +46,9 @@ export async function doctor(options: { config?: string; context?: string }): Pr
 }
 
 /** The sections are checked side by side, and each is printed as soon as those before it are. */
-async function report(sections: readonly Section[]): Promise<Finding[]> {
+async function report(sections: readonly Section[]): Promise<CheckResult[]> {
   const style = styleFor(process.stdout, process.env);
-  const all: Finding[] = [];
+  const all: CheckResult[] = [];
   for (const [title, pending] of sections) {
     console.log(style.paint('bold', title));
     const findings = await pending;

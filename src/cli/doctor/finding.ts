@@ -2,18 +2,20 @@ import { formatDuration, MINUTE, SECOND } from '../../model/duration.ts';
 import { messageOf } from '../../model/failure.ts';
 
 /** One line of the report. Unless all is well, it says how to mend it. */
-export interface Finding {
+export interface CheckResult {
   readonly state: 'ok' | 'warn' | 'fail' | 'skip';
   readonly text: string;
 }
 
-export const ok = (text: string): Finding => ({ state: 'ok', text });
-export const warn = (text: string): Finding => ({ state: 'warn', text });
-export const fail = (text: string): Finding => ({ state: 'fail', text });
-export const skip = (text: string): Finding => ({ state: 'skip', text });
+export const ok = (text: string): CheckResult => ({ state: 'ok', text });
+export const warn = (text: string): CheckResult => ({ state: 'warn', text });
+export const fail = (text: string): CheckResult => ({ state: 'fail', text });
+export const skip = (text: string): CheckResult => ({ state: 'skip', text });
 
 /** What a check throws is a finding too, so that the checks after it still run. */
-export async function attempt(check: () => Promise<Finding | Finding[]> | Finding | Finding[]): Promise<Finding[]> {
+export async function attempt(
+  check: () => Promise<CheckResult | CheckResult[]> | CheckResult | CheckResult[],
+): Promise<CheckResult[]> {
   try {
     return [await check()].flat();
   } catch (error) {
@@ -25,7 +27,7 @@ const NOTICEABLE_SKEW = 30 * SECOND;
 /** Slack's signatures, and many credentials, are refused past this. */
 const HARMFUL_SKEW = 5 * MINUTE;
 
-export function compareClock(whose: string, theirNow: number): Finding {
+export function compareClock(whose: string, theirNow: number): CheckResult {
   const ahead = Date.now() - theirNow;
   const skew = Math.abs(ahead);
   if (skew < NOTICEABLE_SKEW) return ok(`This machine's clock agrees with ${whose}'s.`);

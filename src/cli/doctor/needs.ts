@@ -13,14 +13,14 @@ export const REVIEW_ACCESS: Rule = {
   verbs: ['create'],
 };
 
-export interface Need {
+export interface RequiredAccess {
   readonly rule: Rule;
   /** The only namespace in which it is needed. */
   readonly namespace?: string;
   readonly purpose: string;
 }
 
-export const READS: readonly (Need & { readonly kind: Kind })[] = ALL_KINDS.map((kind) => {
+export const READS: readonly (RequiredAccess & { readonly kind: Kind })[] = ALL_KINDS.map((kind) => {
   const { group, plural, only } = kindInfo(kind);
   const rule = { apiGroups: [group], resources: [plural], verbs: ['get', 'list', 'watch'] };
   return { kind, rule, namespace: only, purpose: 'scans' };
@@ -34,7 +34,7 @@ export function enabledFixes({ roles }: Config, cluster: string): (typeof FIXES)
   return FIXES.filter(({ id }) => patterns.some((pattern) => matchesGlob(pattern, id)));
 }
 
-export function writesFor(config: Config, cluster: string): Need[] {
+export function writesFor(config: Config, cluster: string): RequiredAccess[] {
   const fixes = enabledFixes(config, cluster);
   if (fixes.length === 0) return [];
   return [

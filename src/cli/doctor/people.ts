@@ -3,7 +3,7 @@ import { count } from '../../model/words.ts';
 import type { Directory, Person } from '../../permissions/authorizer.ts';
 import { codeOf } from '../../slack/client.ts';
 import type { Config } from '../../config/schema.ts';
-import { type Finding, fail, ok, warn } from './finding.ts';
+import { type CheckResult, fail, ok, warn } from './finding.ts';
 
 const REFUSED: Record<Exclude<Person['standing'], 'member'>, string> = {
   guest: 'is a guest',
@@ -20,12 +20,12 @@ const REMEDIES: Record<string, string> = {
 
 /** A finding, and who it showed to be able to act. */
 interface Lookup {
-  readonly finding: Finding;
+  readonly finding: CheckResult;
   readonly people: readonly string[];
 }
 
-export async function checkPeople(config: Config, directory: Directory): Promise<Finding[]> {
-  const findings: Finding[] = [];
+export async function checkPeople(config: Config, directory: Directory): Promise<CheckResult[]> {
+  const findings: CheckResult[] = [];
   const fixers = new Set<string>();
   for (const { name, users, groups, fixes } of config.roles) {
     const where = `Role ${name}`;
@@ -46,7 +46,7 @@ export async function checkPeople(config: Config, directory: Directory): Promise
   return [...findings, ...others.map(({ finding }) => finding), ...checkQuorum(config, fixers.size)];
 }
 
-function checkQuorum({ roles, approvals, clusters }: Config, fixers: number): Finding[] {
+function checkQuorum({ roles, approvals, clusters }: Config, fixers: number): CheckResult[] {
   if (roles.every(({ fixes }) => fixes.length === 0)) return [ok('No role has fixes, so stuckbot will only alert.')];
   const needed = Math.max(...[approvals, ...clusters.map((cluster) => cluster.approvals ?? {})].flatMap(Object.values));
   if (fixers >= needed || roles.some(({ breakGlass }) => breakGlass)) return [];

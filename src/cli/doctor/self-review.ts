@@ -1,7 +1,7 @@
 import type { ApiClient } from '../../cluster/live/client.ts';
 import { Refusal } from '../../cluster/live/refusal.ts';
 import { groupBy } from '../../scanners/order.ts';
-import type { Need } from './needs.ts';
+import type { RequiredAccess } from './needs.ts';
 
 interface Permission {
   readonly group: string;
@@ -18,7 +18,7 @@ export interface Gap extends Omit<Permission, 'verb'> {
 }
 
 /** Asks the cluster about each permission. A review is only a question: the API server stores nothing. */
-export async function lacking(client: ApiClient, needs: readonly Need[]): Promise<Gap[]> {
+export async function lacking(client: ApiClient, needs: readonly RequiredAccess[]): Promise<Gap[]> {
   const permissions = needs.flatMap(({ rule: { apiGroups, resources, verbs }, ...rest }) =>
     apiGroups.flatMap((group) =>
       resources.flatMap((resource) => verbs.map((verb) => ({ group, resource, verb, ...rest }))),

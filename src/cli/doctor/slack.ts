@@ -1,18 +1,18 @@
 import type { WebClient } from '@slack/web-api';
 import { listed } from '../../model/words.ts';
-import { checkAppToken, checkBotToken, checkChannel, type Identity } from '../../slack/checks.ts';
-import { type Route, routeToSlack, webClient } from '../../slack/client.ts';
+import { checkAppToken, checkBotToken, checkChannel, type SlackIdentity } from '../../slack/checks.ts';
+import { type SlackConnection, routeToSlack, webClient } from '../../slack/client.ts';
 import { SlackDirectory } from '../../slack/directory.ts';
 import { readApiUrl, readBotToken, readInbound } from '../../config/environment.ts';
 import { type Config, httpSchema } from '../../config/schema.ts';
 import { readManifest } from '../manifest.ts';
 import { channelsOf } from '../../bot/preflight.ts';
 import type { Surroundings } from '../../bot/sources.ts';
-import { attempt, type Finding, fail, ok, skip, warn } from './finding.ts';
+import { attempt, type CheckResult, fail, ok, skip, warn } from './finding.ts';
 import { checkPeople } from './people.ts';
 
 /** It posts nothing, and opens no socket, which would take clicks away from a running bot. */
-export async function checkSlack(config: Config | undefined, { env, log }: Surroundings): Promise<Finding[]> {
+export async function checkSlack(config: Config | undefined, { env, log }: Surroundings): Promise<CheckResult[]> {
   const route = routeToSlack(readApiUrl(env), env, log);
   const inbound = await attempt(() => checkInbound(config, env, route));
   const outbound = await attempt(async () => {
@@ -34,7 +34,11 @@ export async function checkSlack(config: Config | undefined, { env, log }: Surro
   ];
 }
 
-async function checkInbound(config: Config | undefined, env: NodeJS.ProcessEnv, route: Route): Promise<Finding> {
+async function checkInbound(
+  config: Config | undefined,
+  env: NodeJS.ProcessEnv,
+  route: SlackConnection,
+): Promise<CheckResult> {
   const inbound = readInbound(env, config?.slack.listen ?? true);
   if (inbound.mode === 'none') return ok('slack.listen is false, so another replica must take commands and clicks.');
   if (inbound.mode === 'http') {
@@ -47,7 +51,7 @@ async function checkInbound(config: Config | undefined, env: NodeJS.ProcessEnv, 
   return ok('SLACK_APP_TOKEN works, for Socket Mode.');
 }
 
-function checkScopes({ scopes }: Identity, config: Config | undefined): Finding {
+function checkScopes({ scopes }: SlackIdentity, config: Config | undefined): CheckResult {
   if (!scopes) return skip('Slack did not say which scopes the bot token has.');
   const missing = readManifest().oauth_config.scopes.bot.filter((scope) => !scopes.includes(scope));
   if (missing.length === 0) return ok('It has every scope in manifest.yml.');
@@ -59,7 +63,7 @@ function checkScopes({ scopes }: Identity, config: Config | undefined): Finding 
 }
 
 /** The channels, people and groups that the config names. */
-async function checkNamed(config: Config, client: WebClient, identity: Identity): Promise<Finding[]> {
+async function checkNamed(config: Config, client: WebClient, identity: SlackIdentity): Promise<CheckResult[]> {
   const channels = [...channelsOf(config)].map(([id, key]) =>
     attempt(async () => {
       const name = await checkChannel(client, id, key);

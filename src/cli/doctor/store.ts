@@ -8,10 +8,10 @@ import { type Engine, StoreUnavailable } from '../../store/engine.ts';
 import { isPostgres, openEngine, sqlitePath, storeLocation } from '../../store/location.ts';
 import { formatOf } from '../../store/migrate.ts';
 import { MIGRATIONS } from '../../store/migrations/index.ts';
-import { attempt, compareClock, type Finding, fail, ok } from './finding.ts';
+import { attempt, compareClock, type CheckResult, fail, ok } from './finding.ts';
 
 /** Only reads: making and migrating the store are left to `run`. */
-export async function checkStore(env: NodeJS.ProcessEnv): Promise<Finding[]> {
+export async function checkStore(env: NodeJS.ProcessEnv): Promise<CheckResult[]> {
   const keyProblems = await attempt(() => {
     readAuditKey(env);
     return [];
@@ -42,17 +42,17 @@ function withAdvice(error: unknown): never {
   throw error instanceof StoreUnavailable ? new Failure(`${error.message} Check STUCKBOT_DATABASE.`) : error;
 }
 
-function describeFormat({ label }: Engine, format: number): Finding {
+function describeFormat({ label }: Engine, format: number): CheckResult {
   if (format === MIGRATIONS.length) return ok(`${label} is up to date.`);
   return ok(`${label} answers. ${format === 0 ? 'The first start will set it up' : 'The next start will upgrade it'}.`);
 }
 
-async function checkSigning({ db }: Engine, key: string | undefined): Promise<Finding[]> {
+async function checkSigning({ db }: Engine, key: string | undefined): Promise<CheckResult[]> {
   await checkAuditKey(db, key);
   return key ? [ok('The audit key fits the log.')] : [];
 }
 
-async function checkPostgres({ db, clock, label }: Engine, mustCreate: boolean): Promise<Finding[]> {
+async function checkPostgres({ db, clock, label }: Engine, mustCreate: boolean): Promise<CheckResult[]> {
   const { now, readOnly, mayCreate } = await db
     .selectNoFrom([
       clock.as('now'),

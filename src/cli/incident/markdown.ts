@@ -1,4 +1,4 @@
-import type { Exhibit } from '../../model/timeline.ts';
+import type { IncidentSnapshot } from '../../model/timeline.ts';
 import { formatRef } from '../../model/ref.ts';
 import { printable } from '../terminal.ts';
 import { type History, utc } from './timeline.ts';
@@ -50,7 +50,7 @@ export function markdown({ tracked, lines }: History): string {
   return `${parts.join('\n\n')}\n`;
 }
 
-function evidence(at: number, exhibit: Exhibit): string[] {
+function evidence(at: number, exhibit: IncidentSnapshot): string[] {
   const chain = exhibit.chain.map(
     (link, depth) =>
       `${'  '.repeat(depth)}- ${text(link.text)}${link.since === undefined ? '' : ` since ${utc(link.since)} UTC`}`,

@@ -3,8 +3,8 @@ import { readTimeline } from '../../incidents/timeline.ts';
 import { readEntries } from '../../audit/read.ts';
 import type { AuditEntry } from '../../model/audit.ts';
 import { Failure } from '../../model/failure.ts';
-import type { Exhibit, Happening } from '../../model/timeline.ts';
-import type { Tracked } from '../../model/tracked.ts';
+import type { IncidentSnapshot, IncidentEvent } from '../../model/timeline.ts';
+import type { TrackedIncident } from '../../model/tracked.ts';
 import type { Db } from '../../store/store.ts';
 
 /** A plan may have thousands of steps. They are in the audit log, and its outcome sums them up. */
@@ -13,11 +13,11 @@ const TOLD_ELSEWHERE = /^(incident|step|node)\./;
 export interface Line {
   readonly at: number;
   readonly text: string;
-  readonly exhibit?: Exhibit;
+  readonly exhibit?: IncidentSnapshot;
 }
 
 export interface History {
-  readonly tracked: Tracked;
+  readonly tracked: TrackedIncident;
   readonly lines: readonly Line[];
 }
 
@@ -42,7 +42,7 @@ export function utc(at: number): string {
   return new Date(at).toISOString().slice(0, 19).replace('T', ' ');
 }
 
-function tell(happening: Happening): string {
+function tell(happening: IncidentEvent): string {
   switch (happening.kind) {
     case 'opened':
     case 'reopened':

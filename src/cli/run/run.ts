@@ -9,7 +9,7 @@ import { createLog } from '../../bot/log.ts';
 import { openSources } from '../../bot/sources.ts';
 
 /** Inside the 30 seconds that Kubernetes gives a pod by default. */
-const LONGEST_STOP = 25 * SECOND;
+const MAX_STOP = 25 * SECOND;
 /** Low, because a pod is killed for its peak. */
 const GARBAGE_PERCENT = 15;
 
@@ -35,7 +35,7 @@ export async function run(options: { config?: string; context?: string }): Promi
   const error = await Promise.race([signalled, bot.failed, crashed]);
   log.info('Stopping');
   const overdue = new Promise<Failure>((resolve) =>
-    setTimeout(resolve, LONGEST_STOP, new Failure('could not stop in time. The next process settles what was left')),
+    setTimeout(resolve, MAX_STOP, new Failure('could not stop in time. The next process settles what was left')),
   );
   const problem = await Promise.race([bot.stop(), overdue]);
   if (error ?? problem) throw error ?? problem;

@@ -4,7 +4,7 @@ import { limitGarbage, limitYoungGeneration } from '../heap.ts';
 import { printable } from '../terminal.ts';
 import { asJson } from './json.ts';
 import { narrow } from './report.ts';
-import { type Source, scanSource } from './sources.ts';
+import { type ScanSource, scanSource } from './sources.ts';
 import { styleFor } from './style.ts';
 import { parseTime } from './time.ts';
 import { asTree } from './tree.ts';
@@ -12,7 +12,7 @@ import { asTree } from './tree.ts';
 /** Any less would cost time and save no more memory. */
 const GARBAGE_PERCENT = 50;
 
-export interface ScanOptions extends Omit<Source, 'now'> {
+export interface ScanOptions extends Omit<ScanSource, 'now'> {
   readonly now?: string;
   readonly json?: boolean;
 }

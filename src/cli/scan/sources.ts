@@ -8,7 +8,7 @@ import { RANCHER_TYPES, SavedRancher, watchRancher } from '../../rancher/index.t
 import type { ClusterConfig, Config } from '../../config/schema.ts';
 import { combine, type Report } from './report.ts';
 
-export interface Source {
+export interface ScanSource {
   readonly from?: string;
   readonly context?: string;
   readonly config?: string;
@@ -18,7 +18,7 @@ export interface Source {
 
 type Rules = Pick<ScanSettings, 'after' | 'ignore'>;
 
-export async function scanSource(source: Source): Promise<Report> {
+export async function scanSource(source: ScanSource): Promise<Report> {
   const { from, context, now } = source;
   const path = source.config ?? process.env.STUCKBOT_CONFIG;
   const config = path ? (await import('../../config/load.ts')).loadConfig(path) : undefined;
@@ -30,7 +30,7 @@ export async function scanSource(source: Source): Promise<Report> {
   return scanRancher(cluster.rancher, { ...rules, cluster: cluster.name });
 }
 
-function chooseCluster(config: Config | undefined, { cluster: name, context }: Source): ClusterConfig | undefined {
+function chooseCluster(config: Config | undefined, { cluster: name, context }: ScanSource): ClusterConfig | undefined {
   const clusters = config?.clusters ?? [];
   if (name === undefined) return context ? clusters.find((cluster) => cluster.context === context) : clusters[0];
   const chosen = clusters.find((cluster) => cluster.name === name);

@@ -9,20 +9,20 @@ import { isoTime } from './time.ts';
 const TONES: Record<Severity, Tone> = { critical: 'red', warning: 'yellow', notice: 'cyan' };
 const LABEL_WIDTH = 10;
 /** Incidents past this many get one line each, and then only a count. */
-const MOST_IN_FULL = 20;
-const MOST_IN_BRIEF = 50;
-const MOST_IN_A_LIST = 6;
+const MAX_IN_FULL = 20;
+const MAX_IN_BRIEF = 50;
+const MAX_IN_A_LIST = 6;
 
 /** The report for people. The verdict comes last, where the eye is when the output stops. */
 export function asTree(report: Report, style: Style): string {
   const { cluster, topic, at, incidents } = report;
-  const brief = incidents.slice(MOST_IN_FULL).map(({ severity, title }) => `${severity}: ${title}`);
+  const brief = incidents.slice(MAX_IN_FULL).map(({ severity, title }) => `${severity}: ${title}`);
   const waiting = report.waiting.map(({ title, dueAt }) => `${title} (reported in ${formatDuration(dueAt - at)})`);
   const skipped = report.skipped.map(({ file, object, reason }) => [file, object, reason].filter(Boolean).join(': '));
   const blocks = [
     [style.paint('dim', `${cluster}${topic ? `, ${topic} only,` : ''} at ${isoTime(at)}`)],
-    ...incidents.slice(0, MOST_IN_FULL).map((incident) => incidentLines(incident, at, style)),
-    section('Also found', cut(brief, MOST_IN_BRIEF), style),
+    ...incidents.slice(0, MAX_IN_FULL).map((incident) => incidentLines(incident, at, style)),
+    section('Also found', cut(brief, MAX_IN_BRIEF), style),
     section('Not stuck yet, but will be if it lasts', cut(waiting), style),
     section('Not read', unreadLines(report), style),
     section('Not checked', uncheckedLines(report), style),
@@ -44,7 +44,7 @@ function incidentLines(incident: Incident, at: number, style: Style): string[] {
     ...chain.flatMap((link, depth) => linkLines(link, depth, at, style)),
     '',
     ...field('Why', [incident.explanation]),
-    ...field('Affected', affected.length > 0 ? [listed(affected.map(formatRef), MOST_IN_A_LIST)] : []),
+    ...field('Affected', affected.length > 0 ? [listed(affected.map(formatRef), MAX_IN_A_LIST)] : []),
     ...field('Evidence', cut(evidence.map(({ label, text }) => `${label}: ${text}`))),
     ...field('Do', [incident.advice], 'green'),
     ...field('Beware', harm ? [harm] : [], 'yellow'),
@@ -81,7 +81,7 @@ function section(heading: string, texts: readonly string[], style: Style): strin
   return lines.length > 0 ? [style.paint('bold', heading), ...lines] : [];
 }
 
-function cut(lines: readonly string[], most = MOST_IN_A_LIST): readonly string[] {
+function cut(lines: readonly string[], most = MAX_IN_A_LIST): readonly string[] {
   return lines.length <= most + 1
     ? lines
     : [...lines.slice(0, most), `and ${lines.length - most} more; --json has them all`];
@@ -89,7 +89,7 @@ function cut(lines: readonly string[], most = MOST_IN_A_LIST): readonly string[]
 
 function unreadLines({ unread, partlyRead }: Report): string[] {
   const extent = (namespaces: readonly string[]): string =>
-    namespaces.length > 0 ? `read only in ${listed(namespaces, MOST_IN_A_LIST)}` : 'some objects, but no whole list';
+    namespaces.length > 0 ? `read only in ${listed(namespaces, MAX_IN_A_LIST)}` : 'some objects, but no whole list';
   return grouped([
     ...unread.map(({ kind, reason }) => [kind, reason] as const),
     ...partlyRead.map(({ kind, namespaces }) => [kind, extent(namespaces)] as const),

@@ -14,7 +14,7 @@ const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 
 const GUESS_LENGTH = 64 * 1024;
-const MOST_MISSES = 100;
+const MAX_MISSES = 100;
 
 /**
  * Reads the object or array that `bytes` starts with. A list may be longer than a string can be, so each item's
@@ -112,7 +112,7 @@ class Pieces {
    * finds where a run of items ends. If that run parses, the guess was right.
    */
   *guessItems(seam: string): Generator<unknown> {
-    while (this.#misses < MOST_MISSES) {
+    while (this.#misses < MAX_MISSES) {
       const ahead = this.#chunk.subarray(this.#start, this.#start + GUESS_LENGTH);
       const run = ahead.subarray(0, ahead.lastIndexOf(seam) + 1);
       if (run.length === 0) return;

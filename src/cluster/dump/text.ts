@@ -6,7 +6,7 @@ import { readYaml, YAML_KEY } from './yaml.ts';
 
 const LOOK_AHEAD = 512;
 /** With more lines than this between two documents, a file is something else. */
-const MOST_STRAY_LINES = 10_000;
+const MAX_STRAY_LINES = 10_000;
 const LOGS_START = '==== START logs for ';
 const LOGS_END = '==== END logs for ';
 /** Tighter than a bracket alone, since a prompt may be `[root@host ~]#`. */
@@ -85,7 +85,7 @@ class Strays {
   }
 
   count(): void {
-    if (++this.#inARow > MOST_STRAY_LINES) throw this.#notObjects();
+    if (++this.#inARow > MAX_STRAY_LINES) throw this.#notObjects();
   }
 
   end(): void {

@@ -11,7 +11,7 @@ import { addressOf, noAnswer } from './no-answer.ts';
 import { Transport } from './transport.ts';
 
 const DEFAULT_TIMEOUT = 30 * SECOND;
-const MOST_RETRIES = 10;
+const MAX_RETRIES = 10;
 
 export interface ApiRequest {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -106,7 +106,7 @@ export class ApiClient {
       const credential = await this.#credentials.current();
       const response = await this.#attempt(request, credential, reader);
       if (response.status === 401) this.#credentials.refused(credential);
-      if (request.method !== 'GET' || retries === MOST_RETRIES) return response;
+      if (request.method !== 'GET' || retries === MAX_RETRIES) return response;
       if (response.status === 401 && !renewed) {
         renewed = true;
         continue;

@@ -7,7 +7,7 @@ import { accessFromPod } from './access/from-pod.ts';
 import { readKubeconfig } from './access/kubeconfig-file.ts';
 import { ApiClient } from './client.ts';
 
-export interface Target {
+export interface ClusterAddress {
   readonly context?: string;
   /** Paths, written as in KUBECONFIG, which this overrides. */
   readonly kubeconfig?: string;
@@ -17,11 +17,11 @@ export interface Target {
  * A client for the cluster in KUBECONFIG, else the pod's own, else the one in ~/.kube/config.
  * Nothing is sent yet, so a cluster that is down is no failure here: `reach` tells.
  */
-export async function connect(target: Target = {}, env: Environment = process.env): Promise<ApiClient> {
+export async function connect(target: ClusterAddress = {}, env: Environment = process.env): Promise<ApiClient> {
   return new ApiClient(await findAccess(target, env));
 }
 
-async function findAccess({ context, kubeconfig }: Target, env: Environment): Promise<Access> {
+async function findAccess({ context, kubeconfig }: ClusterAddress, env: Environment): Promise<Access> {
   const named = (kubeconfig || env.KUBECONFIG || '').split(delimiter).filter(Boolean);
   const ownCluster = named.length === 0 && !context && (await accessFromPod(env));
   if (ownCluster) return ownCluster;

@@ -16,9 +16,9 @@ import { type WatchEvent, watch } from './watch.ts';
 /** A watch is answered with 200 before it fails, so it counts only once it has stayed open this long. */
 const SETTLE = SECOND / 2;
 const FIRST_PAUSE = SECOND / 4;
-const LONGEST_PAUSE_TO_RECONNECT = 4 * SECOND;
+const MAX_PAUSE_TO_RECONNECT = 4 * SECOND;
 
-export interface Timing {
+export interface WatchTiming {
   /** The shortest life of one watch request, and the longest wait before a refused kind is asked for again. */
   readonly lifetime: number;
   /** How late an answer may be. */
@@ -28,7 +28,7 @@ export interface Timing {
 export interface FeedSetting {
   readonly client: ApiClient;
   readonly log: Logger;
-  readonly timing: Timing;
+  readonly timing: WatchTiming;
   readonly latch: Latch;
   readonly signal: AbortSignal;
 }
@@ -154,7 +154,7 @@ export class Feed<K extends Kind> {
       this.#told.trouble = trouble.reason;
       this.#setting.log.warn({ kind: this.kind, reason: trouble.reason }, 'Cannot read');
     }
-    const longest = answered ? this.#setting.timing.lifetime : LONGEST_PAUSE_TO_RECONNECT;
+    const longest = answered ? this.#setting.timing.lifetime : MAX_PAUSE_TO_RECONNECT;
     return Math.min(FIRST_PAUSE * 2 ** (this.#streak.length - 1), longest) * (1 - Math.random() / 4);
   }
 

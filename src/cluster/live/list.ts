@@ -17,7 +17,7 @@ import { isRefusal, Refusal } from './refusal.ts';
 const PAGE_SIZE = 500;
 /** Between these, others get a turn, so that Slack is answered while a large cluster loads. */
 const ITEMS_PER_TURN = 100;
-const MOST_RESTARTS = 2;
+const MAX_RESTARTS = 2;
 
 /** Told of an object that made no sense and was skipped, as in `Pod/shop/web-0: why`. */
 export type OnOdd = (problem: string) => void;
@@ -64,7 +64,7 @@ export function listInto<K extends Kind>(client: ApiClient, table: Table<K>, opt
         return { path, resourceVersion: await readPages(client, table, path, options) };
       } catch (error) {
         // The continue token has expired, and the pages so far belong to a moment that the server has forgotten.
-        if (!isRefusal(error, 410) || restarts === MOST_RESTARTS) throw error;
+        if (!isRefusal(error, 410) || restarts === MAX_RESTARTS) throw error;
       }
     }
   });

@@ -13,7 +13,7 @@ import { Refusal } from './refusal.ts';
 
 const SIDE_BY_SIDE = 8;
 /** Past this many objects of one kind in one namespace, listing them is cheaper than asking for each. */
-const MOST_SINGLE_READS = 100;
+const MAX_SINGLE_READS = 100;
 
 /** One request: for an object if it has a name, otherwise for a list. */
 interface Read extends Scope {
@@ -115,7 +115,7 @@ class RecordingView implements View {
     const wider = { kind: read.kind, namespace: read.namespace };
     const asked = (this.#singleReads.get(keyOf(wider)) ?? 0) + 1;
     this.#singleReads.set(keyOf(wider), asked);
-    const chosen = mayWiden && asked > MOST_SINGLE_READS ? wider : read;
+    const chosen = mayWiden && asked > MAX_SINGLE_READS ? wider : read;
     this.#wanted.set(keyOf(chosen), chosen);
   }
 }

@@ -8,7 +8,7 @@ import type { Credential, Endpoint } from './access/access.ts';
 import { hostOf } from './access/proxy.ts';
 
 /** Idle connections are closed before a load balancer would drop them without a word. */
-const LONGEST_IDLE = 15 * SECOND;
+const MAX_IDLE = 15 * SECOND;
 
 export interface Exchange {
   readonly method: string;
@@ -81,7 +81,7 @@ export class Transport {
 async function agentFor(endpoint: Endpoint): Promise<http.Agent> {
   const { server, proxy } = endpoint;
   const secure = server.protocol === 'https:';
-  const options = { ...tlsOptions(endpoint), keepAlive: true, timeout: LONGEST_IDLE };
+  const options = { ...tlsOptions(endpoint), keepAlive: true, timeout: MAX_IDLE };
   if (!proxy) return secure ? new https.Agent(options) : new http.Agent(options);
   if (proxy.protocol.startsWith('http')) return new (secure ? HttpsProxyAgent : HttpProxyAgent)({ ...options, proxy });
   const { SocksProxyAgent } = await import('socks-proxy-agent');

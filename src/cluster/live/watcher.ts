@@ -5,11 +5,11 @@ import { ALL_KINDS, type Kind } from '../kinds.ts';
 import { Snapshot } from '../snapshot.ts';
 import type { View } from '../view.ts';
 import type { ApiClient } from './client.ts';
-import { Feed, type Timing } from './feed.ts';
+import { Feed, type WatchTiming } from './feed.ts';
 import { Latch } from './latch.ts';
 
 /** With these, a kind is stale after a minute of silence. */
-const TIMING: Timing = { lifetime: 30 * SECOND, patience: 15 * SECOND };
+const TIMING: WatchTiming = { lifetime: 30 * SECOND, patience: 15 * SECOND };
 
 /** Lists every kind once and then watches it, so that a scan asks the API server for nothing. */
 export class Watcher {

@@ -15,7 +15,7 @@ import { downNodes, holdingBasis, type NodeSymptom } from './node-down.ts';
 
 const FEWEST = 3;
 /** Nodes are fenced one at a time, and the next ones come up as these are done. */
-const MOST_OFFERED = 20;
+const MAX_OFFERED = 20;
 
 /** Splits the down nodes of a place into those that are part of an outage there and the rest. */
 function split(down: readonly NodeRecord[], total: number): { lost: NodeRecord[]; rest: readonly NodeRecord[] } {
@@ -39,7 +39,7 @@ function mostInNeedOfFencing(scan: Scan, nodes: readonly NodeRecord[]): NodeReco
     return (holdsVolume ? 2 : 0) + (pods.some(isTerminating) ? 1 : 0);
   };
   const needy = nodes.filter((node) => !isFenced(node) && need(node) > 0);
-  return needy.sort((a, b) => need(b) - need(a)).slice(0, MOST_OFFERED);
+  return needy.sort((a, b) => need(b) - need(a)).slice(0, MAX_OFFERED);
 }
 
 export const massOutage: Scanner<NodeSymptom> = {

@@ -10,13 +10,13 @@ import { removalOf } from './activity.ts';
 
 export const FLAP_WINDOW = 30 * MINUTE;
 const FEWEST = 3;
-const MOST_COUNTED = 100;
+const MAX_COUNTED = 100;
 
 /** An event keeps only its first and last time, so the repeats are taken to be evenly spread between them. */
 function occurrences({ count, firstAt, lastAt }: EventRecord): number[] {
   if (lastAt === undefined) return [];
   const gap = count > 1 ? (lastAt - (firstAt ?? lastAt)) / (count - 1) : 0;
-  return Array.from({ length: Math.min(count, MOST_COUNTED) }, (_, index) => Math.round(lastAt - index * gap));
+  return Array.from({ length: Math.min(count, MAX_COUNTED) }, (_, index) => Math.round(lastAt - index * gap));
 }
 
 const recentOutages = oncePerRecord(({ view, outages }, node: NodeRecord): readonly number[] => {

@@ -12,7 +12,7 @@ import { describeCommand, evidence, names, oneOrMany, says, volumeLabel } from '
 import { needsOf } from './obstacles.ts';
 import { type Misfit, misfitOf } from './placement.ts';
 
-const MOST_NODES_TOLD = 200;
+const MAX_NODES_TOLD = 200;
 
 interface MisfitSymptom extends Symptom {
   readonly subject: PodRecord;
@@ -45,7 +45,7 @@ function obstacle({ volume, reachable, atLimit }: Misfit, pod: PodRecord): strin
   if (atLimit) return `every node that suits it is at its volume limit for ${volume.driver}`;
   const place = `it can be used only where ${placeOf(volume)}`;
   if (reachable.length === 0) return `${place}, and there is no such node`;
-  const reasons = [...groupBy(reachable.slice(0, MOST_NODES_TOLD), (node) => whyNot(node, pod))].map(
+  const reasons = [...groupBy(reachable.slice(0, MAX_NODES_TOLD), (node) => whyNot(node, pod))].map(
     ([why, nodes]) => `${names(nodes, 2)} ${oneOrMany(nodes, 'is', 'are')} ${why}`,
   );
   return `${place}, and there ${reasons.slice(0, 3).join('; ')}`;

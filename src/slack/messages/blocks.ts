@@ -12,8 +12,8 @@ import type {
 import type { Severity } from '../../model/incident.ts';
 import { clip, join, type Markup, type Maybe, markup, plain, type Text } from './markup.ts';
 
-const MOST_TEXT = 3000;
-const MOST_PREVIEW = 600;
+const MAX_TEXT = 3000;
+const MAX_PREVIEW = 600;
 
 export interface Message {
   /** What a notification shows. */
@@ -34,7 +34,7 @@ export function present<T extends object>(items: readonly Maybe<T>[]): T[] {
 }
 
 export function message(preview: Text, blocks: Blocks): Message {
-  return { text: clip(preview, MOST_PREVIEW).toString(), blocks: present(blocks) };
+  return { text: clip(preview, MAX_PREVIEW).toString(), blocks: present(blocks) };
 }
 
 /** A message that is one paragraph. */
@@ -52,7 +52,7 @@ export function label(text: string, limit = 75): PlainTextElement {
 
 /** Without `verbatim`, Slack would turn a bare @here or address into a mention or a link. */
 function mrkdwn(text: Markup): MrkdwnElement {
-  return { type: 'mrkdwn', text: text.clip(MOST_TEXT).toString() || '…', verbatim: true };
+  return { type: 'mrkdwn', text: text.clip(MAX_TEXT).toString() || '…', verbatim: true };
 }
 
 export function section(text: Text, accessory?: Maybe<Button>): SectionBlock {

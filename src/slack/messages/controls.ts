@@ -4,7 +4,7 @@ import type { Query } from '../../incidents/incidents.ts';
 import type { Plan } from '../../model/plan.ts';
 import { formatRef } from '../../model/ref.ts';
 import type { FixRequest } from '../../model/request.ts';
-import type { Tracked } from '../../model/tracked.ts';
+import type { TrackedIncident } from '../../model/tracked.ts';
 import { button, label } from './blocks.ts';
 import { plain } from './markup.ts';
 
@@ -47,7 +47,7 @@ export function fixButton(incidentId: string, plan: Plan): Button {
   });
 }
 
-export function acknowledgeButton({ facts, ack }: Tracked): Button {
+export function acknowledgeButton({ facts, ack }: TrackedIncident): Button {
   return button(ack ? 'Take over' : 'Acknowledge', ACTION.acknowledge, facts.id);
 }
 
@@ -55,7 +55,7 @@ export function detailsButton(incidentId: string, text = 'Details'): Button {
   return button(text, ACTION.details, incidentId);
 }
 
-export function snoozeMenu({ facts, snooze }: Tracked): Overflow {
+export function snoozeMenu({ facts, snooze }: TrackedIncident): Overflow {
   const choices = Object.entries(SNOOZES).filter(([span]) => span !== 'off' || snooze);
   const options = choices.map(([span, text]) => ({ text: label(text), value: `${facts.id} ${span}` }));
   return { type: 'overflow', action_id: ACTION.snooze, options };

@@ -22,8 +22,8 @@ import { card } from './lists.ts';
 import { clip, code, type Markup, md, name, someLines, time } from './markup.ts';
 import { requestHeadline, requestStatus, whatIsAsked } from './request.ts';
 
-export const MOST_IN_HANDOVER = 5;
-export const MOST_IN_HOME = 12;
+export const MAX_IN_HANDOVER = 5;
+export const MAX_IN_HOME = 12;
 
 /** The answer to `/stuck`. */
 export function handoverMessage(handover: Handover): Message {

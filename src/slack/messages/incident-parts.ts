@@ -2,7 +2,7 @@ import { MINUTE } from '../../model/duration.ts';
 import type { Incident } from '../../model/incident.ts';
 import type { Plan } from '../../model/plan.ts';
 import { type Ref, shortName } from '../../model/ref.ts';
-import { isStanding, type Tracked } from '../../model/tracked.ts';
+import { isStanding, type TrackedIncident } from '../../model/tracked.ts';
 import { actions, type Blocks, ICONS, section } from './blocks.ts';
 import { acknowledgeButton, detailsButton, fixButton, snoozeMenu } from './controls.ts';
 import { bold, clip, join, Markup, type Maybe, md, time, user } from './markup.ts';
@@ -13,7 +13,7 @@ export interface Look {
   readonly offersFixes: boolean;
 }
 
-const MOST_LINKS = 6;
+const MAX_LINKS = 6;
 /** Slack drops ordinary spaces at the start of a line. */
 const INDENT = '\u2003';
 
@@ -24,7 +24,7 @@ const CLOSED = {
   abandoned: ['❔', 'closed, as nothing scans its cluster,'],
 } as const;
 
-export function headline(tracked: Tracked): Markup {
+export function headline(tracked: TrackedIncident): Markup {
   const { status, severity, facts, clearSince } = tracked;
   if (status === 'resolved') return md`${CLOSED.resolved[0]} ${bold(`Resolved: ${facts.title}`)}`;
   if (status === 'superseded') return md`${CLOSED.superseded[0]} ${bold(`Superseded: ${facts.title}`)}`;
@@ -33,7 +33,7 @@ export function headline(tracked: Tracked): Markup {
   return md`${ICONS[severity]} ${bold(facts.title)}`;
 }
 
-export function statusLine({ facts, severity, status, closedAt, clearSince, ack, snooze }: Tracked): Markup {
+export function statusLine({ facts, severity, status, closedAt, clearSince, ack, snooze }: TrackedIncident): Markup {
   const where = [clip(facts.cluster, 80), severity, md`since ${time(facts.since)}`];
   if (status !== 'open') return join([...where, md`${CLOSED[status][1]} ${time(closedAt ?? 0)}`], ' · ');
   const clear = clearSince !== undefined && md`looks clear since ${time(clearSince)}`;
@@ -47,7 +47,7 @@ export function chain(incident: Incident, limit = 250): Markup {
     ({ text }, depth, all) => depth > 0 || all.length === 1 || text !== incident.title,
   );
   // The root is the point, so a long chain loses its middle.
-  const shown = links.length > MOST_LINKS ? [...links.slice(0, MOST_LINKS - 2), ...links.slice(-2)] : links;
+  const shown = links.length > MAX_LINKS ? [...links.slice(0, MAX_LINKS - 2), ...links.slice(-2)] : links;
   const lines = shown.map(({ text, since }, depth) => {
     const branch = new Markup([{ text: depth ? `${INDENT.repeat(depth - 1)}└ ` : '', cuttable: false }]);
     const differs = since !== undefined && Math.abs(since - incident.since) >= MINUTE;
@@ -61,7 +61,7 @@ export function names(refs: readonly Ref[], most: number): Markup {
   return md`${join(shown, ', ')}${refs.length > most && md` and ${refs.length - most} more`}`;
 }
 
-export function offered(tracked: Tracked, look: Look): readonly Plan[] {
+export function offered(tracked: TrackedIncident, look: Look): readonly Plan[] {
   return look.offersFixes && isStanding(tracked) ? tracked.facts.fixes : [];
 }
 
@@ -73,7 +73,11 @@ export function withheld({ withheld: all }: Incident, most: number): Maybe<Marku
 }
 
 /** An incident's buttons. Several plans of one fix, as in an outage, get a line each to say which is which. */
-export function controls(tracked: Tracked, plans: readonly Plan[], shown: { plans: number; details: boolean }): Blocks {
+export function controls(
+  tracked: TrackedIncident,
+  plans: readonly Plan[],
+  shown: { plans: number; details: boolean },
+): Blocks {
   const { id } = tracked.facts;
   const open = tracked.status === 'open';
   const inline = plans.length <= 3 && new Set(plans.map(({ fix }) => fix)).size === plans.length;

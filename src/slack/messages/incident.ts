@@ -2,13 +2,13 @@ import type { ModalView } from '@slack/types';
 import type { Incident } from '../../model/incident.ts';
 import { formatRef, shortName } from '../../model/ref.ts';
 import type { FixRequest } from '../../model/request.ts';
-import { isStanding, type Tracked } from '../../model/tracked.ts';
+import { isStanding, type TrackedIncident } from '../../model/tracked.ts';
 import { type Blocks, context, DIVIDER, type Message, message, modal, section } from './blocks.ts';
 import { chain, controls, headline, type Look, names, offered, statusLine, withheld } from './incident-parts.ts';
 import { bold, clip, code, codeBlock, group, join, type Markup, type Maybe, md, someLines } from './markup.ts';
 
 /** The alert. It has to be understood on a phone, at a glance. */
-export function incidentMessage(tracked: Tracked, look: Look, requests: readonly FixRequest[] = []): Message {
+export function incidentMessage(tracked: TrackedIncident, look: Look, requests: readonly FixRequest[] = []): Message {
   const { facts } = tracked;
   const standing = isStanding(tracked);
   const mention = standing && tracked.mention && group(tracked.mention);
@@ -45,7 +45,7 @@ function alsoWaiting({ affected }: Incident, links: Markup): Maybe<Markup> {
   return others.length > 0 && md`Also affected: ${names(others, 3)}`;
 }
 
-export function detailsModal(tracked: Tracked, look: Look): ModalView {
+export function detailsModal(tracked: TrackedIncident, look: Look): ModalView {
   const { facts } = tracked;
   const reasons = withheld(facts, 5);
   const evidence = facts.evidence.slice(0, 10);

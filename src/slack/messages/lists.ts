@@ -1,6 +1,6 @@
 import type { ClusterState } from '../../incidents/clusters.ts';
 import type { Page, Query, Tally } from '../../incidents/incidents.ts';
-import type { Tracked } from '../../model/tracked.ts';
+import type { TrackedIncident } from '../../model/tracked.ts';
 import { count } from '../../model/words.ts';
 import { actions, type Blocks, button, context, DIVIDER, ICONS, type Message, message, section } from './blocks.ts';
 import { clusterLines } from './clusters.ts';
@@ -14,7 +14,7 @@ export const PAGE_SIZE = 5;
 const VOLUME_KINDS = new Set(['PersistentVolumeClaim', 'PersistentVolume']);
 
 /** An incident in a list, with its buttons. */
-export function card(tracked: Tracked, look: Look, query: Query = {}): Blocks {
+export function card(tracked: TrackedIncident, look: Look, query: Query = {}): Blocks {
   const { facts } = tracked;
   const volumes = query.topic === 'volumes' ? facts.affected.filter(({ kind }) => VOLUME_KINDS.has(kind)) : [];
   const ends = { ...facts, chain: facts.chain.filter((_, index) => index === 0 || index === facts.chain.length - 1) };

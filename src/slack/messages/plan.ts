@@ -10,9 +10,9 @@ import { INPUT, MODAL, subjectKey } from './controls.ts';
 import { names } from './incident-parts.ts';
 import { bold, clip, code, codeBlock, join, type Markup, type Maybe, md, someLines, time } from './markup.ts';
 
-const MOST_STEPS = 10;
+const MAX_STEPS = 10;
 
-export interface Offer {
+export interface OfferedFix {
   readonly incidentId: string;
   readonly cluster: string;
   readonly plan: Plan;
@@ -41,10 +41,10 @@ export function losses({ endangered, warnings }: Plan, most: number): Maybe<Mark
   return (erased || others) && join([erased, others], '\n');
 }
 
-export function planModal({ incidentId, cluster, plan, needed, fromAlert }: Offer, notice?: string): ModalView {
-  const lost = losses(plan, MOST_STEPS);
+export function planModal({ incidentId, cluster, plan, needed, fromAlert }: OfferedFix, notice?: string): ModalView {
+  const lost = losses(plan, MAX_STEPS);
   const pods = plan.displaces.filter(({ kind }) => kind === 'Pod');
-  const commands = plan.steps.slice(0, MOST_STEPS).map(kubectlText);
+  const commands = plan.steps.slice(0, MAX_STEPS).map(kubectlText);
   const approval =
     needed > 1 ? `needs ${count(needed - 1, 'other person', 'other people')} to approve` : 'runs at once';
   const shown = { incident: incidentId, fix: plan.fix, subject: subjectKey(plan), digest: planDigest(cluster, plan) };
@@ -54,7 +54,7 @@ export function planModal({ incidentId, cluster, plan, needed, fromAlert }: Offe
       notice && section(md`❗ ${bold(notice)}`),
       section(md`${bold(plan.title)}\n${plan.summary}`),
       context(clip(cluster, 80), `${plan.risk} risk`, approval, dryRunMark(plan)),
-      section(md`*Steps*\n${stepLines(plan, MOST_STEPS)}`),
+      section(md`*Steps*\n${stepLines(plan, MAX_STEPS)}`),
       section(codeBlock(commands, 2900)),
       pods.length > 0 && section(md`*Kubernetes then removes*\n${names(pods, 20)}`),
       section(md`*What could be lost*\n${lost || 'No disk is erased by this fix.'}`),

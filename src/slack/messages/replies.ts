@@ -1,5 +1,5 @@
 import type { ModalView } from '@slack/types';
-import type { Refusal } from '../../requests/authorize.ts';
+import type { RequestRefusal } from '../../requests/authorize.ts';
 import type { AuditEntry } from '../../model/audit.ts';
 import type { Waiting } from '../../model/diagnosis.ts';
 import type { FixRequest } from '../../model/request.ts';
@@ -10,7 +10,7 @@ import { requestHeadline } from './request.ts';
 
 export const AUDIT_PAGE_SIZE = 8;
 
-export function refusalMessage({ reason, ask }: Pick<Refusal, 'reason' | 'ask'>): Message {
+export function refusalMessage({ reason, ask }: Pick<RequestRefusal, 'reason' | 'ask'>): Message {
   const whom = audience(ask);
   return sentence(md`🔒 ${clip(reason, 1500)}${whom && md`\nAsk ${whom}.`}`);
 }

@@ -1,4 +1,4 @@
-import type { Bulletin, Happening } from '../../model/timeline.ts';
+import type { Announcement, IncidentEvent } from '../../model/timeline.ts';
 import { formatScope } from '../../model/silence.ts';
 import type { News } from '../../model/tracked.ts';
 import { count, listed } from '../../model/words.ts';
@@ -17,14 +17,14 @@ const NEWS: Record<News, string> = {
 };
 
 /** A reply in an incident's thread. */
-export function happeningMessage(happening: Happening): Message {
+export function happeningMessage(happening: IncidentEvent): Message {
   return {
     ...sentence(happeningLine(happening)),
     broadcast: happening.kind === 'raised' || happening.kind === 'reminded',
   };
 }
 
-function happeningLine(happening: Happening): Markup {
+function happeningLine(happening: IncidentEvent): Markup {
   switch (happening.kind) {
     case 'opened':
     case 'changed':
@@ -68,10 +68,10 @@ function happeningLine(happening: Happening): Markup {
   }
 }
 
-export function bulletinMessage(bulletin: Bulletin): Message {
-  switch (bulletin.kind) {
+export function bulletinMessage(announcement: Announcement): Message {
+  switch (announcement.kind) {
     case 'blind': {
-      const { cluster, unread, total } = bulletin;
+      const { cluster, unread, total } = announcement;
       const what = total ? clip(cluster, 80) : md`part of ${clip(cluster, 80)}`;
       const why = md`${unreadKinds(unread)} cannot be read: ${clip(unread[0]?.reason ?? '', 400)}`;
       return sentence(
@@ -79,31 +79,33 @@ export function bulletinMessage(bulletin: Bulletin): Message {
       );
     }
     case 'sighted': {
-      const rest = bulletin.unread.length > 0 && md` It still cannot read ${unreadKinds(bulletin.unread)}.`;
-      return sentence(md`👁️ *stuckbot can see ${clip(bulletin.cluster, 80)} again.*${rest}`);
+      const rest = announcement.unread.length > 0 && md` It still cannot read ${unreadKinds(announcement.unread)}.`;
+      return sentence(md`👁️ *stuckbot can see ${clip(announcement.cluster, 80)} again.*${rest}`);
     }
     case 'unwatched':
       return sentence(
-        md`🙈 *stuckbot cannot see ${clip(bulletin.cluster, 80)}.* No replica has scanned it since ${time(bulletin.since)}.`,
+        md`🙈 *stuckbot cannot see ${clip(announcement.cluster, 80)}.* No replica has scanned it since ${time(announcement.since)}.`,
       );
     case 'reminders':
-      return reminders(bulletin);
+      return reminders(announcement);
     case 'digest':
-      return digest(bulletin);
+      return digest(announcement);
     case 'paused':
       return sentence(
-        md`⏸️ ${name(bulletin.by)} *paused all fixes*${bulletin.why ? md`: ${clip(bulletin.why, 400)}` : '.'}\n\`/stuck resume\` allows them again.`,
+        md`⏸️ ${name(announcement.by)} *paused all fixes*${announcement.why ? md`: ${clip(announcement.why, 400)}` : '.'}\n\`/stuck resume\` allows them again.`,
       );
     case 'resumed':
-      return sentence(md`▶️ ${name(bulletin.by)} *resumed fixes.*`);
+      return sentence(md`▶️ ${name(announcement.by)} *resumed fixes.*`);
     case 'silenced':
-      return sentence(silenceLine(bulletin.silence));
+      return sentence(silenceLine(announcement.silence));
     case 'unsilenced':
-      return sentence(md`🔔 ${name(bulletin.by)} lifted the silence on ${code(formatScope(bulletin.silence.scope))}.`);
+      return sentence(
+        md`🔔 ${name(announcement.by)} lifted the silence on ${code(formatScope(announcement.silence.scope))}.`,
+      );
   }
 }
 
-function reminders({ cluster, titles, total, mentions }: Extract<Bulletin, { kind: 'reminders' }>): Message {
+function reminders({ cluster, titles, total, mentions }: Extract<Announcement, { kind: 'reminders' }>): Message {
   const heading = join(
     [
       md`⏰ *Reminder: nobody has acknowledged ${count(total, 'critical incident')} on ${clip(cluster, 80)}*`,
@@ -117,7 +119,7 @@ function reminders({ cluster, titles, total, mentions }: Extract<Bulletin, { kin
   ]);
 }
 
-function digest({ channel, notices, total, holds, auditHead }: Extract<Bulletin, { kind: 'digest' }>): Message {
+function digest({ channel, notices, total, holds, auditHead }: Extract<Announcement, { kind: 'digest' }>): Message {
   const heading = md`📋 *Daily digest: ${total ? count(total, 'notice') : 'no notices'}*`;
   return message(heading, [
     section(heading),

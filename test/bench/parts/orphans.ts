@@ -14,7 +14,7 @@ const TOTAL = 2000;
 const NODE = 'scrapped-host';
 const THROTTLE_EVERY = 700;
 /** What one kubelet may send, by default. */
-const MOST_PER_SECOND = 50;
+const MAX_PER_SECOND = 50;
 
 /** One plan that deletes 2,000 attachments from a real API server, behind a proxy that sometimes answers 429. */
 export async function orphans(stage: Stage): Promise<Row[]> {
@@ -67,10 +67,10 @@ export async function orphans(stage: Stage): Promise<Row[]> {
   return [
     {
       work: `${whole(TOTAL)} orphaned attachments: the API server`,
-      target: `one plan, at most ${MOST_PER_SECOND} deletes a second, every 429 heeded`,
+      target: `one plan, at most ${MAX_PER_SECOND} deletes a second, every 429 heeded`,
       measured: `${seconds(took)}, at most ${busiest} a second, ${heeded} of ${throttled} heeded`,
       baseline: `unpaced dry runs: ${whole((TOTAL * SECOND) / unpaced)} a second`,
-      met: busiest <= MOST_PER_SECOND && heeded === throttled,
+      met: busiest <= MAX_PER_SECOND && heeded === throttled,
     },
     {
       work: 'The same: Slack',

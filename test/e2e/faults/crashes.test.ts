@@ -3,7 +3,7 @@ import { status } from '../../support/api-proxy.ts';
 import { plainText } from '../../support/on-call.ts';
 import { noControlPlane } from '../../support/programs.ts';
 import { type Bot, PATIENT, type Rig, until, useRigs } from './rig.ts';
-import { AT, type Moment } from './site.ts';
+import { AT, type TimelineEntry } from './site.ts';
 
 vi.setConfig({ maxConcurrency: 20 });
 
@@ -13,9 +13,9 @@ const WRITTEN = ['step.sending', 'step.written'];
 
 interface Stage {
   name: string;
-  moment: (node: string) => Moment;
+  moment: (node: string) => TimelineEntry;
   /** By default the process is killed, and its request goes no further. */
-  stop?: (rig: Rig, bot: Bot, moment: Moment) => Promise<unknown>;
+  stop?: (rig: Rig, bot: Bot, moment: TimelineEntry) => Promise<unknown>;
   steps: number[];
   told: RegExp;
   log: string[];
@@ -78,7 +78,7 @@ const STAGES: Stage[] = [
   },
 ];
 
-function killAt(rig: Rig, bot: Bot, moment: Moment) {
+function killAt(rig: Rig, bot: Bot, moment: TimelineEntry) {
   return rig.at(moment, () => bot.stop('SIGKILL'), status(503, 'lost on the way'));
 }
 

@@ -1,8 +1,8 @@
 import { WebClient } from '@slack/web-api';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
-import { postBulletin } from '../../../src/incidents/timeline.ts';
-import type { Bulletin } from '../../../src/model/timeline.ts';
+import { postAnnouncement } from '../../../src/incidents/timeline.ts';
+import type { Announcement } from '../../../src/model/timeline.ts';
 import { startSlack } from '../../../sandbox/slack/start.ts';
 import { Delivery } from '../../../src/slack/delivery.ts';
 import { acquireLease } from '../../../src/store/leases.ts';
@@ -31,8 +31,8 @@ test.each([
     onDeadToken: () => undefined,
     log: pino({ level: 'silent' }),
   });
-  for (const bulletin of [stuck, { kind: 'sighted', cluster: 'prod', unread: [] }]) {
-    await store.transaction((tx) => postBulletin(tx, bulletin as Bulletin, { cluster: 'prod' }));
+  for (const announcement of [stuck, { kind: 'sighted', cluster: 'prod', unread: [] }]) {
+    await store.transaction((tx) => postAnnouncement(tx, announcement as Announcement, { cluster: 'prod' }));
   }
 
   await delivery.deliverNext().catch(() => undefined);

@@ -11,7 +11,7 @@ import { openStore, type Store } from '../../../src/store/store.ts';
 import { ApiProxy, type Interception, type ProxiedRequest } from '../../support/api-proxy.ts';
 import { CHANNELS, ON_CALL_ROLE, plainText, requestFix, USERS } from '../../support/on-call.ts';
 import { installation, runBot } from '../../support/stuckbot.ts';
-import { type Moment, Site } from './site.ts';
+import { type TimelineEntry, Site } from './site.ts';
 
 export { until };
 export type Bot = Awaited<ReturnType<typeof runBot>>;
@@ -176,7 +176,7 @@ export class Rig {
   }
 
   /** Holds the request of that moment until `act` is done. It then goes on, unless it is given an `answer`. */
-  at(moment: Moment, act: (request: ProxiedRequest) => unknown, answer?: Interception) {
+  at(moment: TimelineEntry, act: (request: ProxiedRequest) => unknown, answer?: Interception) {
     return new Promise((done) => {
       this.prod.fault = async (request) => {
         if (!moment(request)) return undefined;

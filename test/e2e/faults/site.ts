@@ -72,14 +72,14 @@ export class Site {
   }
 }
 
-export type Moment = (request: ProxiedRequest) => boolean;
+export type TimelineEntry = (request: ProxiedRequest) => boolean;
 
-function nth(wanted: number, matches: Moment): Moment {
+function nth(wanted: number, matches: TimelineEntry): TimelineEntry {
   let seen = 0;
   return (request) => matches(request) && ++seen === wanted;
 }
 
-const about = (method: string, node: string, step: number): Moment => {
+const about = (method: string, node: string, step: number): TimelineEntry => {
   return (request) => request.method === method && request.path === `${ATTACHMENTS}/${node}-${step}`;
 };
 

@@ -49,8 +49,8 @@ export class SteppedBot {
   }
 
   get #deps() {
-    const gate = gateOf([role({ users: [], groups: ['S0ONCALL'] })], { S0ONCALL: this.members });
-    return { store: this.store, gate, look: { offersFixes: true }, incidentTypes: [], log };
+    const authorizer = gateOf([role({ users: [], groups: ['S0ONCALL'] })], { S0ONCALL: this.members });
+    return { store: this.store, authorizer, look: { offersFixes: true }, incidentTypes: [], log };
   }
 
   async scan() {

@@ -12,7 +12,7 @@ import { useStage } from './stage.ts';
 
 describe.skipIf(await noControlPlane())('before it writes, the executor', () => {
   const stage = useStage();
-  const newRig = (gate = gateOf()) => executorRig(stage.plane.client, gate);
+  const newRig = (authorizer = gateOf()) => executorRig(stage.plane.client, authorizer);
 
   async function expectRefused(request: FixRequest, reason: string) {
     expect(request).toMatchObject({ state: 'refused', written: 0, outcome: expect.stringContaining(reason) });
@@ -61,7 +61,7 @@ describe.skipIf(await noControlPlane())('before it writes, the executor', () => 
 
   test('refuses when an approver has lost their role', async () => {
     const rig = await newRig();
-    await rig.start({ gate: gateOf([role({ users: [FIRST] })]) });
+    await rig.start({ authorizer: gateOf([role({ users: [FIRST] })]) });
     await expectRefused(await rig.run(await stage.detach(1)), 'second on-call');
   });
 
@@ -89,7 +89,7 @@ describe.skipIf(await noControlPlane())('before it writes, the executor', () => 
     const first = await rig.start();
     expect((await breakGlass()).state).toBe('succeeded');
     await first.stop();
-    await rig.start({ gate: gateOf() });
+    await rig.start({ authorizer: gateOf() });
     await expectRefused(await breakGlass(), 'break glass');
   });
 

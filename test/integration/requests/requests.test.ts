@@ -16,9 +16,9 @@ import { testStore } from '../../support/stores.ts';
 describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) => {
   async function setUp(roles = [role()]) {
     const store = await testStore(await newLocation());
-    const deps = { store, gate: gateOf(roles) };
-    const wish = { userId: FIRST, cluster: 'prod', incidentId: 'i1', plan: planFor(), needed: 2, why: 'It is down' };
-    const ask = (overrides = {}) => requestFix(deps, { ...wish, ...overrides });
+    const deps = { store, authorizer: gateOf(roles) };
+    const action = { userId: FIRST, cluster: 'prod', incidentId: 'i1', plan: planFor(), needed: 2, why: 'It is down' };
+    const ask = (overrides = {}) => requestFix(deps, { ...action, ...overrides });
     const asked = async (overrides = {}) => (await ask(overrides)).request!;
     return { store, deps, ask, asked, actions: () => store.audited.map(({ action }) => action) };
   }
@@ -115,7 +115,7 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
     test('can be withdrawn by a requester who has lost their role', async () => {
       const { store, deps, asked } = await setUp();
       const { id: requestId } = await asked({ needed: 1 });
-      expect(await reject({ store, gate: gateOf([]) }, { userId: FIRST, requestId })).toMatchObject({
+      expect(await reject({ store, authorizer: gateOf([]) }, { userId: FIRST, requestId })).toMatchObject({
         request: { state: 'rejected', rejectedBy: { id: FIRST }, auditHead: expect.stringMatching(/^3:/) },
       });
       expect(await latestMessage(store.db, 'outcome', requestId)).toBeDefined();
@@ -167,7 +167,9 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
       const { store, deps, asked } = await setUp([role({ breakGlass: true })]);
       const { id: requestId } = await asked({ needed: 3 });
       const click = { requestId, breakGlass: 'Nobody answers' };
-      expect(await approve({ store, gate: gateOf() }, { ...click, userId: FIRST })).toMatchObject({ code: 'denied' });
+      expect(await approve({ store, authorizer: gateOf() }, { ...click, userId: FIRST })).toMatchObject({
+        code: 'denied',
+      });
       expect(await approve(deps, { ...click, userId: SECOND })).toMatchObject({ request: { state: 'requested' } });
       expect(await approve(deps, { ...click, userId: FIRST })).toMatchObject({
         request: { state: 'approved', breakGlass: 'Nobody answers' },

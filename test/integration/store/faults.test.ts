@@ -38,7 +38,7 @@ describe('SQLite', () => {
     const store = await testStore();
     const limit = (pages: number) =>
       store.transaction(({ db }) => sql.raw(`pragma max_page_count = ${pages}`).execute(db));
-    const wish = {
+    const action = {
       userId: FIRST,
       cluster: 'prod',
       incidentId: 'i1',
@@ -47,12 +47,12 @@ describe('SQLite', () => {
       why: 'x'.repeat(50_000),
     };
     await limit(1);
-    const error = await requestFix({ store, gate: gateOf() }, wish).catch((thrown) => thrown);
+    const error = await requestFix({ store, authorizer: gateOf() }, action).catch((thrown) => thrown);
     expect(error).toBeInstanceOf(StoreUnavailable);
     expect(error.message).toContain('full');
     expect([await liveRequests(store.db), store.audited]).toEqual([[], []]);
     await limit(1_000_000);
-    expect(await requestFix({ store, gate: gateOf() }, wish)).toMatchObject({ ok: true });
+    expect(await requestFix({ store, authorizer: gateOf() }, action)).toMatchObject({ ok: true });
   });
 });
 

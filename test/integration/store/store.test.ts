@@ -47,7 +47,7 @@ describe.each(databases(await startPostgres()))('a store on $name', ({ name, new
   });
 
   test('keeps its own time when this process is twenty minutes off', async () => {
-    const deps = { store: await testStore(await newLocation()), gate: gateOf() };
+    const deps = { store: await testStore(await newLocation()), authorizer: gateOf() };
     const { request } = await requestFix(deps, FENCE);
     const realNow = Date.now();
     vi.useFakeTimers({ toFake: ['Date'], now: realNow + 20 * MINUTE });
@@ -81,7 +81,7 @@ describe.each(databases(await startPostgres()))('a store on $name', ({ name, new
     await all('open', location);
     await all('append', 30);
     const store = await testStore(location);
-    const { request } = await requestFix({ store, gate: gateOf() }, FENCE);
+    const { request } = await requestFix({ store, authorizer: gateOf() }, FENCE);
     const approvals = await all(
       'approve',
       Array.from({ length: 17 }, (_, index) => `U${index}`),

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { Gate } from '../../../src/permissions/authorizer.ts';
+import { Authorizer } from '../../../src/permissions/authorizer.ts';
 import { FIRST, gateOf, NO_ROLE, planFor, role, SECOND } from '../../support/people.ts';
 
 const fix = (namespaces: string[] = [], cluster = 'prod') =>
   ({ act: 'fix', cluster, plan: planFor('worker-2', { namespaces }) }) as const;
-const allows = async (roles, wish, user = FIRST) => (await gateOf(roles).check(user, wish)).allowed;
+const allows = async (roles, action, user = FIRST) => (await gateOf(roles).check(user, action)).allowed;
 
 describe('a role', () => {
   test.each([
@@ -32,8 +32,8 @@ describe('a role', () => {
     [{ namespaces: ['shop'] }, { act: 'silence', cluster: 'prod', namespaces: [] }, false],
     [{ fixes: [], namespaces: ['shop'] }, { act: 'pause' }, true],
     [{ fixes: [], namespaces: ['shop'] }, { act: 'read-audit' }, true],
-  ])('%j: case %#', async (narrowing, wish, allowed) => {
-    expect(await allows([role(narrowing)], wish)).toBe(allowed);
+  ])('%j: case %#', async (narrowing, action, allowed) => {
+    expect(await allows([role(narrowing)], action)).toBe(allowed);
   });
 
   test('does not add up with another', async () => {
@@ -65,10 +65,13 @@ test('with no roles a member may look, and nothing else', async () => {
 });
 
 test('a refusal says why, and names only those who could do it', async () => {
-  const gate = gateOf([role({ users: [FIRST], groups: ['S0SRE'] }), role({ name: 'shop', namespaces: ['shop'] })], {
-    S0SRE: [],
-  });
-  expect(await gate.check(NO_ROLE, fix())).toEqual({
+  const authorizer = gateOf(
+    [role({ users: [FIRST], groups: ['S0SRE'] }), role({ name: 'shop', namespaces: ['shop'] })],
+    {
+      S0SRE: [],
+    },
+  );
+  expect(await authorizer.check(NO_ROLE, fix())).toEqual({
     allowed: false,
     actor: { id: NO_ROLE, name: 'u0norole' },
     reason: 'You have no role that lets you run drain-node cluster-wide on prod. It takes the role oncall.',
@@ -83,13 +86,13 @@ test.each(['U0GUEST', 'U0OUTSIDE', 'U0GONE'])('%s is refused even when a role na
 
 test('a user group grants its role, and one that cannot be read grants nothing', async () => {
   const roles = [role({ users: [SECOND], groups: ['S0BROKEN'] }), role({ name: 'sre', users: [], groups: ['S0SRE'] })];
-  const gate = gateOf(roles, { S0SRE: [FIRST] });
-  expect(await gate.check(FIRST, fix())).toEqual({
+  const authorizer = gateOf(roles, { S0SRE: [FIRST] });
+  expect(await authorizer.check(FIRST, fix())).toEqual({
     allowed: true,
     actor: { id: FIRST, name: 'first on-call', role: 'sre' },
   });
-  expect(await gate.check(SECOND, fix())).toMatchObject({ allowed: true });
-  expect(await gate.check(NO_ROLE, fix())).toMatchObject({
+  expect(await authorizer.check(SECOND, fix())).toMatchObject({ allowed: true });
+  expect(await authorizer.check(NO_ROLE, fix())).toMatchObject({
     allowed: false,
     reason: expect.stringContaining('S0BROKEN'),
   });
@@ -97,6 +100,6 @@ test('a user group grants its role, and one that cannot be read grants nothing',
 
 test('nobody is allowed while Slack cannot say who they are', async () => {
   const down = () => Promise.reject(new Error('timeout'));
-  const verdict = await new Gate([role()], { person: down, members: down }).check(FIRST, fix());
+  const verdict = await new Authorizer([role()], { person: down, members: down }).check(FIRST, fix());
   expect(verdict).toMatchObject({ allowed: false, actor: { id: FIRST } });
 });

@@ -7,8 +7,8 @@ import { sentence } from '../../../src/slack/messages/blocks.ts';
 import {
   handoverMessage,
   homeView,
-  MOST_IN_HANDOVER,
-  MOST_IN_HOME,
+  MAX_IN_HANDOVER,
+  MAX_IN_HOME,
   silencesMessage,
 } from '../../../src/slack/messages/handover.ts';
 import { detailsModal, incidentMessage } from '../../../src/slack/messages/incident.ts';
@@ -160,7 +160,7 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
     since: AT,
     fix: { id: 'fence-node', by },
   };
-  const bulletin = {
+  const announcement = {
     ...common,
     cluster: short(),
     channel: 'C0INCIDENT',
@@ -212,8 +212,8 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
       })),
       first: page(PAGE_SIZE),
     }),
-    handover: handoverMessage(handover(MOST_IN_HANDOVER)),
-    home: homeView(handover(MOST_IN_HOME), look),
+    handover: handoverMessage(handover(MAX_IN_HANDOVER)),
+    home: homeView(handover(MAX_IN_HOME), look),
     silences: silencesMessage(many(() => silence)),
     refusal: refusalMessage({ reason: text(), ask: audience }),
     waiting: waitingMessage(
@@ -245,7 +245,7 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
     ),
     ...Object.fromEntries(
       ['blind', 'sighted', 'unwatched', 'reminders', 'digest', 'paused', 'resumed', 'silenced', 'unsilenced'].map(
-        (kind) => [kind, bulletinMessage({ ...bulletin, kind })],
+        (kind) => [kind, bulletinMessage({ ...announcement, kind })],
       ),
     ),
   };

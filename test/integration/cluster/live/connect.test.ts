@@ -10,7 +10,7 @@ import { reach } from '../../../../src/cluster/live/reach.ts';
 import { Failure } from '../../../../src/model/failure.ts';
 import type { ControlPlane } from '../../../../sandbox/cluster/control-plane.ts';
 import { freePort } from '../../../../sandbox/cluster/ports.ts';
-import { type LeashedFolder, leashedFolder } from '../../../../sandbox/child-process.ts';
+import { type LeashedFolder, managedFolder } from '../../../../sandbox/child-process.ts';
 import {
   apiServerForSuite,
   kubeconfigText,
@@ -39,7 +39,7 @@ describe.skipIf(!tools || (await noControlPlane()))('connecting', () => {
   const pem = (name: string) => join(keys.path, name);
 
   beforeAll(async () => {
-    keys = await leashedFolder('stuckbot-keys-');
+    keys = await managedFolder('stuckbot-keys-');
     for (const name of ['operator', 'stranger']) {
       const request = `req -x509 -newkey rsa:2048 -nodes -keyout ${name}.key -out ${name}.crt -subj /CN=${name}`;
       execFileSync(tools!.openssl, request.split(' '), { cwd: keys.path, stdio: 'pipe' });

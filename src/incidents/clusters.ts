@@ -1,9 +1,9 @@
 import type { Diagnosis, HeldNode, Memory, Unread, Waiting } from '../model/diagnosis.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import type { Risk } from '../model/plan.ts';
+import { postAnnouncement } from '../store/announcements.ts';
 import type { ClusterRow } from '../store/alert-tables.ts';
 import type { Db, Tx } from '../store/store.ts';
-import { postAnnouncement } from './timeline.ts';
 
 /** An API server's restart is over in less, and nobody needs to hear of it. */
 const BLINK = 20 * SECOND;

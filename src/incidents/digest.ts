@@ -1,9 +1,9 @@
 import { auditHead } from '../audit/log.ts';
 import { groupBy } from '../scanners/order.ts';
+import { postAnnouncement } from '../store/announcements.ts';
 import { FLEET } from '../store/outbox.ts';
 import type { Db, Tx } from '../store/store.ts';
 import { readHolds } from './holds.ts';
-import { postAnnouncement } from './timeline.ts';
 import { LIGHT_COLUMNS } from './rows.ts';
 import { activeSilences, covers } from './silences.ts';
 

@@ -1,12 +1,13 @@
 import { HOUR, MINUTE } from '../model/duration.ts';
 import { type Actor, LIVE_STATES } from '../model/request.ts';
 import { groupBy } from '../scanners/order.ts';
+import { postAnnouncement } from '../store/announcements.ts';
 import { latestMessage } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
 import { announce, announceAlone } from './announce.ts';
 import { readHolds } from './holds.ts';
 import { FENCED_BUT_READY } from './lifecycle.ts';
-import { addToTimelines, postAnnouncement } from './timeline.ts';
+import { addToTimelines } from './timeline.ts';
 import { openRows } from './reconcile.ts';
 import { amendIncidents, type LightRow, NOT_ACKED, NOT_SNOOZED, redraw } from './rows.ts';
 import { activeSilences, covers } from './silences.ts';

@@ -1,11 +1,11 @@
 import { DAY } from '../model/duration.ts';
 import { LIVE_STATES } from '../model/request.ts';
+import { postAnnouncement } from '../store/announcements.ts';
 import { batches } from '../store/batches.ts';
 import { FLEET } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
 import { SCAN_GRACE } from './clusters.ts';
 import { close } from './lifecycle.ts';
-import { postAnnouncement } from './timeline.ts';
 import { applyTurns, openRows } from './reconcile.ts';
 
 const FORGET_CLUSTER_AFTER = 7 * DAY;

@@ -3,9 +3,9 @@ import { record } from '../audit/log.ts';
 import { matchesGlob } from '../model/glob.ts';
 import type { Actor } from '../model/request.ts';
 import { formatScope, type Silence, type SilenceScope } from '../model/silence.ts';
+import { postAnnouncement } from '../store/announcements.ts';
 import { FLEET } from '../store/outbox.ts';
 import type { Db, Store } from '../store/store.ts';
-import { postAnnouncement } from './timeline.ts';
 import type { LightRow } from './rows.ts';
 
 /** These hurt every namespace on them, so no one namespace's silence covers them. */

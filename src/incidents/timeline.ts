@@ -40,23 +40,6 @@ export async function addToTimelines(tx: Tx, entries: readonly NewTimelineEntry[
   }
 }
 
-/** Posts to `channel`, or to the default one. */
-export async function postAnnouncement(
-  tx: Tx,
-  announcement: Announcement,
-  to: { cluster: string; channel?: string },
-): Promise<void> {
-  const id = orderedId(tx.now);
-  const row = { id, incident_id: null, cluster: to.cluster, at: tx.now, data: JSON.stringify(announcement) };
-  await tx.db.insertInto('moments').values(row).execute();
-  await addMessage(tx, {
-    kind: 'moment',
-    subject: id,
-    ...to,
-    priority: announcement.kind === 'digest' ? ORDINARY : URGENT,
-  });
-}
-
 export async function readMoment(db: Db, id: string): Promise<TimelineEntry | undefined> {
   const row = await db.selectFrom('moments').select(['at', 'data']).where('id', '=', id).executeTakeFirst();
   return row && { at: row.at, data: JSON.parse(row.data) as IncidentEvent | Announcement };

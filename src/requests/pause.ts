@@ -1,7 +1,7 @@
-import { postAnnouncement } from '../incidents/timeline.ts';
 import { record } from '../audit/log.ts';
 import type { Actor } from '../model/request.ts';
 import { listed } from '../model/words.ts';
+import { postAnnouncement } from '../store/announcements.ts';
 import { FLEET } from '../store/outbox.ts';
 import type { Db } from '../store/store.ts';
 import { authorize, type RequestDeps, type RequestRefusal } from './authorize.ts';

@@ -1,10 +1,11 @@
 import { claimNext, type Ending, finishRun } from '../../src/requests/runs.ts';
 import { type Running, repeat } from '../../src/bot/loop.ts';
 import type { View } from '../../src/cluster/view.ts';
-import { RunStopped } from '../../src/executor/halt.ts';
+import { systemClock } from '../../src/executor/clock.ts';
+import { RunStopped } from '../../src/executor/stop.ts';
 import { checkPeople } from '../../src/executor/people.ts';
 import type { ExecutorContext } from '../../src/executor/setup.ts';
-import { haltIfPaused } from '../../src/executor/writer.ts';
+import { throwIfPaused } from '../../src/executor/writer.ts';
 import { SECOND } from '../../src/model/duration.ts';
 import { kubectlText } from '../../src/model/kubectl.ts';
 import type { FixRequest } from '../../src/model/request.ts';
@@ -28,10 +29,10 @@ export function rehearseOn(recording: View, context: ExecutorContext): Running {
 }
 
 async function rehearse(recording: View, context: ExecutorContext, request: FixRequest): Promise<Ending> {
-  await checkPeople({ ...context, stopping: new AbortController().signal }, request);
+  await checkPeople({ ...context, clock: systemClock, stopping: new AbortController().signal }, request);
   const verdict = reconsider(recording, request.plan);
   if ('reason' in verdict) throw new RunStopped(verdict.reason);
-  await haltIfPaused(context.store.db);
+  await throwIfPaused(context.store.db);
   const { steps } = verdict.plan;
   return {
     state: 'rehearsed',

@@ -3,7 +3,7 @@ import { digestIfDue } from '../incidents/digest.ts';
 import { prune, reportUnwatched } from '../incidents/housekeeping.ts';
 import { ScanJob } from '../incidents/scan-job.ts';
 import { expireRequests } from '../requests/expire.ts';
-import { Executor } from '../executor/executor.ts';
+import { Executor, POLL_INTERVAL } from '../executor/executor.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import type { Authorizer } from '../permissions/authorizer.ts';
 import type { Lease } from '../store/lease.ts';
@@ -32,7 +32,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease):
 
   const context = { store, lease, authorizer, log, settings: { cluster, dryRun, approvals, identities, budgets } };
   const executor = client && new Executor({ ...context, client });
-  executor?.start();
+  const polling = executor && repeat('Running fixes', POLL_INTERVAL, log, () => executor.poll());
   const fixes = executor ?? source.rehearse?.(context);
 
   const watch = source.watch();
@@ -59,7 +59,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease):
     tick: () => started.then(() => job.scan()),
     async stop() {
       state = 'stopped';
-      await Promise.all([fixes?.stop(), job.stop()]);
+      await Promise.all([polling?.stop(), fixes?.stop(), job.stop()]);
       watch.stop();
     },
   };

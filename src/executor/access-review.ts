@@ -5,7 +5,7 @@ import { messageOf } from '../model/failure.ts';
 import type { Step } from '../model/plan.ts';
 import { shortName } from '../model/ref.ts';
 import type { FixRequest } from '../model/request.ts';
-import { RunStopped, haltIfStopping, rest } from './halt.ts';
+import { RunStopped, throwIfShuttingDown, sleep } from './stop.ts';
 import { peopleOf } from './people.ts';
 import { userAgentFor } from './send.ts';
 import type { Identity, Setup } from './setup.ts';
@@ -61,10 +61,10 @@ async function review(setup: Setup, { id }: FixRequest, identity: Identity, abou
         return (response.body as { status?: { allowed?: boolean } }).status?.allowed === true;
       const wait = retryAfter(response);
       if (wait === undefined || retries === MAX_RETRIES) throw new Refusal(client, response);
-      await rest(setup, wait);
+      await sleep(setup, wait);
     }
   } catch (error) {
-    haltIfStopping(setup);
+    throwIfShuttingDown(setup);
     throw new RunStopped(`Kubernetes could not be asked what ${identity.user} may do: ${messageOf(error)}`);
   }
 }

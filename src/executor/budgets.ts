@@ -4,7 +4,7 @@ import { formatDuration, MINUTE } from '../model/duration.ts';
 import type { Plan } from '../model/plan.ts';
 import type { FixRequest } from '../model/request.ts';
 import { count } from '../model/words.ts';
-import { RunStopped } from './halt.ts';
+import { RunStopped } from './stop.ts';
 import type { Setup } from './setup.ts';
 
 interface Budget {

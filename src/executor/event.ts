@@ -13,7 +13,7 @@ import type { Setup } from './setup.ts';
 const TIMEOUT = 2 * SECOND;
 
 /** Leaves a Kubernetes Event on a written object, for whoever looks with kubectl. Says whether that worked. */
-export async function leaveEvent({ client, lease, log }: Setup, request: FixRequest, step: Step): Promise<boolean> {
+export async function createEvent({ client, lease, log }: Setup, request: FixRequest, step: Step): Promise<boolean> {
   if (!lease.surelyHeld()) return false;
   const { target, text } = step;
   const { group } = kindInfo(target.kind);

@@ -3,10 +3,10 @@ import { stepMeaning } from '../model/digest.ts';
 import { SECOND } from '../model/duration.ts';
 import type { Plan, Step } from '../model/plan.ts';
 import { reconsider, type Verdict } from '../remediations/reconsider.ts';
-import { RunStopped, look, shutDown } from './halt.ts';
+import { RunStopped, readCluster, throwShutdown } from './stop.ts';
 import type { Journal } from './journal.ts';
 import type { Setup } from './setup.ts';
-import { progressIn } from './watch.ts';
+import { progressIn } from './verify.ts';
 
 /** Guards are checked again when they are this old, and nothing is sent on guards twice as old. */
 const FRESH_FOR = 5 * SECOND;
@@ -30,18 +30,18 @@ export class GuardChecker {
     const journal = this.#journal;
     const left = { ...journal.request.plan, steps: [...this.#remaining.values()] };
     const begun = journal.steps('written', 'blocked').length > 0;
-    const result = await look(this.#setup, (view) => {
+    const result = await readCluster(this.#setup, (view) => {
       const verdict = reconsider(view, left);
       const found = 'plan' in verdict ? also?.(view, verdict.plan) : undefined;
       return { verdict, found, progress: begun ? progressIn(view, journal.planInForce()) : undefined, view };
     });
-    const { verdict, found, progress, view } = result ?? shutDown();
-    this.#lookedAt = performance.now();
+    const { verdict, found, progress, view } = result ?? throwShutdown();
+    this.#lookedAt = this.#setup.clock.now();
     if ('reason' in verdict && !(verdict.needless && begun)) throw new RunStopped(explain(verdict, view));
     const plan = 'plan' in verdict ? verdict.plan : undefined;
     this.#remaining = byMeaning(plan?.steps ?? []);
     const dropped = left.steps.filter((step) => !this.#remaining.has(stepMeaning(step)));
-    if (dropped.length > 0) await journal.settle(dropped, 'skipped', 'It is gone, or no longer needs this.');
+    if (dropped.length > 0) await journal.mark(dropped, 'skipped', 'It is gone, or no longer needs this.');
     if (progress) await journal.observe(progress);
     return { plan, found };
   }
@@ -58,7 +58,7 @@ export class GuardChecker {
     return this.#age() <= 2 * FRESH_FOR;
   }
 
-  distrust(): void {
+  invalidate(): void {
     this.#lookedAt = Number.NEGATIVE_INFINITY;
   }
 
@@ -67,7 +67,7 @@ export class GuardChecker {
   }
 
   #age(): number {
-    return performance.now() - this.#lookedAt;
+    return this.#setup.clock.now() - this.#lookedAt;
   }
 }
 

@@ -5,7 +5,7 @@ import { kubectlText } from '../model/kubectl.ts';
 import type { Plan, Target } from '../model/plan.ts';
 import { formatRef } from '../model/ref.ts';
 import { batches } from '../store/batches.ts';
-import { RunStopped, haltIfStopping } from './halt.ts';
+import { RunStopped, throwIfShuttingDown } from './stop.ts';
 import type { Journal } from './journal.ts';
 import { redact } from './redact.ts';
 import type { Setup } from './setup.ts';
@@ -26,7 +26,7 @@ export async function recordIntent(setup: Setup, journal: Journal, plan: Plan): 
         step: journal.numberOf(step),
         kubectl: kubectlText(step),
         note: step.note,
-        before: await readAsItIs(setup, step.target),
+        before: await readSnapshot(setup, step.target),
       })),
     );
     const objects = [...batch.map(({ target }) => target), ...displaces].map(formatRef);
@@ -34,7 +34,7 @@ export async function recordIntent(setup: Setup, journal: Journal, plan: Plan): 
   }
 }
 
-async function readAsItIs(setup: Setup, target: Target): Promise<unknown> {
+async function readSnapshot(setup: Setup, target: Target): Promise<unknown> {
   const { client, stopping: signal } = setup;
   try {
     const response = await client.send({ method: 'GET', path: pathOf(target.kind, target), signal });
@@ -42,7 +42,7 @@ async function readAsItIs(setup: Setup, target: Target): Promise<unknown> {
     if (response.status !== 200) throw new Refusal(client, response);
     return redact(response.body);
   } catch (error) {
-    haltIfStopping(setup);
+    throwIfShuttingDown(setup);
     throw new RunStopped(`${formatRef(target)} could not be read for the audit log: ${messageOf(error)}`);
   }
 }

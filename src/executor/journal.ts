@@ -15,14 +15,14 @@ const NOTE_INTERVAL = SECOND;
 /** With fewer steps, the first write comes before anyone wonders. */
 const LARGE_PLAN = 50;
 
-/** What became of a step. Its audit entry is `step.<fate>`. */
-export type Fate =
+/** What became of a step. Its audit entry is `step.<state>`. */
+export type StepState =
   /** It may be on its way. */
   | 'sending'
   | 'written'
   /** Its target was gone, or no longer needed it. */
   | 'skipped'
-  /** A disruption budget said no. */
+  /** A disruption budget message no. */
   | 'blocked'
   /** Certainly not written. */
   | 'unwritten'
@@ -30,7 +30,7 @@ export type Fate =
   | 'unconfirmed';
 
 interface Line {
-  readonly fate: Fate;
+  readonly state: StepState;
   readonly why?: string;
 }
 
@@ -60,9 +60,9 @@ export class Journal {
     const journal = new Journal(setup, request);
     for await (const { action, outcome, details } of readEntries(setup.store.db, { requestId: request.id })) {
       if (action === 'run.intent') journal.displaces = details?.displaces as Plan['displaces'];
-      const [subject, fate] = action.split('.') as [string, Fate];
+      const [subject, state] = action.split('.') as [string, StepState];
       if (subject !== 'step') continue;
-      for (const number of (details?.steps ?? []) as number[]) journal.#lines.set(number, { fate, why: outcome });
+      for (const number of (details?.steps ?? []) as number[]) journal.#lines.set(number, { state, why: outcome });
     }
     return journal;
   }
@@ -71,18 +71,18 @@ export class Journal {
     return this.#numbers.get(stepMeaning(step)) ?? 0;
   }
 
-  /** The approved steps with one of these fates. `undefined` is that of a step which nothing has been done about. */
-  steps(...fates: (Fate | undefined)[]): (Step & { readonly why?: string })[] {
+  /** The approved steps with one of these states. `undefined` is that of a step which nothing has been done about. */
+  steps(...states: (StepState | undefined)[]): (Step & { readonly why?: string })[] {
     return this.request.plan.steps.flatMap((step, position) => {
       const line = this.#lines.get(position + 1);
-      return fates.includes(line?.fate) ? [{ ...step, why: line?.why }] : [];
+      return states.includes(line?.state) ? [{ ...step, why: line?.why }] : [];
     });
   }
 
   /** The plan by which success is judged. */
   planInForce(): Plan {
     const { plan } = this.request;
-    const steps = plan.steps.filter((_, position) => this.#lines.get(position + 1)?.fate !== 'skipped');
+    const steps = plan.steps.filter((_, position) => this.#lines.get(position + 1)?.state !== 'skipped');
     return { ...plan, steps, displaces: this.displaces };
   }
 
@@ -100,16 +100,16 @@ export class Journal {
     const number = this.numberOf(step);
     const details = { steps: [number], sent: step };
     await this.record({ action: 'step.sending', objects: [formatRef(step.target)], why: step.text, details }, check);
-    this.#lines.set(number, { fate: 'sending' });
+    this.#lines.set(number, { state: 'sending' });
   }
 
-  async settle(steps: readonly Step[], fate: Fate, why?: string): Promise<void> {
+  async mark(steps: readonly Step[], state: StepState, why?: string): Promise<void> {
     const numbers = steps.map((step) => this.numberOf(step));
     const objects = steps.map(({ target }) => formatRef(target));
-    for (const number of numbers) this.#lines.set(number, { fate, why });
-    await this.record({ action: `step.${fate}`, objects, outcome: why, details: { steps: numbers } }, async (tx) => {
-      if (fate === 'written') for (const step of steps) await recordNodeChange(tx, this.request, step);
-      if (performance.now() - this.#notedAt >= NOTE_INTERVAL) await this.#note(tx);
+    for (const number of numbers) this.#lines.set(number, { state, why });
+    await this.record({ action: `step.${state}`, objects, outcome: why, details: { steps: numbers } }, async (tx) => {
+      if (state === 'written') for (const step of steps) await recordNodeChange(tx, this.request, step);
+      if (this.#setup.clock.now() - this.#notedAt >= NOTE_INTERVAL) await this.#note(tx);
     });
   }
 
@@ -122,7 +122,7 @@ export class Journal {
 
   /** Tells people what a large plan is busy with before its first write. */
   async preparing(stage: string): Promise<void> {
-    if (this.request.plan.steps.length < LARGE_PLAN || performance.now() - this.#notedAt < NOTE_INTERVAL) return;
+    if (this.request.plan.steps.length < LARGE_PLAN || this.#setup.clock.now() - this.#notedAt < NOTE_INTERVAL) return;
     const progress = { worked: false, done: 0, total: 0, seen: [], pending: [stage], settling: false };
     await this.transaction((tx) => this.#note(tx, progress));
   }
@@ -132,7 +132,7 @@ export class Journal {
   }
 
   #note(tx: Tx, progress = this.progress): Promise<void> {
-    this.#notedAt = performance.now();
+    this.#notedAt = this.#setup.clock.now();
     return noteProgress(tx, this.request, { written: this.steps('written').length, progress });
   }
 }

@@ -1,7 +1,7 @@
 import { planDigest } from '../model/digest.ts';
 import type { Actor, FixRequest } from '../model/request.ts';
 import { count } from '../model/words.ts';
-import { RunStopped, shutDown, unlessStopped } from './halt.ts';
+import { RunStopped, throwShutdown, unlessShutDown } from './stop.ts';
 import type { Setup } from './setup.ts';
 
 export function peopleOf({ requester, approvers }: FixRequest): Actor[] {
@@ -23,7 +23,7 @@ export async function checkPeople(setup: Omit<Setup, 'client'>, request: FixRequ
   await Promise.all(
     people.map(async ({ id, name }) => {
       const act = breakGlass && id === requester.id ? 'break-glass' : 'fix';
-      const verdict = (await unlessStopped(setup, authorizer.check(id, { act, cluster, plan }))) ?? shutDown();
+      const verdict = (await unlessShutDown(setup, authorizer.check(id, { act, cluster, plan }))) ?? throwShutdown();
       if (!verdict.allowed)
         throw new RunStopped(`The permission of ${name} was checked again, and refused: "${verdict.reason}"`);
     }),

@@ -3,9 +3,9 @@ import { formatDuration } from '../model/duration.ts';
 import type { Step } from '../model/plan.ts';
 import { shortName } from '../model/ref.ts';
 import { count, listed } from '../model/words.ts';
-import type { RunStopped } from './halt.ts';
+import type { RunStopped } from './stop.ts';
 import type { Journal } from './journal.ts';
-import { deadlineOf } from './watch.ts';
+import { deadlineOf } from './verify.ts';
 
 const UNCHANGED = 'Nothing was changed';
 const MAX_BLOCKED = 3;
@@ -13,7 +13,7 @@ const MAX_BLOCKED = 3;
 export type Blocked = Step & { readonly why?: string };
 
 /** For a run that took every step and then watched. */
-export function reportWatched(journal: Journal, cutShort: boolean): Ending {
+export function reportVerified(journal: Journal, cutShort: boolean): Ending {
   const { progress, request } = journal;
   const { seen = [], pending = [] } = progress ?? {};
   const skipped = describeSkipped(journal);
@@ -29,7 +29,7 @@ export function reportWatched(journal: Journal, cutShort: boolean): Ending {
   return ending(journal, 'unverified', [`Every step was written, but ${why}`, ...seen, ...pending, ...skipped]);
 }
 
-export function reportRehearsed(journal: Journal, blocked: readonly Blocked[]): Ending {
+export function reportDryRun(journal: Journal, blocked: readonly Blocked[]): Ending {
   const passed = journal.planInForce().steps.length - blocked.length;
   return ending(journal, 'rehearsed', [
     `This was a dry run: every check passed, and the API server would accept ${count(passed, 'step')}`,
@@ -39,14 +39,14 @@ export function reportRehearsed(journal: Journal, blocked: readonly Blocked[]): 
   ]);
 }
 
-export function reportHalted(journal: Journal, halt: RunStopped): Ending {
+export function reportStopped(journal: Journal, halt: RunStopped): Ending {
   return ending(journal, stateAfter(journal, halt), [halt.message, ...describeSteps(journal)]);
 }
 
 function stateAfter(journal: Journal, { cause }: RunStopped): Ending['state'] {
   if (cause === 'write') return 'failed';
   if (journal.steps('written').length === 0) return 'refused';
-  return cause === 'told' ? 'interrupted' : 'failed';
+  return cause === 'cancelled' ? 'interrupted' : 'failed';
 }
 
 export function reportInterrupted(journal: Journal): Ending {

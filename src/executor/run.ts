@@ -4,16 +4,16 @@ import type { Step } from '../model/plan.ts';
 import { count } from '../model/words.ts';
 import { checkAccess } from './access-review.ts';
 import { checkBudgets, cordons } from './budgets.ts';
-import { settleDoubt } from './doubt.ts';
-import { RunStopped } from './halt.ts';
+import { resolveUnanswered } from './unanswered.ts';
+import { RunStopped } from './stop.ts';
 import { recordIntent } from './intent.ts';
 import type { Journal } from './journal.ts';
 import { GuardChecker } from './guard-checker.ts';
 import { checkPeople } from './people.ts';
-import { type Blocked, reportHalted, reportInterrupted, reportRehearsed, reportWatched } from './report.ts';
+import { type Blocked, reportStopped, reportInterrupted, reportDryRun, reportVerified } from './report.ts';
 import type { Setup } from './setup.ts';
-import { lookAtProgress, watchForSuccess } from './watch.ts';
-import { haltIfPaused, Writer } from './writer.ts';
+import { checkProgress, waitForResult } from './verify.ts';
+import { throwIfPaused, Writer } from './writer.ts';
 
 /** Takes a claimed request through every stage. Rejects when it loses the store or the lease, and sends no more. */
 export async function run(setup: Setup, journal: Journal): Promise<Ending> {
@@ -26,23 +26,23 @@ export async function run(setup: Setup, journal: Journal): Promise<Ending> {
     const { plan = request.plan, found: nodes } = await guardChecker.check((view, fresh) =>
       cordons(fresh) ? known(view.list('Node')).length : undefined,
     );
-    await haltIfPaused(setup.store.db);
+    await throwIfPaused(setup.store.db);
     await checkBudgets(setup, request, nodes);
     await recordIntent(setup, journal, plan);
     const blocked = await rehearse(journal, writer, plan.steps);
-    if (journal.dryRun) return reportRehearsed(journal, blocked);
+    if (journal.dryRun) return reportDryRun(journal, blocked);
     for (const step of plan.steps) await writer.write(step);
   } catch (error) {
     if (!(error instanceof RunStopped)) throw error;
-    if (journal.steps('written').length > 0) await lookAtProgress(setup, journal);
-    return reportHalted(journal, error);
+    if (journal.steps('written').length > 0) await checkProgress(setup, journal);
+    return reportStopped(journal, error);
   }
   return verify(setup, journal);
 }
 
 /** Finds out what a run did before its process was lost. It only reads: no step is ever sent again. */
-export async function settleInterrupted(setup: Setup, journal: Journal): Promise<Ending> {
-  for (const step of journal.steps('sending')) await settleDoubt(setup, journal, step);
+export async function recoverInterrupted(setup: Setup, journal: Journal): Promise<Ending> {
+  for (const step of journal.steps('sending')) await resolveUnanswered(setup, journal, step);
   const begun = journal.steps('written').length > 0;
   if (begun && journal.steps(undefined, 'unwritten', 'unconfirmed').length === 0) {
     const ending = await verify(setup, journal);
@@ -51,7 +51,7 @@ export async function settleInterrupted(setup: Setup, journal: Journal): Promise
       outcome: `stuckbot was interrupted after its last step, and then looked again. ${ending.outcome}`,
     };
   }
-  if (begun) await lookAtProgress(setup, journal);
+  if (begun) await checkProgress(setup, journal);
   return reportInterrupted(journal);
 }
 
@@ -68,6 +68,6 @@ async function rehearse(journal: Journal, writer: Writer, steps: readonly Step[]
 }
 
 async function verify(setup: Setup, journal: Journal): Promise<Ending> {
-  await watchForSuccess(setup, journal);
-  return reportWatched(journal, setup.stopping.aborted);
+  await waitForResult(setup, journal);
+  return reportVerified(journal, setup.stopping.aborted);
 }

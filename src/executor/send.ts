@@ -10,14 +10,14 @@ const WRITE_TIMEOUT = 10 * SECOND;
 
 export type WriteResult =
   | { readonly type: 'accepted' }
-  | { readonly type: 'throttled'; readonly said: string; readonly wait: number }
+  | { readonly type: 'throttled'; readonly message: string; readonly wait: number }
   | {
       /**
-       * `blocked`: a disruption budget said no. `outdated`: nothing was written, and a fresh look may mend it.
+       * `blocked`: a disruption budget message no. `outdated`: nothing was written, and a fresh look may mend it.
        * `denied`: nothing was written. `unknown`: it may have been written.
        */
       readonly type: 'blocked' | 'outdated' | 'denied' | 'unknown';
-      readonly said: string;
+      readonly message: string;
     };
 
 /** The API server's audit log keeps the user agent, and takes what precedes the slash as the field manager. */
@@ -35,7 +35,7 @@ export async function sendStep(
   // The client's own timeout leaves out the wait for a credential, and a write must not leave long after its checks.
   const limits = { timeout: WRITE_TIMEOUT, signal: AbortSignal.timeout(WRITE_TIMEOUT + SECOND) };
   const request = { ...requestOf(step, dryRun), userAgent: userAgentFor(requestId), ...limits };
-  return client.send(request).then(interpret, (error: unknown) => ({ type: 'unknown', said: messageOf(error) }));
+  return client.send(request).then(interpret, (error: unknown) => ({ type: 'unknown', message: messageOf(error) }));
 }
 
 function requestOf(step: Step, isDryRun: boolean): ApiRequest {
@@ -63,13 +63,13 @@ interface Status {
 function interpret(response: ApiResponse): WriteResult {
   const { status, body } = response;
   if (status >= 200 && status < 300) return { type: 'accepted' };
-  const said = statusMessage(body) ?? `status ${status}`;
+  const message = statusMessage(body) ?? `status ${status}`;
   const budget = (body as Status | null)?.details?.causes?.find(({ reason }) => reason === 'DisruptionBudget');
-  if (budget || said.includes('more than one PodDisruptionBudget')) {
-    return { type: 'blocked', said: budget?.message ?? said };
+  if (budget || message.includes('more than one PodDisruptionBudget')) {
+    return { type: 'blocked', message: budget?.message ?? message };
   }
-  if (status === 429) return { type: 'throttled', said, wait: retryAfter(response) ?? SECOND };
+  if (status === 429) return { type: 'throttled', message, wait: retryAfter(response) ?? SECOND };
   // An expired credential, a missing object, a failed precondition, and a failed `test` operation.
-  if ([401, 404, 409, 422].includes(status)) return { type: 'outdated', said };
-  return { type: status >= 500 || status === 408 ? 'unknown' : 'denied', said };
+  if ([401, 404, 409, 422].includes(status)) return { type: 'outdated', message };
+  return { type: status >= 500 || status === 408 ? 'unknown' : 'denied', message };
 }

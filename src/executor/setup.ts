@@ -4,6 +4,7 @@ import type { Risk } from '../model/plan.ts';
 import type { Authorizer } from '../permissions/authorizer.ts';
 import type { Lease } from '../store/leases.ts';
 import type { Store } from '../store/store.ts';
+import type { Clock } from './clock.ts';
 
 /** Who a Slack user is to Kubernetes. */
 export interface Identity {
@@ -38,11 +39,13 @@ export interface ExecutorOptions {
   readonly authorizer: Authorizer;
   readonly settings: ExecutorSettings;
   readonly log: Logger;
+  readonly clock?: Clock;
 }
 
-/** All that a run needs, short of a cluster. */
+/** Everything that a run needs except the cluster. */
 export type ExecutorContext = Omit<ExecutorOptions, 'client'>;
 
 export interface Setup extends ExecutorOptions {
+  readonly clock: Clock;
   readonly stopping: AbortSignal;
 }

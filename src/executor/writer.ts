@@ -3,9 +3,9 @@ import { formatDuration, MINUTE } from '../model/duration.ts';
 import type { Step } from '../model/plan.ts';
 import { renewLease } from '../store/leases.ts';
 import type { Db } from '../store/store.ts';
-import { settleDoubt } from './doubt.ts';
-import { leaveEvent } from './event.ts';
-import { RunStopped, haltIfStopping, rest } from './halt.ts';
+import { resolveUnanswered } from './unanswered.ts';
+import { createEvent } from './event.ts';
+import { RunStopped, throwIfShuttingDown, sleep } from './stop.ts';
 import type { Journal } from './journal.ts';
 import type { GuardChecker } from './guard-checker.ts';
 import { type WriteResult, sendStep } from './send.ts';
@@ -20,9 +20,9 @@ const MAX_ATTEMPTS = 3;
 /** An answer that no further attempt would change. */
 type Final = { readonly step: Step; readonly answer: WriteResult };
 
-export async function haltIfPaused(db: Db): Promise<void> {
+export async function throwIfPaused(db: Db): Promise<void> {
   const paused = await pausedRefusal(db);
-  if (paused) throw new RunStopped(paused.reason, 'told');
+  if (paused) throw new RunStopped(paused.reason, 'cancelled');
 }
 
 /** Takes a run's steps to the API server, one at a time. */
@@ -32,7 +32,7 @@ export class Writer {
   readonly #guardChecker: GuardChecker;
   #nextAt = 0;
   /** After one fails, the rest of a large plan does not wait for each to fail in turn. */
-  #leavesEvents = true;
+  #createsEvents = true;
 
   constructor(setup: Setup, journal: Journal, guardChecker: GuardChecker) {
     this.#setup = setup;
@@ -44,14 +44,14 @@ export class Writer {
   async rehearse(approved: Step): Promise<string | undefined> {
     const { client, store, lease } = this.#setup;
     const final = await this.#persist(approved, DRY_RUN_PACE, async (step) => {
-      await haltIfPaused(store.db);
+      await throwIfPaused(store.db);
       // Throws if the lease has passed on. Admission webhooks see even a dry run.
       if (!lease.surelyHeld()) await this.#journal.transaction(() => Promise.resolve());
       return sendStep(client, step, this.#journal.request.id, true);
     });
     if (!final || final.answer.type === 'accepted') return undefined;
-    if (final.answer.type === 'blocked') return final.answer.said;
-    throw new RunStopped(`The dry run of "${approved.text}" failed: ${final.answer.said}`);
+    if (final.answer.type === 'blocked') return final.answer.message;
+    throw new RunStopped(`The dry run of "${approved.text}" failed: ${final.answer.message}`);
   }
 
   async write(approved: Step): Promise<void> {
@@ -60,13 +60,13 @@ export class Writer {
     if (!final) return;
     const { step, answer } = final;
     this.#guardChecker.finish(step);
-    if (answer.type === 'blocked') return journal.settle([step], 'blocked', answer.said);
-    if (answer.type === 'accepted') await journal.settle([step], 'written');
-    else if (answer.type !== 'unknown') throw new RunStopped(`"${step.text}" was rejected: ${answer.said}`, 'write');
-    else if (!(await settleDoubt(this.#setup, journal, step))) {
-      throw new RunStopped(`A write got no clear answer: ${answer.said}`, 'write');
+    if (answer.type === 'blocked') return journal.mark([step], 'blocked', answer.message);
+    if (answer.type === 'accepted') await journal.mark([step], 'written');
+    else if (answer.type !== 'unknown') throw new RunStopped(`"${step.text}" was rejected: ${answer.message}`, 'write');
+    else if (!(await resolveUnanswered(this.#setup, journal, step))) {
+      throw new RunStopped(`A write got no clear answer: ${answer.message}`, 'write');
     }
-    if (this.#leavesEvents) this.#leavesEvents = await leaveEvent(this.#setup, journal.request, step);
+    if (this.#createsEvents) this.#createsEvents = await createEvent(this.#setup, journal.request, step);
   }
 
   /** Repeats only what was certainly not written, and only on fresh guards. Gives nothing for a skipped step. */
@@ -74,11 +74,11 @@ export class Writer {
     let attempts = 0;
     let throttled = 0;
     for (;;) {
-      await rest(this.#setup, this.#nextAt - performance.now());
-      haltIfStopping(this.#setup);
+      await sleep(this.#setup, this.#nextAt - this.#setup.clock.now());
+      throwIfShuttingDown(this.#setup);
       const step = await this.#guardChecker.current(approved);
       if (!step) return undefined;
-      this.#nextAt = performance.now() + pace;
+      this.#nextAt = this.#setup.clock.now() + pace;
       const answer = await send(step);
       if (answer.type === 'throttled') {
         throttled += answer.wait;
@@ -88,9 +88,9 @@ export class Writer {
             'write',
           );
         }
-        this.#nextAt = performance.now() + answer.wait;
+        this.#nextAt = this.#setup.clock.now() + answer.wait;
       } else if (answer.type !== 'outdated' || ++attempts === MAX_ATTEMPTS) return { step, answer };
-      this.#guardChecker.distrust();
+      this.#guardChecker.invalidate();
     }
   }
 
@@ -98,14 +98,14 @@ export class Writer {
     const { client, store, lease } = this.#setup;
     const journal = this.#journal;
     if (!lease.surelyHeld()) await renewLease(store, lease);
-    await journal.sending(step, ({ db }) => haltIfPaused(db));
+    await journal.sending(step, ({ db }) => throwIfPaused(db));
     // Nothing is awaited between this check and the call. A process that was frozen since the commit stops here.
     const answer: WriteResult =
       lease.surelyHeld() && this.#guardChecker.isFresh()
         ? await sendStep(client, step, journal.request.id, false)
-        : { type: 'outdated', said: 'stuckbot was held up, and did not send it' };
+        : { type: 'outdated', message: 'stuckbot was held up, and did not send it' };
     if (answer.type === 'throttled' || answer.type === 'outdated' || answer.type === 'denied') {
-      await journal.settle([step], 'unwritten', answer.said);
+      await journal.mark([step], 'unwritten', answer.message);
     }
     return answer;
   }

@@ -3,6 +3,7 @@ import { expect, onTestFinished } from 'vitest';
 import { approve } from '../../src/requests/answer.ts';
 import { readRequest } from '../../src/requests/read.ts';
 import { requestFix } from '../../src/requests/request.ts';
+import { repeat } from '../../src/bot/loop.ts';
 import type { ApiClient, ApiRequest, ApiResponse } from '../../src/cluster/live/client.ts';
 import { readFresh } from '../../src/cluster/live/read-fresh.ts';
 import { Executor, type ExecutorSettings } from '../../src/executor/executor.ts';
@@ -74,8 +75,8 @@ export async function executorRig(client: ApiClient, people: Authorizer = gateOf
     }
     const settings = { ...SETTINGS, ...replica.settings };
     const executor = new Executor({ store, lease, client, authorizer: people, log, ...replica, settings });
-    executor.start();
-    onTestFinished(() => executor.stop());
+    const polling = repeat('Running fixes', 20, log, () => executor.poll());
+    onTestFinished(async () => void (await Promise.all([polling.stop(), executor.stop()])));
     return { executor, lease, stop: () => executor.stop().then(() => releaseLease(store, lease)) };
   }
 

@@ -9,6 +9,7 @@ import { readEntries } from '../../../src/audit/read.ts';
 import type { ApiClient, ApiRequest } from '../../../src/cluster/live/client.ts';
 import { readFresh } from '../../../src/cluster/live/read-fresh.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
+import { repeat } from '../../../src/bot/loop.ts';
 import { Executor } from '../../../src/executor/executor.ts';
 import { SECOND } from '../../../src/model/duration.ts';
 import { subjectKey } from '../../../src/slack/messages/controls.ts';
@@ -111,10 +112,10 @@ export class SteppedBot {
     const lease = await this.#takeLease();
     const settings = { ...SETTINGS, budgets: BUDGETS };
     const executor = new Executor({ ...this.#deps, store, lease, settings, client: tap(this.#client, { send }) });
-    executor.start();
+    const polling = repeat('Running fixes', 20, this.#deps.log, () => executor.poll());
     const idle = async () => (await liveRequests(this.store.db)).every(({ state }) => state === 'requested');
     await until('the executor', async () => dead || (await idle()));
-    await executor.stop();
+    await Promise.all([polling.stop(), executor.stop()]);
     await store.close();
   }
 

@@ -4,7 +4,7 @@ import { MINUTE, SECOND } from '../model/duration.ts';
 import type { Plan, Progress } from '../model/plan.ts';
 import { fixById } from '../remediations/index.ts';
 import { progressOf } from '../remediations/progress.ts';
-import { look, rest } from './halt.ts';
+import { readCluster, sleep } from './stop.ts';
 import type { Journal } from './journal.ts';
 import type { Setup } from './setup.ts';
 
@@ -19,25 +19,25 @@ export function deadlineOf({ fix }: Plan): number {
   return fixById(fix)?.deadline ?? 0;
 }
 
-export async function lookAtProgress(setup: Setup, journal: Journal): Promise<Progress | undefined> {
+export async function checkProgress(setup: Setup, journal: Journal): Promise<Progress | undefined> {
   const plan = journal.planInForce();
-  const progress = await look(setup, (view) => progressIn(view, plan));
+  const progress = await readCluster(setup, (view) => progressIn(view, plan));
   if (progress) await journal.observe(progress);
   return progress;
 }
 
 /** Watches until all that was written has had its effect. The deadline starts over whenever something more is done. */
-export async function watchForSuccess(setup: Setup, journal: Journal): Promise<void> {
+export async function waitForResult(setup: Setup, journal: Journal): Promise<void> {
   const { store, stopping } = setup;
   const blocked = journal.steps('blocked').length;
   let [best, since] = [0, await store.now()];
   for (let looks = 0; ; looks++) {
-    const progress = await lookAtProgress(setup, journal);
+    const progress = await checkProgress(setup, journal);
     if (!progress || progress.done + blocked >= progress.total || stopping.aborted) return;
     const now = await store.now();
     if (progress.done > best) [best, since] = [progress.done, now];
     if (now - since >= deadlineOf(journal.request.plan)) return;
-    await rest(setup, pauseAfter(looks));
+    await sleep(setup, pauseAfter(looks));
   }
 }
 
@@ -47,9 +47,9 @@ export async function followReplacements(setup: Setup, journal: Journal): Promis
   const plan = journal.planInForce();
   const until = (await store.now()) + WAIT_FOR_REPLACEMENTS;
   for (let looks = 0; journal.progress?.settling && (await store.now()) < until; looks++) {
-    await rest(setup, pauseAfter(looks));
+    await sleep(setup, pauseAfter(looks));
     if (stopping.aborted) return;
-    const progress = await look(setup, (view) => progressIn(view, plan));
+    const progress = await readCluster(setup, (view) => progressIn(view, plan));
     // A look that could not read everything takes back nothing that was seen.
     if (!progress?.worked) continue;
     const news = progress.seen.filter((line) => !journal.progress?.seen.includes(line));

@@ -1,9 +1,10 @@
 import { CompiledQuery, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
 import pg from 'pg';
 import { MINUTE, SECOND } from '../model/duration.ts';
-import { Failure, messageOf } from '../model/failure.ts';
+import { messageOf } from '../model/failure.ts';
 import { type Db, type Engine, LOCK_WAIT, parametersOf, StoreUnavailable } from './engine.ts';
 import { type Execute, kyselyOver } from './kysely.ts';
+import { parsePostgresUrl, tlsAdvice } from './postgres-url.ts';
 
 const CONNECT_WAIT = 5 * SECOND;
 const ANSWER_WAIT = LOCK_WAIT + 2 * SECOND;
@@ -25,25 +26,12 @@ const BEGIN = `
 const QUERY_FAULT = /^(22|23|42(?!501|P01)|P0|25P02)/;
 const LOCK_TIMEOUT = '55P03';
 
-/** The URL with no credentials or options. */
-function labelOf(location: string): string {
-  // pg allows credentials with no host, for a Unix socket.
-  const text = location.replace('@/', '@localhost/');
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || url.hash || url.pathname.includes('@') || (url.search.includes('@') && !url.pathname)) {
-    throw new Failure(
-      'The PostgreSQL URL cannot be read. Write postgres://user:password@host:5432/database, and percent-encode any / ? # or @ in the password.',
-    );
-  }
-  return `${url.protocol}//${url.host}${url.pathname}`;
-}
-
-function createPool(location: string, readOnly: boolean): pg.Pool {
+function createPool(connectionString: string, readOnly: boolean): pg.Pool {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   types.setTypeParser(pg.types.builtins.NUMERIC, Number);
   const pool = new pg.Pool({
-    connectionString: location,
+    connectionString,
     fallback_application_name: 'stuckbot',
     max: 5,
     connectionTimeoutMillis: CONNECT_WAIT,
@@ -70,14 +58,16 @@ function kyselyOn(execute: Execute): Db {
 }
 
 export function openPostgres(location: string, readOnly: boolean): Engine {
-  const label = labelOf(location);
-  const pool = createPool(location, readOnly);
+  const { label, connectionString } = parsePostgresUrl(location);
+  const pool = createPool(connectionString, readOnly);
 
   function fail(error: unknown): never {
     const code = error instanceof pg.DatabaseError ? (error.code ?? '') : '';
     if (QUERY_FAULT.test(code)) throw error;
     if (code === LOCK_TIMEOUT) throw new StoreUnavailable(`The store ${label} is locked by another process.`);
-    throw new StoreUnavailable(`The store ${label} cannot be used: ${messageOf(error)}.`);
+    throw new StoreUnavailable(
+      `The store ${label} cannot be used: ${messageOf(error)}. ${tlsAdvice(error) ?? ''}`.trim(),
+    );
   }
 
   // pg throws at once on a bad option in the URL, such as a missing certificate file.

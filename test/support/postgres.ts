@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { chownSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, chownSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
 import { afterAll } from 'vitest';
@@ -29,6 +29,9 @@ const RUN_AS_OWNER = `
   if (error) console.error(error.message);
   process.exit(status ?? 1);`;
 
+/** A server with TLS refuses unencrypted connections to this database, as RDS does to all. */
+export const TLS_ONLY_DATABASE = 'template1';
+
 export interface Postgres {
   readonly password: string;
   /** The URL of a new, empty database. */
@@ -40,7 +43,7 @@ export interface Postgres {
 }
 
 /** A real PostgreSQL on loopback for one test file. Call it at the top level; it gives nothing if none can be had. */
-export async function startPostgres(): Promise<Postgres | undefined> {
+export async function startPostgres(tls?: { cert: string; key: string }): Promise<Postgres | undefined> {
   const programs = await programsOrSkip(POSTGRES, ENV);
   if (!programs) return undefined;
   const folder = await managedFolder('stuckbot-postgres-');
@@ -63,6 +66,15 @@ export async function startPostgres(): Promise<Postgres | undefined> {
     '--no-sync',
   ]);
   if ((await initdb.exited) !== 0) throw new Error(`initdb failed: ${initdb.lastWords()}`);
+  for (const [name, text] of Object.entries(tls ? { 'server.crt': tls.cert, 'server.key': tls.key } : {})) {
+    writeFileSync(join(data, name), text, { mode: 0o600 });
+    if (OWNER.uid) chownSync(join(data, name), NOBODY, NOBODY);
+  }
+  if (tls) {
+    appendFileSync(join(data, 'postgresql.conf'), 'ssl = on\n');
+    const rules = join(data, 'pg_hba.conf');
+    writeFileSync(rules, `hostnossl ${TLS_ONLY_DATABASE} all all reject\n${readFileSync(rules, 'utf8')}`);
+  }
   const port = await freePort();
   const urlOf = (database: string) => `postgres://stuckbot:${password}@127.0.0.1:${port}/${database}`;
   let server: ManagedProcess;

@@ -1,6 +1,8 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { sql } from 'kysely';
+import pg from 'pg';
+import type { ConnectionOptions } from 'node:tls';
 import { readAuditKey } from '../../audit/key.ts';
 import { checkAuditKey } from '../../audit/log.ts';
 import { Failure, messageOf } from '../../model/failure.ts';
@@ -8,34 +10,38 @@ import { type Engine, StoreUnavailable } from '../../store/engine.ts';
 import { isPostgres, openEngine, sqlitePath, storeLocation } from '../../store/location.ts';
 import { formatOf } from '../../store/migrate.ts';
 import { MIGRATIONS } from '../../store/migrations/index.ts';
-import { attempt, compareClock, type CheckResult, fail, ok } from './finding.ts';
+import { parsePostgresUrl } from '../../store/postgres-url.ts';
+import { attempt, compareClock, type CheckResult, fail, ok, warn } from './finding.ts';
 
-/** Only reads: making and migrating the store are left to `run`. */
+const NO_KEY =
+  'No audit key is set, so anyone who can write to the store can rewrite the audit log unnoticed. Make a key with "openssl rand -hex 32", and set STUCKBOT_AUDIT_KEY. If the bot has run before, also run "stuckbot audit seal".';
+
+/** Only reads: creating and migrating the store are left to `run`. */
 export async function checkStore(env: NodeJS.ProcessEnv): Promise<CheckResult[]> {
-  const keyProblems = await attempt(() => {
-    readAuditKey(env);
-    return [];
-  });
+  const keyFindings = await attempt(() => (readAuditKey(env) ? [] : warn(NO_KEY)));
+  const keyIsReadable = keyFindings.every(({ state }) => state !== 'fail');
   const findings = await attempt(async () => {
     const location = storeLocation(env);
     if (!isPostgres(location)) {
       const path = resolve(sqlitePath(location));
       checkWritable(path);
-      if (!existsSync(path)) return ok(`${path} can be made, which the first start will do.`);
+      if (!existsSync(path)) return ok(`${path} can be made. The first start will create it.`);
     }
     const engine = await openEngine(location, true);
     try {
       const format = await formatOf(engine).catch(withAdvice);
       return [
         describeFormat(engine, format),
-        ...(engine.dialect === 'postgres' ? await checkPostgres(engine, format < MIGRATIONS.length) : []),
-        ...(format > 0 && keyProblems.length === 0 ? await attempt(() => checkSigning(engine, readAuditKey(env))) : []),
+        ...(engine.dialect === 'postgres'
+          ? [checkTls(location), ...(await checkPostgres(engine, format < MIGRATIONS.length))]
+          : []),
+        ...(format > 0 && keyIsReadable ? await attempt(() => checkSigning(engine, readAuditKey(env))) : []),
       ];
     } finally {
       await engine.close();
     }
   });
-  return [...findings, ...keyProblems];
+  return [...findings, ...keyFindings];
 }
 
 function withAdvice(error: unknown): never {
@@ -49,7 +55,18 @@ function describeFormat({ label }: Engine, format: number): CheckResult {
 
 async function checkSigning({ db }: Engine, key: string | undefined): Promise<CheckResult[]> {
   await checkAuditKey(db, key);
-  return key ? [ok('The audit key fits the log.')] : [];
+  return key ? [ok('The audit key matches the log.')] : [];
+}
+
+/** Asks pg how it reads the URL. The server cannot say: it may be behind a connection pooler. */
+function checkTls(location: string): CheckResult {
+  const { connectionString, isLocal } = parsePostgresUrl(location);
+  const tls = new pg.Client({ connectionString }).ssl as boolean | ConnectionOptions;
+  if (tls && (tls === true || tls.rejectUnauthorized !== false))
+    return ok("The connection uses TLS, and the server's certificate is verified.");
+  if (isLocal) return ok('The connection stays on this machine, so it needs no TLS.');
+  const problem = tls ? "The server's certificate is not verified" : 'The connection is not encrypted';
+  return warn(`${problem}. Set sslmode=verify-full in the URL, with sslrootcert for a private CA.`);
 }
 
 async function checkPostgres({ db, clock, label }: Engine, mustCreate: boolean): Promise<CheckResult[]> {

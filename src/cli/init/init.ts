@@ -1,4 +1,5 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, relative, resolve } from 'node:path';
 import { Failure, messageOf } from '../../model/failure.ts';
@@ -20,13 +21,24 @@ export function init(options: InitOptions): void {
   if (issue) throw new Failure(printable(withoutTokens(`--channel ${issue.message}`)));
   const path = configPath(options.config);
   writeNew(path, starterConfig(schemaFrom(dirname(resolve(path))), options.channel));
-  console.log(nextSteps(path, options));
+  console.log(nextSteps(path, auditKeyStep(dirname(path)), options));
 }
 
-function writeNew(path: string, text: string): void {
+/** A key that exists may already sign a log, so it is kept. */
+function auditKeyStep(folder: string): string {
+  if (process.env.STUCKBOT_AUDIT_KEY || process.env.STUCKBOT_AUDIT_KEY_FILE)
+    return 'Keep a copy of the audit key that you have set. It signs the audit log.';
+  const file = resolve(folder, 'stuckbot-audit.key');
+  if (!existsSync(file)) writeNew(file, `${randomBytes(32).toString('hex')}\n`, 0o600);
+  return `This key signs the audit log. Keep a copy in your secret store. Do not commit it, or put it in backups of the store.
+
+   export STUCKBOT_AUDIT_KEY_FILE=${shellQuote(file)}`;
+}
+
+function writeNew(path: string, text: string, mode?: number): void {
   try {
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text, { flag: 'wx' });
+    writeFileSync(path, text, { flag: 'wx', mode });
   } catch (error) {
     const { code, syscall } = error as NodeJS.ErrnoException;
     throw new Failure(
@@ -44,7 +56,7 @@ function schemaFrom(folder: string): string {
   return path.startsWith('..') ? schema : path;
 }
 
-function nextSteps(path: string, { channel, config }: InitOptions): string {
+function nextSteps(path: string, auditKey: string, { channel, config }: InitOptions): string {
   const link = `https://api.slack.com/apps?new_app=1&manifest_json=${encodeURIComponent(JSON.stringify(readManifest()))}`;
   const flag = config ? ` --config ${shellQuote(config)}` : '';
   return `Wrote ${path}. Next:
@@ -56,12 +68,14 @@ function nextSteps(path: string, { channel, config }: InitOptions): string {
 2. ${TOKEN_HELP.SLACK_BOT_TOKEN}.
    ${TOKEN_HELP.SLACK_APP_TOKEN}.
 
-   export SLACK_BOT_TOKEN=xoxb-…
-   export SLACK_APP_TOKEN=xapp-…
+   export SLACK_BOT_TOKEN=xoxb-...
+   export SLACK_APP_TOKEN=xapp-...
 
 3. In the channel for alerts, type /invite @stuckbot${channel ? '' : `\n   Put that channel's id in ${path}.`}
 
-4. Check it all, and start the bot:
+4. ${auditKey}
+
+5. Check the set-up, and start the bot:
 
    stuckbot doctor${flag}
    stuckbot run${flag}`;

@@ -1,10 +1,10 @@
-/** A first config. Each example works as it stands once its lines are uncommented. */
+/** A first config. Each example works once its lines are uncommented. */
 export function starterConfig(schemaPath: string, channel = ''): string {
   return `# yaml-language-server: $schema=${schemaPath}
 # Every key is in docs/configuration.md. Tokens go in the environment, never here.
 
 slack:
-  # In Slack, click the channel's name, and copy its id (C0123ABCD) from the foot of the About tab.
+  # In Slack, click the channel's name, and copy its id (C0123ABCD) from the bottom of the About tab.
   channel: ${channel}
 
 # What to watch. Default: the pod's own cluster, or kubectl's current context.
@@ -18,7 +18,7 @@ slack:
 #     groups: [S0123ABCD]
 #     fixes: ["*"]
 
-# Rehearse at first: a fix goes through every check, and changes nothing.
+# Start with dry runs: a fix goes through every check, and changes nothing.
 # dryRun: true
 
 # How long a state must last before it is an incident.

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -33,6 +33,20 @@ test('with no channel, it leaves a gap that is named, and links to the manifest'
   const link = new URL(/https:\S+/.exec(stdout)![0]);
   expect(JSON.parse(link.searchParams.get('manifest_json')!)).toEqual(parse(readFileSync('manifest.yml', 'utf8')));
   expect(stdout).toMatch(/Put that channel's id.*stuckbot doctor/s);
+});
+
+test('makes an audit key that only its owner reads, and never replaces it', async () => {
+  const folder = testFolder();
+  const { stdout, path } = await init([], folder);
+  const file = /export STUCKBOT_AUDIT_KEY_FILE=(.*)/.exec(stdout)![1];
+  const key = readFileSync(file, 'utf8');
+
+  expect(key).toMatch(/^[0-9a-f]{64}\n$/);
+  expect(statSync(file).mode & 0o777).toBe(0o600);
+  expect(stdout).not.toContain(key.trim());
+  rmSync(path);
+  expect(await init([], folder)).toMatchObject({ code: 0 });
+  expect(readFileSync(file, 'utf8')).toBe(key);
 });
 
 test('never overwrites', async () => {

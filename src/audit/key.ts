@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Failure, messageOf } from '../model/failure.ts';
 
-/** Whoever can read the log can try keys against it at leisure. */
+/** Anyone who can read the log can guess keys offline, so a short key is not safe. */
 const SHORTEST_KEY = 16;
 
 /** The key that signs the audit log, if one is set. */

@@ -22,6 +22,8 @@ export interface Engine {
   tableNames(db: Db): Promise<string[]>;
   /** Runs `work` in a transaction that no other process overlaps. The caller runs one at a time. */
   exclusively<T>(work: (db: Db) => Promise<T>): Promise<T>;
+  /** Moves what is committed into SQLite's main file, so that a plain copy of that file has it. Never rejects. */
+  checkpoint?(): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -148,6 +148,9 @@ export async function openSqlite(location: string, readOnly: boolean): Promise<E
       }
     },
 
+    // A checkpoint that fails loses nothing: the commit is safe in the WAL, and the next one moves it.
+    checkpoint: () => writer.run('pragma wal_checkpoint(passive)').catch(() => {}),
+
     async close() {
       // Leaves everything in the one file, for whoever copies it. If that fails, the next start reads the WAL.
       if (writing) await writer.run('pragma wal_checkpoint(truncate)').catch(() => {});

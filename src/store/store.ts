@@ -64,7 +64,7 @@ export class Store {
     return result;
   }
 
-  /** Finishes the transactions in hand first. */
+  /** Finishes the queued transactions first. */
   async close(): Promise<void> {
     await this.#queue;
     await this.#engine.close();
@@ -79,6 +79,7 @@ export class Store {
       return work({ db, now: await this.#clock(db), audit });
     });
     for (const entry of audit.recorded) onAudit?.(entry);
+    if (audit.recorded.length > 0) await this.#engine.checkpoint?.();
     return result;
   }
 

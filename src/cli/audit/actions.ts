@@ -4,7 +4,6 @@ import { sealLog } from '../../audit/seal.ts';
 import { verifyLog } from '../../audit/verify.ts';
 import type { AuditEntry } from '../../model/audit.ts';
 import { Failure } from '../../model/failure.ts';
-import { count } from '../../model/words.ts';
 import { storeLocation } from '../../store/location.ts';
 import { openStore } from '../../store/store.ts';
 import { reading } from '../store/reading.ts';
@@ -12,8 +11,8 @@ import { print, printableJson } from '../terminal.ts';
 import { CSV_HEADER, csvRow } from './csv.ts';
 import { type FilterOptions, filterOf } from './filter.ts';
 import { inFull, table } from './text.ts';
+import { BROKEN, describeVerification } from './verification.ts';
 
-const BROKEN = 1;
 const MAX_LIST = 10_000;
 const CHUNK_SIZE = 64 * 1024;
 
@@ -54,16 +53,8 @@ export function exportLog(options: FilterOptions & { format: 'jsonl' | 'csv' }):
 export async function verify({ head }: { head?: string }, location?: string): Promise<void> {
   const key = readAuditKey();
   const result = await reading(({ db }) => verifyLog(db, { key, head }), location);
-  if (!result.intact) {
-    console.log(`The audit log is broken. ${result.problem}`);
-    process.exitCode = BROKEN;
-    return;
-  }
-  console.log(`The audit log is intact: ${count(result.entries, 'entry', 'entries')}.`);
-  if (result.head) console.log(`Head: ${result.head}`);
-  if (result.signed)
-    console.log(key ? 'It is signed with this key.' : 'Its signatures were not checked: no audit key is set.');
-  console.log(head ? 'It holds the head that was given.' : 'To show that its end was not cut off, give --head.');
+  console.log(describeVerification(result, { key, head }).join('\n'));
+  if (!result.intact) process.exitCode = BROKEN;
 }
 
 export async function seal({ head }: { head?: string }): Promise<void> {

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 
 const actions = (): Promise<typeof import('./actions.ts')> => import('./actions.ts');
 
-const HEAD = 'a head that was posted in Slack or printed earlier, which the log must still hold';
+const HEAD = 'a head that was posted in Slack or printed earlier, which the log must still contain';
 
 function withFilters(command: Command): Command {
   return command
@@ -18,7 +18,7 @@ function withFilters(command: Command): Command {
 
 export function auditCommand(program: Command): void {
   const audit = program.command('audit').description('Read and check the audit log in STUCKBOT_DATABASE.');
-  withFilters(audit.command('list').description('Show the latest entries, a line each.'))
+  withFilters(audit.command('list').description('Show the latest entries, one per line.'))
     .option('--limit <count>', 'how many', '50')
     .action(async (options) => (await actions()).list(options));
   audit
@@ -31,12 +31,12 @@ export function auditCommand(program: Command): void {
     .action(async (options) => (await actions()).exportLog(options));
   audit
     .command('verify')
-    .description('Check that no entry was changed, removed or reordered. Exits 1 if one was.')
+    .description('Check the hashes and, with the audit key, the signatures. Exits 1 if the log was changed.')
     .option('--head <head>', HEAD)
     .action(async (options) => (await actions()).verify(options));
   audit
     .command('seal')
-    .description('Turn on an audit key, or a new one, for a log that already has entries.')
+    .description('Start signing an existing log with the audit key, or with a new key.')
     .option('--head <head>', HEAD)
     .action(async (options) => (await actions()).seal(options));
 }

@@ -149,6 +149,20 @@ test('verify exits 1 and names the entry, and a key is turned on by sealing', as
   });
 });
 
+test('verify says what it could not check', async () => {
+  const [unsigned, signed] = [await logOf({}, {}), await testStore(sqliteLocation(), { auditKey: KEY })];
+  await signed.transaction((tx) => record(tx, { action: 'test' }));
+  const notChecked = ({ location }, args: string[], env = {}) => {
+    const { stdout, status } = audit(location, ['verify', ...args], env);
+    expect([status, stdout.includes('intact')]).toEqual([0, false]);
+    return stdout.match(/^Not checked.*/gm)?.join() ?? '';
+  };
+
+  expect(notChecked(unsigned, [])).toMatch(/rewritten.*not signed.*missing from the end/);
+  expect(notChecked(signed, [])).toMatch(/rewritten.*no audit key is set.*missing from the end/);
+  expect(notChecked(signed, ['--head', (await auditHead(signed.db))!], { STUCKBOT_AUDIT_KEY: KEY })).toBe('');
+});
+
 test('export ends quietly when its reader has had enough', async () => {
   const store = await logOf(...Array.from({ length: 500 }, () => ({ why: 'x'.repeat(4000) })));
   const child = spawn(process.execPath, [MAIN, 'audit', 'export'], { env: { STUCKBOT_DATABASE: store.location } });

@@ -1,6 +1,8 @@
 import type { ModalView } from '@slack/types';
 import { z } from 'zod';
+import type { Copy } from '../../src/slack/duplicates.ts';
 import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
+import { ACTION } from '../../src/slack/messages/controls.ts';
 import { code, md } from '../../src/slack/messages/markup.ts';
 import type { Deps } from '../deps.ts';
 
@@ -14,7 +16,9 @@ export interface Click {
   readonly surface: Surface;
   readonly viewId?: string;
   /** Set for a click on a reply in a thread. */
-  readonly threadTs?: string;
+  readonly thread?: { readonly channel: string; readonly thread_ts: string };
+  /** Set for a click on an open alert or a waiting request. */
+  readonly copy?: Copy;
   readonly triggerId: string;
 }
 
@@ -35,11 +39,25 @@ export const OUTDATED = {
   ),
 };
 
+/** Among a channel's messages, only an alert has Acknowledge and only a request has Reject. The value is its id. */
+const KIND_BY_BUTTON = new Map<string | undefined, Copy['kind']>([
+  [ACTION.acknowledge, 'incident'],
+  [ACTION.reject, 'request'],
+]);
+
+const element = z.object({ action_id: z.string().optional(), value: z.string().optional() });
+const clickedMessage = z.object({
+  ts: z.string(),
+  thread_ts: z.string().optional(),
+  blocks: z.array(z.object({ elements: z.array(element).default([]) })).catch([]),
+});
+
 const payload = z.object({
   user: z.object({ id: z.string() }),
   trigger_id: z.string().default(''),
   container: z.object({ is_ephemeral: z.boolean().optional() }).optional(),
-  message: z.object({ ts: z.string().optional(), thread_ts: z.string().optional() }).optional(),
+  channel: z.object({ id: z.string() }).nullish(),
+  message: clickedMessage.optional().catch(undefined),
   view: z.object({ id: z.string(), type: z.string().optional() }).optional(),
   actions: z.array(
     z.object({
@@ -52,15 +70,25 @@ const payload = z.object({
 
 /** The click, and the part of its action id that picks a handler. */
 export function parseClick(body: unknown): { id: string; click: Click } {
-  const { user, trigger_id, container, message, view, actions } = payload.parse(body);
+  const { user, trigger_id, container, channel, message, view, actions } = payload.parse(body);
   const [action] = actions;
   const [id = '', variant = ''] = (action?.action_id ?? '').split(':');
   const inView = view?.type === 'home' ? 'home' : 'modal';
   const surface = view ? inView : container?.is_ephemeral ? 'private' : 'channel';
   const value = action?.value ?? action?.selected_option?.value ?? '';
-  // A message that has replies names itself as its thread, but is read in the channel.
-  const threadTs = message?.thread_ts === message?.ts ? undefined : message?.thread_ts;
-  return { id, click: { userId: user.id, variant, value, surface, viewId: view?.id, threadTs, triggerId: trigger_id } };
+  const place = channel && message && placeOf(channel.id, message);
+  return { id, click: { userId: user.id, variant, value, surface, viewId: view?.id, triggerId: trigger_id, ...place } };
+}
+
+function placeOf(channel: string, message: z.output<typeof clickedMessage>): Pick<Click, 'thread' | 'copy'> {
+  const { ts, thread_ts, blocks } = message;
+  const button = blocks.flatMap(({ elements }) => elements).find(({ action_id }) => KIND_BY_BUTTON.has(action_id));
+  const kind = KIND_BY_BUTTON.get(button?.action_id);
+  return {
+    // A message that has replies names itself as its thread, but is read in the channel.
+    thread: thread_ts && thread_ts !== ts ? { channel, thread_ts } : undefined,
+    copy: kind && { kind, subject: button?.value ?? '', channel, ts },
+  };
 }
 
 /** A value that holds JSON, or nothing if it is not what `schema` expects. */

@@ -1,4 +1,6 @@
 import type { App } from '@slack/bolt';
+import { messageOf } from '../../src/model/failure.ts';
+import { replaceIfDuplicate } from '../../src/slack/duplicates.ts';
 import { ACTION } from '../../src/slack/messages/controls.ts';
 import { lift } from '../commands/silence.ts';
 import { apology, type Deps } from '../deps.ts';
@@ -33,5 +35,10 @@ export function registerActions(app: App, deps: Deps): void {
     const work = ACTIONS.get(id)?.(deps, click) ?? Promise.resolve(OUTDATED);
     const answer = work.catch((error: unknown): Answer => ({ say: apology(deps, error) }));
     await new Reply(deps, click, client, respond).give(answer, OPENS_A_MODAL.has(id));
+    // A click is the only way to learn of a copy whose post was never recorded.
+    if (click.copy)
+      await replaceIfDuplicate(deps.store.db, client, click.copy).catch((error: unknown) =>
+        deps.log.warn(`Could not check for a duplicate message: ${messageOf(error)}`),
+      );
   });
 }

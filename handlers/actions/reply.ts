@@ -37,24 +37,24 @@ export class Reply {
 
   async #show(answer: Answer): Promise<unknown> {
     const { surface, viewId } = this.#click;
-    if ('page' in answer && surface === 'private') return this.#tell(answer.page, true);
+    if ('page' in answer && surface === 'private') return this.#sayPrivately(answer.page, true);
     if ('page' in answer && surface === 'modal' && viewId)
       return this.#client.views.update({ view_id: viewId, view: modalOf(answer) });
     if ('done' in answer && (surface === 'channel' || surface === 'home')) return undefined;
-    if ('done' in answer && this.#respond) return this.#tell(answer.done);
-    if ('say' in answer && this.#respond) return this.#tell(answer.say);
+    if ('done' in answer && this.#respond) return this.#sayPrivately(answer.done);
+    if ('say' in answer && this.#respond) return this.#sayPrivately(answer.say);
     return this.#open(modalOf(answer));
   }
 
-  #tell({ text, blocks }: Message, replace = false): Promise<unknown> | undefined {
-    // Left unsaid, `replace_original` can overwrite the alert.
-    return this.#respond?.({
-      text,
-      blocks,
-      response_type: 'ephemeral',
-      replace_original: replace,
-      thread_ts: this.#click.threadTs,
-    });
+  async #sayPrivately({ text, blocks }: Message, replace = false): Promise<unknown> {
+    const { thread, userId: user } = this.#click;
+    // Without `replace_original: false`, Slack can overwrite the alert.
+    const respond = (): Promise<unknown> | undefined =>
+      this.#respond?.({ text, blocks, response_type: 'ephemeral', replace_original: replace });
+    if (!thread) return respond();
+    // Slack documents no private reply in a thread through `response_url`.
+    const { chat } = this.#client;
+    return chat.postEphemeral({ ...thread, user, text, blocks, parse: 'none' }).catch(respond);
   }
 
   async #open(view: ModalView): Promise<string | undefined> {
@@ -66,7 +66,7 @@ export class Reply {
     } catch (error) {
       if (codeOf(error) === 'push_limit_reached' && viewId)
         return (await views.update({ view_id: viewId, view })).view?.id;
-      await this.#tell(sentence('Slack did not open the window in time. Press the button again.'));
+      await this.#sayPrivately(sentence('Slack did not open the window in time. Press the button again.'));
       throw error;
     }
   }

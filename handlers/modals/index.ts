@@ -1,10 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { App, ViewResponseAction } from '@slack/bolt';
 import type { ModalView } from '@slack/types';
 import { sentence } from '../../src/slack/messages/blocks.ts';
 import { MODAL } from '../../src/slack/messages/controls.ts';
 import { asModal, WORKING } from '../../src/slack/messages/replies.ts';
 import { OUTDATED } from '../actions/click.ts';
-import { inTime } from '../deadline.ts';
+import { ACK_TIMEOUT, inTime } from '../deadline.ts';
 import { apology, type Deps } from '../deps.ts';
 import { breakGlass } from './break-glass.ts';
 import { plan } from './plan.ts';
@@ -21,25 +22,27 @@ export function registerModals(app: App, deps: Deps): void {
     const submission = { userId: body.user.id, metadata: view.private_metadata, typed };
     const work = FORMS.get(view.callback_id)?.(deps, submission) ?? Promise.resolve({ show: asModal(OUTDATED.say) });
     const pending = work.catch((error: unknown): SubmissionResult => ({ show: asModal(apology(deps, error)) }));
-    const verdict = await inTime(pending);
-    if (verdict !== 'late') return ack(responseTo(verdict));
-    await ack({ response_action: 'update', view: asModal(WORKING) });
+    const result = await inTime(pending);
+    if (result !== 'late') return ack(responseTo(result));
+    await ack({ response_action: 'update', view: asModal(WORKING) }).catch(() => undefined);
+    // Slack does not say when it has applied an acknowledgement. Until its timeout, that could overwrite the result.
+    await sleep(ACK_TIMEOUT / 2);
     await client.views.update({ view_id: view.id, view: afterwards(await pending) });
   });
 }
 
-function responseTo(verdict: SubmissionResult): ViewResponseAction {
-  if ('errors' in verdict) return { response_action: 'errors', errors: verdict.errors };
-  return 'show' in verdict ? { response_action: 'update', view: verdict.show } : { response_action: 'clear' };
+function responseTo(result: SubmissionResult): ViewResponseAction {
+  if ('errors' in result) return { response_action: 'errors', errors: result.errors };
+  return 'show' in result ? { response_action: 'update', view: result.show } : { response_action: 'clear' };
 }
 
 /** Once a submission is acknowledged, a modal can only be redrawn. */
-function afterwards(verdict: SubmissionResult): ModalView {
-  if ('show' in verdict) return verdict.show;
+function afterwards(result: SubmissionResult): ModalView {
+  if ('show' in result) return result.show;
   return asModal(
     sentence(
-      'errors' in verdict
-        ? `Nothing was done. ${Object.values(verdict.errors).join(' ')}`
+      'errors' in result
+        ? `Nothing was done. ${Object.values(result.errors).join(' ')}`
         : "Done. Follow it in the incident's thread.",
     ),
   );

@@ -6,6 +6,8 @@ import type { Workspace } from './workspace.ts';
 /** How Slack is down: it answers 503, cuts the connection, or never answers. */
 export type Outage = 'error' | 'reset' | 'silence';
 
+type Args = Record<string, unknown>;
+
 interface Parts {
   now: () => number;
   sockets: Sockets;
@@ -18,9 +20,9 @@ export class Faults {
   outage: Outage | undefined;
   tokenRevoked = false;
   /** Told of each Web API call once it is carried out. The answer waits for whatever this returns. */
-  beforeAnswer: ((method: string, args: Record<string, unknown>) => unknown) | undefined;
+  beforeAnswer: ((method: string, args: Args) => unknown) | undefined;
   readonly #limitedUntil = new Map<string | undefined, number>();
-  readonly #errors = new Map<string, string>();
+  readonly #errors = new Map<string, { error: string; when: (args: Args) => boolean }>();
   readonly #answersToLose = new Set<string>();
   readonly #parts: Parts;
 
@@ -45,9 +47,9 @@ export class Faults {
     this.#limitedUntil.set(method, this.#parts.now() + seconds * SECOND);
   }
 
-  /** Answers a method with an error code until `up`. */
-  fail(method: string, error = 'internal_error'): void {
-    this.#errors.set(method, error);
+  /** Answers a method with an error code until `up`: every call, or those that `when` picks. */
+  fail(method: string, error = 'internal_error', when: (args: Args) => boolean = () => true): void {
+    this.#errors.set(method, { error, when });
   }
 
   /** Carries out the next call of a method, but cuts the connection before the answer. */
@@ -81,8 +83,9 @@ export class Faults {
     return Math.max(0, Math.ceil((until - this.#parts.now()) / SECOND));
   }
 
-  errorFor(method: string): string | undefined {
-    return this.#errors.get(method);
+  errorFor(method: string, args: Args): string | undefined {
+    const fault = this.#errors.get(method);
+    return fault?.when(args) ? fault.error : undefined;
   }
 
   losesAnswer(method: string): boolean {

@@ -56,7 +56,7 @@ export function wireUser({ id, handle, name, teamId, guest, deactivated }: User)
   };
 }
 
-export function wireChannel({ id, name, isPrivate, hasBot, archived }: Channel): object {
+export function wireChannel({ id, name, isPrivate, hasBot, archived, shared }: Channel): object {
   return {
     id,
     name,
@@ -66,6 +66,7 @@ export function wireChannel({ id, name, isPrivate, hasBot, archived }: Channel):
     is_private: isPrivate,
     is_member: hasBot,
     is_archived: archived,
+    is_ext_shared: shared,
     context_team_id: TEAM.id,
   };
 }

@@ -40,6 +40,8 @@ export interface Channel {
   isPrivate: boolean;
   hasBot: boolean;
   archived: boolean;
+  /** Shared with another organisation, through Slack Connect. */
+  shared: boolean;
 }
 
 const NAMES: Record<string, string> = {
@@ -99,5 +101,6 @@ function newChannel(id: string): Channel {
     isPrivate: id === CHANNELS.security || id === CHANNELS.leadership,
     hasBot: id !== CHANNELS.general && id !== CHANNELS.leadership,
     archived: false,
+    shared: false,
   };
 }

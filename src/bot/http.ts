@@ -1,9 +1,13 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { SECOND } from '../model/duration.ts';
 import { Failure, messageOf } from '../model/failure.ts';
 import type { Running } from './loop.ts';
 import type { Metrics } from './metrics.ts';
+
+/** Slack waits three seconds for an answer. */
+const MAX_DRAIN = 3 * SECOND;
 
 export interface Routes {
   /** Why the bot is not ready, if it is not. */
@@ -23,6 +27,8 @@ export async function serveHttp(
   routes: Routes,
 ): Promise<Running & { port: number }> {
   const server = createServer((request, response) => {
+    // A keep-alive connection would otherwise stay open after its last answer.
+    response.on('finish', () => server.listening || server.closeIdleConnections());
     const path = request.url?.split('?')[0] ?? '';
     if (routes.slackEvents && request.method === 'POST' && path === '/slack/events')
       return routes.slackEvents(request, response);
@@ -39,16 +45,17 @@ export async function serveHttp(
   });
   return {
     port: (server.address() as AddressInfo).port,
+    /** Takes no new connection, and answers the requests in progress. */
     async stop() {
-      const closed = once(server.close(), 'close');
-      server.closeAllConnections();
-      await closed;
+      const overdue = setTimeout(() => server.closeAllConnections(), MAX_DRAIN);
+      await once(server.close(), 'close');
+      clearTimeout(overdue);
     },
   };
 }
 
 async function pageAt(path: string, { notReady, metrics }: Routes): Promise<Page> {
-  // A restart mends neither Slack nor the store, so being able to answer is all that liveness means.
+  // A restart fixes neither Slack nor the store, so liveness only means that the process answers.
   if (path === '/healthz') return { status: 200, body: 'ok\n' };
   if (path === '/metrics') return { status: 200, body: await metrics.render(), type: metrics.contentType };
   if (path !== '/readyz') return { status: 404, body: 'not found\n' };

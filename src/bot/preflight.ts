@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { readClusters } from '../incidents/clusters.ts';
 import { messageOf } from '../model/failure.ts';
-import { checkChannel, SlackUnreachable } from '../slack/checks.ts';
+import { ChannelArchived, checkChannel, SlackUnreachable } from '../slack/checks.ts';
 import type { Store } from '../store/store.ts';
 import type { Config } from '../config/schema.ts';
 import type { SlackLink } from './slack-link.ts';
@@ -25,8 +25,8 @@ interface Setup {
 }
 
 /**
- * Stops the start for a mistake in the set-up. Silence from Slack or a cluster is taken for one only on a first start:
- * later it is an outage, which is just when the bot is needed.
+ * Stops the start for a mistake in the set-up. No answer from Slack or a cluster counts as a mistake only on the first
+ * start. Later it is an outage, which is when the bot is needed most.
  */
 export async function preflight(setup: Setup): Promise<{ ranBefore: boolean; slackAnswers: boolean }> {
   const { store, sources, log } = setup;
@@ -53,9 +53,10 @@ async function checkSlack({ slack, config, log }: Setup, ranBefore: boolean): Pr
   await slack.checkTokens();
   for (const [id, key] of channelsOf(config)) {
     await checkChannel(slack.client, id, key).catch((error: unknown) => {
-      // Someone who archives a team's channel must not take every other alert with it at the next restart.
-      if (!ranBefore || id === config.slack.channel) throw error;
-      log.warn(`${messageOf(error)}. Until then its messages go to slack.channel`);
+      // A problem with one channel must not stop the alerts in the others, or commands and fixes.
+      const isDefault = id === config.slack.channel;
+      if (!ranBefore && !(isDefault && error instanceof ChannelArchived)) throw error;
+      log.warn(`${messageOf(error)}. Until then its messages ${isDefault ? 'wait' : 'go to slack.channel'}`);
     });
   }
 }

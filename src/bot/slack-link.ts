@@ -3,6 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { App, HTTPReceiver, type Receiver, SocketModeReceiver } from '@slack/bolt';
 import type { WebClient } from '@slack/web-api';
 import type { Logger } from 'pino';
+import { z } from 'zod';
+import { parseValue } from '../../handlers/actions/click.ts';
 import type { Deps } from '../../handlers/deps.ts';
 import { registerHandlers } from '../../handlers/index.ts';
 import { SECOND } from '../model/duration.ts';
@@ -14,16 +16,29 @@ import { readSlackAccess, type SlackAccess } from '../config/environment.ts';
 const MAX_CONNECT = 20 * SECOND;
 const MAX_DRAIN = 10 * SECOND;
 
-/** The bot's connection to Slack: a client for the way out, and a socket or a request listener for the way in. */
+/** By the reason in Slack's `disconnect` frame. */
+const SOCKET_REFUSALS = new Map([
+  [
+    'too_many_websockets',
+    'An app may have ten sockets, and all are in use. Set slack.listen to false on all but eight replicas',
+  ],
+  ['link_disabled', "Turn Socket Mode on in the Slack app's settings"],
+]);
+const disconnectFrame = z.object({ type: z.literal('disconnect'), reason: z.string() });
+
+/** The bot's connection to Slack: a Web API client to send, and a socket or a request listener to receive. */
 export class SlackLink {
   readonly client: WebClient;
   readonly #access: SlackAccess;
   readonly #route: SlackConnection;
   readonly #log: Logger;
-  /** Slack sends no click twice, so these are seen through before the process ends. */
-  readonly #inHand = new Set<Promise<void>>();
+  /** Slack never sends a click again, so the process finishes these before it exits. */
+  readonly #inProgress = new Set<Promise<void>>();
   #identity?: SlackIdentity;
   #socket?: SocketModeReceiver;
+  /** Why Slack closed the socket, until it accepts one again. */
+  #refusal?: string;
+  #onRefusal?: (error: Error) => void;
 
   constructor(env: NodeJS.ProcessEnv, listen: boolean, log: Logger) {
     this.#access = readSlackAccess(env, listen);
@@ -36,9 +51,14 @@ export class SlackLink {
     return this.#access.inbound.mode;
   }
 
-  /** True too where no socket is needed. */
+  /** Why it cannot receive clicks. Nothing when it can, or when it needs no socket. */
+  get problem(): string | undefined {
+    const open = this.mode !== 'socket' || this.#socket?.client.websocket?.isActive();
+    return this.#refusal ?? (open ? undefined : 'the socket to Slack is not open');
+  }
+
   get connected(): boolean {
-    return this.mode !== 'socket' || (this.#socket?.client.websocket?.isActive() ?? false);
+    return this.problem === undefined;
   }
 
   async identity(): Promise<SlackIdentity> {
@@ -74,14 +94,19 @@ export class SlackLink {
     // The client waits five seconds longer after each failure, with no limit and no option to set one.
     const { client } = this.#socket;
     client.on('reconnecting', () => Object.assign(client, { numOfConsecutiveReconnectionFailures: 1 }));
+    client.on('ws_message', (frame: unknown) => this.#noteRefusal(frame));
+    client.on('connected', () => {
+      this.#refusal = undefined;
+    });
     this.#attach(this.#socket, deps);
     return undefined;
   }
 
-  /** Opens the socket. If this rejects with SlackUnreachable, it keeps trying all the same. */
+  /** Opens the socket. If this rejects with SlackUnreachable, it still keeps trying. */
   async connect(): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
-    const overdue = new Promise((_, reject) => {
+    const failed = new Promise((_, reject) => {
+      this.#onRefusal = reject;
       timer = setTimeout(
         reject,
         MAX_CONNECT,
@@ -90,17 +115,28 @@ export class SlackLink {
         ),
       );
     });
-    await Promise.race([this.#socket?.start(), overdue]).finally(() => clearTimeout(timer));
+    await Promise.race([this.#socket?.start(), failed]).finally(() => clearTimeout(timer));
   }
 
-  /** Takes no more clicks, and finishes those in hand. */
+  /** Takes no more clicks, and finishes those in progress. */
   async disconnect(): Promise<void> {
     const overdue = sleep(MAX_DRAIN, undefined, { ref: false });
-    const drained = (): Promise<unknown> => Promise.race([Promise.allSettled(this.#inHand), overdue]);
+    const drained = (): Promise<unknown> => Promise.race([Promise.allSettled(this.#inProgress), overdue]);
     // A modal's answer needs the socket, and more clicks may come until that is closed.
     await drained();
     await this.#socket?.stop();
     await drained();
+  }
+
+  /** The socket client reconnects by itself, and reports the reason only in its debug log. */
+  #noteRefusal(frame: unknown): void {
+    const reason = parseValue(disconnectFrame, String(frame))?.reason ?? '';
+    const advice = SOCKET_REFUSALS.get(reason);
+    if (!advice) return;
+    const refusal = `Slack refused the socket (${reason}). ${advice}`;
+    if (refusal !== this.#refusal) this.#log.warn(refusal);
+    this.#refusal = refusal;
+    this.#onRefusal?.(new SlackUnreachable(refusal));
   }
 
   #attach(receiver: Receiver, deps: Deps): void {
@@ -117,8 +153,8 @@ export class SlackLink {
     });
     app.error(async (error) => this.#log.error(`Slack could not be answered: ${messageOf(error)}`));
     app.use(({ next }) => {
-      const work = next().finally(() => this.#inHand.delete(work));
-      this.#inHand.add(work);
+      const work = next().finally(() => this.#inProgress.delete(work));
+      this.#inProgress.add(work);
       return work;
     });
     registerHandlers(app, deps);

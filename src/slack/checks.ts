@@ -11,6 +11,8 @@ export const TOKEN_HELP = {
 /** Slack gave no answer, which says nothing about the set-up. */
 export class SlackUnreachable extends Failure {}
 
+export class ChannelArchived extends Failure {}
+
 export interface SlackIdentity extends Home {
   readonly team?: string;
   readonly botId?: string;
@@ -60,7 +62,8 @@ export async function checkChannel(client: WebClient, id: string, where: string)
     );
   });
   const channel = answer?.channel;
-  if (channel?.is_archived) throw new Failure(`${where}: the channel ${id} is archived. Unarchive it, or name another`);
+  if (channel?.is_archived)
+    throw new ChannelArchived(`${where}: the channel ${id} is archived. Unarchive it, or name another`);
   if (channel?.is_member === false)
     throw new Failure(`${where}: stuckbot is not in the channel ${id}. To add it, ${invite}`);
   return channel?.name;

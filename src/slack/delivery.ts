@@ -7,9 +7,10 @@ import type { MessageRow } from '../store/alert-tables.ts';
 import type { Lease } from '../store/lease.ts';
 import { desertedLeases } from '../store/leases.ts';
 import { amendMessage, dueMessages, FLEET, latestMessage } from '../store/outbox.ts';
-import { type Store, StoreUnavailable } from '../store/store.ts';
+import { type Store, StoreUnavailable, type Tx } from '../store/store.ts';
 import { codeOf, isDeadToken } from './client.ts';
-import { draw } from './draw.ts';
+import { draw, outsideThread } from './draw.ts';
+import { type Copy, replaceIfDuplicate } from './duplicates.ts';
 import type { Message } from './messages/blocks.ts';
 import type { Look } from './messages/incident-parts.ts';
 import { EDITS, EDITS_OF_ONE, Pacer, POSTS } from './pacer.ts';
@@ -18,9 +19,21 @@ const OUTAGE_WAIT = 3 * SECOND;
 const REFUSAL_WAIT = 10 * SECOND;
 
 const MESSAGE_LOST = new Set(['message_not_found', 'cant_update_message', 'edit_window_closed']);
-const THREAD_LOST = new Set(['thread_not_found', 'cannot_reply_to_message', 'invalid_thread_ts']);
-const CHANNEL_LOST = /^(not_in_channel|channel_not_found|is_archived|is_inactive|restricted_action.*)$/;
-const UNDRAWABLE = new Set(['invalid_blocks', 'invalid_blocks_format', 'msg_too_long', 'msg_blocks_too_long']);
+const THREAD_LOST = new Set(['thread_not_found', 'invalid_thread_ts']);
+const REPLY_REFUSED = new Set([
+  'cannot_reply_to_message',
+  'restricted_action_thread_locked',
+  'restricted_action_non_threadable_channel',
+]);
+/** The channel takes no message at all. Any other refusal delays only the message that got it. */
+const CHANNEL_CLOSED = new Set([
+  'not_in_channel',
+  'channel_not_found',
+  'is_archived',
+  'is_inactive',
+  'restricted_action_read_only_channel',
+]);
+const INVALID_BLOCKS = new Set(['invalid_blocks', 'invalid_blocks_format', 'msg_too_long', 'msg_blocks_too_long']);
 
 export interface DeliveryOptions {
   readonly store: Store;
@@ -28,13 +41,13 @@ export interface DeliveryOptions {
   /** The default channel, which also takes what another channel refuses. */
   readonly channel: string;
   readonly look: Look;
-  /** Those that this process holds. It delivers their messages and, with the fleet's, those that nobody else would. */
+  /** The leases of this process. It delivers their messages. The fleet's leader also delivers those with no leader. */
   readonly leases: () => readonly Lease[];
   readonly onDeadToken: (error: unknown) => void;
   readonly log: Logger;
 }
 
-interface Parcel {
+interface Outgoing {
   readonly row: MessageRow;
   readonly channel: string;
   readonly thread?: MessageRow;
@@ -43,29 +56,31 @@ interface Parcel {
 interface Change {
   readonly id: string;
   readonly change: Partial<MessageRow>;
+  /** Set when the change records a new post. */
+  readonly posted?: Copy;
 }
 
 /** Makes Slack show the latest state of every message that is due, at a pace that Slack accepts. */
 export class Delivery {
   readonly #options: DeliveryOptions;
   readonly #pacer = new Pacer();
-  /** Sent, but not yet noted in the store. Nothing else is sent until it is, or it would be sent again. */
+  /** Sent, but not yet saved in the store. Nothing else is sent until it is saved, or it would be sent again. */
   #unsaved: Change[] = [];
   /** Clusters whose own replicas are all gone. */
-  #deserted: readonly string[] = [];
+  #leaderless: readonly string[] = [];
 
   constructor(options: DeliveryOptions) {
     this.#options = options;
   }
 
-  /** Deals with the most urgent message that may go now. False when there is none. */
+  /** Sends the most urgent message that may go now. False when there is none. */
   async deliverNext(): Promise<boolean> {
     await this.#save();
-    const parcel = this.#pacer.isClosed('slack') ? undefined : await this.#next();
-    if (!parcel) return false;
-    const { row } = parcel;
+    const outgoing = this.#pacer.isClosed('slack') ? undefined : await this.#next();
+    if (!outgoing) return false;
+    const { row, channel } = outgoing;
     const drawn = await draw(this.#options.store.db, row, this.#options.look).catch((error: unknown) => {
-      // One that cannot be drawn must not stand in the way of the rest.
+      // One that cannot be drawn must not block the rest.
       if (!(error instanceof StoreUnavailable)) this.#pacer.close(row.id, REFUSAL_WAIT);
       throw error;
     });
@@ -75,10 +90,11 @@ export class Delivery {
     if (!drawn || (row.ts && shown === row.shown)) this.#unsaved.push({ id: row.id, change: { sent: row.wanted } });
     else if (this.#held().includes(row.cluster)) {
       try {
-        const ts = await this.#send(parcel, drawn);
-        this.#unsaved.push({ id: row.id, change: { sent: row.wanted, shown, ts, channel: parcel.channel } });
+        const ts = await this.#send(outgoing, drawn);
+        const posted = row.ts ? undefined : { ...row, channel, ts };
+        this.#unsaved.push({ id: row.id, change: { sent: row.wanted, shown, ts, channel }, posted });
       } catch (error) {
-        this.#recover(parcel, error);
+        this.#recover(outgoing, error);
       }
     }
     await this.#save();
@@ -90,71 +106,89 @@ export class Delivery {
       .leases()
       .filter((lease) => lease.surelyHeld())
       .map((lease) => lease.name);
-    return own.includes(FLEET) ? [...own, ...this.#deserted] : own;
+    return own.includes(FLEET) ? [...own, ...this.#leaderless] : own;
   }
 
-  async #next(): Promise<Parcel | undefined> {
+  async #next(): Promise<Outgoing | undefined> {
     const { store } = this.#options;
     const { db } = store;
-    this.#deserted = this.#held().includes(FLEET) ? await desertedLeases(store) : [];
+    this.#leaderless = this.#held().includes(FLEET) ? await desertedLeases(store) : [];
     const held = this.#held();
     for (const row of held.length > 0 ? await dueMessages(db, held) : []) {
       if (this.#pacer.isClosed(row.id, row.ts ? 'edit' : 'post')) continue;
       const thread = !row.ts && row.incident_id ? await latestMessage(db, 'incident', row.incident_id) : undefined;
-      // A reply waits for its thread, and lends that its place in the queue.
-      const parcel = thread && !thread.ts ? this.#parcel(thread) : this.#parcel(row, thread);
-      if (!this.#pacer.isClosed(parcel.row.id, laneOf(parcel))) return parcel;
+      // A reply needs its parent, so a parent that is not posted yet goes in its place.
+      const outgoing = thread && !thread.ts ? this.#address(thread) : this.#address(row, thread);
+      if (!this.#pacer.isClosed(outgoing.row.id, laneOf(outgoing))) return outgoing;
     }
     return undefined;
   }
 
-  #parcel(row: MessageRow, thread?: MessageRow): Parcel {
+  #address(row: MessageRow, thread?: MessageRow): Outgoing {
     return { row, thread, channel: thread?.channel ?? row.channel ?? this.#options.channel };
   }
 
-  async #send(parcel: Parcel, drawn: Message): Promise<string | undefined> {
+  /** Gives the message's `ts`. */
+  async #send(outgoing: Outgoing, drawn: Message, simplified = false): Promise<string> {
+    const { store, log } = this.#options;
     try {
-      return await this.#call(parcel, drawn);
+      return await this.#call(outgoing, drawn);
     } catch (error) {
-      if (!UNDRAWABLE.has(codeOf(error) ?? '')) throw error;
-      this.#options.log.error(`Slack refused a message's blocks (${codeOf(error)}), so it goes with its buttons alone`);
+      const code = codeOf(error) ?? '';
+      if (outgoing.thread && REPLY_REFUSED.has(code)) {
+        const alone = await outsideThread(store.db, drawn, outgoing.thread.subject);
+        return this.#send({ ...outgoing, thread: undefined }, alone, simplified);
+      }
+      if (simplified || !INVALID_BLOCKS.has(code)) throw error;
+      log.error(`Slack refused a message's blocks (${code}), so only its text and buttons are sent`);
       const words = { type: 'section', text: { type: 'mrkdwn', text: drawn.text, verbatim: true } } as const;
-      return this.#call(parcel, {
-        ...drawn,
-        blocks: [words, ...drawn.blocks.filter(({ type }) => type === 'actions')],
-      });
+      const buttons = drawn.blocks.filter(({ type }) => type === 'actions');
+      return this.#send(outgoing, { ...drawn, blocks: [words, ...buttons] }, true);
     }
   }
 
-  async #call(parcel: Parcel, { text, blocks, broadcast = false }: Message): Promise<string | undefined> {
-    const { row, channel, thread } = parcel;
+  async #call(outgoing: Outgoing, { text, blocks, broadcast = false }: Message): Promise<string> {
+    const { row, channel, thread } = outgoing;
     const { chat } = this.#options.client;
     const content = { channel, text, blocks, parse: 'none' } as const;
-    this.#pacer.spend(laneOf(parcel), row.ts ? EDITS : POSTS);
-    if (row.ts) this.#pacer.spend(row.id, EDITS_OF_ONE);
-    if (row.ts) return chat.update({ ...content, ts: row.ts }).then(() => row.ts ?? undefined);
+    this.#pacer.spend(laneOf(outgoing), row.ts ? EDITS : POSTS);
+    if (row.ts) {
+      this.#pacer.spend(row.id, EDITS_OF_ONE);
+      await chat.update({ ...content, ts: row.ts });
+      return row.ts;
+    }
     const post = { ...content, unfurl_links: false, unfurl_media: false };
-    if (!thread?.ts) return (await chat.postMessage(post)).ts;
+    if (!thread?.ts) return (await chat.postMessage(post)).ts ?? '';
     const reply = { ...post, thread_ts: thread.ts };
-    const { ts, message } = await chat.postMessage(broadcast ? { ...reply, reply_broadcast: true } : reply);
+    const { ts = '', message } = await chat.postMessage(broadcast ? { ...reply, reply_broadcast: true } : reply);
     // A reply to a deleted message lands in the channel, with no error. Editing the parent shows whether it is gone.
-    if (message && !message.thread_ts) this.#unsaved.push({ id: thread.id, change: { sent: 0, shown: null } });
+    if (message && !message.thread_ts) this.#unsaved.push({ id: thread.id, change: { sent: 0, shown: '' } });
     return ts;
   }
 
-  #recover({ row, channel, thread }: Parcel, error: unknown): void {
+  #recover({ row, channel, thread }: Outgoing, error: unknown): void {
     const { log, onDeadToken, channel: fallback } = this.#options;
     const code = codeOf(error);
     if (isDeadToken(error)) onDeadToken(error);
     log.warn({ channel, kind: row.kind }, `Slack did not take a message: ${code ?? messageOf(error)}`);
 
     if (error instanceof WebAPIRateLimitedError) this.#pacer.close(row.ts ? 'edit' : 'post', error.retryAfter * SECOND);
-    else if (isRefusedOnTheWay(error)) this.#pacer.close(row.id, REFUSAL_WAIT);
-    else if (code === undefined) this.#pacer.close('slack', OUTAGE_WAIT);
+    else if (isBlockedByProxy(error)) this.#pacer.close(row.id, REFUSAL_WAIT);
+    else if (code === undefined) this.#suspectOutage(row);
     else if (MESSAGE_LOST.has(code)) this.#repost(row, channel);
     else if (thread && THREAD_LOST.has(code)) this.#repost(thread, channel);
-    else if (CHANNEL_LOST.test(code) && channel !== fallback) this.#repost(thread ?? row, fallback);
-    else this.#pacer.close(CHANNEL_LOST.test(code) && !row.ts ? `post ${channel}` : row.id, REFUSAL_WAIT);
+    else if (channel !== fallback && isAboutChannel(code)) this.#repost(thread ?? row, fallback);
+    else this.#pacer.close(CHANNEL_CLOSED.has(code) && !row.ts ? `post ${channel}` : row.id, REFUSAL_WAIT);
+  }
+
+  /** If Slack answers another call, the problem is with this message, and the others need not wait. */
+  #suspectOutage(row: MessageRow): void {
+    this.#pacer.close(row.id, OUTAGE_WAIT);
+    this.#pacer.close('slack', OUTAGE_WAIT);
+    this.#options.client.auth.test().then(
+      () => this.#pacer.open('slack'),
+      () => undefined,
+    );
   }
 
   #repost({ id }: MessageRow, channel: string): void {
@@ -163,19 +197,34 @@ export class Delivery {
 
   async #save(): Promise<void> {
     if (this.#unsaved.length === 0) return;
+    const { store, client } = this.#options;
     // Not fenced by a lease: that a message was posted is true whoever holds it now.
-    await this.#options.store.transaction(async (tx) => {
-      for (const { id, change } of this.#unsaved) await amendMessage(tx, id, change);
-    });
+    const duplicates = await store.transaction((tx) => saveChanges(tx, this.#unsaved));
     this.#unsaved = [];
+    for (const copy of duplicates) await replaceIfDuplicate(store.db, client, copy);
   }
 }
 
-/** A firewall or proxy dislikes this one message, and may well take the next. */
-function isRefusedOnTheWay(error: unknown): boolean {
+/** Gives the posts that another leader recorded first. Those are not saved, since replies go to the recorded copy. */
+async function saveChanges(tx: Tx, changes: readonly Change[]): Promise<Copy[]> {
+  const duplicates: Copy[] = [];
+  for (const { id, change, posted } of changes) {
+    const stored = posted && (await tx.db.selectFrom('messages').select('ts').where('id', '=', id).executeTakeFirst());
+    if (posted && stored?.ts) duplicates.push(posted);
+    else await amendMessage(tx, id, change);
+  }
+  return duplicates;
+}
+
+/** A firewall or proxy refused this one message, and may take the next. */
+function isBlockedByProxy(error: unknown): boolean {
   return error instanceof WebAPIHTTPError && [400, 403, 413].includes(error.statusCode);
 }
 
-function laneOf({ row, channel }: Parcel): string {
+function isAboutChannel(code: string): boolean {
+  return CHANNEL_CLOSED.has(code) || code.startsWith('restricted_action');
+}
+
+function laneOf({ row, channel }: Outgoing): string {
   return row.ts ? 'edit' : `post ${channel}`;
 }

@@ -5,26 +5,34 @@ import type { Announcement, IncidentEvent } from '../model/timeline.ts';
 import { isLive } from '../model/request.ts';
 import type { MessageRow } from '../store/alert-tables.ts';
 import type { Db } from '../store/store.ts';
-import type { Message } from './messages/blocks.ts';
+import { context, type Message } from './messages/blocks.ts';
 import { incidentMessage } from './messages/incident.ts';
 import type { Look } from './messages/incident-parts.ts';
 import { PAGE_SIZE, summaryMessage } from './messages/lists.ts';
+import { clip, md } from './messages/markup.ts';
 import { bulletinMessage, happeningMessage } from './messages/timeline.ts';
 import { breakGlassMessage, outcomeMessage, requestMessage } from './messages/request.ts';
 
 const ABOUT_A_REQUEST = { request: requestMessage, outcome: outcomeMessage, 'break-glass': breakGlassMessage };
+const NOBODY = { users: [], groups: [] };
 
 /** A message as it should be now. Nothing, if its subject has been pruned. */
 export async function draw(db: Db, row: MessageRow, look: Look): Promise<Message | undefined> {
   const { kind, subject, cluster } = row;
+  // Slack has shown this message before, so the people that it mentions were notified then.
+  const isRepost = !row.ts && row.shown !== null;
   switch (kind) {
     case 'incident': {
       const tracked = await readIncident(db, subject);
-      return tracked && incidentMessage(tracked, look, (await requestsOfIncident(db, subject)).filter(isLive));
+      const requests = (await requestsOfIncident(db, subject)).filter(isLive);
+      return tracked && incidentMessage(isRepost ? { ...tracked, mention: undefined } : tracked, look, requests);
     }
     case 'summary': {
       const first = await readPage(db, { summary: subject }, 0, PAGE_SIZE);
-      return summaryMessage({ id: subject, cluster, tallies: await tallySummary(db, subject), first });
+      const tallies = (await tallySummary(db, subject)).map((tally) =>
+        isRepost ? { ...tally, mention: undefined } : tally,
+      );
+      return summaryMessage({ id: subject, cluster, tallies, first });
     }
     case 'moment': {
       const moment = await readMoment(db, subject);
@@ -37,7 +45,17 @@ export async function draw(db: Db, row: MessageRow, look: Look): Promise<Message
     }
     default: {
       const request = await readRequest(db, subject);
-      return request && ABOUT_A_REQUEST[kind](request);
+      return request && ABOUT_A_REQUEST[kind](isRepost ? { ...request, mayApprove: NOBODY } : request);
     }
   }
+}
+
+/** A reply that cannot go in its thread has to say which incident it is about. */
+export async function outsideThread(db: Db, reply: Message, incidentId: string): Promise<Message> {
+  const facts = (await readIncident(db, incidentId))?.facts;
+  if (!facts) return reply;
+  return {
+    ...reply,
+    blocks: [...reply.blocks, context(md`About: ${clip(facts.title, 200)}`, clip(facts.cluster, 80))],
+  };
 }

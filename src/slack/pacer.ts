@@ -27,6 +27,10 @@ export class Pacer {
     this.#closedUntil.set(lane, performance.now() + duration);
   }
 
+  open(lane: string): void {
+    this.#closedUntil.delete(lane);
+  }
+
   /** Counts a call, and closes the lane if that used up its burst. */
   spend(lane: string, { interval, burst }: Rate): void {
     const now = performance.now();

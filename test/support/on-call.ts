@@ -56,6 +56,7 @@ export const heldPod = (namespace: string) =>
  */
 export async function onCall(objects: Objects, config: ApiObject = {}, slackOptions = {}, database = sqliteLocation()) {
   const slack = await startSlack({ ackWithin: 30_000, ...slackOptions });
+  slackOptions.prepare?.(slack);
   const world = { objects, unread: [] as Kind[], passed: 0 };
   const noon = NOW - Date.now();
   const source = polled('prod', async (settings) =>

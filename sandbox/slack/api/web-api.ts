@@ -30,7 +30,7 @@ export async function serveMethod(
     if (!method) throw new Violation('unknown_method');
     authorise(method, token, state);
     throttle(name, method, args, state);
-    const error = state.faults.errorFor(name);
+    const error = state.faults.errorFor(name, args);
     if (error) throw new Refusal(error);
     return method.run(args, state);
   });

@@ -89,6 +89,11 @@ export function time(at: number): Markup {
   return trusted(`<!date^${Math.max(0, Math.floor(at / 1000))}^{date_short_pretty} {time}|${fallback}>`);
 }
 
+/** Only for an address that Slack itself gave. */
+export function link(url: string, text: string): Markup {
+  return trusted(`<${escapeText(url)}|${markup(text).toString()}>`);
+}
+
 function reference(prefix: string, id: string): Markup {
   return /^\w{1,30}$/.test(id) ? trusted(`<${prefix}${id}>`) : clip(id, 30);
 }

@@ -7,6 +7,8 @@ import { sourceText } from '../../support/source.ts';
 const SCOPES: Record<string, string[]> = {
   'apps.connections.open': [],
   'auth.test': [],
+  'chat.getPermalink': [],
+  'chat.postEphemeral': ['chat:write'],
   'chat.postMessage': ['chat:write'],
   'chat.update': ['chat:write'],
   'conversations.info': ['channels:read', 'groups:read'],

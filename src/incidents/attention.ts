@@ -1,9 +1,13 @@
 import { record } from '../audit/log.ts';
+import { DAY } from '../model/duration.ts';
 import type { IncidentEvent } from '../model/timeline.ts';
 import type { Actor } from '../model/request.ts';
 import type { Store, Tx } from '../store/store.ts';
 import { addToTimelines } from './timeline.ts';
 import { amendIncidents, LIGHT_COLUMNS, type LightRow, NOT_SNOOZED, redraw } from './rows.ts';
+
+/** Without a limit, an incident that never changes would be hidden for ever. */
+const MAX_SNOOZE = DAY;
 
 export type Attended = 'done' | 'already' | 'closed';
 
@@ -15,7 +19,7 @@ export function acknowledge(store: Store, id: string, by: Actor): Promise<Attend
     const [row] = await openWhere(tx, 'id', id);
     if (!row) return 'closed';
     if (row.acked_by && (JSON.parse(row.acked_by) as Actor).id === by.id) return 'already';
-    await amendIncidents(tx, [row], { acked_by: JSON.stringify(by), acked_at: tx.now });
+    await amendIncidents(tx, [row], { acked_by: JSON.stringify(by), acked_at: tx.now, ack_stops_reminder: 1 });
     await note(tx, [row], { kind: 'acknowledged', by });
     return 'done';
   });
@@ -27,7 +31,7 @@ export function acknowledgeSummary(store: Store, summaryId: string, by: Actor): 
     const open = await openWhere(tx, 'summary_id', summaryId);
     const rows = open.filter((row) => row.acked_by === null);
     if (rows.length === 0) return open.length === 0 ? 'closed' : 'already';
-    await amendIncidents(tx, rows, { acked_by: JSON.stringify(by), acked_at: tx.now });
+    await amendIncidents(tx, rows, { acked_by: JSON.stringify(by), acked_at: tx.now, ack_stops_reminder: 1 });
     await note(tx, rows, { kind: 'acknowledged', by });
     return 'done';
   });
@@ -43,8 +47,14 @@ export function snooze(store: Store, id: string, by: Actor, span: SnoozeFor): Pr
       await note(tx, [row], { kind: 'unsnoozed', by });
       return 'done';
     }
-    const until = span === 'until-it-changes' ? undefined : tx.now + span;
-    await amendIncidents(tx, [row], { snoozed_by: JSON.stringify(by), snoozed_until: until ?? null });
+    const endsOnChange = span === 'until-it-changes';
+    const until = tx.now + (endsOnChange ? MAX_SNOOZE : span);
+    const change = {
+      snoozed_by: JSON.stringify(by),
+      snoozed_until: until,
+      snooze_ends_on_change: Number(endsOnChange),
+    };
+    await amendIncidents(tx, [row], change);
     await note(tx, [row], { kind: 'snoozed', by, until });
     return 'done';
   });

@@ -6,7 +6,6 @@ import { latestMessage } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
 import { announce, announceAlone } from './announce.ts';
 import { readHolds } from './holds.ts';
-import { FENCED_BUT_READY } from './lifecycle.ts';
 import { addToTimelines } from './timeline.ts';
 import { openRows } from './reconcile.ts';
 import { amendIncidents, type LightRow, NOT_ACKED, NOT_SNOOZED, redraw } from './rows.ts';
@@ -56,12 +55,13 @@ async function lapse(tx: Tx, open: readonly LightRow[]): Promise<boolean> {
   return woken.length + dropped.length > 0;
 }
 
-/** The bot's own fence on a live node is a danger that no silence or flood may hide. */
+/** A node that stuckbot fenced and that is Ready again is dangerous, so no silence or summary hides it. */
 async function returnedWhileFenced(tx: Tx, cluster: string, standing: readonly LightRow[]): Promise<LightRow[]> {
-  const tainted = standing.filter((row) => row.type === FENCED_BUT_READY && row.news !== null);
-  if (tainted.length === 0) return [];
-  const fences = (await readHolds(tx.db)).filter((hold) => hold.cluster === cluster && hold.how === 'fenced');
-  return tainted.filter((row) => fences.some(({ node }) => row.cause === `Node/${node}`));
+  const unannounced = standing.filter((row) => row.news !== null);
+  if (unannounced.length === 0) return [];
+  const holds = await readHolds(tx.db);
+  const returned = holds.filter((hold) => hold.cluster === cluster && hold.how === 'fenced' && hold.ready);
+  return unannounced.filter((row) => returned.some(({ node }) => row.cause === `Node/${node}`));
 }
 
 async function remind(tx: Tx, cluster: string, audible: readonly LightRow[]): Promise<void> {

@@ -1,6 +1,7 @@
 import { DAY } from '../model/duration.ts';
 import { LIVE_STATES } from '../model/request.ts';
 import { postAnnouncement } from '../store/announcements.ts';
+import { endAbandonedRuns } from '../requests/abandoned.ts';
 import { batches } from '../store/batches.ts';
 import { FLEET } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
@@ -12,8 +13,9 @@ const FORGET_CLUSTER_AFTER = 7 * DAY;
 /** Keeps one transaction short. The rest goes next time. */
 const MAX_PRUNED = 500;
 
-/** A replica that has died, or whose scans fail, cannot say so. Whoever holds the fleet's lease does. */
+/** A dead replica cannot report its clusters or end its runs, so the holder of the fleet's lease does. */
 export async function reportUnwatched(tx: Tx, ownClusters: readonly string[]): Promise<void> {
+  await endAbandonedRuns(tx);
   const late = await tx.db
     .selectFrom('clusters')
     .select(['name', 'scanned_at', 'told'])
@@ -46,7 +48,11 @@ async function forget(tx: Tx, cluster: string): Promise<void> {
 /** Removes what closed more than `retention` ago. Requests and the audit log stay. */
 export async function prune(tx: Tx, retention: number): Promise<void> {
   const before = tx.now - retention;
-  const live = tx.db.selectFrom('requests').select('incident_id').where('state', 'in', LIVE_STATES);
+  const live = tx.db
+    .selectFrom('requests')
+    .select('incident_id')
+    .where('state', 'in', LIVE_STATES)
+    .where('incident_id', 'is not', null);
   const old = await tx.db
     .selectFrom('incidents')
     .select('id')

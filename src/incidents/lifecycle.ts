@@ -14,9 +14,6 @@ const QUIET_RETURN = HOUR;
 /** After this long, the old thread is too far up the channel to be found. */
 const THREAD_LIFE = DAY;
 
-/** The type of incident that a fenced node opens by coming back. */
-export const FENCED_BUT_READY = 'node-left-tainted';
-
 export interface Rules extends Routing {
   readonly resolveAfter: number;
 }
@@ -43,12 +40,16 @@ export function* turnsOf(
   const outOfSight = (row: LightRow): boolean =>
     unread.size > 0 && (JSON.parse(row.basis) as string[]).some((kind) => unread.has(kind));
 
+  const fencedButReady = new Set(
+    diagnosis.heldNodes?.filter(({ fenced, ready }) => fenced && ready).map(({ name }) => `Node/${name}`),
+  );
+
   const turnOf = (diagnosed: Incident): Turn | undefined => {
     const incident = restingOnAffected(diagnosed, unread);
     const placement = place(incident, rules);
     const row = known.get(incident.id);
     if (!row) return open(incident, placement, now);
-    if (row.status !== 'open') return reopen(row, incident, placement, now);
+    if (row.status !== 'open') return reopen(row, incident, placement, { now, urgent: fencedButReady.has(row.cause) });
     // With part of the cluster unread, an incident only looks milder.
     if (outOfSight(row) && compareSeverity(placement.severity, row.severity) >= 0) return unclear(row);
     return update(row, incident, placement, { now, seesAll: unread.size === 0 });
@@ -91,17 +92,19 @@ function open(incident: Incident, placement: Placement, now: number): Turn {
   return { row, write: { insert: row }, noted: [{ kind: 'opened', exhibit: snapshotOf(incident, placement) }] };
 }
 
-function reopen(row: LightRow, incident: Incident, placement: Placement, now: number): Turn {
+function reopen(
+  row: LightRow,
+  incident: Incident,
+  placement: Placement,
+  { now, urgent }: { now: number; urgent: boolean },
+): Turn {
   const away = now - (row.closed_at ?? now);
   const asBefore = row.told_at !== null && row.channel === placement.channel;
-  const pressing = placement.severity === 'critical' || incident.type === FENCED_BUT_READY;
-  const quiet = away < QUIET_RETURN && asBefore && !pressing;
+  const quiet = away < QUIET_RETURN && asBefore && placement.severity !== 'critical' && !urgent;
   const change: Partial<IncidentRow> = {
     ...factColumns(incident, placement),
     ...OPEN,
     ...(quiet ? {} : { ...UNTOLD, news: 'reopened' }),
-    // Snoozing for a day is how people deal with something that comes and goes.
-    ...((row.snoozed_until ?? 0) > now && compareSeverity(placement.severity, row.severity) >= 0 ? {} : NOT_SNOOZED),
     opened_at: now,
     noted_at: now,
   };
@@ -128,9 +131,7 @@ function update(
     clear_since: null,
     ...(worth && { noted_at: now }),
     ...(direction === 0 && placement.channel !== row.channel && { news: row.news ?? 'rerouted' }),
-    ...(changed &&
-      row.snoozed_by !== null &&
-      row.snoozed_until === null && { ...NOT_SNOOZED, news: row.news ?? 'woke' }),
+    ...(changed && row.snooze_ends_on_change === 1 && { ...NOT_SNOOZED, news: row.news ?? 'woke' }),
     ...(direction < 0 && { ...NOT_SNOOZED, news: 'escalated' }),
   };
 
@@ -151,5 +152,6 @@ type Ending = Extract<IncidentEvent, { kind: 'resolved' | 'superseded' | 'ignore
 
 export function close(row: LightRow, ending: Ending, now: number): Turn {
   const superseded_by = ending.kind === 'superseded' ? ending.by : null;
-  return { row, write: { update: { status: ending.kind, closed_at: now, superseded_by, news: null } }, told: [ending] };
+  const change = { status: ending.kind, closed_at: now, superseded_by, news: null, ...NOT_SNOOZED };
+  return { row, write: { update: change }, told: [ending] };
 }

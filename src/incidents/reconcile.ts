@@ -1,9 +1,9 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import { recentRequestIds } from '../audit/read.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
 import type { IncidentEvent } from '../model/timeline.ts';
 import { withPauses } from '../model/pausable.ts';
 import type { Actor } from '../model/request.ts';
+import { expireWaiting } from '../requests/expire.ts';
 import { batches } from '../store/batches.ts';
 import type { Lease } from '../store/lease.ts';
 import type { Db, Store, Tx } from '../store/store.ts';
@@ -13,7 +13,6 @@ import { amendIncidents, LIGHT_COLUMNS, type LightRow, redraw } from './rows.ts'
 
 /** Small enough that a click never waits long for the write lock. */
 const TURNS_PER_TRANSACTION = 50;
-const MAX_RUNS_CONSIDERED = 10;
 
 /** Brings a cluster's stored incidents in line with a diagnosis. */
 export async function reconcile(store: Store, lease: Lease, diagnosis: Diagnosis, rules: Rules): Promise<void> {
@@ -51,7 +50,11 @@ export async function applyTurns(tx: Tx, turns: readonly Turn[]): Promise<void> 
   for (const { row, write, noted = [], told = [], newThread } of turns) {
     if (newThread)
       await tx.db.deleteFrom('messages').where('kind', '=', 'incident').where('subject', '=', row.id).execute();
-    if ('update' in write) await amendIncidents(tx, [row], write.update);
+    if ('update' in write) {
+      await amendIncidents(tx, [row], write.update);
+      const { status = 'open' } = write.update;
+      if (status !== 'open') await expireWaiting(tx, { incident_id: row.id }, `Its incident is ${status}.`);
+    }
     for (const happening of noted) entries.push({ incident: row, happening, tell: false });
     for (const happening of told)
       entries.push({ incident: row, happening: await credit(tx.db, row, happening), tell: true });
@@ -72,11 +75,9 @@ async function credit(db: Db, row: LightRow, happening: IncidentEvent): Promise<
     .where('started_at', '>=', row.opened_at)
     .where('written', '>', 0)
     .orderBy('started_at', 'desc');
-  let run = await latest.where('incident_id', '=', row.id).executeTakeFirst();
-  if (!run) {
-    const onCause = { action: 'request.running', cluster: row.cluster, object: row.cause, since: row.opened_at };
-    const others = await recentRequestIds(db, onCause, MAX_RUNS_CONSIDERED);
-    if (others.length > 0) run = await latest.where('id', 'in', others).executeTakeFirst();
-  }
+  const onCause = db.selectFrom('run_objects').select('request_id').where('object', '=', row.cause.toLowerCase());
+  const run =
+    (await latest.where('incident_id', '=', row.id).executeTakeFirst()) ??
+    (await latest.where('cluster', '=', row.cluster).where('id', 'in', onCause).executeTakeFirst());
   return run ? { ...happening, fix: { id: run.fix, by: JSON.parse(run.requester) as Actor } } : happening;
 }

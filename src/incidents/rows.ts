@@ -37,8 +37,10 @@ export const LIGHT_COLUMNS = [
   'reminded_at',
   'acked_by',
   'acked_at',
+  'ack_stops_reminder',
   'snoozed_by',
   'snoozed_until',
+  'snooze_ends_on_change',
   'noted_at',
   'gist',
   'fingerprint',
@@ -48,8 +50,8 @@ export const LIGHT_COLUMNS = [
   'offered',
 ] as const satisfies readonly (keyof LightRow)[];
 
-export const NOT_SNOOZED = { snoozed_by: null, snoozed_until: null } as const;
-export const NOT_ACKED = { acked_by: null, acked_at: null } as const;
+export const NOT_SNOOZED = { snoozed_by: null, snoozed_until: null, snooze_ends_on_change: 0 } as const;
+export const NOT_ACKED = { acked_by: null, acked_at: null, ack_stops_reminder: 0 } as const;
 
 function hash(value: unknown): string {
   return createHash('sha1').update(JSON.stringify(value)).digest('base64');

@@ -1,17 +1,25 @@
 import type { Plan, Progress } from './plan.ts';
 
-/** A Slack user, with the role that let them act. */
+/** Who acts, with the role that allowed it. */
 export interface Actor {
+  /** A Slack user's id, or an id that starts with its kind: `terminal:…` or `policy:…`. */
   readonly id: string;
   readonly name: string;
   readonly role?: string;
 }
 
-/** Slack users and user groups, by id. */
+export function actorKind({ id }: Pick<Actor, 'id'>): 'user' | 'terminal' | 'policy' {
+  return (['terminal', 'policy'] as const).find((kind) => id.startsWith(`${kind}:`)) ?? 'user';
+}
+
+/** Users and user groups, by id. */
 export interface Audience {
   readonly users: readonly string[];
   readonly groups: readonly string[];
 }
+
+/** The runner of a request that the cluster's leader runs. */
+export const LEADER = 'leader';
 
 export const LIVE_STATES = ['requested', 'approved', 'running'] as const;
 
@@ -34,8 +42,10 @@ export type RequestState =
 /** A person's request to run a plan, from click to outcome. Times are on the database's clock. */
 export interface FixRequest {
   readonly id: string;
-  readonly incidentId: string;
+  readonly incidentId?: string;
   readonly cluster: string;
+  /** The only one that may claim it: `LEADER`, or one terminal, by the name of the lease that it holds. */
+  readonly runner: string;
   readonly state: RequestState;
   /** Frozen when it was requested. */
   readonly plan: Plan;
@@ -43,7 +53,7 @@ export interface FixRequest {
   readonly requester: Actor;
   /** The incident's title, and what the requester typed. */
   readonly why: string;
-  /** How the requester checked what they vouch for. */
+  /** How the requester checked what they had to confirm. */
   readonly vouched?: string;
   /** The reason typed by a requester who approved it alone. */
   readonly breakGlass?: string;

@@ -83,7 +83,7 @@ function tooLate({ state, outcome }: FixRequest): Obstacle {
   const reasons: Partial<Record<typeof state, string>> = {
     approved: 'This request is already approved, and will run once.',
     running: 'This request is already approved and running.',
-    expired: 'This request has expired. If the fix is still needed, ask for it again from the incident.',
+    expired: `This request has expired. ${outcome ?? ''} If the fix is still needed, ask for it again.`,
   };
   const reason = reasons[state] ?? `This request has already ended. ${outcome ?? ''}`.trim();
   return { code: 'too-late', reason, ask: NOBODY };

@@ -24,7 +24,7 @@ export function aboutRequest(
   return { cluster, incidentId, requestId: id, objects };
 }
 
-/** The one way that a request changes state. Throws, and so undoes the transaction, unless it is still as given. */
+/** The only way to change a request's state. Throws, which rolls back, if the stored state is not the given one. */
 export async function move(tx: Tx, request: FixRequest, change: Move): Promise<FixRequest> {
   const { to, action = `request.${to}`, set, ...event } = change;
   const { id, plan, breakGlass } = request;
@@ -55,6 +55,6 @@ export async function announce(
   kind: 'request' | 'outcome' | 'break-glass',
 ): Promise<void> {
   await wantMessage(tx, { kind, subject: request.id, cluster: request.cluster, incidentId: request.incidentId });
-  // The alert says what is under way, so that nobody else starts on it.
-  if (kind === 'request') await refreshMessages(tx, 'incident', [request.incidentId]);
+  // The alert shows the request, so that nobody else starts the same fix.
+  if (kind === 'request' && request.incidentId) await refreshMessages(tx, 'incident', [request.incidentId]);
 }

@@ -32,8 +32,9 @@ export function requestsOfIncident(db: Db, incidentId: string): Promise<FixReque
 function requestOf(row: Row): FixRequest {
   return {
     id: row.id,
-    incidentId: row.incident_id,
+    incidentId: row.incident_id ?? undefined,
     cluster: row.cluster,
+    runner: row.runner,
     state: row.state,
     plan: JSON.parse(row.plan),
     digest: row.digest,

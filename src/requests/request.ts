@@ -4,7 +4,7 @@ import { planDigest } from '../model/digest.ts';
 import { kubectlText } from '../model/kubectl.ts';
 import type { Plan } from '../model/plan.ts';
 import { formatRef } from '../model/ref.ts';
-import { type FixRequest, LIVE_STATES } from '../model/request.ts';
+import { type FixRequest, LEADER, LIVE_STATES } from '../model/request.ts';
 import { batches } from '../store/batches.ts';
 import type { Db, Tx } from '../store/store.ts';
 import { agree } from './agree.ts';
@@ -22,12 +22,14 @@ import { aboutRequest, announce } from './move.ts';
 import { pausedRefusal } from './pause.ts';
 import { findRequests, readRequest } from './read.ts';
 
-export interface FixWish extends Pick<FixRequest, 'cluster' | 'incidentId' | 'plan' | 'needed' | 'why' | 'vouched'> {
+export interface NewRequest extends Pick<FixRequest, 'cluster' | 'incidentId' | 'plan' | 'needed' | 'why' | 'vouched'> {
   readonly userId: string;
+  /** By default the cluster's leader. */
+  readonly runner?: string;
 }
 
 /** Freezes a plan as a request. It is approved at once when one person is enough. */
-export async function requestFix(deps: RequestDeps, asked: FixWish): Promise<Result> {
+export async function requestFix(deps: RequestDeps, asked: NewRequest): Promise<Result> {
   const { userId, cluster, incidentId, plan, needed, why } = asked;
   const action = { act: 'fix', cluster, plan } as const;
   const allowed = await authorize(deps, userId, action, { incidentId });
@@ -37,12 +39,13 @@ export async function requestFix(deps: RequestDeps, asked: FixWish): Promise<Res
 
   return deps.store.transaction(async (tx) => {
     await expireOverdue(tx);
-    const obstacle = await obstacleTo(tx.db, asked);
-    if (obstacle) return refuse(tx, { actor, incidentId, why, ...aboutAction(action) }, obstacle);
+    const refusal = await refusalFor(tx.db, asked);
+    if (refusal) return refuse(tx, { actor, incidentId, why, ...aboutAction(action) }, refusal);
     const request: FixRequest = {
       id: randomBytes(6).toString('hex'),
       incidentId,
       cluster,
+      runner: asked.runner ?? LEADER,
       state: 'requested',
       plan,
       digest: planDigest(cluster, plan),
@@ -63,24 +66,24 @@ export async function requestFix(deps: RequestDeps, asked: FixWish): Promise<Res
   });
 }
 
-async function obstacleTo(
+async function refusalFor(
   db: Db,
-  { cluster, plan, vouched }: FixWish,
+  { cluster, plan, vouched }: NewRequest,
 ): Promise<Omit<RequestRefusal, 'ok'> | undefined> {
   if (plan.vouch && !vouched?.trim()) {
     return { code: 'not-vouched', reason: `Say how you checked that ${plan.vouch.statement}.`, ask: NOBODY };
   }
   const paused = await pausedRefusal(db);
   if (paused) return paused;
-  const rival = await rivalOf(db, cluster, plan);
-  if (!rival) return undefined;
-  const stage = rival.state === 'requested' ? 'waiting for approval' : rival.state;
-  const reason = `${rival.requester.name} has already asked for "${rival.plan.title}", which is ${stage}. An object gets one fix at a time.`;
-  return { code: 'busy', reason, ask: { users: [rival.requester.id], groups: [] }, request: rival };
+  const other = await conflictingRequest(db, cluster, plan);
+  if (!other) return undefined;
+  const stage = other.state === 'requested' ? 'waiting for approval' : other.state;
+  const reason = `${other.requester.name} has already asked for "${other.plan.title}", which is ${stage}. An object gets one fix at a time.`;
+  return { code: 'busy', reason, ask: { users: [other.requester.id], groups: [] }, request: other };
 }
 
-/** Unique indexes stand behind this. It looks first so as to say who is in the way. */
-async function rivalOf(db: Db, cluster: string, plan: Plan): Promise<FixRequest | undefined> {
+/** Unique indexes enforce this too. Looking first lets the refusal name the other request. */
+async function conflictingRequest(db: Db, cluster: string, plan: Plan): Promise<FixRequest | undefined> {
   const [sameTarget] = await findRequests(db, (query) =>
     query
       .where('cluster', '=', cluster)
@@ -111,7 +114,8 @@ async function insert({ db }: Tx, request: FixRequest): Promise<void> {
     .values({
       id,
       cluster,
-      incident_id: request.incidentId,
+      runner: request.runner,
+      incident_id: request.incidentId ?? null,
       target: formatRef(plan.subject),
       fix: plan.fix,
       risk: plan.risk,

@@ -1,10 +1,11 @@
 import { sql } from 'kysely';
 import type { Progress } from '../model/plan.ts';
-import type { FixRequest, LIVE_STATES, RequestState } from '../model/request.ts';
+import { type FixRequest, LEADER, type LIVE_STATES, type RequestState } from '../model/request.ts';
+import { batches } from '../store/batches.ts';
 import type { Lease } from '../store/leases.ts';
 import type { Db, Store, Tx } from '../store/store.ts';
 import { expireOverdue } from './expire.ts';
-import { announce, move } from './move.ts';
+import { aboutRequest, announce, move } from './move.ts';
 import { findRequests } from './read.ts';
 
 interface Note {
@@ -19,26 +20,37 @@ export interface Ending extends Note {
   readonly details?: object;
 }
 
-/** Starts the cluster's oldest approved request, unless one is running. With nothing to do it only reads, so poll it. */
+/** Starts the runner's oldest approved request, unless it has one running. It only reads when idle, so it can be polled. */
 export async function claimNext(store: Store, lease: Lease, cluster: string): Promise<FixRequest | undefined> {
-  if (!(await nextToRun(store.db, cluster))) return undefined;
+  const runner = lease.name === cluster ? LEADER : lease.name;
+  if (!(await nextToRun(store.db, cluster, runner))) return undefined;
   return store.transaction(async (tx) => {
     await expireOverdue(tx);
-    const request = await nextToRun(tx.db, cluster);
-    const details = { replica: lease.holder };
-    return request && move(tx, request, { to: 'running', set: { started_at: tx.now }, details });
+    const request = await nextToRun(tx.db, cluster, runner);
+    if (!request) return undefined;
+    await saveRunObjects(tx, request);
+    return move(tx, request, { to: 'running', set: { started_at: tx.now }, details: { replica: lease.holder } });
   }, lease);
 }
 
-async function nextToRun(db: Db, cluster: string): Promise<FixRequest | undefined> {
+async function nextToRun(db: Db, cluster: string, runner: string): Promise<FixRequest | undefined> {
   const [first] = await findRequests(db, (query) =>
     query
       .where('cluster', '=', cluster)
+      .where('runner', '=', runner)
       .where('state', 'in', ['approved', 'running'])
       .orderBy('state', 'desc')
       .limit(1),
   );
   return first?.state === 'approved' ? first : undefined;
+}
+
+async function saveRunObjects({ db }: Tx, request: FixRequest): Promise<void> {
+  const objects = new Set(aboutRequest(request).objects?.map((object) => object.toLowerCase()));
+  for (const batch of batches([...objects])) {
+    const rows = batch.map((object) => ({ object, request_id: request.id }));
+    await db.insertInto('run_objects').values(rows).execute();
+  }
 }
 
 /** Notes how far a run has got, for its message. It costs the same for any size of plan, and makes no audit entry. */
@@ -66,9 +78,11 @@ export async function extendOutcome(tx: Tx, request: FixRequest, news: string): 
   await announce(tx, request, 'outcome');
 }
 
-/** To a new holder of the cluster's lease, these are the runs that were interrupted. */
+/** The leader's runs. A new leader finds here the runs that the previous one did not finish. */
 export function runningRequests(db: Db, cluster: string): Promise<FixRequest[]> {
-  return findRequests(db, (query) => query.where('cluster', '=', cluster).where('state', '=', 'running'));
+  return findRequests(db, (query) =>
+    query.where('cluster', '=', cluster).where('runner', '=', LEADER).where('state', '=', 'running'),
+  );
 }
 
 /** For budgets: the runs since a time that may have written, however they ended. Refusals and dry runs cost nothing. */

@@ -9,6 +9,8 @@ export interface AlertTables {
   /** Lifting a silence moves its end. */
   silences: { id: string; scope: string; reason: string; actor: string; created_at: number; ends_at: number };
   clusters: ClusterRow;
+  /** Each kube-system uid that was seen under a cluster name. Only the one that owns the name is scanned and fixed. */
+  cluster_uids: { cluster: string; uid: string; owns_name: number; seen_at: number };
   /** Single facts to remember, such as the day of the last digest. */
   marks: { name: string; value: string };
 }
@@ -36,9 +38,12 @@ export interface IncidentRow {
   reminded_at: number | null;
   acked_by: string | null;
   acked_at: number | null;
+  /** 0 when the person who acknowledged it has no role that covers it. */
+  ack_stops_reminder: number;
   snoozed_by: string | null;
-  /** Null for "until it changes". */
   snoozed_until: number | null;
+  /** 1 for "until it changes". */
+  snooze_ends_on_change: number;
   /** When its evidence was last kept as a moment. */
   noted_at: number;
   /** A hash of what a person would call a change. */

@@ -15,6 +15,18 @@ export interface Tables extends AlertTables {
   request_plans: { request_id: string; plan: string };
   /** The objects that live requests will write to. */
   request_objects: { cluster: string; object: string; request_id: string };
+  /** The objects, in lower case, that each run acted on. An incident that resolves credits the run on its cause. */
+  run_objects: { object: string; request_id: string };
+  /** What stuckbot wrote to nodes. `seq` is that of its audit entry, and gives the order. */
+  node_changes: {
+    seq: number;
+    cluster: string;
+    name: string;
+    uid: string;
+    type: string;
+    at: number;
+    request_id: string;
+  };
   pauses: { user_id: string; actor: string; why: string | null; paused_at: number };
 }
 
@@ -40,7 +52,8 @@ export interface AuditRow {
 export interface RequestRow {
   id: string;
   cluster: string;
-  incident_id: string;
+  runner: string;
+  incident_id: string | null;
   /** The plan's subject. */
   target: string;
   fix: string;

@@ -9,6 +9,7 @@ import {
   ON_CALL_ROLE,
   onCall,
   plainText,
+  requestFix,
   USERS,
   warning,
   well,
@@ -33,6 +34,29 @@ describe('snoozing', () => {
     expect(channel()).toHaveLength(1);
     await becomes([...warning, pod('web-0', { node: 'worker-2' })]);
     expect(channel()[1]).toContain('Snooze over');
+  });
+
+  test('until it changes lasts a day at most', async () => {
+    const { slack, channel, first, pass } = await onCall(critical);
+    await first.choose(slack.messages()[0]!, 'snooze', 'Snooze until it changes');
+    await slack.waitForPost('snoozed this');
+    await pass('24h1m');
+    expect(channel()[1]).toContain('Snooze over');
+  });
+
+  test('ends with its incident, as does a request that waits for approval', async () => {
+    const { slack, channel, first, becomes, pass } = await onCall(critical);
+    const [alert] = slack.messages();
+    await first.choose(alert!, 'snooze', 'Snooze for a day');
+    await slack.waitForPost('snoozed this');
+    await requestFix(first, alert, 'fence-node', 'worker-2');
+    const { ts } = await slack.waitForPost('Approval needed');
+    await becomes(well);
+    await pass('3m');
+    expect(JSON.stringify(slack.message(ts))).not.toContain('"approve"');
+    await slack.waitForPost('Its incident is resolved');
+    await becomes(critical);
+    expect(channel().at(-1)).toContain('Back again');
   });
 });
 

@@ -6,6 +6,8 @@ import { pause, readPauses, resume } from '../../../src/requests/pause.ts';
 import { liveRequests, readRequest, requestsOfIncident } from '../../../src/requests/read.ts';
 import { requestFix } from '../../../src/requests/request.ts';
 import { claimNext, finishRun, noteProgress, recentRuns, runningRequests } from '../../../src/requests/runs.ts';
+import { prune, reportUnwatched } from '../../../src/incidents/housekeeping.ts';
+import { MINUTE } from '../../../src/model/duration.ts';
 import { auditHead } from '../../../src/audit/log.ts';
 import { acquireLease, LeaseLost, releaseLease } from '../../../src/store/leases.ts';
 import { latestMessage } from '../../../src/store/outbox.ts';
@@ -228,6 +230,34 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
       await store.transaction((tx) => finishRun(tx, second, { state: 'refused', outcome: 'It came back.' }));
       expect(await recentRuns(store.db, 'prod', 0)).toEqual([ended]);
       expect(await recentRuns(store.db, 'prod', await store.now())).toEqual([]);
+    });
+
+    test('is claimed only by its runner, and needs no incident', async () => {
+      const { store, asked } = await setUp();
+      const { id } = await asked({ needed: 1, runner: 'terminal:one', incidentId: undefined });
+      const claim = async (name) => claimNext(store, (await acquireLease(store, name, 'a'))!, 'prod');
+      expect(await claim('prod')).toBeUndefined();
+      expect(await claim('terminal:two')).toBeUndefined();
+      expect(await claim('terminal:one')).toMatchObject({ id, state: 'running', incidentId: undefined });
+      expect(await runningRequests(store.db, 'prod')).toEqual([]);
+      await store.transaction((tx) => prune(tx, 0));
+      expect(await latestMessage(store.db, 'request', id)).toMatchObject({ incident_id: null });
+    });
+
+    test('ends when nothing leads its cluster any more, but not during a failover', async () => {
+      const { store, asked } = await setUp();
+      const { id } = await asked({ needed: 1 });
+      await claimNext(store, (await acquireLease(store, 'prod', 'a'))!, 'prod');
+      const after = async (time) => {
+        store.advance(time);
+        await store.transaction((tx) => reportUnwatched(tx, []));
+        return readRequest(store.db, id);
+      };
+      expect(await after(2 * MINUTE)).toMatchObject({ state: 'running' });
+      expect(await after(4 * MINUTE)).toMatchObject({
+        state: 'interrupted',
+        outcome: expect.stringContaining('may have been written'),
+      });
     });
 
     test('never starts on a stale approval, or with a lost lease', async () => {

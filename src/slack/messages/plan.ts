@@ -1,4 +1,4 @@
-import type { ModalView } from '@slack/types';
+import type { ModalView, SectionBlock } from '@slack/types';
 import { planDigest } from '../../model/digest.ts';
 import { kubectlText } from '../../model/kubectl.ts';
 import type { Plan, Vouch } from '../../model/plan.ts';
@@ -8,9 +8,12 @@ import { count } from '../../model/words.ts';
 import { type Blocks, context, DIVIDER, label, modal, section, textInput } from './blocks.ts';
 import { INPUT, MODAL, subjectKey } from './controls.ts';
 import { names } from './incident-parts.ts';
-import { bold, clip, code, codeBlock, join, type Markup, type Maybe, md, someLines, time } from './markup.ts';
+import { bold, clip, code, codeBlock, type Markup, type Maybe, md, someLines, time } from './markup.ts';
 
 const MAX_STEPS = 10;
+const MAX_WARNING = 1200;
+/** Slack allows 3,000 characters. */
+const SECTION_SIZE = 2900;
 
 export interface OfferedFix {
   readonly incidentId: string;
@@ -29,20 +32,27 @@ export function stepLines({ steps }: Plan, most: number): Markup {
   return someLines(steps, most, (step) => md`• ${clip(step.text, 240)}`);
 }
 
-/** What could be lost. Disks come first, and their number is given even when their names do not all fit. */
-export function losses({ endangered, warnings }: Plan, most: number): Maybe<Markup> {
-  const disks = someLines(
-    endangered,
-    most,
-    ({ claim, size }) => md`• ${clip(shortName(claim), 150)}${size && md` (${clip(size, 20)})`}`,
+/** What could be lost: the disks, and every warning. Each has its own section, so that neither can push out the other. */
+export function losses({ endangered, warnings }: Plan): Blocks {
+  const erased = md`💥 *This erases ${count(endangered.length, 'disk')} for good:*`;
+  const disks = endangered.map(
+    ({ claim, size }) => md`• ${clip(shortName(claim), 320)}${size && md` (${clip(size, 20)})`}`,
   );
-  const erased = endangered.length > 0 && md`💥 *This erases ${count(endangered.length, 'disk')} for good:*\n${disks}`;
-  const others = warnings.length > 0 && someLines(warnings, 3, (warning) => md`⚠️ ${clip(warning, 330)}`);
-  return (erased || others) && join([erased, others], '\n');
+  return [
+    disks.length > 0 && fitted([erased, ...disks]),
+    warnings.length > 0 && fitted(warnings.map((warning) => md`⚠️ ${clip(warning, MAX_WARNING)}`)),
+  ];
+}
+
+/** As many whole lines as a section holds, and the number of any others. */
+function fitted(lines: readonly Markup[]): SectionBlock {
+  let room = SECTION_SIZE;
+  const shown = lines.findIndex((line) => (room -= JSON.stringify(line.toString()).length) < 0);
+  return section(someLines(lines, shown < 0 ? lines.length : shown, (line) => line));
 }
 
 export function planModal({ incidentId, cluster, plan, needed, fromAlert }: OfferedFix, notice?: string): ModalView {
-  const lost = losses(plan, MAX_STEPS);
+  const lost = losses(plan);
   const pods = plan.displaces.filter(({ kind }) => kind === 'Pod');
   const commands = plan.steps.slice(0, MAX_STEPS).map(kubectlText);
   const approval =
@@ -57,7 +67,8 @@ export function planModal({ incidentId, cluster, plan, needed, fromAlert }: Offe
       section(md`*Steps*\n${stepLines(plan, MAX_STEPS)}`),
       section(codeBlock(commands, 2900)),
       pods.length > 0 && section(md`*Kubernetes then removes*\n${names(pods, 20)}`),
-      section(md`*What could be lost*\n${lost || 'No disk is erased by this fix.'}`),
+      section(md`*What could be lost*${plan.endangered.length === 0 && md`\nNo disk is erased by this fix.`}`),
+      ...lost,
       DIVIDER,
       ...(plan.vouch
         ? vouchInputs(plan.vouch)

@@ -47,9 +47,9 @@ export function requestMessage(request: FixRequest): Message {
     section(join([requestHeadline(request), asking && md`${asking}: can you check this?`], '\n')),
     context(requestStatus(request)),
     ...(state === 'requested' ? whatIsAsked(request) : []),
-    state === 'approved' && section('It starts as soon as no other fix is running on this cluster.'),
+    state === 'approved' && section('It starts in a moment.'),
     state === 'running' && section(bar(request)),
-    sightings(progress),
+    state === 'running' && sightings(progress),
     actions(...answerButtons(request)),
   ]);
 }
@@ -91,8 +91,8 @@ export function requestStatus({
 /** All that the requester saw that bears on saying yes. */
 export function whatIsAsked(request: FixRequest): Blocks {
   const { plan } = request;
-  const lost = losses(plan, 5);
-  return [section(md`${clip(plan.summary, 600)}\n${stepLines(plan, 5)}`), lost && section(lost), vouching(request)];
+  const lost = losses(plan);
+  return [section(md`${clip(plan.summary, 600)}\n${stepLines(plan, 5)}`), ...lost, vouching(request)];
 }
 
 function vouching({ plan: { vouch }, requester, vouched, state }: FixRequest): Blocks[number] {

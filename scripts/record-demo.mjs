@@ -4,7 +4,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { stringify } from 'yaml';
 import { KINDS } from '../dist/src/cluster/kinds.js';
 import { pathOf } from '../dist/src/cluster/live/paths.js';
-import { redact } from '../dist/src/executor/redact.js';
 import { startCluster } from '../dist/sandbox/cluster/cluster.js';
 import { RECORDED } from '../dist/sandbox/demo/stage.js';
 
@@ -22,7 +21,8 @@ for (const [kind, { name, group }] of Object.entries(KINDS)) {
   const { apiVersion = `${group}/v1`, items = [] } = list ?? {};
   // The API server's own groups are always available, and would be a third of the file.
   const kept = kind === 'APIService' ? items.filter(({ spec }) => spec.service) : items;
-  documents.push(stringify(redact({ apiVersion, kind: `${name}List`, items: kept })));
+  for (const { metadata } of kept) delete metadata.managedFields;
+  documents.push(stringify({ apiVersion, kind: `${name}List`, items: kept }));
 }
 await cluster.stop();
 writeFileSync('sandbox/demo/recording.yaml', `# Made by scripts/record-demo.mjs.\n${documents.join('---\n')}`);

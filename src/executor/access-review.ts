@@ -1,24 +1,27 @@
-import { kindInfo } from '../cluster/kinds.ts';
 import { retryAfter } from '../cluster/live/client.ts';
 import { Refusal } from '../cluster/live/refusal.ts';
 import { messageOf } from '../model/failure.ts';
-import type { Step } from '../model/plan.ts';
 import { shortName } from '../model/ref.ts';
 import type { FixRequest } from '../model/request.ts';
-import { RunStopped, throwIfShuttingDown, sleep } from './stop.ts';
 import { peopleOf } from './people.ts';
+import { type ResourceAttributes, runnerOf } from './runners.ts';
 import { userAgentFor } from './send.ts';
 import type { Identity, Setup } from './setup.ts';
+import { RunStopped, throwIfShuttingDown } from './stop.ts';
 
+const PATH = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
 const MAX_RETRIES = 10;
 
-interface Attributes {
-  readonly verb: string;
-  readonly group: string;
-  readonly resource: string;
-  readonly subresource?: string;
-  readonly namespace?: string;
-  readonly name?: string;
+export interface Review {
+  readonly allowed: boolean;
+  /** The authorizer's own words. RBAC gives none for a denial. */
+  readonly reason?: string;
+}
+
+interface ReviewStatus {
+  readonly allowed?: boolean;
+  readonly reason?: string;
+  readonly evaluationError?: string;
 }
 
 /** Asks the cluster whether each person with a Kubernetes identity may take each step themselves. */
@@ -26,45 +29,47 @@ export async function checkAccess(setup: Setup, request: FixRequest): Promise<vo
   for (const person of peopleOf(request)) {
     const identity = setup.settings.identities[person.id];
     if (!identity) continue;
-    const onAnyName = new Map<string, boolean>();
+    const review = (attributes: ResourceAttributes): Promise<Review> =>
+      reviewAccess(setup, identity, attributes, userAgentFor(request.id)).catch((error: unknown) => {
+        throwIfShuttingDown(setup);
+        throw new RunStopped(`Kubernetes could not be asked what ${identity.user} may do: ${messageOf(error)}`);
+      });
+    const onAnyName = new Map<string, Review>();
     for (const step of request.plan.steps) {
-      // Whoever may do it to any object may do it to this one, which spares a large plan a review for each step.
-      const attributes = attributesOf(step);
+      // Permission for any name covers this one, which saves a large plan a review for each step.
+      const attributes = runnerOf(step).permission(step);
       const key = JSON.stringify(attributes);
-      if (!onAnyName.has(key)) onAnyName.set(key, await review(setup, request, identity, attributes));
-      if (onAnyName.get(key) || (await review(setup, request, identity, { ...attributes, name: step.target.name }))) {
-        continue;
-      }
-      const deed = `${step.verb} ${step.target.kind} ${shortName(step.target)}`;
+      const general = onAnyName.get(key) ?? (await review(attributes));
+      onAnyName.set(key, general);
+      const { allowed, reason } = general.allowed ? general : await review({ ...attributes, name: step.target.name });
+      if (allowed) continue;
+      const action = `${step.verb} ${step.target.kind} ${shortName(step.target)}`;
+      const because = reason ? ` Kubernetes says: "${reason}"` : '';
       throw new RunStopped(
-        `Kubernetes does not let ${person.name} (${identity.user}) ${deed}, so stuckbot will not either.`,
+        `Kubernetes does not let ${person.name} (${identity.user}) ${action}, so stuckbot will not either.${because}`,
       );
     }
   }
 }
 
-function attributesOf({ verb, target: { kind, namespace } }: Step): Attributes {
-  const { group, plural: resource } = kindInfo(kind);
-  return { group, resource, namespace, ...(verb === 'evict' ? { verb: 'create', subresource: 'eviction' } : { verb }) };
-}
-
-async function review(setup: Setup, { id }: FixRequest, identity: Identity, about: Attributes): Promise<boolean> {
-  const { client, stopping } = setup;
-  // A review looks nothing up, and anyone who can use kubectl is in this group.
-  const spec = { user: identity.user, groups: [...identity.groups, 'system:authenticated'], resourceAttributes: about };
+/** Makes one SubjectAccessReview, which stores nothing. Rejects when the API server gives no verdict. */
+export async function reviewAccess(
+  { client, clock, stopping: signal }: Pick<Setup, 'client' | 'clock' | 'stopping'>,
+  identity: Identity,
+  resourceAttributes: ResourceAttributes,
+  userAgent?: string,
+): Promise<Review> {
+  // A review does not look up groups, and anyone who can use kubectl is in this one.
+  const spec = { ...identity, groups: [...identity.groups, 'system:authenticated'], resourceAttributes };
   const body = { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', spec };
-  const path = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
-  try {
-    for (let retries = 0; ; retries++) {
-      const response = await client.send({ method: 'POST', path, body, userAgent: userAgentFor(id), signal: stopping });
-      if (response.status === 201)
-        return (response.body as { status?: { allowed?: boolean } }).status?.allowed === true;
-      const wait = retryAfter(response);
-      if (wait === undefined || retries === MAX_RETRIES) throw new Refusal(client, response);
-      await sleep(setup, wait);
+  for (let retries = 0; ; retries++) {
+    const response = await client.send({ method: 'POST', path: PATH, body, userAgent, signal });
+    if (response.status === 201) {
+      const { allowed, reason, evaluationError } = (response.body as { status?: ReviewStatus }).status ?? {};
+      return { allowed: allowed === true, reason: [reason, evaluationError].filter(Boolean).join('; ') || undefined };
     }
-  } catch (error) {
-    throwIfShuttingDown(setup);
-    throw new RunStopped(`Kubernetes could not be asked what ${identity.user} may do: ${messageOf(error)}`);
+    const wait = retryAfter(response);
+    if (wait === undefined || retries === MAX_RETRIES) throw new Refusal(client, response);
+    await clock.sleep(wait, signal);
   }
 }

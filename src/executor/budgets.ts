@@ -1,7 +1,7 @@
 import { nodeChanges } from '../requests/node-changes.ts';
 import { recentRuns } from '../requests/runs.ts';
 import { formatDuration, MINUTE } from '../model/duration.ts';
-import type { Plan } from '../model/plan.ts';
+import type { Step } from '../model/plan.ts';
 import type { FixRequest } from '../model/request.ts';
 import { count } from '../model/words.ts';
 import { RunStopped } from './stop.ts';
@@ -14,11 +14,11 @@ interface Budget {
   readonly spent: readonly number[];
 }
 
-export function cordons({ steps }: Pick<Plan, 'steps'>): boolean {
-  return steps.some((step) => step.verb === 'patch' && step.change.type === 'cordon');
+export function isCordon(step: Step): boolean {
+  return step.verb === 'patch' && step.change.type === 'cordon';
 }
 
-/** A brake on people in a hurry. `nodes` is the size of the cluster, given when the run is to cordon one. */
+/** Limits how many risky fixes run in a short time. `nodes` is the cluster's size, given when the run cordons a node. */
 export async function checkBudgets({ store, settings }: Setup, request: FixRequest, nodes?: number): Promise<void> {
   const { cluster, budgets } = settings;
   const now = await store.now();
@@ -28,7 +28,11 @@ export async function checkBudgets({ store, settings }: Setup, request: FixReque
       .filter(({ id, plan }) => id !== request.id && plan.risk === 'high')
       .map(({ startedAt = now }) => startedAt)
       .sort((a, b) => a - b);
-    spend({ limit, window, spent }, now, `${cluster} allows ${count(limit, 'high-risk fix', 'high-risk fixes')}`);
+    throwIfSpent(
+      { limit, window, spent },
+      now,
+      `${cluster} allows ${count(limit, 'high-risk fix', 'high-risk fixes')}`,
+    );
   }
   if (nodes !== undefined) {
     const limit = Math.max(1, Math.floor(nodes * budgets.cordonShare));
@@ -36,11 +40,11 @@ export async function checkBudgets({ store, settings }: Setup, request: FixReque
     const spent = (await nodeChanges(store.db, { cluster, since: now - window }))
       .filter(({ type }) => type === 'cordon')
       .map(({ at }) => at);
-    spend({ limit, window, spent }, now, `${cluster} allows ${count(limit, 'cordon')}`);
+    throwIfSpent({ limit, window, spent }, now, `${cluster} allows ${count(limit, 'cordon')}`);
   }
 }
 
-function spend({ limit, window, spent }: Budget, now: number, allowance: string): void {
+function throwIfSpent({ limit, window, spent }: Budget, now: number, allowance: string): void {
   if (spent.length < limit) return;
   const nextFree = spent[spent.length - limit];
   const wait = nextFree && formatDuration(Math.max(1, Math.ceil((nextFree + window - now) / MINUTE)) * MINUTE);

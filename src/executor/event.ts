@@ -12,7 +12,7 @@ import type { Setup } from './setup.ts';
 
 const TIMEOUT = 2 * SECOND;
 
-/** Leaves a Kubernetes Event on a written object, for whoever looks with kubectl. Says whether that worked. */
+/** Creates an Event on a written object, for `kubectl describe`. Returns whether that worked. */
 export async function createEvent({ client, lease, log }: Setup, request: FixRequest, step: Step): Promise<boolean> {
   if (!lease.surelyHeld()) return false;
   const { target, text } = step;

@@ -1,24 +1,33 @@
 import { setMaxListeners } from 'node:events';
-import { claimNext, finishRun, runningRequests } from '../requests/runs.ts';
+import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
+import type { FixRequest } from '../model/request.ts';
+import { claimNext, type Ending, finishRun, hasApproved, runningRequests } from '../requests/runs.ts';
 import { LeaseLost } from '../store/leases.ts';
 import { systemClock } from './clock.ts';
 import { Journal } from './journal.ts';
-import { run, recoverInterrupted } from './run.ts';
+import { correctLateWrite, findUnconfirmed, recoverInterrupted } from './recover.ts';
+import { run } from './run.ts';
 import type { ExecutorOptions, Setup } from './setup.ts';
+import { Turn } from './turn.ts';
 import { followReplacements } from './verify.ts';
 
 export type { ExecutorSettings } from './setup.ts';
 
 /** How often to call `poll`, in milliseconds. */
 export const POLL_INTERVAL = 250;
+const LATE_WRITE_INTERVAL = 5 * SECOND;
 
-/** Runs the approved requests of one cluster, one at a time. Nothing else writes to a cluster. */
+/** Runs the approved requests of one cluster. Nothing else writes to a cluster. */
 export class Executor {
   readonly #setup: Setup;
   readonly #stopper = new AbortController();
   readonly #tasks = new Set<Promise<void>>();
-  #lastProblem: string | undefined;
+  /** The ids of the requests that a task is working on. */
+  readonly #active = new Set<string>();
+  readonly #turns: Turn[] = [];
+  #nextLateWriteCheck = Number.NEGATIVE_INFINITY;
+  #lastError: string | undefined;
 
   constructor(options: ExecutorOptions) {
     // Every read and wait in flight listens to it.
@@ -26,31 +35,79 @@ export class Executor {
     this.#setup = { clock: systemClock, ...options, stopping: this.#stopper.signal };
   }
 
-  /** Runs the next request, if there is one. Does nothing after `stop`, or once the lease is lost. */
+  /** Starts the work that is due, in the background. Does nothing after `stop`, or once the lease is lost. */
   async poll(): Promise<void> {
-    if (!this.#setup.stopping.aborted) await this.#track(this.#runNext());
+    if (!this.#setup.stopping.aborted) await this.#track(this.#startWork());
   }
 
-  /** Finishes the current step, and records how far its run got. Release the lease afterwards. */
+  /** Finishes the current step, and records how far each run got. Release the lease afterwards. */
   async stop(): Promise<void> {
     this.#stopper.abort();
     while (this.#tasks.size > 0) await Promise.all(this.#tasks);
   }
 
-  async #runNext(): Promise<void> {
+  async #startWork(): Promise<void> {
+    const { store, settings, stopping } = this.#setup;
+    await this.#recoverRuns();
+    await this.#checkLateWrites();
+    while (!stopping.aborted && (await hasApproved(store.db, settings.cluster))) await this.#startRun();
+    if (this.#active.size === 0) this.#lastError = undefined;
+  }
+
+  /** A request that is marked running, and that we do not run, was left by a crashed leader or a store outage. */
+  async #recoverRuns(): Promise<void> {
     const setup = this.#setup;
-    const { store, lease, settings, log } = setup;
-    // We are not running anything, so a request marked running was left by a crashed leader or a store outage.
-    const [interrupted] = await runningRequests(store.db, settings.cluster);
-    const request = interrupted ?? (await claimNext(store, lease, settings.cluster));
-    if (request) {
-      const journal = interrupted ? await Journal.resume(setup, request) : new Journal(setup, request);
-      const ending = await (interrupted ? recoverInterrupted : run)(setup, journal);
-      await journal.transaction((tx) => finishRun(tx, request, ending));
-      log.info({ requestId: request.id, fix: request.plan.fix, state: ending.state }, 'a run ended');
-      if (ending.state === 'succeeded') void this.#track(followReplacements(setup, journal));
+    // Copied before the query, so that a run which ends meanwhile is not taken for an interrupted one.
+    const active = new Set(this.#active);
+    for (const request of await runningRequests(setup.store.db, setup.settings.cluster)) {
+      if (active.has(request.id)) continue;
+      const journal = await Journal.resume(setup, request);
+      // Fails this poll, before any task is started, while the store takes no writes.
+      await journal.assertWritable();
+      this.#spawn(request, async () => this.#finish(journal, await recoverInterrupted(setup, journal)));
     }
-    this.#lastProblem = undefined;
+  }
+
+  async #checkLateWrites(): Promise<void> {
+    const setup = this.#setup;
+    if (setup.clock.now() < this.#nextLateWriteCheck) return;
+    this.#nextLateWriteCheck = setup.clock.now() + LATE_WRITE_INTERVAL;
+    for (const { request, step } of await findUnconfirmed(setup)) {
+      if (this.#active.has(request.id)) continue;
+      this.#spawn(request, () => correctLateWrite(setup, request, step, new Turn(this.#turns, setup.clock)));
+    }
+  }
+
+  /** The turn is taken before the claim, so that a run's budgets count only the runs that came before it. */
+  async #startRun(): Promise<void> {
+    const setup = this.#setup;
+    const turn = new Turn(this.#turns, setup.clock);
+    await turn.take();
+    let request: FixRequest | undefined;
+    try {
+      if (!setup.stopping.aborted) request = await claimNext(setup.store, setup.lease, setup.settings.cluster);
+    } finally {
+      if (!request) turn.release();
+    }
+    if (!request) return;
+    const journal = new Journal(setup, request);
+    this.#spawn(request, () =>
+      run(setup, journal, turn)
+        .then((ending) => this.#finish(journal, ending))
+        .finally(() => turn.release()),
+    );
+  }
+
+  async #finish(journal: Journal, ending: Ending): Promise<void> {
+    const { request } = journal;
+    await journal.transaction((tx) => finishRun(tx, request, ending));
+    this.#setup.log.info({ requestId: request.id, fix: request.plan.fix, state: ending.state }, 'a run ended');
+    if (ending.state === 'succeeded') void this.#track(followReplacements(this.#setup, journal));
+  }
+
+  #spawn({ id }: FixRequest, work: () => Promise<void>): void {
+    this.#active.add(id);
+    void this.#track(work().finally(() => this.#active.delete(id)));
   }
 
   #track(work: Promise<void>): Promise<void> {
@@ -59,11 +116,10 @@ export class Executor {
     return task;
   }
 
-  /** Once for each outage, not four times a second. */
+  /** Logs once for each outage, not at every poll. */
   #logError(error: unknown): void {
-    const problem = messageOf(error);
     if (error instanceof LeaseLost) this.#stopper.abort();
-    if (problem !== this.#lastProblem) this.#setup.log.error({ err: error }, 'fixes cannot run');
-    this.#lastProblem = problem;
+    if (messageOf(error) !== this.#lastError) this.#setup.log.error({ err: error }, 'fixes cannot run');
+    this.#lastError = messageOf(error);
   }
 }

@@ -1,15 +1,20 @@
-import type { View } from '../cluster/view.ts';
+import { ifFound, type View } from '../cluster/view.ts';
 import { stepMeaning } from '../model/digest.ts';
 import { SECOND } from '../model/duration.ts';
 import type { Plan, Step } from '../model/plan.ts';
 import { reconsider, type Verdict } from '../remediations/reconsider.ts';
+import { LEASES } from '../remediations/vouch.ts';
 import { RunStopped, readCluster, throwShutdown } from './stop.ts';
 import type { Journal } from './journal.ts';
 import type { Setup } from './setup.ts';
 import { progressIn } from './verify.ts';
 
-/** Guards are checked again when they are this old, and nothing is sent on guards twice as old. */
-const FRESH_FOR = 5 * SECOND;
+/** No write is sent on guards that are older than this. Their age counts from their first read. */
+const MAX_AGE = 10 * SECOND;
+/** Guards are checked again this long after their last read, or sooner if they would get too old. */
+const REUSE_FOR = 5 * SECOND;
+/** No write that depends on a machine being off is sent longer than this after its Lease was read. */
+const MAX_HEARTBEAT_AGE = 2 * SECOND;
 
 /** Keeps the guards fresh for the steps that remain, however long a run takes. */
 export class GuardChecker {
@@ -17,7 +22,9 @@ export class GuardChecker {
   readonly #journal: Journal;
   /** By meaning, each with operations for the object as it was last seen. */
   #remaining: Map<string, Step>;
-  #lookedAt = Number.NEGATIVE_INFINITY;
+  #checkAgainAt = Number.NEGATIVE_INFINITY;
+  #expiresAt = Number.NEGATIVE_INFINITY;
+  #heartbeatExpiresAt = Number.POSITIVE_INFINITY;
 
   constructor(setup: Setup, journal: Journal) {
     this.#setup = setup;
@@ -25,18 +32,21 @@ export class GuardChecker {
     this.#remaining = byMeaning(journal.request.plan.steps);
   }
 
-  /** Plans again on direct reads, and halts on any danger. Gives the plan, with what `also` finds in the same reads. */
+  /** Plans again on direct reads, and stops the run on any danger. Returns the plan, with what `also` finds in the same reads. */
   async check<T>(also?: (view: View, plan: Plan) => T): Promise<{ plan?: Plan; found?: T }> {
     const journal = this.#journal;
     const left = { ...journal.request.plan, steps: [...this.#remaining.values()] };
     const begun = journal.steps('written', 'blocked').length > 0;
+    const { clock } = this.#setup;
+    const expiresAt = clock.now() + MAX_AGE;
     const result = await readCluster(this.#setup, (view) => {
       const verdict = reconsider(view, left);
       const found = 'plan' in verdict ? also?.(view, verdict.plan) : undefined;
       return { verdict, found, progress: begun ? progressIn(view, journal.planInForce()) : undefined, view };
     });
     const { verdict, found, progress, view } = result ?? throwShutdown();
-    this.#lookedAt = this.#setup.clock.now();
+    this.#expiresAt = expiresAt;
+    this.#checkAgainAt = Math.min(clock.now() + REUSE_FOR, expiresAt - MAX_HEARTBEAT_AGE);
     if ('reason' in verdict && !(verdict.needless && begun)) throw new RunStopped(explain(verdict, view));
     const plan = 'plan' in verdict ? verdict.plan : undefined;
     this.#remaining = byMeaning(plan?.steps ?? []);
@@ -46,28 +56,39 @@ export class GuardChecker {
     return { plan, found };
   }
 
-  /** The step as it should be sent now, or nothing if it is no longer needed. */
+  /** The step as it should be sent now, or undefined if it is no longer needed. */
   async current(step: Step): Promise<Step | undefined> {
     const meaning = stepMeaning(step);
-    if (this.#remaining.has(meaning) && this.#age() > FRESH_FOR) await this.check();
+    if (this.#remaining.has(meaning) && this.#setup.clock.now() > this.#checkAgainAt) await this.check();
     return this.#remaining.get(meaning);
   }
 
-  /** False after the process was held up, as by a freeze or a locked store. */
+  /**
+   * Call it last before a write. The API server cannot make a write to one object depend on another, so the node's
+   * Lease is read again here. A new heartbeat makes the guards stale.
+   */
+  async checkHeartbeat(): Promise<void> {
+    const { vouch } = this.#journal.request.plan;
+    if (vouch?.lastSeen === undefined) return;
+    this.#heartbeatExpiresAt = this.#setup.clock.now() + MAX_HEARTBEAT_AGE;
+    const lastSeen = await readCluster(
+      this.#setup,
+      (view) => ifFound(view.get('Lease', vouch.name, LEASES))?.renewedAt,
+    );
+    if (lastSeen !== vouch.lastSeen) this.invalidate();
+  }
+
+  /** False after a delay, such as a slow read, a frozen process or a locked store. */
   isFresh(): boolean {
-    return this.#age() <= 2 * FRESH_FOR;
+    return this.#setup.clock.now() <= Math.min(this.#expiresAt, this.#heartbeatExpiresAt);
   }
 
   invalidate(): void {
-    this.#lookedAt = Number.NEGATIVE_INFINITY;
+    this.#checkAgainAt = this.#expiresAt = Number.NEGATIVE_INFINITY;
   }
 
   finish(step: Step): void {
     this.#remaining.delete(stepMeaning(step));
-  }
-
-  #age(): number {
-    return this.#setup.clock.now() - this.#lookedAt;
   }
 }
 

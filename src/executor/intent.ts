@@ -7,13 +7,13 @@ import { formatRef } from '../model/ref.ts';
 import { batches } from '../store/batches.ts';
 import { RunStopped, throwIfShuttingDown } from './stop.ts';
 import type { Journal } from './journal.ts';
-import { redact } from './redact.ts';
 import type { Setup } from './setup.ts';
+import { snapshotOf } from './snapshot.ts';
 
-/** Bounds both the reads in flight and the size of an entry. */
+/** Limits both the reads in flight and the size of an entry. */
 const STEPS_PER_ENTRY = 20;
 
-/** Commits what is about to be done, with each object as it is now. Nothing is sent before this, not even a dry run. */
+/** Commits what is about to be done, with a snapshot of each object. Nothing is sent before this, not even a dry run. */
 export async function recordIntent(setup: Setup, journal: Journal, plan: Plan): Promise<void> {
   const { digest, approvers, why, vouched, breakGlass } = journal.request;
   const { fix, risk, endangered, displaces } = plan;
@@ -40,7 +40,7 @@ async function readSnapshot(setup: Setup, target: Target): Promise<unknown> {
     const response = await client.send({ method: 'GET', path: pathOf(target.kind, target), signal });
     if (response.status === 404) return null;
     if (response.status !== 200) throw new Refusal(client, response);
-    return redact(response.body);
+    return snapshotOf(response.body);
   } catch (error) {
     throwIfShuttingDown(setup);
     throw new RunStopped(`${formatRef(target)} could not be read for the audit log: ${messageOf(error)}`);

@@ -1,51 +1,54 @@
 import { recordNodeChange } from '../requests/node-changes.ts';
 import { noteProgress } from '../requests/runs.ts';
+import { clearUnconfirmed, saveUnconfirmed } from '../requests/unconfirmed.ts';
 import { record } from '../audit/log.ts';
 import { readEntries } from '../audit/read.ts';
 import type { AuditEvent } from '../model/audit.ts';
 import { stepMeaning } from '../model/digest.ts';
 import { SECOND } from '../model/duration.ts';
 import type { Plan, Progress, Step } from '../model/plan.ts';
-import { formatRef } from '../model/ref.ts';
+import { formatRef, shortName } from '../model/ref.ts';
 import type { FixRequest } from '../model/request.ts';
 import type { Tx } from '../store/store.ts';
 import type { Setup } from './setup.ts';
 
 const NOTE_INTERVAL = SECOND;
-/** With fewer steps, the first write comes before anyone wonders. */
+/** A smaller plan reaches its first write too soon to need progress notes. */
 const LARGE_PLAN = 50;
 
-/** What became of a step. Its audit entry is `step.<state>`. */
-export type StepState =
+/** What happened to a step. Its audit entry is `step.<state>`. */
+type StepState =
   /** It may be on its way. */
   | 'sending'
   | 'written'
   /** Its target was gone, or no longer needed it. */
   | 'skipped'
-  /** A disruption budget message no. */
+  /** A PDB, a webhook or an admission policy refused it. */
   | 'blocked'
   /** Certainly not written. */
   | 'unwritten'
   /** Sent with no clear answer, and not seen in effect. */
   | 'unconfirmed';
 
-interface Line {
+export type StepWithReason = Step & { readonly why?: string };
+
+interface StepRecord {
   readonly state: StepState;
   readonly why?: string;
 }
 
-/** A run's record. All of it is in the audit log, so that a successor knows as much as the process that it follows. */
+/** The write-ahead record of a run. It is kept in the audit log, so that the next leader can recover it after a crash. */
 export class Journal {
   readonly request: FixRequest;
   readonly dryRun: boolean;
-  /** The latest that was seen. */
+  /** The progress that was last seen. */
   progress: Progress | undefined;
   /** As of the run's start. A taint removes whatever is on its node by then, not what was there when it was asked for. */
   displaces: Plan['displaces'];
   readonly #setup: Setup;
   /** Steps are numbered from 1, in the order of the approved plan. */
   readonly #numbers: Map<string, number>;
-  readonly #lines = new Map<number, Line>();
+  readonly #records = new Map<number, StepRecord>();
   #notedAt = Number.NEGATIVE_INFINITY;
 
   constructor(setup: Setup, request: FixRequest) {
@@ -62,7 +65,7 @@ export class Journal {
       if (action === 'run.intent') journal.displaces = details?.displaces as Plan['displaces'];
       const [subject, state] = action.split('.') as [string, StepState];
       if (subject !== 'step') continue;
-      for (const number of (details?.steps ?? []) as number[]) journal.#lines.set(number, { state, why: outcome });
+      for (const number of (details?.steps ?? []) as number[]) journal.#records.set(number, { state, why: outcome });
     }
     return journal;
   }
@@ -71,18 +74,18 @@ export class Journal {
     return this.#numbers.get(stepMeaning(step)) ?? 0;
   }
 
-  /** The approved steps with one of these states. `undefined` is that of a step which nothing has been done about. */
-  steps(...states: (StepState | undefined)[]): (Step & { readonly why?: string })[] {
+  /** The approved steps in one of these states. `undefined` stands for a step that has not been started. */
+  steps(...states: (StepState | undefined)[]): StepWithReason[] {
     return this.request.plan.steps.flatMap((step, position) => {
-      const line = this.#lines.get(position + 1);
-      return states.includes(line?.state) ? [{ ...step, why: line?.why }] : [];
+      const entry = this.#records.get(position + 1);
+      return states.includes(entry?.state) ? [{ ...step, why: entry?.why }] : [];
     });
   }
 
-  /** The plan by which success is judged. */
+  /** The approved plan without its skipped steps. Success is judged by this. */
   planInForce(): Plan {
     const { plan } = this.request;
-    const steps = plan.steps.filter((_, position) => this.#lines.get(position + 1)?.state !== 'skipped');
+    const steps = plan.steps.filter((_, position) => this.#records.get(position + 1)?.state !== 'skipped');
     return { ...plan, steps, displaces: this.displaces };
   }
 
@@ -100,31 +103,42 @@ export class Journal {
     const number = this.numberOf(step);
     const details = { steps: [number], sent: step };
     await this.record({ action: 'step.sending', objects: [formatRef(step.target)], why: step.text, details }, check);
-    this.#lines.set(number, { state: 'sending' });
+    this.#records.set(number, { state: 'sending' });
   }
 
-  async mark(steps: readonly Step[], state: StepState, why?: string): Promise<void> {
+  async mark(steps: readonly Step[], state: StepState, why?: string, also?: (tx: Tx) => Promise<void>): Promise<void> {
     const numbers = steps.map((step) => this.numberOf(step));
     const objects = steps.map(({ target }) => formatRef(target));
-    for (const number of numbers) this.#lines.set(number, { state, why });
+    for (const number of numbers) this.#records.set(number, { state, why });
     await this.record({ action: `step.${state}`, objects, outcome: why, details: { steps: numbers } }, async (tx) => {
-      if (state === 'written') for (const step of steps) await recordNodeChange(tx, this.request, step);
+      for (const step of steps) {
+        if (state === 'unconfirmed') await saveUnconfirmed(tx, this.request, step);
+        if (state !== 'written') continue;
+        await recordNodeChange(tx, this.request, step);
+        await clearUnconfirmed(tx, this.request, step);
+      }
       if (this.#setup.clock.now() - this.#notedAt >= NOTE_INTERVAL) await this.#note(tx);
+      await also?.(tx);
     });
   }
 
-  /** Tells people what was seen, if it is news. */
+  /** Updates the request's message if the progress has changed. */
   async observe(progress: Progress): Promise<void> {
     if (JSON.stringify(progress) === JSON.stringify(this.progress)) return;
     this.progress = progress;
     await this.transaction((tx) => this.#note(tx));
   }
 
-  /** Tells people what a large plan is busy with before its first write. */
+  /** Shows what a large plan is doing before its first write. */
   async preparing(stage: string): Promise<void> {
     if (this.request.plan.steps.length < LARGE_PLAN || this.#setup.clock.now() - this.#notedAt < NOTE_INTERVAL) return;
     const progress = { worked: false, done: 0, total: 0, seen: [], pending: [stage], settling: false };
     await this.transaction((tx) => this.#note(tx, progress));
+  }
+
+  /** Throws if the lease is lost, or the store is unavailable. */
+  assertWritable(): Promise<void> {
+    return this.transaction(() => Promise.resolve());
   }
 
   transaction<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
@@ -133,6 +147,8 @@ export class Journal {
 
   #note(tx: Tx, progress = this.progress): Promise<void> {
     this.#notedAt = this.#setup.clock.now();
-    return noteProgress(tx, this.request, { written: this.steps('written').length, progress });
+    const blocked = this.steps('blocked').map(({ target, why }) => `${shortName(target)} is blocked: ${why}`);
+    const shown = progress && { ...progress, pending: [...blocked, ...progress.pending] };
+    return noteProgress(tx, this.request, { written: this.steps('written').length, progress: shown });
   }
 }

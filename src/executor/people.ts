@@ -8,7 +8,7 @@ export function peopleOf({ requester, approvers }: FixRequest): Actor[] {
   return [...new Map([requester, ...approvers].map((person) => [person.id, person])).values()];
 }
 
-/** Trusts neither the replica that took the clicks, nor that roles have stayed as they were. */
+/** Checks the approvals again: another replica took the clicks, and roles may have changed since. */
 export async function checkPeople(setup: Omit<Setup, 'client'>, request: FixRequest): Promise<void> {
   const { authorizer, settings } = setup;
   const { cluster, plan, requester, breakGlass } = request;

@@ -4,32 +4,34 @@ import type { Step } from '../model/plan.ts';
 import { shortName } from '../model/ref.ts';
 import { count, listed } from '../model/words.ts';
 import type { RunStopped } from './stop.ts';
-import type { Journal } from './journal.ts';
+import type { Journal, StepWithReason } from './journal.ts';
 import { deadlineOf } from './verify.ts';
 
 const UNCHANGED = 'Nothing was changed';
+export const LATE_WRITE = 'Correction: the write that got no answer is now in effect.';
 const MAX_BLOCKED = 3;
 
-export type Blocked = Step & { readonly why?: string };
-
-/** For a run that took every step and then watched. */
-export function reportVerified(journal: Journal, cutShort: boolean): Ending {
+/** For a run that tried every step and then waited for the result. */
+export function reportVerified(journal: Journal, shutDown: boolean): Ending {
   const { progress, request } = journal;
   const { seen = [], pending = [] } = progress ?? {};
   const skipped = describeSkipped(journal);
   if (progress?.worked) return ending(journal, 'succeeded', [...seen, ...skipped]);
   const blocked = journal.steps('blocked');
   if (blocked.length > 0) {
-    const lines = [...describeBlocked(blocked, 'was not'), 'stuckbot never overrides a budget'];
-    return ending(journal, 'failed', [...lines, ...seen, ...skipped]);
+    const lines = [...describeBlocked(blocked, 'was not'), 'stuckbot never overrides a PDB or a webhook'];
+    return ending(journal, 'failed', [...lines, ...seen, ...pending, ...skipped]);
   }
-  const why = cutShort
+  if (progress && progress.done === progress.total) {
+    return ending(journal, 'failed', ['Every step worked, but that was not enough', ...pending, ...seen, ...skipped]);
+  }
+  const why = shutDown
     ? 'stuckbot was shut down before it saw the result'
-    : `the rest did not follow within ${formatDuration(deadlineOf(request.plan))}`;
+    : `the result was not seen within ${formatDuration(deadlineOf(request.plan))}`;
   return ending(journal, 'unverified', [`Every step was written, but ${why}`, ...seen, ...pending, ...skipped]);
 }
 
-export function reportDryRun(journal: Journal, blocked: readonly Blocked[]): Ending {
+export function reportDryRun(journal: Journal, blocked: readonly StepWithReason[]): Ending {
   const passed = journal.planInForce().steps.length - blocked.length;
   return ending(journal, 'rehearsed', [
     `This was a dry run: every check passed, and the API server would accept ${count(passed, 'step')}`,
@@ -39,8 +41,8 @@ export function reportDryRun(journal: Journal, blocked: readonly Blocked[]): End
   ]);
 }
 
-export function reportStopped(journal: Journal, halt: RunStopped): Ending {
-  return ending(journal, stateAfter(journal, halt), [halt.message, ...describeSteps(journal)]);
+export function reportStopped(journal: Journal, stopped: RunStopped): Ending {
+  return ending(journal, stateAfter(journal, stopped), [stopped.message, ...describeSteps(journal)]);
 }
 
 function stateAfter(journal: Journal, { cause }: RunStopped): Ending['state'] {
@@ -58,17 +60,25 @@ export function reportInterrupted(journal: Journal): Ending {
   ]);
 }
 
-/** What was and was not done, by a run that did not get through its steps. */
+/** For an ended run whose unconfirmed write has now been seen in effect. */
+export function reportLateWrite(journal: Journal): Ending {
+  const state = journal.request.state === 'failed' ? 'failed' : 'interrupted';
+  return ending(journal, state, [LATE_WRITE, ...describeSteps(journal)]);
+}
+
+/** What was and was not done by a run that stopped early. */
 function describeSteps(journal: Journal): string[] {
   const written = journal.steps('written');
-  const doubts = journal.steps('unconfirmed').map(({ text, why }) => `"${text}" was not sent again: ${why}`);
-  if (written.length + doubts.length === 0) return [UNCHANGED];
+  const unconfirmed = journal
+    .steps('unconfirmed')
+    .map(({ text, why }) => `"${text}" may have been written: ${why}. It was not sent again`);
+  if (written.length + unconfirmed.length === 0) return [UNCHANGED];
   const undone = journal.steps(undefined, 'unwritten');
   const texts = (steps: readonly Step[]): string => listed(steps.map(({ text }) => `"${text}"`));
   const total = count(journal.request.plan.steps.length, 'step');
   return [
     ...(written.length > 0 ? [`Written, ${written.length} of ${total}: ${texts(written)}`] : []),
-    ...doubts,
+    ...unconfirmed,
     ...(undone.length > 0 ? [`Not done: ${texts(undone)}`] : []),
     ...describeBlocked(journal.steps('blocked'), 'was not'),
     ...(journal.progress?.seen ?? []),
@@ -76,11 +86,11 @@ function describeSteps(journal: Journal): string[] {
   ];
 }
 
-function describeBlocked(blocked: readonly Blocked[], wasNot: string): string[] {
+function describeBlocked(blocked: readonly StepWithReason[], wasNot: string): string[] {
   const more = blocked.length - MAX_BLOCKED;
   return [
     ...blocked.slice(0, MAX_BLOCKED).map(({ target, why }) => `${shortName(target)} ${wasNot} evicted: ${why}`),
-    ...(more > 0 ? [`Budgets hold ${count(more, 'more pod')}`] : []),
+    ...(more > 0 ? [`${count(more, 'more pod is', 'more pods are')} blocked`] : []),
   ];
 }
 

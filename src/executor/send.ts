@@ -1,59 +1,38 @@
 import { type ApiClient, type ApiRequest, type ApiResponse, retryAfter } from '../cluster/live/client.ts';
-import { pathOf } from '../cluster/live/paths.ts';
 import { statusMessage } from '../cluster/live/refusal.ts';
 import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
-import { evictionOf } from '../model/kubectl.ts';
-import type { Step } from '../model/plan.ts';
 
 const WRITE_TIMEOUT = 10 * SECOND;
+
+/** The API server's words for a refusal by a webhook or a policy. The status code is whatever the webhook chose. */
+const ADMISSION =
+  /admission webhook ".*" denied the request|failed calling webhook|ValidatingAdmissionPolicy .* denied/;
 
 export type WriteResult =
   | { readonly type: 'accepted' }
   | { readonly type: 'throttled'; readonly message: string; readonly wait: number }
-  | {
-      /**
-       * `blocked`: a disruption budget message no. `outdated`: nothing was written, and a fresh look may mend it.
-       * `denied`: nothing was written. `unknown`: it may have been written.
-       */
-      readonly type: 'blocked' | 'outdated' | 'denied' | 'unknown';
-      readonly message: string;
-    };
+  /** A PDB, a webhook or an admission policy refused it. */
+  | { readonly type: 'blocked'; readonly message: string; readonly temporary: boolean }
+  /** Not written, but an attempt on fresh reads may succeed. */
+  | { readonly type: 'outdated'; readonly message: string }
+  /** Not written, and another attempt would not help. */
+  | { readonly type: 'denied'; readonly message: string }
+  /** It may have been written. */
+  | { readonly type: 'unknown'; readonly message: string };
 
-/** The API server's audit log keeps the user agent, and takes what precedes the slash as the field manager. */
+/** The API server's audit log keeps the user agent, and uses the part before the slash as the field manager. */
 export function userAgentFor(requestId: string): string {
   return `stuckbot/request-${requestId}`;
 }
 
-/** Sends a step once. */
-export async function sendStep(
-  client: ApiClient,
-  step: Step,
-  requestId: string,
-  dryRun: boolean,
-): Promise<WriteResult> {
-  // The client's own timeout leaves out the wait for a credential, and a write must not leave long after its checks.
+/** Sends a write once. */
+export function sendWrite(client: ApiClient, request: ApiRequest, requestId: string): Promise<WriteResult> {
+  // The client's own timeout leaves out the wait for a credential, and a write must not be sent long after its checks.
   const limits = { timeout: WRITE_TIMEOUT, signal: AbortSignal.timeout(WRITE_TIMEOUT + SECOND) };
-  const request = { ...requestOf(step, dryRun), userAgent: userAgentFor(requestId), ...limits };
-  return client.send(request).then(interpret, (error: unknown) => ({ type: 'unknown', message: messageOf(error) }));
-}
-
-function requestOf(step: Step, isDryRun: boolean): ApiRequest {
-  const { target } = step;
-  const path = pathOf(target.kind, target);
-  const query = isDryRun ? '?dryRun=All' : '';
-  const dryRun = isDryRun ? ['All'] : undefined;
-  switch (step.verb) {
-    case 'patch':
-      return { method: 'PATCH', path: path + query, contentType: 'application/json-patch+json', body: step.operations };
-    case 'evict':
-      return { method: 'POST', path: `${path}/eviction${query}`, body: evictionOf(target, dryRun) };
-    case 'delete': {
-      // A DELETE with a body ignores its query: `?dryRun=All` would really delete.
-      const { gracePeriodSeconds } = step;
-      return { method: 'DELETE', path, body: { dryRun, gracePeriodSeconds, preconditions: { uid: target.uid } } };
-    }
-  }
+  return client
+    .send({ ...request, userAgent: userAgentFor(requestId), ...limits })
+    .then(interpret, (error: unknown) => ({ type: 'unknown', message: messageOf(error) }));
 }
 
 interface Status {
@@ -64,10 +43,11 @@ function interpret(response: ApiResponse): WriteResult {
   const { status, body } = response;
   if (status >= 200 && status < 300) return { type: 'accepted' };
   const message = statusMessage(body) ?? `status ${status}`;
-  const budget = (body as Status | null)?.details?.causes?.find(({ reason }) => reason === 'DisruptionBudget');
-  if (budget || message.includes('more than one PodDisruptionBudget')) {
-    return { type: 'blocked', message: budget?.message ?? message };
-  }
+  const pdb = (body as Status | null)?.details?.causes?.find(({ reason }) => reason === 'DisruptionBudget');
+  if (pdb) return { type: 'blocked', message: pdb.message ?? message, temporary: true };
+  if (message.includes('more than one PodDisruptionBudget')) return { type: 'blocked', message, temporary: false };
+  // KubeVirt answers 429, and Strimzi 500, while they move the pod themselves.
+  if (ADMISSION.test(message)) return { type: 'blocked', message, temporary: status === 429 || status >= 500 };
   if (status === 429) return { type: 'throttled', message, wait: retryAfter(response) ?? SECOND };
   // An expired credential, a missing object, a failed precondition, and a failed `test` operation.
   if ([401, 404, 409, 422].includes(status)) return { type: 'outdated', message };

@@ -10,6 +10,8 @@ import type { Clock } from './clock.ts';
 export interface Identity {
   readonly user: string;
   readonly groups: readonly string[];
+  readonly uid?: string;
+  readonly extra?: Readonly<Record<string, readonly string[]>>;
 }
 
 /** Windows are in milliseconds. */
@@ -26,14 +28,14 @@ export interface ExecutorSettings {
   readonly dryRun: boolean;
   /** How many different people must agree, the requester among them. */
   readonly approvals: Readonly<Record<Risk, number>>;
-  /** By Slack user id. */
+  /** By Slack user id, as they are on this cluster. */
   readonly identities: Readonly<Record<string, Identity>>;
   readonly budgets: Budgets;
 }
 
 export interface ExecutorOptions {
   readonly store: Store;
-  /** The cluster's. Whoever starts the executor keeps it renewed. */
+  /** The leader's lease on the cluster. The caller keeps it renewed. */
   readonly lease: Lease;
   readonly client: ApiClient;
   readonly authorizer: Authorizer;

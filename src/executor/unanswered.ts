@@ -1,27 +1,30 @@
 import { SECOND } from '../model/duration.ts';
 import type { Step } from '../model/plan.ts';
-import { hasLanded } from '../remediations/progress.ts';
-import { readCluster, sleep } from './stop.ts';
 import type { Journal } from './journal.ts';
+import { runnerOf } from './runners.ts';
 import type { Setup } from './setup.ts';
+import { sleep } from './stop.ts';
 
-/** A write may land a little after its sender has given up. */
-const WAIT_FOR_LANDING = 5 * SECOND;
-/** Long enough for an API server to restart. */
-const WAIT_FOR_ANSWER = 60 * SECOND;
+/** For each answer but yes: how long to keep asking, and what to tell people afterwards. */
+const UNCONFIRMED = {
+  no: { wait: 5 * SECOND, why: 'the object does not show it yet, but it can still arrive' },
+  gone: { wait: 0, why: 'the object no longer exists, so stuckbot cannot check' },
+  // Long enough for an API server to restart.
+  unread: { wait: 60 * SECOND, why: 'the object could not be read' },
+};
 
-/** Finds out, by reading its object, what became of a write that got no clear answer. Says whether it is in effect. */
+/** Reads the object of a write that got no clear answer, and records the result. Returns whether it is in effect. */
 export async function resolveUnanswered(setup: Setup, journal: Journal, step: Step): Promise<boolean> {
   const { store, stopping } = setup;
   const began = await store.now();
   for (;;) {
-    const landed = (await readCluster(setup, (view) => hasLanded(view, step))) ?? 'unread';
-    if (landed === true) {
+    const landed = await runnerOf(step).hasLanded(setup, step);
+    if (landed === 'yes') {
       await journal.mark([step], 'written', 'No answer was recorded, but the object shows it in effect.');
       return true;
     }
-    if (stopping.aborted || (await store.now()) - began >= (landed ? WAIT_FOR_ANSWER : WAIT_FOR_LANDING)) {
-      const why = landed ? 'the object could not be read, so it may be in effect' : 'the object shows no sign of it';
+    const { wait, why } = UNCONFIRMED[landed];
+    if (stopping.aborted || (await store.now()) - began >= wait) {
       await journal.mark([step], 'unconfirmed', why);
       return false;
     }

@@ -4,13 +4,13 @@ import { MINUTE, SECOND } from '../model/duration.ts';
 import type { Plan, Progress } from '../model/plan.ts';
 import { fixById } from '../remediations/index.ts';
 import { progressOf } from '../remediations/progress.ts';
-import { readCluster, sleep } from './stop.ts';
+import { readCluster, sleep, throwShutdown } from './stop.ts';
 import type { Journal } from './journal.ts';
 import type { Setup } from './setup.ts';
 
 const WAIT_FOR_REPLACEMENTS = 10 * MINUTE;
 
-/** A run that another release began may be of a fix that this one lacks. */
+/** A run that another release began may use a fix that this one does not have. */
 export function progressIn(view: View, plan: Plan): Progress {
   return fixById(plan.fix)?.worked(view, plan) ?? progressOf(view, plan);
 }
@@ -26,31 +26,41 @@ export async function checkProgress(setup: Setup, journal: Journal): Promise<Pro
   return progress;
 }
 
-/** Watches until all that was written has had its effect. The deadline starts over whenever something more is done. */
-export async function waitForResult(setup: Setup, journal: Journal): Promise<void> {
+interface Retries {
+  readonly pendingRetries: number;
+  retryBlocked(): Promise<void>;
+}
+
+/** Waits until every step has had its effect, and retries blocked ones. Any progress restarts the deadline. */
+export async function waitForResult(setup: Setup, journal: Journal, retries?: Retries): Promise<void> {
   const { store, stopping } = setup;
-  const blocked = journal.steps('blocked').length;
   let [best, since] = [0, await store.now()];
-  for (let looks = 0; ; looks++) {
+  for (let polls = 0; ; polls++) {
+    await retries?.retryBlocked();
     const progress = await checkProgress(setup, journal);
-    if (!progress || progress.done + blocked >= progress.total || stopping.aborted) return;
+    const pendingRetries = retries?.pendingRetries ?? 0;
+    const blockedForGood = journal.steps('blocked').length - pendingRetries;
+    if (progress && progress.done + blockedForGood >= progress.total) return;
+    if (stopping.aborted && pendingRetries > 0) throwShutdown();
+    if (!progress || stopping.aborted) return;
     const now = await store.now();
-    if (progress.done > best) [best, since] = [progress.done, now];
+    const reached = progress.done + journal.steps('written').length;
+    if (reached > best) [best, since] = [reached, now];
     if (now - since >= deadlineOf(journal.request.plan)) return;
-    await sleep(setup, pauseAfter(looks));
+    await sleep(setup, backoff(polls));
   }
 }
 
-/** After a run has ended, goes on telling people as the replacements of its pods start. */
+/** After a run has ended, reports the replacements of its pods as they start. */
 export async function followReplacements(setup: Setup, journal: Journal): Promise<void> {
   const { store, stopping } = setup;
   const plan = journal.planInForce();
   const until = (await store.now()) + WAIT_FOR_REPLACEMENTS;
-  for (let looks = 0; journal.progress?.settling && (await store.now()) < until; looks++) {
-    await sleep(setup, pauseAfter(looks));
+  for (let polls = 0; journal.progress?.settling && (await store.now()) < until; polls++) {
+    await sleep(setup, backoff(polls));
     if (stopping.aborted) return;
     const progress = await readCluster(setup, (view) => progressIn(view, plan));
-    // A look that could not read everything takes back nothing that was seen.
+    // A failed read must not undo what was already seen.
     if (!progress?.worked) continue;
     const news = progress.seen.filter((line) => !journal.progress?.seen.includes(line));
     if (news.length === 0) continue;
@@ -60,7 +70,7 @@ export async function followReplacements(setup: Setup, journal: Journal): Promis
   }
 }
 
-/** Eager at first, and easier on the API server the longer it takes. */
-function pauseAfter(looks: number): number {
-  return Math.min(100 + 50 * looks, 5 * SECOND);
+/** Polls often at first, and less often later. */
+function backoff(polls: number): number {
+  return Math.min(100 + 50 * polls, 5 * SECOND);
 }

@@ -1,112 +1,174 @@
-import { pausedRefusal } from '../requests/pause.ts';
-import { formatDuration, MINUTE } from '../model/duration.ts';
+import { formatDuration, MINUTE, SECOND } from '../model/duration.ts';
 import type { Step } from '../model/plan.ts';
+import { pausedRefusal } from '../requests/pause.ts';
 import { renewLease } from '../store/leases.ts';
 import type { Db } from '../store/store.ts';
-import { resolveUnanswered } from './unanswered.ts';
+import { isCordon } from './budgets.ts';
 import { createEvent } from './event.ts';
-import { RunStopped, throwIfShuttingDown, sleep } from './stop.ts';
-import type { Journal } from './journal.ts';
 import type { GuardChecker } from './guard-checker.ts';
-import { type WriteResult, sendStep } from './send.ts';
+import type { Journal } from './journal.ts';
+import { runnerOf } from './runners.ts';
+import type { WriteResult } from './send.ts';
 import type { Setup } from './setup.ts';
+import { RunStopped, sleep, throwIfShuttingDown } from './stop.ts';
+import type { Turn } from './turn.ts';
+import { resolveUnanswered } from './unanswered.ts';
 
-/** The least time from one step to the next. A write sets controllers and drivers to work, and a dry run does not. */
+/** The least time between two steps. A write gives work to controllers and drivers, and a dry run does not. */
 const WRITE_PACE = 25;
 const DRY_RUN_PACE = 5;
+/** The same as `kubectl drain`. */
+const RETRY_BLOCKED_AFTER = 5 * SECOND;
 const MAX_THROTTLING = 2 * MINUTE;
 const MAX_ATTEMPTS = 3;
 
-/** An answer that no further attempt would change. */
-type Final = { readonly step: Step; readonly answer: WriteResult };
+const STALE: WriteResult = {
+  type: 'outdated',
+  message: 'the safety checks were out of date before it could be sent. The API server or the database is slow',
+};
+
+/** The step as it was last sent, and the answer. */
+interface Attempt {
+  readonly step: Step;
+  readonly result: WriteResult;
+}
 
 export async function throwIfPaused(db: Db): Promise<void> {
   const paused = await pausedRefusal(db);
   if (paused) throw new RunStopped(paused.reason, 'cancelled');
 }
 
-/** Takes a run's steps to the API server, one at a time. */
+/** Sends the steps of one run, one at a time. */
 export class Writer {
   readonly #setup: Setup;
   readonly #journal: Journal;
-  readonly #guardChecker: GuardChecker;
+  readonly #guards: GuardChecker;
+  readonly #turn: Turn;
+  /** Steps that are blocked now, and may be allowed later. */
+  #retries: Step[] = [];
+  #retryAt = 0;
   #nextAt = 0;
-  /** After one fails, the rest of a large plan does not wait for each to fail in turn. */
+  /** False after the first failure, so that a large plan does not wait for each Event to fail. */
   #createsEvents = true;
 
-  constructor(setup: Setup, journal: Journal, guardChecker: GuardChecker) {
+  constructor(setup: Setup, journal: Journal, guards: GuardChecker, turn: Turn) {
     this.#setup = setup;
     this.#journal = journal;
-    this.#guardChecker = guardChecker;
+    this.#guards = guards;
+    this.#turn = turn;
   }
 
-  /** Tries a step as a server-side dry run. Gives the words of a disruption budget that would block it. */
-  async rehearse(approved: Step): Promise<string | undefined> {
-    const { client, store, lease } = this.#setup;
-    const final = await this.#persist(approved, DRY_RUN_PACE, async (step) => {
-      await throwIfPaused(store.db);
-      // Throws if the lease has passed on. Admission webhooks see even a dry run.
-      if (!lease.surelyHeld()) await this.#journal.transaction(() => Promise.resolve());
-      return sendStep(client, step, this.#journal.request.id, true);
-    });
-    if (!final || final.answer.type === 'accepted') return undefined;
-    if (final.answer.type === 'blocked') return final.answer.message;
-    throw new RunStopped(`The dry run of "${approved.text}" failed: ${final.answer.message}`);
+  get pendingRetries(): number {
+    return this.#retries.length;
+  }
+
+  /** Tries a step as a server-side dry run. Returns the reason if it would be blocked. */
+  async dryRun(approved: Step): Promise<string | undefined> {
+    const { result } = (await this.#attempt(approved, DRY_RUN_PACE, (step) => this.#sendDryRun(step))) ?? {};
+    if (!result || result.type === 'accepted') return undefined;
+    if (result.type === 'blocked') return result.message;
+    throw new RunStopped(`The dry run of "${approved.text}" failed: ${result.message}`);
   }
 
   async write(approved: Step): Promise<void> {
     const journal = this.#journal;
-    const final = await this.#persist(approved, WRITE_PACE, (step) => this.#send(step));
-    if (!final) return;
-    const { step, answer } = final;
-    this.#guardChecker.finish(step);
-    if (answer.type === 'blocked') return journal.mark([step], 'blocked', answer.message);
-    if (answer.type === 'accepted') await journal.mark([step], 'written');
-    else if (answer.type !== 'unknown') throw new RunStopped(`"${step.text}" was rejected: ${answer.message}`, 'write');
+    const attempt = await this.#attempt(approved, WRITE_PACE, (step) => this.#send(step));
+    if (!attempt) return;
+    const { step, result } = attempt;
+    if (result.type === 'blocked' && result.temporary) this.#retryLater(step);
+    else this.#guards.finish(step);
+    if (result.type === 'blocked') return journal.mark([step], 'blocked', result.message);
+    if (result.type === 'accepted') await journal.mark([step], 'written');
+    else if (result.type !== 'unknown') throw new RunStopped(`"${step.text}" failed: ${result.message}`, 'write');
     else if (!(await resolveUnanswered(this.#setup, journal, step))) {
-      throw new RunStopped(`A write got no clear answer: ${answer.message}`, 'write');
+      throw new RunStopped(`A write got no clear answer: ${result.message}`, 'write');
     }
     if (this.#createsEvents) this.#createsEvents = await createEvent(this.#setup, journal.request, step);
   }
 
-  /** Repeats only what was certainly not written, and only on fresh guards. Gives nothing for a skipped step. */
-  async #persist(approved: Step, pace: number, send: (step: Step) => Promise<WriteResult>): Promise<Final | undefined> {
+  /** Call it without the turn. A dry run comes first, so that a long wait does not fill the audit log with attempts. */
+  async retryBlocked(): Promise<void> {
+    if (this.#retries.length === 0 || this.#setup.clock.now() < this.#retryAt) return;
+    await this.#retakeTurn();
+    for (const step of this.#retries.splice(0)) {
+      const { result } = (await this.#attempt(step, DRY_RUN_PACE, (fresh) => this.#sendDryRun(fresh))) ?? {};
+      if (result?.type === 'accepted') await this.write(step);
+      else if (result) this.#retryLater(step);
+    }
+    this.#turn.release();
+  }
+
+  #retryLater(step: Step): void {
+    this.#retries.push(step);
+    this.#retryAt = this.#setup.clock.now() + RETRY_BLOCKED_AFTER;
+  }
+
+  /** Repeats only what was certainly not written, and only on fresh guards. Returns undefined for a skipped step. */
+  async #attempt(
+    approved: Step,
+    pace: number,
+    send: (step: Step) => Promise<WriteResult>,
+  ): Promise<Attempt | undefined> {
+    const { clock } = this.#setup;
     let attempts = 0;
     let throttled = 0;
     for (;;) {
-      await sleep(this.#setup, this.#nextAt - this.#setup.clock.now());
-      throwIfShuttingDown(this.#setup);
-      const step = await this.#guardChecker.current(approved);
+      await this.#waitToSend();
+      const step = await this.#guards.current(approved);
       if (!step) return undefined;
-      this.#nextAt = this.#setup.clock.now() + pace;
-      const answer = await send(step);
-      if (answer.type === 'throttled') {
-        throttled += answer.wait;
+      this.#nextAt = clock.now() + pace;
+      const result = await send(step);
+      if (result.type === 'throttled') {
+        throttled += result.wait;
         if (throttled > MAX_THROTTLING) {
-          throw new RunStopped(
-            `The API server was too busy to take a step for ${formatDuration(MAX_THROTTLING)}.`,
-            'write',
-          );
+          const duration = formatDuration(MAX_THROTTLING);
+          throw new RunStopped(`The API server was too busy to take a step for ${duration}.`, 'write');
         }
-        this.#nextAt = this.#setup.clock.now() + answer.wait;
-      } else if (answer.type !== 'outdated' || ++attempts === MAX_ATTEMPTS) return { step, answer };
-      this.#guardChecker.invalidate();
+        this.#nextAt = clock.now() + result.wait;
+      } else if (result.type !== 'outdated' || ++attempts === MAX_ATTEMPTS) return { step, result };
+      this.#guards.invalidate();
     }
   }
 
+  /** Lets other runs write during a long wait, and between the steps of a large plan. */
+  async #waitToSend(): Promise<void> {
+    const wait = this.#nextAt - this.#setup.clock.now();
+    // The cordon budget counts only written cordons, so no other run may check it before ours is written.
+    const yields =
+      (wait > WRITE_PACE || this.#turn.isOverdue()) && !this.#journal.steps(undefined, 'unwritten').some(isCordon);
+    if (yields) this.#turn.release();
+    await sleep(this.#setup, wait);
+    if (yields) await this.#retakeTurn();
+    throwIfShuttingDown(this.#setup);
+  }
+
+  async #retakeTurn(): Promise<void> {
+    await this.#turn.take();
+    this.#guards.invalidate();
+  }
+
+  async #sendDryRun(step: Step): Promise<WriteResult> {
+    const { store, lease } = this.#setup;
+    await throwIfPaused(store.db);
+    // Admission webhooks see even a dry run, so only the leader may send one.
+    if (!lease.surelyHeld()) await this.#journal.assertWritable();
+    return runnerOf(step).send(this.#setup, step, { requestId: this.#journal.request.id, dryRun: true });
+  }
+
   async #send(step: Step): Promise<WriteResult> {
-    const { client, store, lease } = this.#setup;
+    const { store, lease } = this.#setup;
     const journal = this.#journal;
     if (!lease.surelyHeld()) await renewLease(store, lease);
     await journal.sending(step, ({ db }) => throwIfPaused(db));
+    await this.#guards.checkHeartbeat();
     // Nothing is awaited between this check and the call. A process that was frozen since the commit stops here.
-    const answer: WriteResult =
-      lease.surelyHeld() && this.#guardChecker.isFresh()
-        ? await sendStep(client, step, journal.request.id, false)
-        : { type: 'outdated', message: 'stuckbot was held up, and did not send it' };
-    if (answer.type === 'throttled' || answer.type === 'outdated' || answer.type === 'denied') {
-      await journal.mark([step], 'unwritten', answer.message);
+    const result =
+      lease.surelyHeld() && this.#guards.isFresh()
+        ? await runnerOf(step).send(this.#setup, step, { requestId: journal.request.id, dryRun: false })
+        : STALE;
+    if (result.type === 'throttled' || result.type === 'outdated' || result.type === 'denied') {
+      await journal.mark([step], 'unwritten', result.message);
     }
-    return answer;
+    return result;
   }
 }

@@ -30,12 +30,14 @@ export function progressOf(view: View, plan: Plan): Progress {
 }
 
 /** Whether a step's write is in effect, though what it set off may not have finished. */
-export function hasLanded(view: View, step: Step): boolean | 'unread' {
+export function hasLanded(view: View, step: Step): 'yes' | 'no' | 'gone' | 'unread' {
   const object = lookUp(view, step.target);
   if (object === 'unread') return object;
-  if (step.verb === 'patch' || object === 'absent') return isMet(goalOf(step), object);
+  if (isMet(goalOf(step), object)) return 'yes';
+  if (object === 'absent') return 'gone';
+  if (step.verb === 'patch') return 'no';
   const forced = step.verb === 'delete' && step.gracePeriodSeconds === 0;
-  return forced ? (object as PodRecord).graceSeconds === 0 : object.deletedAt !== undefined;
+  return (forced ? (object as PodRecord).graceSeconds === 0 : object.deletedAt !== undefined) ? 'yes' : 'no';
 }
 
 function goalOf(step: Step): Goal {

@@ -6,7 +6,7 @@ import type { Lease } from '../store/leases.ts';
 import type { Db, Store, Tx } from '../store/store.ts';
 import { expireOverdue } from './expire.ts';
 import { aboutRequest, announce, move } from './move.ts';
-import { findRequests } from './read.ts';
+import { findRequests, readRequest } from './read.ts';
 
 interface Note {
   readonly written?: number;
@@ -20,7 +20,7 @@ export interface Ending extends Note {
   readonly details?: object;
 }
 
-/** Starts the runner's oldest approved request, unless it has one running. It only reads when idle, so it can be polled. */
+/** Starts the runner's oldest approved request. It only reads when idle, so it can be polled. */
 export async function claimNext(store: Store, lease: Lease, cluster: string): Promise<FixRequest | undefined> {
   const runner = lease.name === cluster ? LEADER : lease.name;
   if (!(await nextToRun(store.db, cluster, runner))) return undefined;
@@ -35,14 +35,14 @@ export async function claimNext(store: Store, lease: Lease, cluster: string): Pr
 
 async function nextToRun(db: Db, cluster: string, runner: string): Promise<FixRequest | undefined> {
   const [first] = await findRequests(db, (query) =>
-    query
-      .where('cluster', '=', cluster)
-      .where('runner', '=', runner)
-      .where('state', 'in', ['approved', 'running'])
-      .orderBy('state', 'desc')
-      .limit(1),
+    query.where('cluster', '=', cluster).where('runner', '=', runner).where('state', '=', 'approved').limit(1),
   );
-  return first?.state === 'approved' ? first : undefined;
+  return first;
+}
+
+/** Whether a request waits for the cluster's leader. */
+export async function hasApproved(db: Db, cluster: string): Promise<boolean> {
+  return (await nextToRun(db, cluster, LEADER)) !== undefined;
 }
 
 async function saveRunObjects({ db }: Tx, request: FixRequest): Promise<void> {
@@ -61,11 +61,20 @@ export async function noteProgress(tx: Tx, request: FixRequest, note: Note): Pro
 
 /** Ends a running request, with an audit entry whose head the request keeps. */
 export function finishRun(tx: Tx, request: FixRequest, ending: Ending): Promise<FixRequest> {
+  return end(tx, { ...request, state: 'running' }, ending);
+}
+
+/** Replaces the outcome of a run that has ended. The audit log keeps both. */
+export async function correctRun(tx: Tx, request: FixRequest, ending: Ending): Promise<void> {
+  await end(tx, (await readRequest(tx.db, request.id)) ?? request, { ...ending, details: { correction: true } });
+}
+
+function end(tx: Tx, request: FixRequest, ending: Ending): Promise<FixRequest> {
   const { state, outcome, written, progress } = ending;
   const { requester, approvers } = request;
   const details = { approvers, written, seen: progress?.seen, pending: progress?.pending, ...ending.details };
   const change = { to: state, actor: requester, outcome, details, set: columnsOf(ending) };
-  return move(tx, { ...request, state: 'running' }, change);
+  return move(tx, request, change);
 }
 
 /** Adds to the outcome of a run that has ended, as when a replacement pod starts. */

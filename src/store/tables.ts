@@ -27,6 +27,8 @@ export interface Tables extends AlertTables {
     at: number;
     request_id: string;
   };
+  /** Steps that were sent with no answer, and have not been seen in effect. */
+  unconfirmed_writes: { request_id: string; cluster: string; meaning: string; at: number };
   pauses: { user_id: string; actor: string; why: string | null; paused_at: number };
 }
 

@@ -58,27 +58,10 @@ interface Replica {
   settings?: Partial<ExecutorSettings>;
 }
 
-/** A new store, people to ask and approve, and executors on `client`. All of it ends with the test. */
-export async function executorRig(client: ApiClient, people: Authorizer = gateOf()) {
+/** A new store, and people to ask and approve. */
+export async function requestRig(people: Authorizer = gateOf()) {
   const store = await testStore();
   const deps = { store, authorizer: people };
-  const problems: string[] = [];
-  const log = pino({ level: 'warn' }, { write: (line) => problems.push(line) });
-  const read = async (request: FixRequest) => (await readRequest(store.db, request.id))!;
-
-  /** Takes the lease, from a live holder if need be, and starts an executor. */
-  async function start(replica: Replica = {}) {
-    let lease = await acquireLease(store, 'prod', 'replica');
-    if (!lease) {
-      store.advance(LEASE_LIFE + 1);
-      lease = (await acquireLease(store, 'prod', 'successor'))!;
-    }
-    const settings = { ...SETTINGS, ...replica.settings };
-    const executor = new Executor({ store, lease, client, authorizer: people, log, ...replica, settings });
-    const polling = repeat('Running fixes', 20, log, () => executor.poll());
-    onTestFinished(async () => void (await Promise.all([polling.stop(), executor.stop()])));
-    return { executor, lease, stop: () => executor.stop().then(() => releaseLease(store, lease)) };
-  }
 
   async function ask(plan: Plan, more: { needed?: number } = {}): Promise<FixRequest> {
     const action = { userId: FIRST, cluster: 'prod', incidentId: 'incident', plan, why: 'It is stuck' };
@@ -94,21 +77,41 @@ export async function executorRig(client: ApiClient, people: Authorizer = gateOf
     return request;
   }
 
+  return {
+    ...deps,
+    ask,
+    agree,
+    read: async (request: FixRequest) => (await readRequest(store.db, request.id))!,
+    actions: ({ id }: FixRequest) =>
+      store.audited.filter((entry) => entry.requestId === id).map(({ action }) => action),
+  };
+}
+
+/** Adds executors on `client`. All of it ends with the test. */
+export async function executorRig(client: ApiClient, people: Authorizer = gateOf()) {
+  const requests = await requestRig(people);
+  const { store, read, ask, agree } = requests;
+  const problems: string[] = [];
+  const log = pino({ level: 'warn' }, { write: (line) => problems.push(line) });
+
+  /** Takes the lease, from a live holder if need be, and starts an executor. */
+  async function start(replica: Replica = {}) {
+    let lease = await acquireLease(store, 'prod', 'replica');
+    if (!lease) {
+      store.advance(LEASE_LIFE + 1);
+      lease = (await acquireLease(store, 'prod', 'successor'))!;
+    }
+    const settings = { ...SETTINGS, ...replica.settings };
+    const executor = new Executor({ store, lease, client, authorizer: people, log, ...replica, settings });
+    const polling = repeat('Running fixes', 20, log, () => executor.poll());
+    onTestFinished(() => Promise.all([polling.stop(), executor.stop()]).then(() => undefined));
+    return { executor, lease, stop: () => executor.stop().then(() => releaseLease(store, lease)) };
+  }
+
   async function ended(request: FixRequest): Promise<FixRequest> {
     await expect.poll(async () => isLive(await read(request)), { timeout: 110_000 }).toBe(false);
     return read(request);
   }
 
-  return {
-    ...deps,
-    problems,
-    start,
-    ask,
-    agree,
-    read,
-    ended,
-    run: async (plan: Plan) => ended(await agree(await ask(plan))),
-    actions: ({ id }: FixRequest) =>
-      store.audited.filter((entry) => entry.requestId === id).map(({ action }) => action),
-  };
+  return { ...requests, problems, start, ended, run: async (plan: Plan) => ended(await agree(await ask(plan))) };
 }

@@ -58,7 +58,7 @@ const STAGES: Stage[] = [
     name: 'with a step on its way that never arrives',
     moment: (node) => AT.step(node, 2),
     steps: [1],
-    told: /Interrupted.*Written, 1 of 3 steps: .*-2" was not sent again: the object shows no sign of it.*Not done: .*-3"/s,
+    told: /Interrupted.*Written, 1 of 3 steps: .*-2" may have been written: the object does not show it yet.*Not done: .*-3"/s,
     log: [...REHEARSED, ...WRITTEN, 'step.sending', 'step.unconfirmed', 'request.interrupted'],
   },
   {

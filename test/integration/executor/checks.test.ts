@@ -49,8 +49,8 @@ describe.skipIf(await noControlPlane())('before it writes, the executor', () => 
           {
             note: 'Evicted: The node was low on memory.',
             before: {
-              metadata: { annotations: { team: 'shop' } },
-              spec: { containers: [{ env: [{ name: 'PASSWORD' }] }] },
+              metadata: { name: 'report-1', ownerReferences: [{ kind: 'Job' }] },
+              spec: { containers: [{ name: 'app', image: 'app' }] },
             },
           },
         ],

@@ -45,52 +45,14 @@ describe.skipIf(await noControlPlane())('when things go wrong', () => {
     expect(await stage.written(request)).toEqual(namesOf(plan));
   });
 
-  test('a write that never arrived ends the run, and is not sent again', async () => {
-    const rig = await newRig();
-    await rig.start({ client: atStep(2, () => Promise.reject(new Error('no answer came in 10s'))) });
-    const plan = await stage.detach(3);
-    const request = await rig.run(plan);
-    expect(request).toMatchObject({ state: 'failed', written: 1 });
-    expect(request.outcome).toMatch(
-      /no answer came.*Written, 1 of 3 steps: ".*-0"\. ".*-1" was not sent again: the object shows no sign of it\. Not done: ".*-2"/,
-    );
-    expect(await stage.written(request)).toEqual(namesOf(plan).slice(0, 1));
-  });
-
   test('a 200 is not a fix: what is not seen to go stays unverified', async () => {
     const rig = await newRig();
     await rig.start();
     const asked = await rig.agree(await rig.ask(await stage.detach(1, ['external-attacher/disk-csi-example'])));
     await expect.poll(async () => (await rig.read(asked)).progress).toMatchObject({ done: 0, total: 1 });
     rig.store.advance(6 * MINUTE);
-    const outcome = expect.stringMatching(/did not follow within 5m.*still held by external-attacher/);
+    const outcome = expect.stringMatching(/was not seen within 5m.*still held by external-attacher/);
     expect(await rig.ended(asked)).toMatchObject({ state: 'unverified', written: 1, outcome });
-  });
-
-  test('a large plan waits out throttling, and reports progress in one message', async () => {
-    const plan = await stage.detach(120);
-    let writes = 0;
-    const client = tap(stage.plane.client, {
-      send: async (request, forward) => (request.method === 'DELETE' && ++writes % 40 === 0 ? BUSY : forward()),
-    });
-    const rig = await newRig();
-    await rig.start({ client });
-    const asked = await rig.agree(await rig.ask(plan));
-
-    await expect
-      .poll(async () => (await rig.read(asked)).progress?.pending)
-      .toEqual([expect.stringMatching(/^Trying step \d+ of 120 as a dry run$/)]);
-    await expect
-      .poll(async () => (await rig.read(asked)).progress?.done)
-      .toSatisfy((done: number) => done > 0 && done < 120);
-    expect(await rig.ended(asked)).toMatchObject({
-      state: 'succeeded',
-      written: 120,
-      outcome: '120 attachments are gone.',
-    });
-    expect(await stage.written(asked)).toEqual(namesOf(plan));
-    const messages = await rig.store.db.selectFrom('messages').select('kind').where('subject', '=', asked.id).execute();
-    expect(messages.map(({ kind }) => kind).sort()).toEqual(['outcome', 'request']);
   });
 
   test('a danger that arises during a run stops it', async () => {
@@ -121,7 +83,7 @@ describe.skipIf(await noControlPlane())('when things go wrong', () => {
     expect(await stage.written(request)).toHaveLength(1);
   });
 
-  test('stopping finishes the step in hand, and takes no other', async () => {
+  test('stopping finishes the current step, and takes no other', async () => {
     const { hold, held, wake } = freezer();
     const rig = await newRig();
     const { stop } = await rig.start({ client: atStep(2, (forward) => hold().then(forward)) });
@@ -136,38 +98,23 @@ describe.skipIf(await noControlPlane())('when things go wrong', () => {
     expect(await stage.written(asked)).toHaveLength(2);
   });
 
-  test('stopping does not wait for an API server that is silent', async () => {
-    const { hold, held } = freezer();
-    const rig = await newRig();
-    const { stop } = await rig.start({
-      client: tap(stage.plane.client, { send: (_, forward) => hold().then(forward) }),
-    });
-    const asked = await rig.ask(await stage.cordon());
-    await held();
-    await stop();
-    expect(await rig.read(asked)).toMatchObject({ state: 'refused', outcome: expect.stringContaining('shut down') });
-  });
-
   test.each([
-    { step: 1, landed: false, state: 'interrupted', written: 0, says: /was not sent again.*Not done/ },
     {
       step: 1,
-      landed: true,
       state: 'interrupted',
       written: 1,
       says: /Written, 1 of 2 steps.*Not done.*1 attachment is gone/,
     },
     {
       step: 2,
-      landed: true,
       state: 'succeeded',
       written: 2,
       says: /interrupted after its last step.*2 attachments are gone/,
     },
-  ])('a successor reports a run lost in step $step (landed: $landed), and replays nothing', async (row) => {
+  ])('a successor reports a run lost in step $step, and replays nothing', async (row) => {
     const { hold, held, wake } = freezer();
     const client = atStep(row.step, async (forward) => {
-      if (row.landed) await forward();
+      await forward();
       await hold();
       throw new Error('cut');
     });
@@ -238,7 +185,7 @@ describe.skipIf(await noControlPlane())('when things go wrong', () => {
     expect((await rig.run(await stage.cordon())).state).toBe('succeeded');
   });
 
-  test('runs take turns, and a replacement is reported later, without holding up the next', async () => {
+  test('a run that waits holds up no other, and a replacement is reported later', async () => {
     const { api } = stage.plane;
     const plan = await stage.fence();
     const [pod] = plan.displaces;
@@ -248,14 +195,13 @@ describe.skipIf(await noControlPlane())('when things go wrong', () => {
     await rig.start();
     const fence = await rig.agree(await rig.ask(plan));
     await expect.poll(async () => (await rig.read(fence)).progress?.done).toBe(1);
-    const cordon = await rig.ask(await stage.cordon());
+    expect((await rig.run(await stage.cordon())).state).toBe('succeeded');
+    expect((await rig.read(fence)).state).toBe('running');
 
     await api.remove(pathOf('Pod', pod), { gracePeriodSeconds: 0 });
 
-    const [first, second] = [await rig.ended(fence), await rig.ended(cordon)];
+    const first = await rig.ended(fence);
     expect(first).toMatchObject({ state: 'succeeded', progress: { settling: true } });
-    expect(second.state).toBe('succeeded');
-    expect(second.startedAt).toBeGreaterThanOrEqual(first.endedAt!);
 
     await api.create(barePod({ namespace: 'default', name: pod.name, podSpec: { nodeName: 'elsewhere' } }));
     await api.patch(`${pathOf('Pod', pod)}/status`, { status: { phase: 'Running' } });

@@ -4,6 +4,7 @@ import { ALL_KINDS, kindInfo } from '../../../src/cluster/kinds.ts';
 import type { ApiClient } from '../../../src/cluster/live/client.ts';
 import { connect } from '../../../src/cluster/live/connect.ts';
 import { pathOf } from '../../../src/cluster/live/paths.ts';
+import { MINUTE } from '../../../src/model/duration.ts';
 import type { Plan } from '../../../src/model/plan.ts';
 import { FIX_IDS, fixById } from '../../../src/remediations/index.ts';
 import { type Cluster, startCluster } from '../../../sandbox/cluster/cluster.ts';
@@ -73,7 +74,7 @@ describe.skipIf(await noControlPlane())('on a real cluster', () => {
     expect(await isFixed()).toBe(false);
   });
 
-  async function mend(state: FixState) {
+  async function runFix(state: FixState) {
     const { subject, isFixed } = states.get(state)!;
     const client = await clientFor(state);
     const plan = await offered(client, state.fix, subject);
@@ -98,12 +99,12 @@ describe.skipIf(await noControlPlane())('on a real cluster', () => {
 
   const fence = FIX_STATES.find(({ fix }) => fix === 'fence-node')!;
 
-  test.each(FIX_STATES.filter((state) => state !== fence))('$fix mends $name', async (state) => {
-    await mend(state);
+  test.each(FIX_STATES.filter((state) => state !== fence))('$fix fixes $name', async (state) => {
+    await runFix(state);
   });
 
   test('fence-node frees the pod of a host that lost power, and reports its replacement', async () => {
-    const { rig, request } = await mend(fence);
+    const { rig, request } = await runFix(fence);
     expect(request.outcome).toContain('Node worker-2 is fenced. Pod shop/postgres-0 is gone. 1 attachment is gone.');
     expect(await nodeChanges(rig.store.db)).toMatchObject([
       { name: 'worker-2', type: 'add-taint', requestId: request.id },
@@ -137,7 +138,7 @@ describe.skipIf(await noControlPlane())('on a real cluster', () => {
     expect(await writesOf(request)).toEqual([]);
   });
 
-  test('a disruption budget that says no is reported, and the other pods still move', async () => {
+  test('a PDB that blocks a pod is waited for and reported, and the other pods still move', async () => {
     const { api } = cluster;
     const [kept, moved] = ['kept', 'moved'].map((name) => ({ namespace: 'strict', name, podSpec: inPool('strict') }));
     await Promise.all([addNamespace(api, 'strict'), addPool(cluster, 'strict', 1)]);
@@ -154,7 +155,11 @@ describe.skipIf(await noControlPlane())('on a real cluster', () => {
     const rig = await executorRig(cluster.client);
     await rig.start();
 
-    const request = await rig.run(await offered(cluster.client, 'drain-node', { kind: 'Node', name: 'strict-1' }));
+    const drain = async () => rig.ask(await offered(cluster.client, 'drain-node', { kind: 'Node', name: 'strict-1' }));
+    const asked = await drain();
+    await expect.poll(async () => (await rig.read(asked)).progress?.done).toBe(2);
+    await expect.poll(() => (rig.store.advance(MINUTE), rig.read(asked))).not.toMatchObject({ state: 'running' });
+    const request = await rig.read(asked);
 
     expect(request).toMatchObject({ state: 'failed', written: 2, progress: { done: 2, total: 3 } });
     expect(request.outcome).toMatch(/strict\/kept-\S+ was not evicted: The disruption budget keep-one needs 1 healthy/);
@@ -162,5 +167,10 @@ describe.skipIf(await noControlPlane())('on a real cluster', () => {
     expect(left.map(({ metadata }) => [metadata.uid, metadata.deletionTimestamp])).toEqual([
       [stays.metadata.uid, undefined],
     ]);
+
+    const again = await drain();
+    await expect.poll(() => rig.actions(again)).toContain('step.blocked');
+    await api.remove(pathOf('PodDisruptionBudget', metadata));
+    expect(await rig.ended(again)).toMatchObject({ state: 'succeeded', written: 1 });
   });
 });

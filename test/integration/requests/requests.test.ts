@@ -207,7 +207,7 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
   });
 
   describe('a run', () => {
-    test('is claimed once, one at a time, and ends with the head of the log', async () => {
+    test('is claimed once, oldest first, and ends with the head of the log', async () => {
       const { store, deps, asked } = await setUp();
       const lease = (await acquireLease(store, 'prod', 'a'))!;
       await asked({ plan: planFor('unapproved') });
@@ -216,17 +216,17 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
       store.advance(1000);
       const second = await asked({ needed: 1, plan: planFor('worker-3') });
       const claims = await Promise.all([claimNext(store, lease, 'prod'), claimNext(store, lease, 'prod')]);
-      expect(claims.filter(Boolean)).toMatchObject([{ id: first.id, state: 'running' }]);
+      expect(claims).toMatchObject([first, second].map(({ id }) => ({ id, state: 'running' })));
       expect(await reject(deps, { userId: FIRST, requestId: first.id })).toMatchObject({ code: 'too-late' });
 
       await store.transaction((tx) => noteProgress(tx, first, { written: 1 }));
-      expect(await runningRequests(store.db, 'prod')).toMatchObject([{ id: first.id, written: 1 }]);
+      expect(await runningRequests(store.db, 'prod')).toMatchObject([{ id: first.id, written: 1 }, { id: second.id }]);
       const finish = () => store.transaction((tx) => finishRun(tx, first, { state: 'succeeded', outcome: 'Drained.' }));
       const ended = await finish();
       await expect(finish()).rejects.toThrow('no longer running');
       expect(ended).toMatchObject({ written: 1, outcome: 'Drained.', auditHead: await auditHead(store.db) });
 
-      expect(await claimNext(store, lease, 'prod')).toMatchObject({ id: second.id });
+      expect(await claimNext(store, lease, 'prod')).toBeUndefined();
       await store.transaction((tx) => finishRun(tx, second, { state: 'refused', outcome: 'It came back.' }));
       expect(await recentRuns(store.db, 'prod', 0)).toEqual([ended]);
       expect(await recentRuns(store.db, 'prod', await store.now())).toEqual([]);

@@ -1,0 +1,91 @@
+import { kindInfo } from '../cluster/kinds.ts';
+import type { ApiRequest } from '../cluster/live/client.ts';
+import { pathOf } from '../cluster/live/paths.ts';
+import { evictionOf } from '../model/kubectl.ts';
+import type { Step } from '../model/plan.ts';
+import { hasLanded } from '../remediations/progress.ts';
+import { sendWrite, type WriteResult } from './send.ts';
+import type { Setup } from './setup.ts';
+import { readCluster } from './stop.ts';
+
+/** What an access review asks about. */
+export interface ResourceAttributes {
+  readonly verb: string;
+  readonly group: string;
+  readonly resource: string;
+  readonly subresource?: string;
+  readonly namespace?: string;
+  readonly name?: string;
+}
+
+/** Everything that the executor knows about one verb. */
+interface Runner<S extends Step> {
+  /** The Kubernetes permission that a person would need to take the step, on an object of any name. */
+  permission(step: S): ResourceAttributes;
+  /** Sends the step once, and never rejects. */
+  send(setup: Setup, step: S, options: { readonly requestId: string; readonly dryRun: boolean }): Promise<WriteResult>;
+  /** Whether the write is in effect, though what it set off may not have finished. `gone` leaves no way to tell. */
+  hasLanded(setup: Setup, step: S): Promise<'yes' | 'no' | 'gone' | 'unread'>;
+}
+
+type StepOf<V extends Step['verb']> = Extract<Step, { verb: V }>;
+
+interface ApiVerb<S extends Step> {
+  readonly permission: Pick<ResourceAttributes, 'verb' | 'subresource'>;
+  /** Whether an admission denial blocks only this step, and the run goes on. */
+  readonly blockable?: true;
+  request(step: S, path: string, dryRun: boolean): ApiRequest;
+}
+
+/** A runner for a verb that is one request to the API server. */
+function apiRunner<S extends Step>(verb: ApiVerb<S>): Runner<S> {
+  return {
+    permission({ target: { kind, namespace } }) {
+      const { group, plural: resource } = kindInfo(kind);
+      return { group, resource, namespace, ...verb.permission };
+    },
+    async send({ client }, step, { requestId, dryRun }) {
+      const request = verb.request(step, pathOf(step.target.kind, step.target), dryRun);
+      const result = await sendWrite(client, request, requestId);
+      return result.type === 'blocked' && !verb.blockable ? { type: 'denied', message: result.message } : result;
+    },
+    hasLanded: async (setup, step) => (await readCluster(setup, (view) => hasLanded(view, step))) ?? 'unread',
+  };
+}
+
+const query = (dryRun: boolean): string => (dryRun ? '?dryRun=All' : '');
+const option = (dryRun: boolean): string[] | undefined => (dryRun ? ['All'] : undefined);
+
+const RUNNERS: { readonly [V in Step['verb']]: Runner<StepOf<V>> } = {
+  patch: apiRunner({
+    permission: { verb: 'patch' },
+    request: ({ operations }, path, dryRun) => ({
+      method: 'PATCH',
+      path: path + query(dryRun),
+      contentType: 'application/json-patch+json',
+      body: operations,
+    }),
+  }),
+  delete: apiRunner({
+    permission: { verb: 'delete' },
+    // A DELETE with a body ignores its query: `?dryRun=All` would really delete.
+    request: ({ target, gracePeriodSeconds }, path, dryRun) => ({
+      method: 'DELETE',
+      path,
+      body: { dryRun: option(dryRun), gracePeriodSeconds, preconditions: { uid: target.uid } },
+    }),
+  }),
+  evict: apiRunner({
+    permission: { verb: 'create', subresource: 'eviction' },
+    blockable: true,
+    request: ({ target }, path, dryRun) => ({
+      method: 'POST',
+      path: `${path}/eviction${query(dryRun)}`,
+      body: evictionOf(target, option(dryRun)),
+    }),
+  }),
+};
+
+export function runnerOf(step: Step): Runner<Step> {
+  return RUNNERS[step.verb];
+}

@@ -14,7 +14,7 @@ import { sqliteLocation, testStore } from '../../support/stores.ts';
 
 const { key } = FIRST_FORMAT;
 
-function store(location: string, args: string[], { input = undefined, env = {} } = {}) {
+function store(location: string, args: string[], { input, env }: { input?: Buffer; env?: object } = {}) {
   const { status, stdout, stderr } = spawnSync(process.execPath, ['dist/src/cli/main.js', 'store', ...args], {
     env: { STUCKBOT_DATABASE: location, STUCKBOT_AUDIT_KEY: key, ...env },
     input,

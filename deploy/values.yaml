@@ -7,7 +7,7 @@ image:
   pullSecrets: []
 
 # A Secret that you make. Each of its keys becomes an environment variable: SLACK_BOT_TOKEN, then SLACK_APP_TOKEN or
-# SLACK_SIGNING_SECRET, and if you wish STUCKBOT_AUDIT_KEY.
+# SLACK_SIGNING_SECRET, and STUCKBOT_AUDIT_KEY ("openssl rand -hex 32"), which signs the audit log.
 existingSecret: stuckbot
 
 # stuckbot.yaml. The chart grants writes for just the fixes that its roles name, so with no roles it only reads.
@@ -35,6 +35,24 @@ store:
     # The Secret that holds the postgres:// URL. Default: existingSecret, above.
     existingSecret: ""
     key: STUCKBOT_DATABASE
+    # The certificate of a private CA, as RDS and CloudNativePG have. Name the Secret or the ConfigMap that holds it.
+    ca:
+      secret: ""
+      configMap: ""
+      key: ca.crt
+
+# A second, read-only pod on another node. It posts in Slack when the bot is down, and when it is back.
+watchdog:
+  enabled: true
+  # How long the bot may have no Ready pod, as in an upgrade. A NotReady node is reported at once.
+  after: 5m
+  # Its limits default to the bot's.
+  resources:
+    requests:
+      cpu: 10m
+      memory: 96Mi
+  # Default: the bot's nodeSelector and node affinity. Set it if those allow only one node.
+  nodeSelector: {}
 
 rbac:
   create: true

@@ -11,6 +11,15 @@
 {{- .Values.serviceAccount.name | default (include "stuckbot.name" .) -}}
 {{- end }}
 
+{{/* Where the user brings the account or its RBAC, the chart cannot make a second one that works. */}}
+{{- define "stuckbot.watchdogAccount" -}}
+{{- if and .Values.rbac.create .Values.serviceAccount.create }}
+{{- include "stuckbot.name" . }}-watchdog
+{{- else }}
+{{- include "stuckbot.serviceAccount" . }}
+{{- end }}
+{{- end }}
+
 {{- define "stuckbot.selector" -}}
 app.kubernetes.io/name: stuckbot
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
@@ -27,6 +36,53 @@ name: {{ include "stuckbot.name" . }}
 namespace: {{ .Release.Namespace | quote }}
 labels:
   {{- include "stuckbot.labels" . | nindent 2 }}
+{{- end }}
+
+{{- define "stuckbot.podAnnotations" -}}
+{{- merge (dict "checksum/config" (toYaml .Values.config | sha256sum)) .Values.podAnnotations | toYaml }}
+{{- end }}
+
+{{/* What the bot's pod and the watchdog's have in common. */}}
+{{- define "stuckbot.pod" -}}
+enableServiceLinks: false
+securityContext:
+  {{- toYaml .Values.podSecurityContext | nindent 2 }}
+tolerations:
+  {{- range list "unreachable" "not-ready" }}
+  - key: node.kubernetes.io/{{ . }}
+    operator: Exists
+    effect: NoExecute
+    tolerationSeconds: {{ $.Values.leaveDeadNodeAfterSeconds }}
+  {{- end }}
+  {{- with .Values.tolerations }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- with .Values.image.pullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ quote . }}
+  {{- end }}
+{{- end }}
+{{- with .Values.priorityClassName }}
+priorityClassName: {{ quote . }}
+{{- end }}
+{{- end }}
+
+{{/* What their containers have in common. */}}
+{{- define "stuckbot.container" -}}
+{{- $repository := required "Set image.repository. No image is published: build the Dockerfile, and push it to your own registry." .Values.image.repository -}}
+image: {{ printf "%s:%s" (toString $repository) (.Values.image.tag | default .Chart.AppVersion) | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+envFrom:
+  - secretRef:
+      name: {{ .Values.existingSecret | quote }}
+# So that `kubectl describe` shows why it did not start.
+terminationMessagePolicy: FallbackToLogsOnError
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
 {{- end }}
 
 {{/* What the config calls the cluster that the pod runs in. Empty if it watches only others. */}}
@@ -52,7 +108,7 @@ labels:
 {{- $fixes | uniq | sortAlpha | join " " }}
 {{- end }}
 
-{{/* A role and its binding. Takes root, name, rules and, unless it is for the whole cluster, namespace. */}}
+{{/* A role and its binding. Takes root, name, rules, accounts and, unless it is for the whole cluster, namespace. */}}
 {{- define "stuckbot.grant" -}}
 {{- $kind := empty .namespace | ternary "ClusterRole" "Role" }}
 {{- $name := printf "%s:%s" (include "stuckbot.globalName" .root) .name }}
@@ -75,7 +131,9 @@ roleRef:
   kind: {{ $kind }}
   name: {{ $name | quote }}
 subjects:
+  {{- range uniq .accounts }}
   - kind: ServiceAccount
-    name: {{ include "stuckbot.serviceAccount" .root | quote }}
-    namespace: {{ .root.Release.Namespace | quote }}
+    name: {{ quote . }}
+    namespace: {{ $.root.Release.Namespace | quote }}
+  {{- end }}
 {{- end }}

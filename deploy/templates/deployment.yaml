@@ -2,7 +2,7 @@
 {{- if and $sqlite (gt (int .Values.replicas) 1) }}
 {{- fail "Several replicas cannot share SQLite. Set store.type to postgres, or replicas to 1." }}
 {{- end }}
-{{- $repository := required "Set image.repository. No image is published: build the Dockerfile, and push it to your own registry." .Values.image.repository }}
+{{- $ca := and (not $sqlite) (or .Values.store.postgres.ca.secret .Values.store.postgres.ca.configMap) }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -25,20 +25,14 @@ spec:
       labels:
         {{- merge (include "stuckbot.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
       annotations:
-        {{- merge (dict "checksum/config" (toYaml .Values.config | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
+        {{- include "stuckbot.podAnnotations" . | nindent 8 }}
     spec:
       serviceAccountName: {{ include "stuckbot.serviceAccount" . | quote }}
-      enableServiceLinks: false
-      securityContext:
-        {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      {{- include "stuckbot.pod" . | nindent 6 }}
       containers:
         - name: stuckbot
-          image: {{ printf "%s:%s" (toString $repository) (.Values.image.tag | default .Chart.AppVersion) | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
           args: [run]
-          envFrom:
-            - secretRef:
-                name: {{ .Values.existingSecret | quote }}
+          {{- include "stuckbot.container" . | nindent 10 }}
           env:
             - name: STUCKBOT_CONFIG
               value: /etc/stuckbot/stuckbot.yaml
@@ -51,6 +45,10 @@ spec:
                   name: {{ .Values.store.postgres.existingSecret | default .Values.existingSecret | quote }}
                   key: {{ .Values.store.postgres.key | quote }}
               {{- end }}
+            {{- if $ca }}
+            - name: PGSSLROOTCERT
+              value: /etc/postgres-ca/ca.crt
+            {{- end }}
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -72,20 +70,16 @@ spec:
             httpGet: { path: /readyz, port: http }
             periodSeconds: 5
             timeoutSeconds: 5
-          # So that `kubectl describe` shows why it would not start.
-          terminationMessagePolicy: FallbackToLogsOnError
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
           volumeMounts:
             - { name: config, mountPath: /etc/stuckbot, readOnly: true }
             - { name: tmp, mountPath: /tmp }
             {{- if $sqlite }}
             - { name: data, mountPath: /data }
+            {{- end }}
+            {{- if $ca }}
+            - { name: postgres-ca, mountPath: /etc/postgres-ca, readOnly: true }
             {{- end }}
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
@@ -101,17 +95,22 @@ spec:
           persistentVolumeClaim:
             claimName: {{ .Values.store.sqlite.existingClaim | default (include "stuckbot.name" .) | quote }}
         {{- end }}
+        {{- if $ca }}
+        {{- with .Values.store.postgres.ca }}
+        {{- if and .secret .configMap }}{{ fail "Set store.postgres.ca.secret or store.postgres.ca.configMap, not both." }}{{ end }}
+        - name: postgres-ca
+          {{- if .secret }}
+          secret:
+            secretName: {{ quote .secret }}
+          {{- else }}
+          configMap:
+            name: {{ quote .configMap }}
+          {{- end }}
+            # Only this key: the same Secret may hold the CA's private key.
+            items: [{ key: {{ quote .key }}, path: ca.crt }]
+        {{- end }}
+        {{- end }}
         {{- with .Values.extraVolumes }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
-      tolerations:
-        {{- range list "unreachable" "not-ready" }}
-        - key: node.kubernetes.io/{{ . }}
-          operator: Exists
-          effect: NoExecute
-          tolerationSeconds: {{ $.Values.leaveDeadNodeAfterSeconds }}
-        {{- end }}
-        {{- with .Values.tolerations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
       {{- if not $sqlite }}
@@ -128,13 +127,7 @@ spec:
               {{- include "stuckbot.selector" $ | nindent 14 }}
         {{- end }}
       {{- end }}
-      {{- with .Values.image.pullSecrets }}
-      imagePullSecrets:
-        {{- range . }}
-        - name: {{ quote . }}
-        {{- end }}
-      {{- end }}
-      {{- range $field := list "priorityClassName" "nodeSelector" "affinity" }}
+      {{- range $field := list "nodeSelector" "affinity" }}
       {{- with get $.Values $field }}
       {{- dict $field . | toYaml | nindent 6 }}
       {{- end }}

@@ -1,14 +1,22 @@
+{{- $bot := list (include "stuckbot.serviceAccount" .) }}
+{{- $watchdog := .Values.watchdog.enabled | ternary (list (include "stuckbot.watchdogAccount" .)) list }}
 {{- if and .Values.rbac.create (include "stuckbot.ownCluster" .) }}
 {{- $rules := .Files.Get "rules.yaml" | fromYaml }}
-{{- include "stuckbot.grant" (dict "root" . "name" "read" "rules" $rules.read) }}
+{{- include "stuckbot.grant" (dict "root" . "name" "read" "rules" $rules.read "accounts" (concat $bot $watchdog)) }}
 {{- range $namespace, $reads := $rules.readIn }}
-{{- include "stuckbot.grant" (dict "root" $ "name" "read" "rules" $reads "namespace" $namespace) }}
+{{- include "stuckbot.grant" (dict "root" $ "name" "read" "rules" $reads "accounts" (concat $bot $watchdog) "namespace" $namespace) }}
 {{- end }}
 
 {{- with include "stuckbot.fixes" . }}
 {{- $writes := $rules.anyFix }}
 {{- range splitList " " . }}{{ $writes = concat $writes (get $rules.fixes .) }}{{ end }}
 {{- if $.Values.config.identities }}{{ $writes = concat $writes $rules.identities }}{{ end }}
-{{- include "stuckbot.grant" (dict "root" $ "name" "fix" "rules" (uniq $writes)) }}
+{{- include "stuckbot.grant" (dict "root" $ "name" "fix" "rules" (uniq $writes) "accounts" $bot) }}
 {{- end }}
+
+{{- else if and .Values.rbac.create $watchdog }}
+{{- /* The bot watches only other clusters. The watchdog must still see the bot. */}}
+{{- $deployments := dict "apiGroups" (list "apps") "resources" (list "deployments") "verbs" (list "get") }}
+{{- $pods := dict "apiGroups" (list "") "resources" (list "pods") "verbs" (list "list") }}
+{{- include "stuckbot.grant" (dict "root" . "name" "watchdog" "rules" (list $deployments $pods) "accounts" $watchdog "namespace" .Release.Namespace) }}
 {{- end }}

@@ -9,6 +9,7 @@ import { initCommand } from './init/command.ts';
 import { runCommand } from './run/command.ts';
 import { scanCommand } from './scan/command.ts';
 import { storeCommand } from './store/command.ts';
+import { watchdogCommand } from './watchdog/command.ts';
 import { VERSION } from '../model/version.ts';
 
 const COULD_NOT_RUN = 2;
@@ -25,6 +26,7 @@ scanCommand(program);
 initCommand(program);
 doctorCommand(program);
 runCommand(program);
+watchdogCommand(program);
 incidentCommand(program);
 auditCommand(program);
 storeCommand(program);

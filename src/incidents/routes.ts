@@ -22,8 +22,10 @@ export interface Placement {
   readonly severity: Severity;
 }
 
+type Routed = Pick<Incident, 'cluster' | 'type' | 'severity' | 'cause' | 'affected'>;
+
 /** By the first route that matches. */
-export function place(incident: Incident, { channel, routes }: Routing): Placement {
+export function place(incident: Routed, { channel, routes }: Routing): Placement {
   const route = routes.find((candidate) => matches(candidate, incident));
   return {
     channel: route?.channel ?? channel,
@@ -32,7 +34,7 @@ export function place(incident: Incident, { channel, routes }: Routing): Placeme
   };
 }
 
-function matches({ clusters, namespaces, types, severities }: Route, incident: Incident): boolean {
+function matches({ clusters, namespaces, types, severities }: Route, incident: Routed): boolean {
   return (
     (!clusters || clusters.some((pattern) => matchesGlob(pattern, incident.cluster))) &&
     (!types || types.includes(incident.type)) &&

@@ -9,9 +9,9 @@ import { executorRig, offered, tap } from '../support/executor.ts';
 import { FIX_STATES, type FixState, type Stuck, setUpFixStates } from '../support/fix-states.ts';
 import { helm, noHelm } from '../support/helm.ts';
 import { testClient } from '../support/live.ts';
-import { ON_CALL_ROLE, requestFix, USERS } from '../support/on-call.ts';
+import { GROUPS, ON_CALL_ROLE, plainText, requestFix, USERS } from '../support/on-call.ts';
 import { noControlPlane } from '../support/programs.ts';
-import { installation, runBot, stuckbot } from '../support/stuckbot.ts';
+import { installation, launch, runBot, stuckbot } from '../support/stuckbot.ts';
 
 const NAMESPACE = 'ops';
 
@@ -116,10 +116,14 @@ describe.skipIf(noHelm || (await noControlPlane()))('the chart, installed', () =
   });
 
   /** The ready pods of a release that have this version. */
-  async function podsAt(tag: string) {
+  async function podsAt(tag: string, container = 'stuckbot') {
     const pods = await cluster.api.list<any>(pathOf('Pod', { namespace: NAMESPACE }));
     return pods.filter(
-      (pod) => pod.spec.containers[0].image.endsWith(`:${tag}`) && isReady(pod) && !pod.metadata.deletionTimestamp,
+      (pod) =>
+        pod.spec.containers[0].name === container &&
+        pod.spec.containers[0].image.endsWith(`:${tag}`) &&
+        isReady(pod) &&
+        !pod.metadata.deletionTimestamp,
     );
   }
   const nodesAt = async (tag: string) => (await podsAt(tag)).map(({ spec }) => String(spec.nodeName)).sort();
@@ -139,6 +143,65 @@ describe.skipIf(noHelm || (await noControlPlane()))('the chart, installed', () =
       });
       await expect.poll(() => nodesAt(node), { interval: 250 }).toEqual([node]);
     }
+  });
+
+  test("the watchdog is silent through an upgrade, and says once that the bot's node is down, and that it is back", async () => {
+    const name = 'stuckbot-watched';
+    await Promise.all([
+      addPool(cluster, 'watched', 2),
+      cluster.storage.addVolume({ namespace: NAMESPACE, claim: 'log' }),
+    ]);
+    async function upgradeTo(tag: string) {
+      const config = { clusters: [{ name: 'prod' }], routes: [{ severities: ['critical'], mention: GROUPS.onCall }] };
+      const store = { sqlite: { existingClaim: 'log' } };
+      await install(name, {
+        replicas: 1,
+        image: { tag },
+        config,
+        store,
+        leaveDeadNodeAfterSeconds: 1,
+        ...inPool('watched'),
+      });
+      const pods = async () => [...(await podsAt(tag)), ...(await podsAt(tag, 'watchdog'))];
+      await expect.poll(pods, { interval: 250 }).toHaveLength(2);
+      return pods();
+    }
+    const [, { spec }] = await upgradeTo('before');
+    const { data } = await cluster.api.get<any>(`/api/v1/namespaces/${NAMESPACE}/configmaps/${name}`);
+    const [slack, setup] = [await startSlack(), installation(data['stuckbot.yaml'])];
+    onTestFinished(() => slack.stop().then(setup.remove));
+    const KUBECONFIG = await cluster.kubeconfigFor(spec.serviceAccountName, NAMESPACE);
+    const blanked = spec.containers[0].env.filter(({ value }) => !value).map((variable) => [variable.name, '']);
+    const env = { ...setup.env, ...slack.env, ...Object.fromEntries(blanked), KUBECONFIG, TMPDIR: setup.folder };
+    async function startWatchdog() {
+      const started = launch(spec.containers[0].args, env);
+      onTestFinished(() => started.stop('SIGKILL').then(() => undefined));
+      await expect.poll(() => started.output.stdout + started.output.stderr).toContain('The watchdog is running');
+      return started;
+    }
+    const watchdog = await startWatchdog();
+
+    const [node, watchdogNode] = (await upgradeTo('after')).map((pod) => pod.spec.nodeName);
+    expect(watchdogNode).not.toBe(node);
+    expect(slack.posts()).toEqual([]);
+
+    await cluster.kubelets.powerOff(node);
+    const down = await slack.waitForPost('stuckbot is down');
+    expect(plainText(down)).toMatch(new RegExp(`${node} is NotReady.*PVC log.*Stuck now:.*${node} .*volume`, 's'));
+    expect(down.text).toContain(GROUPS.onCall);
+    expect(JSON.stringify(down)).not.toContain('action_id');
+
+    await expect.poll(() => watchdog.output.stdout).toContain('Reported that');
+    expect(await watchdog.stop()).toMatchObject({ code: 0, stdout: expect.not.stringContaining('"error"') });
+    await startWatchdog();
+    const [, key, value, effect] = new RegExp(`kubectl taint node ${node} (\\S+)=(\\w+):(\\w+)`).exec(plainText(down))!;
+    const { taints } = (await cluster.api.get<any>(pathOf('Node', { name: node }))).spec;
+    await cluster.api.patch(pathOf('Node', { name: node }), { spec: { taints: [...taints, { key, value, effect }] } });
+    await expect.poll(() => nodesAt('after'), { interval: 250, timeout: 90_000 }).toEqual([watchdogNode]);
+
+    await slack.waitForPost('stuckbot is back');
+    expect(slack.posts()).toHaveLength(2);
+    expect(slack.calls('apps.connections.open')).toEqual([]);
   });
 
   test('on PostgreSQL, its replicas are spread, and leave a dead node', async () => {

@@ -56,9 +56,53 @@ describe.skipIf(noHelm)('the chart', () => {
     );
   });
 
-  test('grants nothing on a cluster that it does not watch', async () => {
+  test('on a cluster that it does not watch, grants only what the watchdog needs to see the bot', async () => {
     const objects = await render({ config: { clusters: [{ name: 'far', context: 'far' }], roles: [ON_CALL_ROLE] } });
-    expect(ofKind(objects, 'ClusterRole', 'Role')).toEqual([]);
+    expect(ofKind(objects, 'ClusterRole', 'Role', 'RoleBinding')).toMatchObject([
+      { kind: 'Role', metadata: { namespace: 'ops' }, rules: [{ verbs: ['get'] }, { verbs: ['list'] }] },
+      { subjects: [{ name: 'stuckbot-watchdog' }] },
+    ]);
+  });
+
+  test.each([
+    [{ secret: 'db-ca' }, { secret: { secretName: 'db-ca', items: [{ key: 'ca.crt', path: 'ca.crt' }] } }],
+    [{ configMap: 'rds', key: 'all.pem' }, { configMap: { name: 'rds', items: [{ key: 'all.pem', path: 'ca.crt' }] } }],
+  ])("mounts PostgreSQL's CA from %j", async (ca, source) => {
+    const [bot] = ofKind(await render({ store: { type: 'postgres', postgres: { ca } } }), 'Deployment');
+    const { containers, volumes } = bot.spec.template.spec;
+    const { value } = containers[0].env.find(({ name }) => name === 'PGSSLROOTCERT');
+    const { name } = containers[0].volumeMounts.find(({ mountPath }) => `${mountPath}/ca.crt` === value);
+    expect(volumes).toContainEqual({ name, ...source });
+  });
+
+  test("gives the watchdog the bot's settings, but no data volume, audit key or write", async () => {
+    const proxy = { name: 'HTTPS_PROXY', value: 'http://proxy.test' };
+    const objects = await render({
+      config: { roles: [ON_CALL_ROLE] },
+      extraEnv: [proxy, { name: 'STUCKBOT_AUDIT_KEY', value: 'secret' }],
+      extraVolumes: [
+        { name: 'token', secret: { secretName: 'token' } },
+        { name: 'disk', persistentVolumeClaim: { claimName: 'disk' } },
+      ],
+      extraVolumeMounts: ['token', 'disk'].map((name) => ({ name, mountPath: `/${name}` })),
+    });
+    const { metadata, spec } = ofKind(objects, 'Deployment')[1].spec.template;
+    const [{ env, volumeMounts, resources }] = spec.containers;
+
+    for (const each of [spec.volumes, volumeMounts])
+      expect(each.map(({ name }) => name)).toEqual(['config', 'tmp', 'token']);
+    expect(env).toContainEqual(proxy);
+    expect(env.filter(({ name }) => name === 'STUCKBOT_AUDIT_KEY')).toMatchObject([{ value: '' }]);
+    expect(resources.limits).toEqual({ memory: '1Gi' });
+    expect(metadata.labels).not.toMatchObject(ofKind(objects, 'Service')[0].spec.selector);
+    const bound = ofKind(objects, 'ClusterRoleBinding').filter(({ subjects }) =>
+      subjects.some(({ name }) => name === spec.serviceAccountName),
+    );
+    expect(bound.map(({ roleRef }) => roleRef.name)).toEqual(['ops:stuckbot:read']);
+  });
+
+  test('can leave the watchdog out', async () => {
+    expect(JSON.stringify(await render({ watchdog: { enabled: false } }))).not.toContain('watchdog');
   });
 
   test('hands the alert rules to the Prometheus Operator', async () => {

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { groupBy } from '../../../src/scanners/order.ts';
 import { LEAVE_EVENTS, type Need, READS, REVIEW_ACCESS } from '../../../src/cli/doctor/needs.ts';
 import { GAUGES } from '../../../src/bot/metrics.ts';
+import { DURATION_PATTERN } from '../../../src/model/duration.ts';
 import { VERSION } from '../../../src/model/version.ts';
 import { FIXES } from '../../../src/remediations/index.ts';
 import {
@@ -65,7 +66,17 @@ test("the chart's values are checked, the config among them", async () => {
       store: keys({
         type: z.enum(['sqlite', 'postgres']),
         sqlite: keys({ size: text, storageClass: text, existingClaim: text }),
-        postgres: keys({ existingSecret: text, key: text.min(1) }),
+        postgres: keys({
+          existingSecret: text,
+          key: text.min(1),
+          ca: keys({ secret: text, configMap: text, key: text.min(1) }),
+        }),
+      }),
+      watchdog: keys({
+        enabled: z.boolean(),
+        after: text.regex(DURATION_PATTERN),
+        resources: anyKeys,
+        nodeSelector: labels,
       }),
       rbac: keys({ create: z.boolean() }),
       serviceAccount: keys({ create: z.boolean(), name: text, annotations: labels }),

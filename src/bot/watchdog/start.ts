@@ -1,0 +1,100 @@
+import { tmpdir } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { readApiUrl, readBotToken } from '../../config/environment.ts';
+import type { Config } from '../../config/schema.ts';
+import { place } from '../../incidents/routes.ts';
+import { SECOND } from '../../model/duration.ts';
+import { Failure, messageOf } from '../../model/failure.ts';
+import type { Outage, OutageNotifier } from '../../model/outage.ts';
+import { checkBotToken, SlackUnreachable } from '../../slack/checks.ts';
+import { routeToSlack, webClient } from '../../slack/client.ts';
+import type { Message } from '../../slack/messages/blocks.ts';
+import { backMessage, outageMessage } from '../../slack/messages/outage.ts';
+import { type Running, repeat } from '../loop.ts';
+import { openSource, type Source } from '../sources.ts';
+import { probeBot } from './probe.ts';
+import { Watchdog } from './watchdog.ts';
+
+const PROBE_INTERVAL = 5 * SECOND;
+/** The report goes out without the scan after this long. */
+const MAX_SCAN = 30 * SECOND;
+
+interface Setup {
+  readonly config: Config;
+  readonly deployment: Outage['deployment'];
+  readonly after: number;
+  readonly env: NodeJS.ProcessEnv;
+  readonly log: Logger;
+}
+
+/** Watches the bot's Deployment in the pod's own cluster. It opens no store and no socket to Slack. */
+export async function startWatchdog(setup: Setup): Promise<Running> {
+  const { config, deployment, after, env, log } = setup;
+  const own = config.clusters.find(({ context, kubeconfig, rancher }) => !context && !kubeconfig && !rancher);
+  const botWatchesIt = own !== undefined || config.clusters.length === 0;
+  const source = await openSource({ name: own?.name }, { env, log });
+  const { name: cluster, client } = source;
+  if (!client) throw new Failure('The watchdog needs a Kubernetes cluster.');
+
+  const watchdog = new Watchdog({
+    cluster,
+    deployment,
+    after,
+    log,
+    probe: () => probeBot(client, deployment),
+    scan: async () => (botWatchesIt ? scanOnce(source, setup) : undefined),
+    notifier: await slackNotifier(setup, cluster),
+    stateFolder: tmpdir(),
+    now: () => performance.now(),
+  });
+  log.info({ cluster, deployment }, 'The watchdog is running');
+  return repeat('Checking the bot', PROBE_INTERVAL, log, () => watchdog.check());
+}
+
+/** The cluster is read only for a report, so the watchdog is small the rest of the time. */
+async function scanOnce(source: Source, { config: { scan, ignore }, log }: Setup): Promise<Outage['stuck']> {
+  const watch = source.watch();
+  try {
+    if (await Promise.race([watch.loaded, sleep(MAX_SCAN, 'too slow', { ref: false })])) return undefined;
+    // There is no second report, so a node that has only just gone down must be in this one.
+    const after = { ...scan.after, 'node-down': 0 };
+    const { incidents, unread } = await watch.diagnose({ cluster: source.name, after, ignore });
+    return {
+      incidents: incidents.filter(({ severity }) => severity !== 'notice'),
+      unread: unread.map(({ kind }) => kind),
+    };
+  } catch (error) {
+    log.error(`The scan failed: ${messageOf(error)}`);
+    return undefined;
+  } finally {
+    watch.stop();
+  }
+}
+
+/** An outage is routed like a critical incident on the bot's Deployment. */
+async function slackNotifier({ config, deployment, env, log }: Setup, cluster: string): Promise<OutageNotifier> {
+  const slack = webClient(readBotToken(env), routeToSlack(readApiUrl(env), env, log));
+  await checkBotToken(slack).catch((error: unknown) => {
+    if (!(error instanceof SlackUnreachable)) throw error;
+  });
+  const { channel, mention } = place(
+    {
+      cluster,
+      type: 'stuckbot-down',
+      severity: 'critical',
+      cause: { kind: 'Deployment', ...deployment },
+      affected: [],
+    },
+    { channel: config.slack.channel, routes: config.routes },
+  );
+  const post = async ({ text, blocks }: Message): Promise<void> => {
+    const content = { text, blocks, parse: 'none', unfurl_links: false, unfurl_media: false } as const;
+    await slack.chat.postMessage({ ...content, channel }).catch((error: unknown) => {
+      // A route's channel may have been archived.
+      if (channel === config.slack.channel) throw error;
+      return slack.chat.postMessage({ ...content, channel: config.slack.channel });
+    });
+  };
+  return { down: (outage) => post(outageMessage(outage, mention)), back: (name) => post(backMessage(name)) };
+}

@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { SECOND } from '../../model/duration.ts';
+import type { Outage, OutageCause, OutageNotifier } from '../../model/outage.ts';
+import type { BotState } from './probe.ts';
+
+/** Each attempt scans the whole cluster, so a notifier that fails is not tried at every probe. */
+const RETRY_AFTER = 30 * SECOND;
+
+export interface WatchdogOptions extends Pick<Outage, 'cluster' | 'deployment'> {
+  /** How long the bot may have no Ready pod, as in an upgrade. A NotReady node is reported at once. */
+  readonly after: number;
+  readonly probe: () => Promise<BotState>;
+  readonly scan: () => Promise<Outage['stuck']>;
+  readonly notifier: OutageNotifier;
+  /** Holds a file while an outage is reported, so that a restarted container does not report it again. */
+  readonly stateFolder: string;
+  readonly log: Logger;
+  readonly now: () => number;
+}
+
+/** Reports once that the bot is down, and once that it is back. */
+export class Watchdog {
+  readonly #options: WatchdogOptions;
+  #reported?: boolean;
+  #downSince?: number;
+  #nextAttempt = 0;
+
+  constructor(options: WatchdogOptions) {
+    this.#options = options;
+  }
+
+  async check(): Promise<void> {
+    const { probe, stateFolder, notifier, cluster, log, now } = this.#options;
+    const state = await probe();
+    const marker = join(stateFolder, `stuckbot-down-${state.uid}`);
+    this.#reported ??= existsSync(marker);
+
+    if (state.is === 'down') {
+      this.#downSince ??= now();
+      if (this.#isDue(state.cause, this.#downSince)) await this.#report(state.cause, marker);
+      return;
+    }
+    this.#downSince = undefined;
+    if (state.is === 'stopped' || !this.#reported) return;
+    await notifier.back(cluster);
+    this.#reported = false;
+    log.info('Reported that the bot is back');
+    await rm(marker, { force: true });
+  }
+
+  #isDue(cause: OutageCause, since: number): boolean {
+    const { after, now } = this.#options;
+    return !this.#reported && now() >= this.#nextAttempt && (cause.is === 'node-down' || now() - since >= after);
+  }
+
+  async #report(cause: OutageCause, marker: string): Promise<void> {
+    const { cluster, deployment, scan, notifier, log, now } = this.#options;
+    this.#nextAttempt = now() + RETRY_AFTER;
+    await notifier.down({ cluster, deployment, cause, stuck: await scan() });
+    this.#reported = true;
+    this.#nextAttempt = 0;
+    log.warn({ cause }, 'Reported that the bot is down');
+    await writeFile(marker, '');
+  }
+}

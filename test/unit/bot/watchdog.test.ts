@@ -1,0 +1,85 @@
+import { dirname } from 'node:path';
+import { pino } from 'pino';
+import { expect, test } from 'vitest';
+import { Watchdog } from '../../../src/bot/watchdog/watchdog.ts';
+import { MINUTE } from '../../../src/model/duration.ts';
+import { outageMessage } from '../../../src/slack/messages/outage.ts';
+import { sqliteLocation } from '../../support/stores.ts';
+
+const PLACE = { cluster: 'prod', deployment: { namespace: 'ops', name: 'stuckbot' } };
+const UP = { is: 'up' };
+const NODE_DOWN = { is: 'down', cause: { is: 'node-down', node: 'worker-2', claim: 'stuckbot' } };
+const CRASHING = { is: 'down', cause: { is: 'pod-not-ready', pod: 'stuckbot-1', reason: 'CrashLoopBackOff' } };
+
+function rig() {
+  const stateFolder = dirname(sqliteLocation());
+  const world = { now: 0, state: undefined, slackIsUp: true, said: [] as string[] };
+  const say = (what: string) => async () => {
+    if (!world.slackIsUp) throw new Error('Slack is down');
+    world.said.push(what);
+  };
+  const start = () =>
+    new Watchdog({
+      ...PLACE,
+      stateFolder,
+      after: 5 * MINUTE,
+      probe: async () => (world.state ? { uid: 'uid', ...world.state } : Promise.reject(new Error('no answer'))),
+      scan: async () => undefined,
+      notifier: { down: say('down'), back: say('back') },
+      log: pino({ enabled: false }),
+      now: () => world.now,
+    });
+  let watchdog = start();
+  return {
+    world,
+    restart: () => (watchdog = start()),
+    /** Checks once a minute, and gives what was said meanwhile. */
+    async during(minutes: number, state?: object) {
+      world.state = state;
+      for (let left = minutes; left > 0; left--, world.now += MINUTE) await watchdog.check().catch(() => {});
+      return world.said.splice(0);
+    },
+  };
+}
+
+test('upgrades, a bot that was stopped on purpose, and a cluster that does not answer are no outage', async () => {
+  const { during } = rig();
+  for (const state of [CRASHING, UP, CRASHING, { is: 'stopped' }, CRASHING, UP])
+    expect(await during(4, state)).toEqual([]);
+  expect([await during(60, { is: 'stopped' }), await during(60, undefined)]).toEqual([[], []]);
+});
+
+test('each outage is reported once, a NotReady node at once, also across restarts', async () => {
+  const { during, restart } = rig();
+  expect([await during(5, CRASHING), await during(60, CRASHING)]).toEqual([[], ['down']]);
+  expect(await during(5, UP)).toEqual(['back']);
+  restart();
+  expect(await during(1, NODE_DOWN)).toEqual(['down']);
+  restart();
+  expect([await during(60, NODE_DOWN), await during(5, { is: 'stopped' })]).toEqual([[], []]);
+  restart();
+  expect(await during(5, UP)).toEqual(['back']);
+});
+
+test('a report that fails is tried again', async () => {
+  const { during, world } = rig();
+  for (const [state, report] of [
+    [NODE_DOWN, 'down'],
+    [UP, 'back'],
+  ] as const) {
+    world.slackIsUp = false;
+    await during(3, state);
+    world.slackIsUp = true;
+    expect(await during(3, state)).toEqual([report]);
+  }
+});
+
+test('the message advises a fence only for a volume on a dead node, and gives no all-clear without a whole scan', () => {
+  const text = (cause, stuck?) => JSON.stringify(outageMessage({ ...PLACE, cause, stuck }));
+  expect(text(NODE_DOWN.cause)).toMatch(/powered off.*kubectl taint node worker-2.*Do not fence.*not scanned/);
+  expect(text({ ...NODE_DOWN.cause, claim: undefined })).not.toContain('taint');
+  expect(text(CRASHING.cause, { incidents: [], unread: [] })).toMatch(
+    /CrashLoopBackOff.*logs stuckbot-1.*nothing else/,
+  );
+  expect(text(CRASHING.cause, { incidents: [], unread: ['Node'] })).not.toContain('nothing else');
+});

@@ -5,6 +5,7 @@ import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
 import { code, md } from '../../src/slack/messages/markup.ts';
 import { helpMessage, refusalMessage } from '../../src/slack/messages/replies.ts';
 import { apology, type Deps } from '../deps.ts';
+import { withStoreWarning } from '../overview.ts';
 import { audit } from './audit.ts';
 import type { Command } from './command.ts';
 import { handover, list } from './list.ts';
@@ -50,7 +51,7 @@ async function answer(deps: Deps, userId: string, text = ''): Promise<Message> {
   const [first = 'status', ...args] = wordsOf(text);
   const word = bare(first) || 'help';
   const command = COMMANDS.find(({ words }) => words.includes(word));
-  if (command) return command.run(deps, { userId, word, args });
+  if (command) return withStoreWarning(deps, command.run(deps, { userId, word, args }));
 
   const meant = suggest(
     word,

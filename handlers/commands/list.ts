@@ -1,5 +1,4 @@
 import { readClusters } from '../../src/incidents/clusters.ts';
-import { readHandover } from '../../src/incidents/handover.ts';
 import { type Query, readPage } from '../../src/incidents/incidents.ts';
 import { suggest } from '../../src/model/suggest.ts';
 import { listed } from '../../src/model/words.ts';
@@ -8,6 +7,7 @@ import { handoverMessage, MAX_IN_HANDOVER } from '../../src/slack/messages/hando
 import { listMessage, PAGE_SIZE } from '../../src/slack/messages/lists.ts';
 import { clip, code, md } from '../../src/slack/messages/markup.ts';
 import type { Deps } from '../deps.ts';
+import { currentClusters, currentHandover } from '../overview.ts';
 import type { Command } from './command.ts';
 import { bare, TOPIC_WORDS, topicOf } from './typed.ts';
 
@@ -15,7 +15,7 @@ export const handover: Command = {
   words: ['status', 'all', 'list', 'handover'],
   usage: '',
   does: 'The handover: open incidents and who has them, pending approvals, silences, and each cluster.',
-  run: async ({ store }) => handoverMessage(await readHandover(store, MAX_IN_HANDOVER)),
+  run: async (deps) => handoverMessage(await currentHandover(deps, MAX_IN_HANDOVER)),
 };
 
 export const list: Command = {
@@ -32,8 +32,9 @@ export const list: Command = {
   },
 };
 
-export async function showList({ store, look }: Deps, query: Query, page: number): Promise<Message> {
-  const clusters = await readClusters(store.db, await store.now());
+export async function showList(deps: Deps, query: Query, page: number): Promise<Message> {
+  const { store, look } = deps;
+  const clusters = await currentClusters(deps);
   return listMessage(query, await readPage(store.db, query, page, PAGE_SIZE), clusters, look);
 }
 

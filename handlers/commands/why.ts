@@ -1,4 +1,4 @@
-import { readClusters, readWaiting } from '../../src/incidents/clusters.ts';
+import { readWaiting } from '../../src/incidents/clusters.ts';
 import { openObjectNames, readPage } from '../../src/incidents/incidents.ts';
 import { formatRef, type Ref } from '../../src/model/ref.ts';
 import { suggest } from '../../src/model/suggest.ts';
@@ -7,6 +7,7 @@ import { incidentMessage } from '../../src/slack/messages/incident.ts';
 import { listMessage, PAGE_SIZE } from '../../src/slack/messages/lists.ts';
 import { code, md } from '../../src/slack/messages/markup.ts';
 import { waitingMessage } from '../../src/slack/messages/replies.ts';
+import { currentClusters } from '../overview.ts';
 import type { Command } from './command.ts';
 import { objectIn } from './typed.ts';
 
@@ -14,7 +15,8 @@ export const why: Command = {
   words: ['why', 'explain', 'find'],
   usage: 'why <name>',
   does: 'The incident that an object is part of, or whether it is waiting but not yet overdue.',
-  async run({ store, look }, { args }) {
+  async run(deps, { args }) {
+    const { store, look } = deps;
     const object = objectIn(args);
     if (!object)
       return sentence(md`Name a node, pod, volume or namespace, as in ${code('/stuck why shop/postgres-0')}.`);
@@ -31,7 +33,7 @@ export const why: Command = {
       : (await readWaiting(store.db)).filter(({ cause, affected }) => isIt(cause) || affected.some(isIt));
     if (waiting.length > 0) return waitingMessage(object, waiting);
 
-    const found = listMessage({ object }, page, await readClusters(store.db, await store.now()), look);
+    const found = listMessage({ object }, page, await currentClusters(deps), look);
     const meant = only
       ? undefined
       : suggest(object.slice(object.lastIndexOf('/') + 1), await openObjectNames(store.db));

@@ -8,10 +8,13 @@ import { Authorizer } from '../permissions/authorizer.ts';
 import { SlackUnreachable, tokenFailure } from '../slack/checks.ts';
 import { Delivery } from '../slack/delivery.ts';
 import { SlackDirectory } from '../slack/directory.ts';
+import type { Message } from '../slack/messages/blocks.ts';
+import { SharedChannels } from '../slack/shared-channels.ts';
 import { storeLocation } from '../store/location.ts';
 import { FLEET } from '../store/outbox.ts';
 import { openStore, type Store } from '../store/store.ts';
 import { type Config, httpSchema, TYPES } from '../config/schema.ts';
+import { scheduleInWords } from '../config/values.ts';
 import { VERSION } from '../model/version.ts';
 import { clusterWorker, fleetWorker } from './workers.ts';
 import { serveHttp } from './http.ts';
@@ -20,9 +23,11 @@ import { Metrics } from './metrics.ts';
 import { preflight } from './preflight.ts';
 import { SlackLink } from './slack-link.ts';
 import type { Source } from './sources.ts';
+import { StoreHealth } from './store-health.ts';
 import { LeaderElection } from './leader-election.ts';
 
 const DELIVERY_POLL = SECOND / 5;
+const STORE_CHECK = 3 * SECOND;
 const TOKEN_CHECK = 15 * SECOND;
 /** How long a cluster that is slow to load keeps the replica from being ready, once another has been scanned. */
 const STRAGGLER_WAIT = 10 * SECOND;
@@ -39,6 +44,7 @@ export interface BotOptions {
 /** Wires one replica together and starts it. */
 export async function startBot(options: BotOptions): Promise<Bot> {
   const { config, env, log, clockOffset } = options;
+  log.info(`Starting stuckbot. Scan schedule: ${scheduleInWords(config.scan.schedule)}`);
   const slack = new SlackLink(env, config.slack.listen, log);
   const store = await openStore(storeLocation(env), {
     auditKey: readAuditKey(env),
@@ -57,21 +63,24 @@ export async function startBot(options: BotOptions): Promise<Bot> {
 
 export class Bot {
   readonly store: Store;
-  /** Settles with something that only a person can mend, such as a revoked token. */
+  /** Settles with something that only a person can fix, such as a revoked token. */
   readonly failed: Promise<unknown>;
   readonly #options: BotOptions;
   readonly #slack: SlackLink;
+  readonly #storeHealth: StoreHealth;
   readonly #elections: LeaderElection[] = [];
   readonly #loops: Running[] = [];
   #delivery?: Delivery;
   #http?: Running & { port: number };
   #startedAt = 0;
+  readonly #now = (): number => performance.now() + (this.#options.clockOffset?.() ?? 0);
   #fail: (error: unknown) => void = () => undefined;
 
   constructor(options: BotOptions, store: Store, slack: SlackLink) {
     this.store = store;
     this.#options = options;
     this.#slack = slack;
+    this.#storeHealth = new StoreHealth(store, options.log, this.#now);
     this.failed = new Promise((resolve) => {
       this.#fail = resolve;
     });
@@ -89,13 +98,15 @@ export class Bot {
 
     const authorizer = new Authorizer(config.roles, new SlackDirectory(slack.client, () => slack.identity()));
     const look = { offersFixes: config.roles.length > 0 };
-    const metrics = new Metrics(store, () => ({
+    const storeProblem = (): Promise<string | undefined> => this.#storeHealth.problem();
+    const metrics = new Metrics(store, async () => ({
+      storeWritable: !(await storeProblem()),
       slackConnected: slack.connected,
       leases: this.#elections
         .filter(({ name }) => name !== FLEET)
         .map(({ name, lease }) => ({ cluster: name, held: lease?.surelyHeld() ?? false })),
     }));
-    const slackEvents = slack.serve({ store, authorizer, look, incidentTypes: TYPES, log });
+    const slackEvents = slack.serve({ store, authorizer, look, incidentTypes: TYPES, storeProblem, log });
     if (config.http ?? slackEvents) {
       this.#http = await serveHttp(config.http ?? httpSchema.parse({}), {
         notReady: () => this.notReady(),
@@ -135,12 +146,14 @@ export class Bot {
       log,
       client: slack.client,
       channel: config.slack.channel,
+      sharedChannels: new SharedChannels(slack.client, config.slack.sharedChannels, this.#now),
       leases: () => this.#elections.flatMap(({ lease }) => lease ?? []),
       onDeadToken: (error) => this.#fail(tokenFailure('SLACK_BOT_TOKEN', error)),
     });
     this.#delivery = delivery;
     this.#loops.push(
       repeat('Delivery to Slack', DELIVERY_POLL, log, () => delivery.deliverNext()),
+      repeat('Reporting on the store', STORE_CHECK, log, () => this.#reportOnStore()),
       repeat('Checking the tokens', TOKEN_CHECK, log, () =>
         slack.checkTokens().catch((error: unknown) => this.#failUnlessOutage(error)),
       ),
@@ -151,34 +164,48 @@ export class Bot {
     );
   }
 
-  /** Why this replica should not be sent traffic yet, if there is a reason. A lost cluster is none. */
+  /** Why this replica should not be sent traffic yet, if there is a reason. An unreachable cluster is not one. */
   async notReady(): Promise<string | undefined> {
-    if (!(await this.store.now().catch(() => undefined))) return 'the store is out of reach';
-    if (!this.#slack.connected) return 'the socket to Slack is not open';
+    const storeProblem = await this.#storeHealth.problem();
+    if (storeProblem) return `the store ${storeProblem}`;
+    if (!(await this.store.now().catch(() => undefined))) return 'the store cannot be read';
+    if (this.#slack.problem) return this.#slack.problem;
     const clusters = this.#elections.filter(({ name }) => name !== FLEET);
     const patient = performance.now() - this.#startedAt < STRAGGLER_WAIT;
     const scanned = clusters.some(({ ready }) => ready) && (!patient || this.#elections.every(({ ready }) => ready));
     return scanned ? undefined : 'the first scan is not done';
   }
 
-  /** Scans and keeps house now, ahead of the schedule. */
+  /** Scans and does housekeeping now, ahead of the schedule. */
   async tick(): Promise<void> {
     for (const election of this.#elections) await election.tick();
   }
 
-  /** Finishes the step in hand, says what there is to say, and hands over its leases. */
+  /** Finishes the work in progress, sends the last messages, and releases its leases. */
   async stop(): Promise<void> {
-    await Promise.all([
-      this.#slack.disconnect(),
-      this.#http?.stop(),
-      ...this.#elections.map((election) => election.finish()),
-    ]);
+    await Promise.all([this.#stopListening(), ...this.#elections.map((election) => election.finish())]);
     await Promise.all(this.#loops.map((loop) => loop.stop()));
     const deadline = performance.now() + 2 * SECOND;
     while (performance.now() < deadline && (await this.#delivery?.deliverNext().catch(() => false)));
     await Promise.all(this.#elections.map((election) => election.release()));
     for (const { client } of this.#options.sources) client?.close();
     await this.store.close();
+  }
+
+  async #stopListening(): Promise<void> {
+    // HTTP first, so that no new click arrives while the last ones finish.
+    await this.#http?.stop();
+    await this.#slack.disconnect();
+  }
+
+  #reportOnStore(): Promise<void> {
+    const { channel } = this.#options.config.slack;
+    const { chat } = this.#slack.client;
+    const post = ({ text, blocks }: Message): Promise<unknown> =>
+      chat.postMessage({ channel, text, blocks, parse: 'none' });
+    // No lease changes hands while the store is down, so one replica posts: the fleet's last leader.
+    const isFleetLeader = this.#elections.some(({ lease }) => lease?.name === FLEET);
+    return this.#storeHealth.announce(post, isFleetLeader);
   }
 
   #failUnlessOutage(error: unknown): void {

@@ -4,7 +4,7 @@ import type { Store } from '../store/store.ts';
 
 /** Every label is a cluster or comes from a fixed list. An object's name never is one. */
 export const GAUGES = {
-  stuckbot_store_up: ['Whether this replica can read the store.'],
+  stuckbot_store_up: ['Whether this replica can read and write the store.'],
   stuckbot_slack_connected: ['Whether this replica has its socket, or needs none.'],
   stuckbot_lease_held: ['Whether this replica is the one that scans the cluster.', 'cluster'],
   stuckbot_last_scan_timestamp_seconds: ['When any replica last recorded a scan.', 'cluster'],
@@ -21,6 +21,7 @@ export const GAUGES = {
 } as const;
 
 export interface ReplicaState {
+  readonly storeWritable: boolean;
   readonly slackConnected: boolean;
   readonly leases: readonly { readonly cluster: string; readonly held: boolean }[];
 }
@@ -31,9 +32,9 @@ export class Metrics {
   readonly #gauges: Record<keyof typeof GAUGES, Gauge>;
   readonly #scans: Histogram;
   readonly #store: Store;
-  readonly #replica: () => ReplicaState;
+  readonly #replica: () => Promise<ReplicaState>;
 
-  constructor(store: Store, replica: () => ReplicaState) {
+  constructor(store: Store, replica: () => Promise<ReplicaState>) {
     this.#store = store;
     this.#replica = replica;
     const registers = [this.#registry];
@@ -61,10 +62,12 @@ export class Metrics {
 
   async render(): Promise<string> {
     const gauges = this.#gauges;
-    const figures = await readFigures(this.#store).catch(() => undefined);
+    const [figures, { storeWritable, slackConnected, leases }] = await Promise.all([
+      readFigures(this.#store).catch(() => undefined),
+      this.#replica(),
+    ]);
     for (const gauge of Object.values(gauges)) gauge.reset();
-    const { slackConnected, leases } = this.#replica();
-    gauges.stuckbot_store_up.set(figures ? 1 : 0);
+    gauges.stuckbot_store_up.set(figures && storeWritable ? 1 : 0);
     gauges.stuckbot_slack_connected.set(Number(slackConnected));
     for (const { cluster, held } of leases) gauges.stuckbot_lease_held.set({ cluster }, Number(held));
     if (!figures) return this.#registry.metrics();

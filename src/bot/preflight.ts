@@ -1,19 +1,19 @@
 import type { Logger } from 'pino';
 import { readClusters } from '../incidents/clusters.ts';
 import { messageOf } from '../model/failure.ts';
-import { ChannelArchived, checkChannel, SlackUnreachable } from '../slack/checks.ts';
+import { ChannelArchived, type ConfiguredChannel, checkChannel, SlackUnreachable } from '../slack/checks.ts';
 import type { Store } from '../store/store.ts';
 import type { Config } from '../config/schema.ts';
 import type { SlackLink } from './slack-link.ts';
 import type { Source } from './sources.ts';
 
 /** Every channel that the config names, with the key that names it first. */
-export function channelsOf({ slack, routes }: Config): Map<string, string> {
+export function channelsOf({ slack, routes }: Config): ConfiguredChannel[] {
   const channels = new Map([[slack.channel, 'slack.channel']]);
   routes.forEach(({ channel }, index) => {
     if (channel && !channels.has(channel)) channels.set(channel, `routes[${index}].channel`);
   });
-  return channels;
+  return [...channels].map(([id, where]) => ({ id, where, mayBeShared: slack.sharedChannels.includes(id) }));
 }
 
 interface Setup {
@@ -51,10 +51,10 @@ export async function preflight(setup: Setup): Promise<{ ranBefore: boolean; sla
 
 async function checkSlack({ slack, config, log }: Setup, ranBefore: boolean): Promise<void> {
   await slack.checkTokens();
-  for (const [id, key] of channelsOf(config)) {
-    await checkChannel(slack.client, id, key).catch((error: unknown) => {
+  for (const channel of channelsOf(config)) {
+    await checkChannel(slack.client, channel).catch((error: unknown) => {
       // A problem with one channel must not stop the alerts in the others, or commands and fixes.
-      const isDefault = id === config.slack.channel;
+      const isDefault = channel.id === config.slack.channel;
       if (!ranBefore && !(isDefault && error instanceof ChannelArchived)) throw error;
       log.warn(`${messageOf(error)}. Until then its messages ${isDefault ? 'wait' : 'go to slack.channel'}`);
     });

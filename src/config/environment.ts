@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { isLoopback } from '../cluster/live/access/proxy.ts';
 import { Failure, messageOf } from '../model/failure.ts';
 import { TOKEN_HELP } from '../slack/checks.ts';
 
@@ -39,9 +40,15 @@ export function readBotToken(env: NodeJS.ProcessEnv): string {
 }
 
 export function readApiUrl(env: NodeJS.ProcessEnv): string | undefined {
-  const apiUrl = env.SLACK_API_URL || undefined;
-  if (apiUrl && !URL.canParse(apiUrl)) throw new Failure('SLACK_API_URL is not a URL. Unset it to use Slack itself');
-  return apiUrl;
+  if (!env.SLACK_API_URL) return undefined;
+  const url = URL.parse(env.SLACK_API_URL);
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw new Failure('SLACK_API_URL is not a URL that begins with https://. Unset it to use Slack itself');
+  if (url.protocol === 'http:' && !isLoopback(url) && env.SLACK_API_ALLOW_HTTP !== 'true')
+    throw new Failure(
+      `SLACK_API_URL would send the Slack tokens to ${url.host} unencrypted. Use https://, or set SLACK_API_ALLOW_HTTP=true`,
+    );
+  return env.SLACK_API_URL;
 }
 
 export function readInbound(env: NodeJS.ProcessEnv, listen: boolean): SlackAccess['inbound'] {

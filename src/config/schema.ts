@@ -16,7 +16,13 @@ const slack = z.strictObject({
   listen: z
     .boolean()
     .default(true)
-    .describe('Set to false for a replica that takes no commands or clicks. Slack allows an app ten sockets.'),
+    .describe(
+      'Set to false for a replica that takes no commands or clicks. Slack allows an app ten sockets, so let at most eight listen.',
+    ),
+  sharedChannels: z
+    .array(channelId)
+    .default([])
+    .describe('Channels that get alerts even though they are shared with another organisation (Slack Connect).'),
 });
 
 const rancher = z.strictObject({

@@ -1,3 +1,4 @@
+import cronstrue from 'cronstrue';
 import { validate as isCron } from 'node-cron';
 import { z } from 'zod';
 import { DURATION_PATTERN, parseDuration } from '../model/duration.ts';
@@ -40,6 +41,12 @@ export function oneOf(what: string, names: readonly string[]): z.ZodEnum<Record<
 }
 
 export const cronSchedule = z.string().refine(isCron, 'must be a cron schedule, such as "*/30 * * * * *" (in quotes)');
+
+/** With five fields, a schedule that looks like every 30 seconds is every 30 minutes. Words show the difference. */
+export function scheduleInWords(schedule: string): string {
+  const words = cronstrue.toString(schedule, { use24HourTimeFormat: true, throwExceptionOnParseError: false });
+  return `${words.charAt(0).toLowerCase()}${words.slice(1)} ("${schedule}", in UTC)`;
+}
 
 export const timeZone = z.string().refine((name) => {
   try {

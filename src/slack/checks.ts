@@ -2,6 +2,7 @@ import type { WebClient } from '@slack/web-api';
 import { Failure, messageOf } from '../model/failure.ts';
 import { codeOf, isDeadToken } from './client.ts';
 import type { Home } from './directory.ts';
+import { isShared } from './shared-channels.ts';
 
 export const TOKEN_HELP = {
   SLACK_BOT_TOKEN: 'Copy the Bot User OAuth Token (xoxb-…) from OAuth & Permissions in the Slack app',
@@ -52,8 +53,16 @@ export async function checkAppToken(client: WebClient): Promise<void> {
     .catch((error: unknown) => Promise.reject(tokenFailure('SLACK_APP_TOKEN', error)));
 }
 
-/** Gives the channel's name, or nothing if Slack would not say. `where` is its key in the config. */
-export async function checkChannel(client: WebClient, id: string, where: string): Promise<string | undefined> {
+export interface ConfiguredChannel {
+  readonly id: string;
+  /** Its key in the config. */
+  readonly where: string;
+  readonly mayBeShared: boolean;
+}
+
+/** Gives the channel's name, or nothing if Slack would not say. */
+export async function checkChannel(client: WebClient, configured: ConfiguredChannel): Promise<string | undefined> {
+  const { id, where, mayBeShared } = configured;
   const invite = 'type /invite @stuckbot in it';
   const answer = await client.conversations.info({ channel: id }).catch((error: unknown) => {
     if (codeOf(error) !== 'channel_not_found') return undefined;
@@ -66,5 +75,9 @@ export async function checkChannel(client: WebClient, id: string, where: string)
     throw new ChannelArchived(`${where}: the channel ${id} is archived. Unarchive it, or name another`);
   if (channel?.is_member === false)
     throw new Failure(`${where}: stuckbot is not in the channel ${id}. To add it, ${invite}`);
+  if (isShared(channel) && !mayBeShared)
+    throw new Failure(
+      `${where}: the channel ${id} is shared with another organisation, who would read your alerts. Name another, or add it to slack.sharedChannels`,
+    );
   return channel?.name;
 }

@@ -7,7 +7,7 @@ import {
 } from '@slack/web-api';
 import type { Logger } from 'pino';
 import { type Dispatcher, EnvHttpProxyAgent, fetch } from 'undici';
-import { parseProxy } from '../cluster/live/access/proxy.ts';
+import { isLoopback, parseProxy } from '../cluster/live/access/proxy.ts';
 import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
 
@@ -20,7 +20,7 @@ const DEAD_TOKEN = new Set([
   'team_disabled',
 ]);
 
-/** The way to Slack, for the Web API and the socket alike. */
+/** How to reach Slack, for both the Web API and the socket. */
 export interface SlackConnection {
   readonly dispatcher: Dispatcher;
   readonly logger: SlackLogger;
@@ -30,7 +30,7 @@ export interface SlackConnection {
 
 export function routeToSlack(apiUrl: string | undefined, env: NodeJS.ProcessEnv, log: Logger): SlackConnection {
   const dispatcher = new EnvHttpProxyAgent({
-    httpProxy: proxyIn(env, 'HTTP_PROXY'),
+    httpProxy: httpProxyFor(apiUrl, env),
     httpsProxy: proxyIn(env, 'HTTPS_PROXY'),
     noProxy: env.NO_PROXY || env.no_proxy || '',
   });
@@ -53,7 +53,14 @@ export function routeToSlack(apiUrl: string | undefined, env: NodeJS.ProcessEnv,
   };
 }
 
-/** Read as it is for a cluster, so that one setting means the same for both. */
+/** Plain HTTP is safe on loopback only while it stays there, and a proxy on another host would see the tokens. */
+export function httpProxyFor(apiUrl: string | undefined, env: NodeJS.ProcessEnv): string {
+  const proxy = proxyIn(env, 'HTTP_PROXY');
+  const leavesLoopback = proxy && apiUrl && isLoopback(new URL(apiUrl)) && !isLoopback(new URL(proxy));
+  return leavesLoopback ? '' : proxy;
+}
+
+/** Parsed the same way as for a cluster, so that one setting means the same for both. */
 function proxyIn(env: NodeJS.ProcessEnv, variable: string): string {
   const address = env[variable] || env[variable.toLowerCase()];
   return address ? parseProxy(address, variable).href.replace(/^socks5h:/, 'socks5:') : '';

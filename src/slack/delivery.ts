@@ -14,6 +14,7 @@ import { type Copy, replaceIfDuplicate } from './duplicates.ts';
 import type { Message } from './messages/blocks.ts';
 import type { Look } from './messages/incident-parts.ts';
 import { EDITS, EDITS_OF_ONE, Pacer, POSTS } from './pacer.ts';
+import type { SharedChannels } from './shared-channels.ts';
 
 const OUTAGE_WAIT = 3 * SECOND;
 const REFUSAL_WAIT = 10 * SECOND;
@@ -40,6 +41,7 @@ export interface DeliveryOptions {
   readonly client: WebClient;
   /** The default channel, which also takes what another channel refuses. */
   readonly channel: string;
+  readonly sharedChannels: SharedChannels;
   readonly look: Look;
   /** The leases of this process. It delivers their messages. The fleet's leader also delivers those with no leader. */
   readonly leases: () => readonly Lease[];
@@ -78,7 +80,7 @@ export class Delivery {
     await this.#save();
     const outgoing = this.#pacer.isClosed('slack') ? undefined : await this.#next();
     if (!outgoing) return false;
-    const { row, channel } = outgoing;
+    const { row } = outgoing;
     const drawn = await draw(this.#options.store.db, row, this.#options.look).catch((error: unknown) => {
       // One that cannot be drawn must not block the rest.
       if (!(error instanceof StoreUnavailable)) this.#pacer.close(row.id, REFUSAL_WAIT);
@@ -88,17 +90,26 @@ export class Delivery {
       .update(JSON.stringify(drawn ?? null))
       .digest('base64');
     if (!drawn || (row.ts && shown === row.shown)) this.#unsaved.push({ id: row.id, change: { sent: row.wanted } });
-    else if (this.#held().includes(row.cluster)) {
-      try {
-        const ts = await this.#send(outgoing, drawn);
-        const posted = row.ts ? undefined : { ...row, channel, ts };
-        this.#unsaved.push({ id: row.id, change: { sent: row.wanted, shown, ts, channel }, posted });
-      } catch (error) {
-        this.#recover(outgoing, error);
-      }
-    }
+    else await this.#deliver(outgoing, drawn, shown).catch((error: unknown) => this.#recover(outgoing, error));
     await this.#save();
     return true;
+  }
+
+  async #deliver(outgoing: Outgoing, drawn: Message, shown: string): Promise<void> {
+    const { row, channel } = outgoing;
+    if (await this.#options.sharedChannels.isForbidden(channel)) return this.#divert(outgoing);
+    if (!this.#held().includes(row.cluster)) return;
+    const ts = await this.#send(outgoing, drawn);
+    const posted = row.ts ? undefined : { ...row, channel, ts };
+    this.#unsaved.push({ id: row.id, change: { sent: row.wanted, shown, ts, channel }, posted });
+  }
+
+  /** Keeps a message out of a shared channel: it goes to the default channel, or waits if that is the shared one. */
+  #divert({ row, channel, thread }: Outgoing): void {
+    const { log, channel: fallback } = this.#options;
+    log.warn({ channel }, 'Not posting in a channel shared with another organisation. See slack.sharedChannels');
+    if (channel === fallback) this.#pacer.close(row.ts ? row.id : `post ${channel}`, REFUSAL_WAIT);
+    else this.#repost(thread ?? row, fallback);
   }
 
   #held(): string[] {

@@ -77,7 +77,7 @@ export async function onCall(objects: Objects, config: ApiObject = {}, slackOpti
     sources: [source],
     log,
     clockOffset: () => noon + world.passed,
-  });
+  }).catch((error) => slack.stop().then(() => Promise.reject(error)));
   onTestFinished(async () => {
     await bot.stop();
     await slack.stop();

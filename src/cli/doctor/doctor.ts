@@ -2,6 +2,7 @@ import { pino } from 'pino';
 import { count } from '../../model/words.ts';
 import { configPath, loadConfig } from '../../config/load.ts';
 import type { Config } from '../../config/schema.ts';
+import { scheduleInWords } from '../../config/values.ts';
 import { clustersToWatch } from '../../bot/sources.ts';
 import { styleFor, type Tone } from '../scan/style.ts';
 import { checkCluster } from './cluster.ts';
@@ -28,7 +29,7 @@ export async function doctor(options: { config?: string; context?: string }): Pr
       cluster.name ? `Cluster ${cluster.name}` : 'Cluster',
       attempt(() => checkCluster(cluster, loaded, around)),
     ]);
-    return ok(`${path} is valid.`);
+    return [ok(`${path} is valid.`), ok(`Scan schedule: ${scheduleInWords(loaded.scan.schedule)}.`)];
   });
 
   const findings = await report([

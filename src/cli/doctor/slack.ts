@@ -1,7 +1,7 @@
 import type { WebClient } from '@slack/web-api';
 import { listed } from '../../model/words.ts';
 import { checkAppToken, checkBotToken, checkChannel, type SlackIdentity } from '../../slack/checks.ts';
-import { type SlackConnection, routeToSlack, webClient } from '../../slack/client.ts';
+import { type SlackConnection, routeToSlack } from '../../slack/client.ts';
 import { SlackDirectory } from '../../slack/directory.ts';
 import { readApiUrl, readBotToken, readInbound } from '../../config/environment.ts';
 import { type Config, httpSchema } from '../../config/schema.ts';
@@ -10,20 +10,21 @@ import { channelsOf } from '../../bot/preflight.ts';
 import type { Surroundings } from '../../bot/sources.ts';
 import { attempt, type CheckResult, fail, ok, skip, warn } from './finding.ts';
 import { checkPeople } from './people.ts';
+import { RetryingClient } from './retrying-client.ts';
 
 /** It posts nothing, and opens no socket, which would take clicks away from a running bot. */
 export async function checkSlack(config: Config | undefined, { env, log }: Surroundings): Promise<CheckResult[]> {
   const route = routeToSlack(readApiUrl(env), env, log);
   const inbound = await attempt(() => checkInbound(config, env, route));
   const outbound = await attempt(async () => {
-    const client = webClient(readBotToken(env), route);
+    const client = new RetryingClient(readBotToken(env), route.options());
     const identity = await checkBotToken(client);
     return [
       ok(`SLACK_BOT_TOKEN works, in the workspace ${identity.team ?? identity.teamId}.`),
       checkScopes(identity, config),
       ...(config
         ? await checkNamed(config, client, identity)
-        : [skip('Channels and roles are not checked until the config is mended.')]),
+        : [skip('Channels and roles are not checked until the config is fixed.')]),
     ];
   });
   const refused = outbound[0]?.state === 'fail';
@@ -47,7 +48,7 @@ async function checkInbound(
       `SLACK_SIGNING_SECRET is set, and only a request from Slack can test it. The app's request URLs must lead to /slack/events on ${host}:${port}.`,
     );
   }
-  await checkAppToken(webClient(inbound.appToken, route));
+  await checkAppToken(new RetryingClient(inbound.appToken, route.options()));
   return ok('SLACK_APP_TOKEN works, for Socket Mode.');
 }
 
@@ -64,13 +65,14 @@ function checkScopes({ scopes }: SlackIdentity, config: Config | undefined): Che
 
 /** The channels, people and groups that the config names. */
 async function checkNamed(config: Config, client: WebClient, identity: SlackIdentity): Promise<CheckResult[]> {
-  const channels = [...channelsOf(config)].map(([id, key]) =>
+  const channels = channelsOf(config).map((channel) =>
     attempt(async () => {
-      const name = await checkChannel(client, id, key);
+      const { id, where: key } = channel;
+      const name = await checkChannel(client, channel);
       return name
         ? ok(`${key}: stuckbot is in #${name} (${id}).`)
         : warn(
-            `${key}: Slack would not say whether stuckbot is in ${id}. That takes channels:read, or groups:read if it is private.`,
+            `${key}: Slack would not say whether stuckbot is in ${id}, or whether another organisation is. That takes channels:read, or groups:read if it is private.`,
           );
     }),
   );

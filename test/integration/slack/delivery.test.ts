@@ -38,6 +38,7 @@ async function outbox(...announcements) {
         fetch: send,
       }),
       channel: CHANNELS.incidents,
+      sharedChannels: { isForbidden: async () => false },
       look: { offersFixes: false },
       leases: () => [lease],
       onDeadToken: () => undefined,

@@ -8,11 +8,14 @@ import type { Action, Answer } from './click.ts';
 export const approve: Action = async (deps, { userId, value: requestId }) => {
   const request = await readRequest(deps.store.db, requestId);
   if (request?.state === 'requested' && request.requester.id === userId) {
-    const { allowed } = await deps.authorizer.check(userId, {
-      act: 'break-glass',
-      cluster: request.cluster,
-      plan: request.plan,
-    });
+    const { allowed } = await deps.authorizer.authorize(
+      { id: userId },
+      {
+        act: 'break-glass',
+        cluster: request.cluster,
+        plan: request.plan,
+      },
+    );
     if (allowed) return { open: breakGlassModal(request) };
   }
   return answerTo(await requests.approve(deps, { userId, requestId }));

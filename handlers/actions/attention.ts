@@ -1,7 +1,6 @@
 import * as attention from '../../src/incidents/attention.ts';
 import { authorize } from '../../src/requests/authorize.ts';
 import { DAY, HOUR } from '../../src/model/duration.ts';
-import type { Actor } from '../../src/model/request.ts';
 import { sentence } from '../../src/slack/messages/blocks.ts';
 import type { SNOOZES } from '../../src/slack/messages/controls.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';
@@ -15,33 +14,63 @@ const SPANS = new Map<string, attention.SnoozeFor>(
   >),
 );
 
-export const acknowledge: Action = (deps, { userId, value }) =>
-  attend(deps, userId, '👀 You have this.', (actor) => attention.acknowledge(deps.store, value, actor));
+const CLOSED = { say: sentence('That is no longer open. "/stuck" shows what is.') };
 
-export const acknowledgeAll: Action = (deps, { userId, value }) =>
-  attend(deps, userId, '👀 These are all acknowledged.', (actor) =>
-    attention.acknowledgeSummary(deps.store, value, actor),
+export const acknowledge: Action = (deps, { userId, value: id }) =>
+  respond(
+    deps,
+    userId,
+    { id },
+    {
+      success: '👀 You have this.',
+      run: (responder) => attention.acknowledge(deps.store, { id }, responder),
+    },
+  );
+
+export const acknowledgeAll: Action = (deps, { userId, value: summary_id }) =>
+  respond(
+    deps,
+    userId,
+    { summary_id },
+    {
+      success: '👀 These are all acknowledged.',
+      run: (responder) => attention.acknowledge(deps.store, { summary_id }, responder),
+    },
   );
 
 export const snooze: Action = async (deps, { userId, value }) => {
   const [id = '', choice = ''] = value.split(' ');
   const span = SPANS.get(choice);
   if (span === undefined) return OUTDATED;
-  return attend(deps, userId, span === 'off' ? 'It is no longer snoozed.' : '💤 Snoozed.', (actor) =>
-    attention.snooze(deps.store, id, actor, span),
+  return respond(
+    deps,
+    userId,
+    { id },
+    {
+      success: span === 'off' ? 'It is no longer snoozed.' : '💤 Snoozed.',
+      run: (responder) => attention.snooze(deps.store, id, responder, span),
+    },
   );
 };
 
-/** Any full member of the workspace may: it changes no cluster, and everyone sees who did it. */
-async function attend(
+interface Response {
+  readonly success: string;
+  run(responder: attention.Responder): Promise<attention.AttentionResult>;
+}
+
+async function respond(
   deps: Deps,
   userId: string,
-  words: string,
-  act: (actor: Actor) => Promise<attention.Attended>,
+  selection: attention.Selection,
+  response: Response,
 ): Promise<Answer> {
-  const allowed = await authorize(deps, userId, { act: 'view' });
-  if (!allowed.ok) return { say: refusalMessage(allowed) };
-  const result = await act(allowed.actor);
-  if (result === 'closed') return { say: sentence('That is no longer open. "/stuck" shows what is.') };
-  return result === 'done' ? { done: sentence(words) } : { say: sentence(words) };
+  const member = await authorize(deps, userId, { act: 'view' });
+  if (!member.ok) return { say: refusalMessage(member) };
+  const action = await attention.responsibilityFor(deps.store.db, selection);
+  if (!action) return CLOSED;
+  const decision = await deps.authorizer.authorize({ id: userId }, action);
+  const result = await response.run({ actor: decision.actor, responsible: decision.allowed });
+  if (result === 'closed') return CLOSED;
+  if (result === 'needs-role' && !decision.allowed) return { say: refusalMessage(decision) };
+  return result === 'done' ? { done: sentence(response.success) } : { say: sentence(response.success) };
 }

@@ -5,10 +5,11 @@ import { pausedRefusal } from '../../src/requests/pause.ts';
 import { isStanding } from '../../src/model/tracked.ts';
 import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
 import { subjectKey } from '../../src/slack/messages/controls.ts';
+import { code, md } from '../../src/slack/messages/markup.ts';
 import { type OfferedFix, planModal } from '../../src/slack/messages/plan.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';
 import type { Deps } from '../deps.ts';
-import { type Action, OUTDATED } from './click.ts';
+import { type Action, type Answer, OUTDATED } from './click.ts';
 
 export interface Wanted {
   readonly incident: string;
@@ -28,8 +29,28 @@ export const fix: Action = async (deps, { userId, variant, value, surface }) => 
   const { cluster, plan, incidentId } = offer;
   const allowed = await authorize(deps, userId, { act: 'fix', cluster, plan }, { incidentId });
   const refusal = allowed.ok ? await pausedRefusal(deps.store.db) : allowed;
-  return refusal ? { say: refusalMessage(refusal) } : { open: planModal(offer) };
+  return refusal ? { say: refusalMessage(refusal) } : openIfApprovable(deps, userId, offer);
 };
+
+/** Nobody should fill in the form and only then learn that their request can never be approved. */
+async function openIfApprovable({ authorizer }: Deps, id: string, offer: OfferedFix): Promise<Answer> {
+  const { cluster, plan, needed } = offer;
+  if (needed <= 1 || (await authorizer.enoughOthersMay({ id }, { act: 'fix', cluster, plan }, needed - 1))) {
+    return { open: planModal(offer) };
+  }
+  const problem =
+    needed === 2
+      ? 'Nobody else has a role that can approve this fix.'
+      : `This fix needs ${needed} people, and too few have a role for it.`;
+  if ((await authorizer.authorize({ id }, { act: 'break-glass', cluster, plan })).allowed) {
+    return { open: planModal(offer, `${problem} Your role has breakGlass: request it, then press Approve yourself.`) };
+  }
+  return {
+    say: sentence(
+      md`🔒 ${problem} Add someone to the role, or set ${code('breakGlass: true')} on it in stuckbot's config, so that you can approve alone. Nothing was requested.`,
+    ),
+  };
+}
 
 /** The plan as the last scan offered it, or why there is none. */
 export async function findOffer(

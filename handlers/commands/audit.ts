@@ -1,5 +1,5 @@
 import { authorize } from '../../src/requests/authorize.ts';
-import { recentEntries } from '../../src/audit/read.ts';
+import { readVisibleEntries } from '../../src/permissions/audit-access.ts';
 import type { Message } from '../../src/slack/messages/blocks.ts';
 import { AUDIT_PAGE_SIZE, auditMessage, refusalMessage } from '../../src/slack/messages/replies.ts';
 import type { Deps } from '../deps.ts';
@@ -20,5 +20,7 @@ export async function showAudit(
 ): Promise<Message> {
   const allowed = await authorize(deps, userId, { act: 'read-audit' });
   if (!allowed.ok) return refusalMessage(allowed);
-  return auditMessage(await recentEntries(deps.store.db, { object }, AUDIT_PAGE_SIZE + 1, before), object);
+  const reader = { db: deps.store.db, authorizer: deps.authorizer };
+  const page = await readVisibleEntries(reader, allowed.actor, { object, before, size: AUDIT_PAGE_SIZE });
+  return auditMessage(page.entries, object, page.before);
 }

@@ -25,7 +25,7 @@ export const silence: Command = {
     const action = parseSilence(args, await knownTo(deps));
     if (typeof action === 'string') return sentence(md`${clip(action, 600)}\n${EXAMPLES}`);
     const scope = await withinRole(deps, userId, action.scope);
-    const allowed = await authorize(deps, userId, wishFor(scope));
+    const allowed = await authorize(deps, userId, silenceAction(scope));
     if (!allowed.ok) return refusalMessage(allowed);
     const added = await addSilence(deps.store, { scope, reason: action.reason, by: allowed.actor }, action.duration);
     const covered = count(await countCovered(deps.store.db, scope), 'open incident');
@@ -62,7 +62,7 @@ export async function lift(deps: Deps, userId: string, id: string): Promise<Mess
   const ended = sentence('That silence has already ended.');
   const found = (await current(deps)).find((one) => one.id === id);
   if (!found) return ended;
-  const allowed = await authorize(deps, userId, wishFor(found.scope));
+  const allowed = await authorize(deps, userId, silenceAction(found.scope));
   if (!allowed.ok) return refusalMessage(allowed);
   const lifted = await liftSilence(deps.store, found, allowed.actor);
   return lifted ? sentence(md`🔔 The silence on ${code(formatScope(found.scope))} is lifted.`) : ended;
@@ -77,7 +77,7 @@ async function knownTo({ store, incidentTypes }: Deps): Promise<Known> {
   return { clusters: clusters.map(({ name }) => name), types: incidentTypes };
 }
 
-function wishFor({ cluster, namespace }: SilenceScope): Action {
+function silenceAction({ cluster, namespace }: SilenceScope): Action {
   return { act: 'silence', cluster, namespaces: namespace ? [namespace] : [] };
 }
 
@@ -89,7 +89,7 @@ async function withinRole(deps: Deps, userId: string, scope: SilenceScope): Prom
   const onTheCluster =
     only && more.length === 0 && !scope.cluster ? readings.map((reading) => ({ ...reading, cluster: only })) : [];
   for (const reading of [...readings, ...onTheCluster]) {
-    if ((await deps.authorizer.check(userId, wishFor(reading))).allowed) return reading;
+    if ((await deps.authorizer.authorize({ id: userId }, silenceAction(reading))).allowed) return reading;
   }
   return scope;
 }

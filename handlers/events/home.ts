@@ -13,7 +13,7 @@ export async function publishHome(deps: Deps, client: WebClient, userId: string)
 }
 
 async function drawHome({ authorizer, store, look }: Deps, userId: string): Promise<HomeView> {
-  const verdict = await authorizer.check(userId, { act: 'view' });
+  const verdict = await authorizer.authorize({ id: userId }, { act: 'view' });
   if (!verdict.allowed) return { type: 'home', blocks: refusalMessage(verdict).blocks };
   return homeView(await readHandover(store, MAX_IN_HOME), look);
 }

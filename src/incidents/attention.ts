@@ -1,45 +1,62 @@
 import { record } from '../audit/log.ts';
 import { DAY } from '../model/duration.ts';
-import type { IncidentEvent } from '../model/timeline.ts';
 import type { Actor } from '../model/request.ts';
-import type { Store, Tx } from '../store/store.ts';
-import { addToTimelines } from './timeline.ts';
+import type { IncidentEvent } from '../model/timeline.ts';
+import type { Action } from '../permissions/authorizer.ts';
+import type { Db, Store, Tx } from '../store/store.ts';
 import { amendIncidents, LIGHT_COLUMNS, type LightRow, NOT_SNOOZED, redraw } from './rows.ts';
+import { ownNamespaces } from './silences.ts';
+import { addToTimelines } from './timeline.ts';
 
 /** Without a limit, an incident that never changes would be hidden for ever. */
 const MAX_SNOOZE = DAY;
 
-export type Attended = 'done' | 'already' | 'closed';
+export type AttentionResult = 'done' | 'already' | 'closed' | 'needs-role';
 
 /** A duration, `until-it-changes`, or `off` to end one. */
 export type SnoozeFor = number | 'until-it-changes' | 'off';
 
-export function acknowledge(store: Store, id: string, by: Actor): Promise<Attended> {
+/** One incident, or all those of a summary. */
+export type Selection = { readonly id: string } | { readonly summary_id: string };
+
+export interface Responder {
+  readonly actor: Actor;
+  /** Anyone in the channel can press a button. Only someone who is responsible for an incident stops its reminder. */
+  readonly responsible: boolean;
+}
+
+/** What someone must be allowed, to be responsible for these incidents. Nothing, if none is open. */
+export async function responsibilityFor(db: Db, selection: Selection): Promise<Action | undefined> {
+  const rows = await selectOpen(db, selection);
+  const each = rows.map(ownNamespaces);
+  const namespaces = each.some(({ length }) => length === 0) ? [] : [...new Set(each.flat())];
+  return rows[0] && { act: 'acknowledge', cluster: rows[0].cluster, namespaces };
+}
+
+/** Takes over a single incident from someone else. In a summary, it takes only those that nobody has. */
+export function acknowledge(store: Store, selection: Selection, responder: Responder): Promise<AttentionResult> {
+  const { actor: by, responsible } = responder;
+  const replaces = ({ acked_by, ack_stops_reminder }: LightRow): boolean => {
+    if (acked_by === null) return true;
+    if (responsible !== (ack_stops_reminder === 1)) return responsible;
+    return 'id' in selection && (JSON.parse(acked_by) as Actor).id !== by.id;
+  };
   return store.transaction(async (tx) => {
-    const [row] = await openWhere(tx, 'id', id);
-    if (!row) return 'closed';
-    if (row.acked_by && (JSON.parse(row.acked_by) as Actor).id === by.id) return 'already';
-    await amendIncidents(tx, [row], { acked_by: JSON.stringify(by), acked_at: tx.now, ack_stops_reminder: 1 });
-    await note(tx, [row], { kind: 'acknowledged', by });
+    const open = await selectOpen(tx.db, selection);
+    if (open.length === 0) return 'closed';
+    const rows = open.filter(replaces);
+    if (rows.length === 0) return responsible ? 'already' : 'needs-role';
+    const change = { acked_by: JSON.stringify(by), acked_at: tx.now, ack_stops_reminder: Number(responsible) };
+    await amendIncidents(tx, rows, change);
+    await note(tx, rows, { kind: 'acknowledged', by, ...(!responsible && { withoutRole: true }) });
     return 'done';
   });
 }
 
-/** Takes every incident of a summary that nobody has yet. */
-export function acknowledgeSummary(store: Store, summaryId: string, by: Actor): Promise<Attended> {
+export function snooze(store: Store, id: string, responder: Responder, span: SnoozeFor): Promise<AttentionResult> {
+  const { actor: by, responsible } = responder;
   return store.transaction(async (tx) => {
-    const open = await openWhere(tx, 'summary_id', summaryId);
-    const rows = open.filter((row) => row.acked_by === null);
-    if (rows.length === 0) return open.length === 0 ? 'closed' : 'already';
-    await amendIncidents(tx, rows, { acked_by: JSON.stringify(by), acked_at: tx.now, ack_stops_reminder: 1 });
-    await note(tx, rows, { kind: 'acknowledged', by });
-    return 'done';
-  });
-}
-
-export function snooze(store: Store, id: string, by: Actor, span: SnoozeFor): Promise<Attended> {
-  return store.transaction(async (tx) => {
-    const [row] = await openWhere(tx, 'id', id);
+    const [row] = await selectOpen(tx.db, { id });
     if (!row) return 'closed';
     if (span === 'off') {
       if (row.snoozed_by === null) return 'already';
@@ -47,25 +64,26 @@ export function snooze(store: Store, id: string, by: Actor, span: SnoozeFor): Pr
       await note(tx, [row], { kind: 'unsnoozed', by });
       return 'done';
     }
+    // Only a critical has a reminder, and a rise in severity ends any snooze.
+    if (row.severity === 'critical' && !responsible) return 'needs-role';
     const endsOnChange = span === 'until-it-changes';
     const until = tx.now + (endsOnChange ? MAX_SNOOZE : span);
-    const change = {
+    await amendIncidents(tx, [row], {
       snoozed_by: JSON.stringify(by),
       snoozed_until: until,
       snooze_ends_on_change: Number(endsOnChange),
-    };
-    await amendIncidents(tx, [row], change);
+    });
     await note(tx, [row], { kind: 'snoozed', by, until });
     return 'done';
   });
 }
 
-function openWhere(tx: Tx, column: 'id' | 'summary_id', value: string): Promise<LightRow[]> {
-  return tx.db
+function selectOpen(db: Db, selection: Selection): Promise<LightRow[]> {
+  return db
     .selectFrom('incidents')
     .select(LIGHT_COLUMNS)
     .where('status', '=', 'open')
-    .where(column, '=', value)
+    .where((row) => row.and(selection))
     .execute();
 }
 

@@ -1,6 +1,7 @@
 import { readPauses } from '../requests/pause.ts';
 import type { Store } from '../store/store.ts';
 import { type ClusterState, readClusters } from './clusters.ts';
+import { ACK_LIFE } from './follow-up.ts';
 import { activeSilences, covers } from './silences.ts';
 
 /** The state of things in numbers, for monitoring. Durations are in milliseconds. */
@@ -25,8 +26,9 @@ export async function readFigures(store: Store): Promise<Figures> {
       .select(['cluster', 'type', 'topics', 'cause', 'namespaces', 'opened_at'])
       .where('severity', '=', 'critical')
       .where('clear_since', 'is', null)
-      .where('acked_by', 'is', null)
-      .where('snoozed_by', 'is', null)
+      // Scans clear these when they run out, but scans may have stopped.
+      .where((row) => row.or([row('ack_stops_reminder', '=', 0), row('acked_at', '<=', now - ACK_LIFE)]))
+      .where((row) => row.or([row('snoozed_by', 'is', null), row('snoozed_until', '<=', now)]))
       .orderBy('opened_at')
       .execute(),
     open.select(['cluster', 'severity', 'type', total]).groupBy(['cluster', 'severity', 'type']).execute(),

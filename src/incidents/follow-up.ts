@@ -12,7 +12,7 @@ import { amendIncidents, type LightRow, NOT_ACKED, NOT_SNOOZED, redraw } from '.
 import { activeSilences, covers } from './silences.ts';
 
 const REMIND_AFTER = 15 * MINUTE;
-const ACK_LIFE = 12 * HOUR;
+export const ACK_LIFE = 12 * HOUR;
 const MAX_TITLES = 5;
 
 /** Everything that falls due for a cluster's open incidents: lapses, announcements and reminders. */
@@ -69,7 +69,7 @@ async function remind(tx: Tx, cluster: string, audible: readonly LightRow[]): Pr
     (row) =>
       row.severity === 'critical' &&
       row.news === null &&
-      row.acked_by === null &&
+      row.ack_stops_reminder === 0 &&
       row.reminded_at === null &&
       (row.told_at ?? tx.now) <= tx.now - REMIND_AFTER,
   );

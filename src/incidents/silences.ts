@@ -11,6 +11,12 @@ import type { LightRow } from './rows.ts';
 /** These hurt every namespace on them, so no one namespace's silence covers them. */
 const SHARED_CAUSES = new Set(['node', 'zone', 'cluster']);
 
+/** The namespaces that an incident is confined to. None, if it is about the cluster as a whole. */
+export function ownNamespaces({ cause, namespaces }: Pick<LightRow, 'cause' | 'namespaces'>): string[] {
+  const [kind = ''] = cause.toLowerCase().split('/');
+  return SHARED_CAUSES.has(kind) ? [] : (JSON.parse(namespaces) as string[]);
+}
+
 export function covers(
   scope: SilenceScope,
   row: Pick<LightRow, 'cluster' | 'type' | 'topics' | 'cause' | 'namespaces'>,
@@ -18,7 +24,7 @@ export function covers(
   const fits = (pattern: string | undefined, ...values: string[]): boolean =>
     pattern === undefined || values.some((value) => matchesGlob(pattern.toLowerCase(), value.toLowerCase()));
   const [kind = '', ...path] = row.cause.toLowerCase().split('/');
-  const touched = SHARED_CAUSES.has(kind) ? [] : (JSON.parse(row.namespaces) as string[]);
+  const touched = ownNamespaces(row);
   const within = (pattern: string | undefined): boolean =>
     touched.length > 0 && touched.every((name) => fits(pattern, name));
   const [ownTopic = ''] = JSON.parse(row.topics) as string[];

@@ -23,7 +23,8 @@ export type IncidentEvent =
     }
   | { readonly kind: 'eased'; readonly severity: Severity; readonly title: string }
   | { readonly kind: 'fix-offered'; readonly titles: readonly string[] }
-  | { readonly kind: 'acknowledged' | 'ack-lapsed'; readonly by: Actor }
+  | { readonly kind: 'acknowledged'; readonly by: Actor; readonly withoutRole?: boolean }
+  | { readonly kind: 'ack-lapsed'; readonly by: Actor }
   | { readonly kind: 'snoozed'; readonly by: Actor; readonly until?: number }
   | { readonly kind: 'unsnoozed'; readonly by: Actor }
   | { readonly kind: 'reminded'; readonly title: string; readonly mention?: string }

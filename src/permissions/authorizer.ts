@@ -1,6 +1,6 @@
-import type { Actor, Audience } from '../model/request.ts';
+import { type Actor, actorKind, type Audience } from '../model/request.ts';
 import { listed } from '../model/words.ts';
-import { type Role, rolesCovering, type Action } from './roles.ts';
+import { type Action, type Role, rolesCovering } from './roles.ts';
 
 export type { Role, Action };
 
@@ -10,11 +10,17 @@ export interface Person {
   readonly standing: 'member' | 'guest' | 'outsider' | 'inactive';
 }
 
-/** Who is who in Slack. A lookup that rejects grants nothing. */
+/** `fresh` fails when the directory does not answer. `cached` then falls back to its last answer. */
+export type Freshness = 'fresh' | 'cached';
+
+/** The users and user groups that roles name. A lookup that rejects grants nothing. */
 export interface Directory {
-  person(id: string): Promise<Person>;
-  members(groupId: string): Promise<readonly string[]>;
+  person(id: string, freshness?: Freshness): Promise<Person>;
+  members(groupId: string, freshness?: Freshness): Promise<readonly string[]>;
 }
+
+/** An actor before its name and role are known. */
+export type Caller = Pick<Actor, 'id'>;
 
 export type Decision =
   | { readonly allowed: true; readonly actor: Actor }
@@ -23,8 +29,11 @@ export type Decision =
 const NOT_A_MEMBER = {
   guest: 'Guests of this workspace cannot use stuckbot.',
   outsider: 'People from other workspaces cannot use stuckbot.',
-  inactive: 'This Slack account is deactivated.',
+  inactive: 'This account is deactivated.',
 } as const;
+
+/** These cannot lead to a write, and on-call needs them while the directory is slow. */
+const ALLOWED_ON_CACHED_ANSWER = new Set<Action['act']>(['view', 'acknowledge', 'pause', 'reject']);
 
 /** Decides who may do what. Whatever no role allows is refused. */
 export class Authorizer {
@@ -36,29 +45,16 @@ export class Authorizer {
     this.#directory = directory;
   }
 
-  async check(userId: string, action: Action): Promise<Decision> {
-    const person = await this.#directory.person(userId).catch(() => undefined);
-    const actor = { id: userId, name: person?.name ?? userId };
-    const refuse = (reason: string): Decision => ({ allowed: false, actor, reason, ask: this.audience(action) });
-    if (!person) return refuse('Slack did not say who you are, so nothing is allowed. Try again in a moment.');
-    if (person.standing !== 'member') return refuse(NOT_A_MEMBER[person.standing]);
-    if (action.act === 'view') return { allowed: true, actor };
-
-    const covering = rolesCovering(this.#roles, action);
-    if (covering.length === 0) return refuse(`No role in stuckbot's config lets anyone ${describe(action)}.`);
-    const { role, unreadGroups } = await this.#firstHeld(userId, covering);
-    if (role) return { allowed: true, actor: { ...actor, role: role.name } };
-    if (unreadGroups.length > 0) {
-      return refuse(
-        `Slack did not say who is in the user group ${listed(unreadGroups)}, so you cannot ${describe(action)} for now.`,
-      );
-    }
-    const names = covering.map(({ name }) => name);
-    const needed = names.length === 1 ? 'the role' : 'one of the roles';
-    return refuse(`You have no role that lets you ${describe(action)}. It takes ${needed} ${listed(names)}.`);
+  authorize(caller: Caller, action: Action): Promise<Decision> {
+    return this.#decide(caller, action, ALLOWED_ON_CACHED_ANSWER.has(action.act) ? 'cached' : 'fresh');
   }
 
-  /** Everyone whom a role allows it. */
+  /** For someone who was authorized before. An approved fix must not wait for the directory. */
+  check(id: string, action: Action): Promise<Decision> {
+    return this.#decide({ id }, action, 'cached');
+  }
+
+  /** Everyone whose role allows the action. */
   audience(action: Action): Audience {
     const covering = rolesCovering(this.#roles, action);
     return {
@@ -67,14 +63,69 @@ export class Authorizer {
     };
   }
 
-  /** Those named by id come first, so that they get through while user groups cannot be read. */
-  async #firstHeld(userId: string, roles: readonly Role[]): Promise<{ role?: Role; unreadGroups: string[] }> {
+  /** False only if it is certain that fewer than `wanted` people, other than the caller, may do it. */
+  async enoughOthersMay(caller: Caller, action: Action, wanted: number): Promise<boolean> {
+    const { users, groups } = this.audience(action);
+    try {
+      const members = await Promise.all(groups.map((group) => this.#directory.members(group, 'cached')));
+      let found = 0;
+      for (const id of new Set([...users, ...members.flat()])) {
+        if (found >= wanted) break;
+        if (id !== caller.id && (await this.#person({ id }, 'cached')).standing === 'member') found++;
+      }
+      return found >= wanted;
+    } catch {
+      return true;
+    }
+  }
+
+  /** Every role that the caller holds. */
+  async rolesOf({ id }: Caller): Promise<Role[]> {
+    const held = await Promise.all(this.#roles.map((role) => this.#firstHeld(id, [role], 'fresh')));
+    return held.flatMap(({ role }) => role ?? []);
+  }
+
+  async #decide(caller: Caller, action: Action, freshness: Freshness): Promise<Decision> {
+    const person = await this.#person(caller, freshness).catch(() => undefined);
+    const actor = { id: caller.id, name: person?.name ?? caller.id };
+    const refuse = (reason: string): Decision => ({ allowed: false, actor, reason, ask: this.audience(action) });
+    if (!person) return refuse('Your account could not be looked up, so nothing is allowed. Try again in a moment.');
+    if (person.standing !== 'member') return refuse(NOT_A_MEMBER[person.standing]);
+    if (action.act === 'view' || (action.act === 'acknowledge' && this.#roles.length === 0)) {
+      return { allowed: true, actor };
+    }
+
+    const covering = rolesCovering(this.#roles, action);
+    if (covering.length === 0) return refuse(`No role in stuckbot's config lets anyone ${describe(action)}.`);
+    const { role, unreadGroups } = await this.#firstHeld(caller.id, covering, freshness);
+    if (role) return { allowed: true, actor: { ...actor, role: role.name } };
+    if (unreadGroups.length > 0) {
+      return refuse(
+        `The user group ${listed(unreadGroups)} could not be read, so you cannot ${describe(action)} now. Try again in a moment.`,
+      );
+    }
+    const names = covering.map(({ name }) => name);
+    const needed = names.length === 1 ? 'the role' : 'one of the roles';
+    return refuse(`You have no role that lets you ${describe(action)}. It takes ${needed} ${listed(names)}.`);
+  }
+
+  /** A terminal user or a policy is not in the directory. Its id is its name. */
+  async #person({ id }: Caller, freshness: Freshness): Promise<Person> {
+    return actorKind({ id }) === 'user' ? this.#directory.person(id, freshness) : { id, name: id, standing: 'member' };
+  }
+
+  /** A role that names the actor comes first, so that it works while user groups cannot be read. */
+  async #firstHeld(
+    id: string,
+    roles: readonly Role[],
+    freshness: Freshness,
+  ): Promise<{ role?: Role; unreadGroups: string[] }> {
     const unreadGroups: string[] = [];
-    const named = roles.find((role) => role.users.includes(userId));
-    if (named) return { role: named, unreadGroups };
+    const named = roles.find((role) => role.users.includes(id));
+    if (named || actorKind({ id }) !== 'user') return { role: named, unreadGroups };
     for (const group of new Set(roles.flatMap((role) => role.groups))) {
-      const members = await this.#directory.members(group).catch(() => void unreadGroups.push(group));
-      if (members?.includes(userId)) return { role: roles.find((role) => role.groups.includes(group)), unreadGroups };
+      const members = await this.#directory.members(group, freshness).catch(() => void unreadGroups.push(group));
+      if (members?.includes(id)) return { role: roles.find((role) => role.groups.includes(group)), unreadGroups };
     }
     return { unreadGroups };
   }
@@ -87,6 +138,10 @@ function describe(action: Action): string {
       return `run ${action.plan.fix} ${place(action.cluster, action.plan.namespaces)}`;
     case 'break-glass':
       return `break glass for ${action.plan.fix} ${place(action.cluster, action.plan.namespaces)}`;
+    case 'reject':
+      return `reject ${action.plan.fix} ${place(action.cluster, action.plan.namespaces)}`;
+    case 'acknowledge':
+      return `stop the reminders of incidents ${place(action.cluster, action.namespaces)}`;
     case 'silence':
       return `silence alerts ${place(action.cluster ?? 'every cluster', action.namespaces)}`;
     case 'pause':

@@ -1,3 +1,4 @@
+import type { AuditEntry } from '../model/audit.ts';
 import { matchesGlob } from '../model/glob.ts';
 import type { Plan } from '../model/plan.ts';
 
@@ -13,9 +14,11 @@ export interface Role {
 }
 
 export type Action =
-  | { readonly act: 'fix' | 'break-glass'; readonly cluster: string; readonly plan: Plan }
+  | { readonly act: 'fix' | 'reject' | 'break-glass'; readonly cluster: string; readonly plan: Plan }
   /** With no cluster it silences all of them, and with no namespaces the whole cluster. */
   | { readonly act: 'silence'; readonly cluster?: string; readonly namespaces: readonly string[] }
+  /** Acknowledges or snoozes an incident so that nobody is reminded of it. No namespaces means the whole cluster. */
+  | { readonly act: 'acknowledge'; readonly cluster: string; readonly namespaces: readonly string[] }
   /** `resume` lifts a pause that someone else set. */
   | { readonly act: 'pause' | 'resume' | 'read-audit' | 'view' };
 
@@ -24,10 +27,12 @@ export function rolesCovering(roles: readonly Role[], action: Action): Role[] {
   return roles.filter((role) => {
     switch (action.act) {
       case 'fix':
+      case 'reject':
         return coversPlan(role, action.cluster, action.plan);
       case 'break-glass':
         return role.breakGlass && coversPlan(role, action.cluster, action.plan);
       case 'silence':
+      case 'acknowledge':
         return coversPlace(role, action.cluster ?? '*', action.namespaces);
       // A pause stops what every role allows, so lifting it takes a role that is as wide as each of them.
       case 'resume':
@@ -38,6 +43,15 @@ export function rolesCovering(roles: readonly Role[], action: Action): Role[] {
         return true;
     }
   });
+}
+
+/** Whether a role may read an audit entry. One that names no cluster, such as a change of the config, is about all. */
+export function coversEntry(role: Role, { cluster = '*', objects }: AuditEntry): boolean {
+  const namespaces = objects.flatMap((object) => {
+    const [kind, first = '', ...rest] = object.split('/');
+    return kind === 'Namespace' || rest.length > 0 ? [first] : [];
+  });
+  return coversPlace(role, cluster, namespaces.length === objects.length ? namespaces : []);
 }
 
 function coversPlan(role: Role, cluster: string, plan: Plan): boolean {

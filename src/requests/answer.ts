@@ -36,7 +36,7 @@ export async function reject(deps: RequestDeps, click: Click): Promise<Result> {
   const seen = await readRequest(deps.store.db, click.requestId);
   if (!seen) return refuseUnknown(deps, click, 'reject');
   const withdraws = click.userId === seen.requester.id;
-  const allowed = withdraws ? undefined : await authorizeFor(deps, click.userId, seen, 'fix');
+  const allowed = withdraws ? undefined : await authorizeFor(deps, click.userId, seen, 'reject');
   if (allowed && !allowed.ok) return allowed;
   const actor = allowed?.actor ?? seen.requester;
   return deps.store.transaction(async (tx) => {
@@ -54,12 +54,12 @@ function authorizeFor(
   deps: RequestDeps,
   userId: string,
   { id, incidentId, cluster, plan }: FixRequest,
-  act: 'fix' | 'break-glass',
+  act: 'fix' | 'reject' | 'break-glass',
 ): ReturnType<typeof authorize> {
   return authorize(deps, userId, { act, cluster, plan }, { incidentId, requestId: id });
 }
 
-/** Slack was asked outside the transaction, and someone else may have answered meanwhile. */
+/** Permission was checked outside the transaction, and someone else may have answered since. */
 async function current(tx: Tx, seen: FixRequest): Promise<FixRequest> {
   await expireOverdue(tx);
   return (await readRequest(tx.db, seen.id)) ?? seen;

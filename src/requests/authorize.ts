@@ -45,16 +45,16 @@ export async function authorize(
   action: Action,
   context: Context = {},
 ): Promise<{ readonly ok: true; readonly actor: Actor } | RequestRefusal> {
-  const verdict = await authorizer.check(userId, action);
-  if (verdict.allowed) return { ok: true, actor: verdict.actor };
-  const { actor, reason, ask } = verdict;
+  const decision = await authorizer.authorize({ id: userId }, action);
+  if (decision.allowed) return { ok: true, actor: decision.actor };
+  const { actor, reason, ask } = decision;
   await store.transaction((tx) =>
     record(tx, { action: 'permission.denied', actor, outcome: reason, ...context, ...aboutAction(action) }),
   );
   return { ok: false, code: 'denied', reason, ask };
 }
 
-/** Records why someone who has the role was refused all the same. */
+/** Records a refusal of someone who has the role. */
 export async function refuse(
   tx: Tx,
   attempt: Omit<AuditEvent, 'action' | 'outcome'>,
@@ -70,6 +70,6 @@ export function aboutAction(action: Action): Pick<AuditEvent, 'cluster' | 'objec
     const { act, cluster, plan } = action;
     return { cluster, objects: [formatRef(plan.subject)], details: { act, fix: plan.fix } };
   }
-  if (action.act !== 'silence') return { details: action };
+  if (!('namespaces' in action)) return { details: action };
   return { cluster: action.cluster, objects: action.namespaces.map((name) => `Namespace/${name}`), details: action };
 }

@@ -13,7 +13,7 @@ export interface Pause {
   readonly at: number;
 }
 
-interface Order {
+interface PauseCommand {
   readonly userId: string;
   readonly why?: string;
 }
@@ -37,11 +37,11 @@ export async function pausedRefusal(db: Db): Promise<Omit<RequestRefusal, 'ok'> 
   return { code: 'paused', reason: `Fixes are paused by ${who}. "/stuck resume" allows them again.`, ask };
 }
 
-export async function pause(deps: RequestDeps, order: Order): Promise<PauseResult> {
-  const allowed = await authorize(deps, order.userId, { act: 'pause' });
+export async function pause(deps: RequestDeps, command: PauseCommand): Promise<PauseResult> {
+  const allowed = await authorize(deps, command.userId, { act: 'pause' });
   if (!allowed.ok) return allowed;
   const { actor } = allowed;
-  const why = order.why?.trim() || undefined;
+  const why = command.why?.trim() || undefined;
   return deps.store.transaction(async (tx) => {
     const changed = !(await readPauses(tx.db)).some(({ by }) => by.id === actor.id);
     if (changed) {
@@ -55,8 +55,8 @@ export async function pause(deps: RequestDeps, order: Order): Promise<PauseResul
 }
 
 /** Anyone with a role lifts their own pause. Only a role as wide as every other lifts them all. */
-export async function resume(deps: RequestDeps, { userId, why }: Order): Promise<PauseResult> {
-  const liftsAll = (await deps.authorizer.check(userId, { act: 'resume' })).allowed;
+export async function resume(deps: RequestDeps, { userId, why }: PauseCommand): Promise<PauseResult> {
+  const liftsAll = (await deps.authorizer.authorize({ id: userId }, { act: 'resume' })).allowed;
   const before = await readPauses(deps.store.db);
   const onlyOthers = before.length > 0 && before.every(({ by }) => by.id !== userId);
   const allowed = await authorize(deps, userId, { act: liftsAll || onlyOthers ? 'resume' : 'pause' });

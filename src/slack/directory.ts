@@ -1,11 +1,11 @@
 import type { WebClient } from '@slack/web-api';
 import { MINUTE, SECOND } from '../model/duration.ts';
-import type { Directory, Person } from '../permissions/authorizer.ts';
+import type { Directory, Freshness, Person } from '../permissions/authorizer.ts';
 import { codeOf } from './client.ts';
 
 /** Only long enough to share one answer among a burst of clicks: taking someone's role away works at once. */
 const FRESH = SECOND / 5;
-/** How old an answer may be when Slack is down or rate-limits, so that an approved fix does not depend on it. */
+/** How old a cached answer may be when Slack is down or rate-limits. */
 const USABLE = 15 * MINUTE;
 /** How long to wait for a fresh answer when there is an old one. */
 const PATIENCE = SECOND;
@@ -26,12 +26,12 @@ export class SlackDirectory implements Directory {
     this.#groups = new Lookup(async (usergroup) => (await client.usergroups.users.list({ usergroup })).users ?? []);
   }
 
-  person(id: string): Promise<Person> {
-    return this.#people.get(id);
+  person(id: string, freshness: Freshness = 'fresh'): Promise<Person> {
+    return this.#people.get(id, freshness);
   }
 
-  members(groupId: string): Promise<readonly string[]> {
-    return this.#groups.get(groupId);
+  members(groupId: string, freshness: Freshness = 'fresh'): Promise<readonly string[]> {
+    return this.#groups.get(groupId, freshness);
   }
 }
 
@@ -56,12 +56,12 @@ class Lookup<T> {
     this.#fetch = fetch;
   }
 
-  async get(id: string): Promise<T> {
+  async get(id: string, freshness: Freshness): Promise<T> {
     const known = this.#known.get(id);
     const age = performance.now() - (known?.at ?? 0);
     if (known && age < FRESH) return known.value;
     const answer = this.#asking.get(id) ?? this.#ask(id);
-    if (!known || age > USABLE) return answer;
+    if (freshness === 'fresh' || !known || age > USABLE) return answer;
     const late = new Promise<T>((resolve) => setTimeout(resolve, PATIENCE, known.value).unref());
     return Promise.race([answer, late]).catch((error: unknown) =>
       isFinal(error) ? Promise.reject(error) : known.value,

@@ -35,12 +35,13 @@ export function waitingMessage(typed: string, waiting: readonly (Waiting & { clu
   return sentence(md`⏳ ${bold(`${typed} is waiting, but is not yet overdue.`)}\n${lines}`);
 }
 
-/** `entries` may hold one more than a page, which shows that there are older ones. */
-export function auditMessage(entries: readonly AuditEntry[], object?: string): Message {
+/** `before` is where the next page starts, if there is one. */
+export function auditMessage(entries: readonly AuditEntry[], object?: string, before?: number): Message {
   const about = object && md` about ${clip(object, 150)}`;
-  if (entries.length === 0) return sentence(md`The audit log has nothing${about}.`);
-  const shown = entries.slice(0, AUDIT_PAGE_SIZE);
-  const rows = shown.flatMap(({ seq, at, action, actor, objects, why, outcome }) => {
+  if (entries.length === 0 && before === undefined) {
+    return sentence(md`The audit log has nothing${about} that your roles cover.`);
+  }
+  const rows = entries.flatMap(({ seq, at, action, actor, objects, why, outcome }) => {
     const who = actor ? md`${name(actor)}${actor.role && md` (${clip(actor.role, 40)})`}` : 'stuckbot';
     const said = outcome ?? why;
     return [
@@ -48,12 +49,14 @@ export function auditMessage(entries: readonly AuditEntry[], object?: string): M
       context(`#${seq}`, time(Date.parse(at)), objects[0] && clip(objects[0], 150)),
     ];
   });
-  const older = JSON.stringify({ object, before: shown.at(-1)?.seq });
+  const older = JSON.stringify({ object, before });
   return message(md`Audit log${about}`, [
     section(md`*Audit log${about}*`),
     ...rows,
-    context(md`Newest first. ${code('stuckbot audit show NUMBER')} prints a whole entry.`),
-    entries.length > shown.length && actions(button('Older', ACTION.auditPage, older)),
+    context(
+      md`Newest first, and only what your roles cover. ${code('stuckbot audit show NUMBER')} prints a whole entry.`,
+    ),
+    before !== undefined && actions(button('Older', ACTION.auditPage, older)),
   ]);
 }
 

@@ -40,7 +40,7 @@ function happeningLine(happening: IncidentEvent): Markup {
     case 'fix-offered':
       return md`🔧 Now safe to offer: ${clip(listed(happening.titles), 600)}`;
     case 'acknowledged':
-      return md`👀 ${name(happening.by)} has this.`;
+      return acknowledgedLine(happening);
     case 'ack-lapsed':
       return md`The acknowledgement by ${name(happening.by)} has lapsed. Nobody has this now.`;
     case 'snoozed':
@@ -66,6 +66,12 @@ function happeningLine(happening: IncidentEvent): Markup {
     case 'abandoned':
       return md`❔ Closed without knowing: nothing has scanned this cluster for a week.`;
   }
+}
+
+function acknowledgedLine({ by, withoutRole }: Extract<IncidentEvent, { kind: 'acknowledged' }>): Markup {
+  return withoutRole
+    ? md`👀 ${name(by)} is looking at this, but has no role for it. On-call must still acknowledge it.`
+    : md`👀 ${name(by)} has this.`;
 }
 
 export function bulletinMessage(announcement: Announcement): Message {

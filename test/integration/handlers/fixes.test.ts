@@ -76,6 +76,7 @@ test('the alert says that a request waits, for as long as it does', async () => 
 test("a cluster's own number of approvals holds", async () => {
   const { slack, bot, first, second } = await onCall(critical, {
     clusters: [{ name: 'prod', approvals: { high: 3 } }],
+    roles: [{ name: 'oncall', groups: [GROUPS.onCall], users: [USERS.noRole], fixes: ['*'] }],
   });
   await requestFix(first, slack.messages()[0], 'fence-node', 'worker-2');
   await second.click(await slack.waitForPost('needs 2 more people'), 'approve');

@@ -221,8 +221,9 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
       many(() => ({ ...facts, dueAt: AT })),
     ),
     audit: auditMessage(
-      many(() => entry, AUDIT_PAGE_SIZE + 1),
+      many(() => entry, AUDIT_PAGE_SIZE),
       short(),
+      1,
     ),
     sentence: sentence(text()),
     ...Object.fromEntries(

@@ -18,11 +18,11 @@ export const approve: Action = async (deps, { userId, value: requestId }) => {
     );
     if (allowed) return { open: breakGlassModal(request) };
   }
-  return answerTo(await requests.approve(deps, { userId, requestId }));
+  return answerTo(await requests.approve(deps, { actorId: userId, requestId }));
 };
 
 export const reject: Action = async (deps, { userId, value: requestId }) =>
-  answerTo(await requests.reject(deps, { userId, requestId }));
+  answerTo(await requests.reject(deps, { actorId: userId, requestId }));
 
 function answerTo(result: Result): Answer {
   return result.ok ? { done: requestedMessage(result.request) } : { say: refusalMessage(result) };

@@ -9,7 +9,7 @@ export const pause: Command = {
   usage: 'pause [reason]',
   does: 'Stops all fixes. Alerts go on. Needs a role.',
   async run(deps, { userId, args }) {
-    const result = await fixes.pause(deps, { userId, why: args.join(' ') });
+    const result = await fixes.pause(deps, { actorId: userId, why: args.join(' ') });
     if (!result.ok) return refusalMessage(result);
     return sentence(result.changed ? '⏸️ All fixes are paused. Alerts go on.' : 'You have already paused fixes.');
   },
@@ -20,7 +20,7 @@ export const resume: Command = {
   usage: 'resume',
   does: 'Allows fixes again.',
   async run(deps, { userId, args }) {
-    const result = await fixes.resume(deps, { userId, why: args.join(' ') });
+    const result = await fixes.resume(deps, { actorId: userId, why: args.join(' ') });
     if (!result.ok) return refusalMessage(result);
     const others = listed(result.pauses.map(({ by }) => by.name));
     if (others) return sentence(`Your pause is lifted, but fixes are still paused by ${others}.`);

@@ -5,7 +5,7 @@ import type { Form } from './submission.ts';
 
 export const breakGlass: Form = async (deps, submission) => {
   const { userId, metadata: requestId } = submission;
-  const result = await approve(deps, { userId, requestId, breakGlass: submission.typed(INPUT.reason) });
+  const result = await approve(deps, { actorId: userId, requestId, breakGlass: submission.typed(INPUT.reason) });
   if (result.ok) return { close: true };
   return result.code === 'no-reason'
     ? { errors: { [INPUT.reason]: result.reason } }

@@ -34,7 +34,7 @@ export const plan: Form = async (deps, submission) => {
   const why = [title, submission.typed(INPUT.reason)].filter(Boolean).join(': ');
   const vouched = submission.typed(INPUT.checked);
   const result = await requestFix(deps, {
-    userId: submission.userId,
+    actorId: submission.userId,
     cluster,
     incidentId,
     plan: offer.plan,

@@ -23,7 +23,8 @@ export async function checkPeople(setup: Omit<Setup, 'client'>, request: FixRequ
   await Promise.all(
     people.map(async ({ id, name }) => {
       const act = breakGlass && id === requester.id ? 'break-glass' : 'fix';
-      const verdict = (await unlessShutDown(setup, authorizer.check(id, { act, cluster, plan }))) ?? throwShutdown();
+      const verdict =
+        (await unlessShutDown(setup, authorizer.recheck({ id }, { act, cluster, plan }))) ?? throwShutdown();
       if (!verdict.allowed)
         throw new RunStopped(`The permission of ${name} was checked again, and refused: "${verdict.reason}"`);
     }),

@@ -50,8 +50,8 @@ export class Authorizer {
   }
 
   /** For someone who was authorized before. An approved fix must not wait for the directory. */
-  check(id: string, action: Action): Promise<Decision> {
-    return this.#decide({ id }, action, 'cached');
+  recheck(caller: Caller, action: Action): Promise<Decision> {
+    return this.#decide(caller, action, 'cached');
   }
 
   /** Everyone whose role allows the action. */

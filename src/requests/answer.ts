@@ -8,41 +8,41 @@ import { move } from './move.ts';
 import { pausedRefusal } from './pause.ts';
 import { readRequest } from './read.ts';
 
-interface Click {
-  readonly userId: string;
+interface Answer {
+  readonly actorId: string;
   readonly requestId: string;
 }
 
-type Obstacle = Omit<RequestRefusal, 'ok'>;
+type Refusal = Omit<RequestRefusal, 'ok'>;
 
 /** With `breakGlass`, a reason, the requester approves their own request. From anyone else it means nothing. */
-export async function approve(deps: RequestDeps, click: Click & { readonly breakGlass?: string }): Promise<Result> {
-  const seen = await readRequest(deps.store.db, click.requestId);
-  if (!seen) return refuseUnknown(deps, click, 'approve');
-  const breakGlass = click.userId === seen.requester.id ? click.breakGlass?.trim() : undefined;
-  const allowed = await authorizeFor(deps, click.userId, seen, breakGlass === undefined ? 'fix' : 'break-glass');
+export async function approve(deps: RequestDeps, answer: Answer & { readonly breakGlass?: string }): Promise<Result> {
+  const seen = await readRequest(deps.store.db, answer.requestId);
+  if (!seen) return refuseUnknown(deps, answer, 'approve');
+  const breakGlass = answer.actorId === seen.requester.id ? answer.breakGlass?.trim() : undefined;
+  const allowed = await authorizeFor(deps, answer.actorId, seen, breakGlass === undefined ? 'fix' : 'break-glass');
   if (!allowed.ok) return allowed;
   const { actor } = allowed;
   return deps.store.transaction(async (tx) => {
     const request = await current(tx, seen);
-    const obstacle = obstacleToApproval(request, actor, breakGlass) ?? (await pausedRefusal(tx.db));
-    if (obstacle) return refuseClick(tx, { actor, act: 'approve' }, { ...obstacle, request });
+    const refusal = refusalFor(request, actor, breakGlass) ?? (await pausedRefusal(tx.db));
+    if (refusal) return refuseAnswer(tx, { actor, act: 'approve' }, { ...refusal, request });
     return { ok: true, request: await agree(tx, request, actor, breakGlass) };
   });
 }
 
 /** Ends a request that has not started. Its requester may always do so, with or without a role by now. */
-export async function reject(deps: RequestDeps, click: Click): Promise<Result> {
-  const seen = await readRequest(deps.store.db, click.requestId);
-  if (!seen) return refuseUnknown(deps, click, 'reject');
-  const withdraws = click.userId === seen.requester.id;
-  const allowed = withdraws ? undefined : await authorizeFor(deps, click.userId, seen, 'reject');
+export async function reject(deps: RequestDeps, answer: Answer): Promise<Result> {
+  const seen = await readRequest(deps.store.db, answer.requestId);
+  if (!seen) return refuseUnknown(deps, answer, 'reject');
+  const withdraws = answer.actorId === seen.requester.id;
+  const allowed = withdraws ? undefined : await authorizeFor(deps, answer.actorId, seen, 'reject');
   if (allowed && !allowed.ok) return allowed;
   const actor = allowed?.actor ?? seen.requester;
   return deps.store.transaction(async (tx) => {
     const request = await current(tx, seen);
     if (request.state !== 'requested' && request.state !== 'approved') {
-      return refuseClick(tx, { actor, act: 'reject' }, { ...tooLate(request), request });
+      return refuseAnswer(tx, { actor, act: 'reject' }, { ...tooLate(request), request });
     }
     const outcome = `${actor.name} ${withdraws ? 'withdrew' : 'rejected'} it. Nothing was changed.`;
     const set = { rejected_by: JSON.stringify(actor) };
@@ -52,11 +52,11 @@ export async function reject(deps: RequestDeps, click: Click): Promise<Result> {
 
 function authorizeFor(
   deps: RequestDeps,
-  userId: string,
+  actorId: string,
   { id, incidentId, cluster, plan }: FixRequest,
   act: 'fix' | 'reject' | 'break-glass',
 ): ReturnType<typeof authorize> {
-  return authorize(deps, userId, { act, cluster, plan }, { incidentId, requestId: id });
+  return authorize(deps, actorId, { act, cluster, plan }, { incidentId, requestId: id });
 }
 
 /** Permission was checked outside the transaction, and someone else may have answered since. */
@@ -65,7 +65,7 @@ async function current(tx: Tx, seen: FixRequest): Promise<FixRequest> {
   return (await readRequest(tx.db, seen.id)) ?? seen;
 }
 
-function obstacleToApproval(request: FixRequest, actor: Actor, breakGlass?: string): Obstacle | undefined {
+function refusalFor(request: FixRequest, actor: Actor, breakGlass?: string): Refusal | undefined {
   if (request.state !== 'requested') return tooLate(request);
   const ask = request.mayApprove;
   if (request.approvers.some(({ id }) => id === actor.id)) {
@@ -79,7 +79,7 @@ function obstacleToApproval(request: FixRequest, actor: Actor, breakGlass?: stri
   return { code: 'self-approval', reason: 'You cannot approve your own request. It needs a different person.', ask };
 }
 
-function tooLate({ state, outcome }: FixRequest): Obstacle {
+function tooLate({ state, outcome }: FixRequest): Refusal {
   const reasons: Partial<Record<typeof state, string>> = {
     approved: 'This request is already approved, and will run once.',
     running: 'This request is already approved and running.',
@@ -89,18 +89,18 @@ function tooLate({ state, outcome }: FixRequest): Obstacle {
   return { code: 'too-late', reason, ask: NOBODY };
 }
 
-function refuseClick(
+function refuseAnswer(
   tx: Tx,
   { actor, act }: { actor: Actor; act: string },
-  obstacle: Obstacle & { request: FixRequest },
+  refusal: Refusal & { request: FixRequest },
 ): Promise<RequestRefusal> {
-  const { id, cluster, incidentId, plan } = obstacle.request;
+  const { id, cluster, incidentId, plan } = refusal.request;
   const objects = [formatRef(plan.subject)];
-  return refuse(tx, { actor, cluster, incidentId, requestId: id, objects, details: { act, fix: plan.fix } }, obstacle);
+  return refuse(tx, { actor, cluster, incidentId, requestId: id, objects, details: { act, fix: plan.fix } }, refusal);
 }
 
-async function refuseUnknown(deps: RequestDeps, { userId, requestId }: Click, act: string): Promise<RequestRefusal> {
-  const allowed = await authorize(deps, userId, { act: 'view' }, { requestId });
+async function refuseUnknown(deps: RequestDeps, { actorId, requestId }: Answer, act: string): Promise<RequestRefusal> {
+  const allowed = await authorize(deps, actorId, { act: 'view' }, { requestId });
   if (!allowed.ok) return allowed;
   const reason = 'This request is not on record. If the fix is still needed, ask for it again from the incident.';
   return deps.store.transaction((tx) =>

@@ -41,11 +41,11 @@ type Context = Pick<AuditEvent, 'incidentId' | 'requestId'>;
 /** Asks the authorizer, and records a refusal in the audit log. */
 export async function authorize(
   { store, authorizer }: RequestDeps,
-  userId: string,
+  actorId: string,
   action: Action,
   context: Context = {},
 ): Promise<{ readonly ok: true; readonly actor: Actor } | RequestRefusal> {
-  const decision = await authorizer.authorize({ id: userId }, action);
+  const decision = await authorizer.authorize({ id: actorId }, action);
   if (decision.allowed) return { ok: true, actor: decision.actor };
   const { actor, reason, ask } = decision;
   await store.transaction((tx) =>

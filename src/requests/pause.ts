@@ -14,7 +14,7 @@ export interface Pause {
 }
 
 interface PauseCommand {
-  readonly userId: string;
+  readonly actorId: string;
   readonly why?: string;
 }
 
@@ -38,7 +38,7 @@ export async function pausedRefusal(db: Db): Promise<Omit<RequestRefusal, 'ok'> 
 }
 
 export async function pause(deps: RequestDeps, command: PauseCommand): Promise<PauseResult> {
-  const allowed = await authorize(deps, command.userId, { act: 'pause' });
+  const allowed = await authorize(deps, command.actorId, { act: 'pause' });
   if (!allowed.ok) return allowed;
   const { actor } = allowed;
   const why = command.why?.trim() || undefined;
@@ -55,11 +55,11 @@ export async function pause(deps: RequestDeps, command: PauseCommand): Promise<P
 }
 
 /** Anyone with a role lifts their own pause. Only a role as wide as every other lifts them all. */
-export async function resume(deps: RequestDeps, { userId, why }: PauseCommand): Promise<PauseResult> {
-  const liftsAll = (await deps.authorizer.authorize({ id: userId }, { act: 'resume' })).allowed;
+export async function resume(deps: RequestDeps, { actorId, why }: PauseCommand): Promise<PauseResult> {
+  const liftsAll = (await deps.authorizer.authorize({ id: actorId }, { act: 'resume' })).allowed;
   const before = await readPauses(deps.store.db);
-  const onlyOthers = before.length > 0 && before.every(({ by }) => by.id !== userId);
-  const allowed = await authorize(deps, userId, { act: liftsAll || onlyOthers ? 'resume' : 'pause' });
+  const onlyOthers = before.length > 0 && before.every(({ by }) => by.id !== actorId);
+  const allowed = await authorize(deps, actorId, { act: liftsAll || onlyOthers ? 'resume' : 'pause' });
   if (!allowed.ok) {
     const users = [...new Set([...before.map(({ by }) => by.id), ...allowed.ask.users])];
     return { ...allowed, ask: { ...allowed.ask, users } };
@@ -67,7 +67,7 @@ export async function resume(deps: RequestDeps, { userId, why }: PauseCommand): 
   return deps.store.transaction(async (tx) => {
     const lifted = (await readPauses(tx.db))
       .map(({ by }) => by.id)
-      .filter((id) => liftsAll || onlyOthers || id === userId);
+      .filter((id) => liftsAll || onlyOthers || id === actorId);
     if (lifted.length === 0) return { ok: true, changed: false, pauses: await readPauses(tx.db) };
     await tx.db.deleteFrom('pauses').where('user_id', 'in', lifted).execute();
     const pauses = await readPauses(tx.db);

@@ -23,16 +23,16 @@ import { pausedRefusal } from './pause.ts';
 import { findRequests, readRequest } from './read.ts';
 
 export interface NewRequest extends Pick<FixRequest, 'cluster' | 'incidentId' | 'plan' | 'needed' | 'why' | 'vouched'> {
-  readonly userId: string;
+  readonly actorId: string;
   /** By default the cluster's leader. */
   readonly runner?: string;
 }
 
 /** Freezes a plan as a request. It is approved at once when one person is enough. */
 export async function requestFix(deps: RequestDeps, asked: NewRequest): Promise<Result> {
-  const { userId, cluster, incidentId, plan, needed, why } = asked;
+  const { actorId, cluster, incidentId, plan, needed, why } = asked;
   const action = { act: 'fix', cluster, plan } as const;
-  const allowed = await authorize(deps, userId, action, { incidentId });
+  const allowed = await authorize(deps, actorId, action, { incidentId });
   if (!allowed.ok) return allowed;
   const { actor } = allowed;
   const audience = deps.authorizer.audience(action);
@@ -54,7 +54,7 @@ export async function requestFix(deps: RequestDeps, asked: NewRequest): Promise<
       vouched: asked.vouched?.trim() || undefined,
       needed,
       approvers: [],
-      mayApprove: { ...audience, users: audience.users.filter((id) => id !== userId) },
+      mayApprove: { ...audience, users: audience.users.filter((id) => id !== actorId) },
       requestedAt: tx.now,
       expiresAt: tx.now + REQUEST_LIFE,
       written: 0,

@@ -64,7 +64,7 @@ export async function requestRig(people: Authorizer = gateOf()) {
   const deps = { store, authorizer: people };
 
   async function ask(plan: Plan, more: { needed?: number } = {}): Promise<FixRequest> {
-    const action = { userId: FIRST, cluster: 'prod', incidentId: 'incident', plan, why: 'It is stuck' };
+    const action = { actorId: FIRST, cluster: 'prod', incidentId: 'incident', plan, why: 'It is stuck' };
     const vouched = plan.vouch && 'Looked in the console';
     const result = await requestFix(deps, { ...action, vouched, needed: SETTINGS.approvals[plan.risk], ...more });
     if (!result.ok) throw new Error(result.reason);
@@ -73,7 +73,7 @@ export async function requestRig(people: Authorizer = gateOf()) {
 
   /** Has a second person agree, where one is needed. */
   async function agree(request: FixRequest): Promise<FixRequest> {
-    if (request.state === 'requested') await approve(deps, { userId: SECOND, requestId: request.id });
+    if (request.state === 'requested') await approve(deps, { actorId: SECOND, requestId: request.id });
     return request;
   }
 

@@ -26,7 +26,7 @@ const commands = {
   },
   async approve(users, requestId) {
     const authorizer = new Authorizer([{ name: 'oncall', users, groups: [], fixes: ['*'] }], directory);
-    const results = await Promise.all(users.map((userId) => approve({ store, authorizer }, { userId, requestId })));
+    const results = await Promise.all(users.map((actorId) => approve({ store, authorizer }, { actorId, requestId })));
     return results.filter(({ ok }) => ok).length;
   },
   claim: async () => (lease ? (await claimNext(store, lease, 'prod'))?.id : undefined),

@@ -83,7 +83,7 @@ describe.skipIf(await noControlPlane())('before it writes, the executor', () => 
     const rig = await newRig(gateOf([role({ breakGlass: true })]));
     const breakGlass = async () => {
       const request = await rig.ask(await stage.detach(1));
-      await approve(rig, { userId: FIRST, requestId: request.id, breakGlass: 'Alone tonight' });
+      await approve(rig, { actorId: FIRST, requestId: request.id, breakGlass: 'Alone tonight' });
       return rig.ended(request);
     };
     const first = await rig.start();
@@ -150,7 +150,7 @@ describe.skipIf(await noControlPlane())('before it writes, the executor', () => 
   test('refuses while fixes are paused', async () => {
     const rig = await newRig();
     const asked = await rig.ask(await stage.cordon());
-    await pause(rig, { userId: SECOND, why: 'upgrade' });
+    await pause(rig, { actorId: SECOND, why: 'upgrade' });
     await rig.start();
     await expectRefused(await rig.ended(asked), 'paused by second on-call (upgrade)');
   });

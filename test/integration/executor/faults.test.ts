@@ -74,7 +74,7 @@ describe.skipIf(await noControlPlane())('when things go wrong', () => {
 
   test('a pause takes hold between steps', async () => {
     const rig = await newRig();
-    await rig.start({ client: atStep(1, (forward) => pause(rig, { userId: SECOND }).then(forward)) });
+    await rig.start({ client: atStep(1, (forward) => pause(rig, { actorId: SECOND }).then(forward)) });
     const request = await rig.run(await stage.detach(3));
     expect(request).toMatchObject({
       state: 'interrupted',

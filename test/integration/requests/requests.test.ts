@@ -19,7 +19,7 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
   async function setUp(roles = [role()]) {
     const store = await testStore(await newLocation());
     const deps = { store, authorizer: gateOf(roles) };
-    const action = { userId: FIRST, cluster: 'prod', incidentId: 'i1', plan: planFor(), needed: 2, why: 'It is down' };
+    const action = { actorId: FIRST, cluster: 'prod', incidentId: 'i1', plan: planFor(), needed: 2, why: 'It is down' };
     const ask = (overrides = {}) => requestFix(deps, { ...action, ...overrides });
     const asked = async (overrides = {}) => (await ask(overrides)).request!;
     return { store, deps, ask, asked, actions: () => store.audited.map(({ action }) => action) };
@@ -31,7 +31,7 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
       const request = await asked();
       expect(request).toMatchObject({ state: 'requested', mayApprove: { users: [SECOND, THIRD] } });
       expect(await liveRequests(store.db)).toEqual([request]);
-      expect(await approve(deps, { userId: SECOND, requestId: request.id })).toMatchObject({
+      expect(await approve(deps, { actorId: SECOND, requestId: request.id })).toMatchObject({
         ok: true,
         request: { state: 'approved', approvers: [{ id: SECOND }] },
       });
@@ -52,7 +52,7 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
     test('counts each person once, and never its requester', async () => {
       const { deps, asked, actions } = await setUp();
       const { id: requestId } = await asked({ needed: 3 });
-      const click = (userId) => approve(deps, { userId, requestId });
+      const click = (actorId) => approve(deps, { actorId, requestId });
       expect(await click(FIRST)).toMatchObject({ code: 'self-approval', ask: { users: [SECOND, THIRD] } });
       expect(await click(SECOND)).toMatchObject({ ok: true, request: { state: 'requested' } });
       expect(await click(SECOND)).toMatchObject({ code: 'repeat', request: { state: 'requested' } });
@@ -67,7 +67,7 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
       const made = await Promise.all(Array.from({ length: 10 }, () => ask()));
       expect(made.filter(({ ok }) => ok)).toHaveLength(1);
       const requestId = made[0].request!.id;
-      await Promise.all([SECOND, SECOND, THIRD, THIRD].map((userId) => approve(deps, { userId, requestId })));
+      await Promise.all([SECOND, SECOND, THIRD, THIRD].map((actorId) => approve(deps, { actorId, requestId })));
       expect(actions().filter((action) => action !== 'attempt.refused')).toEqual([
         'request.created',
         'request.approved',
@@ -76,10 +76,10 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
 
     test('cannot be made, approved or rejected with no role, and each try is recorded', async () => {
       const { store, deps, ask, asked } = await setUp();
-      expect(await ask({ userId: NO_ROLE })).toMatchObject({ code: 'denied', ask: { users: [FIRST, SECOND, THIRD] } });
+      expect(await ask({ actorId: NO_ROLE })).toMatchObject({ code: 'denied', ask: { users: [FIRST, SECOND, THIRD] } });
       const request = await asked();
-      expect(await approve(deps, { userId: NO_ROLE, requestId: request.id })).toMatchObject({ code: 'denied' });
-      expect(await reject(deps, { userId: NO_ROLE, requestId: request.id })).toMatchObject({ code: 'denied' });
+      expect(await approve(deps, { actorId: NO_ROLE, requestId: request.id })).toMatchObject({ code: 'denied' });
+      expect(await reject(deps, { actorId: NO_ROLE, requestId: request.id })).toMatchObject({ code: 'denied' });
       expect(await authorize(deps, NO_ROLE, { act: 'silence', namespaces: ['shop'] })).toMatchObject({ ok: false });
       expect(await requestsOfIncident(store.db, 'i1')).toEqual([request]);
       const denied = store.audited.filter(
@@ -109,7 +109,7 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
       const collide = ({ db }) =>
         db.updateTable('requests').set({ cluster: 'prod' }).where('id', '=', elsewhere.id).execute();
       await expect(store.transaction(collide)).rejects.toThrow(/unique/i);
-      await reject(deps, { userId: SECOND, requestId: first.id });
+      await reject(deps, { actorId: SECOND, requestId: first.id });
       expect(await ask({ plan: overlapping })).toMatchObject({ ok: true });
       expect(await ask()).toMatchObject({ ok: true });
     });
@@ -117,25 +117,25 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
     test('can be withdrawn by a requester who has lost their role', async () => {
       const { store, deps, asked } = await setUp();
       const { id: requestId } = await asked({ needed: 1 });
-      expect(await reject({ store, authorizer: gateOf([]) }, { userId: FIRST, requestId })).toMatchObject({
+      expect(await reject({ store, authorizer: gateOf([]) }, { actorId: FIRST, requestId })).toMatchObject({
         request: { state: 'rejected', rejectedBy: { id: FIRST }, auditHead: expect.stringMatching(/^3:/) },
       });
       expect(await latestMessage(store.db, 'outcome', requestId)).toBeDefined();
-      expect(await approve(deps, { userId: SECOND, requestId })).toMatchObject({
+      expect(await approve(deps, { actorId: SECOND, requestId })).toMatchObject({
         reason: 'This request has already ended. first on-call withdrew it. Nothing was changed.',
       });
     });
 
     test('that is not on record gets an answer', async () => {
       const { deps } = await setUp();
-      expect(await approve(deps, { userId: FIRST, requestId: 'no\0such' })).toMatchObject({ code: 'unknown' });
+      expect(await approve(deps, { actorId: FIRST, requestId: 'no\0such' })).toMatchObject({ code: 'unknown' });
     });
 
     test('expires at the click, though no timer ran', async () => {
       const { store, deps, asked, actions } = await setUp();
       const { id: requestId } = await asked();
       store.advance(REQUEST_LIFE);
-      expect(await approve(deps, { userId: SECOND, requestId })).toMatchObject({ code: 'too-late' });
+      expect(await approve(deps, { actorId: SECOND, requestId })).toMatchObject({ code: 'too-late' });
       expect(actions()).toEqual(['request.created', 'request.expired', 'attempt.refused']);
     });
 
@@ -153,7 +153,7 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
   describe('breaking glass', () => {
     test('takes a role that has it, and a reason, and is flagged', async () => {
       const { store, deps, asked } = await setUp([role(), role({ name: 'night', users: [FIRST], breakGlass: true })]);
-      const click = { userId: FIRST, requestId: (await asked()).id };
+      const click = { actorId: FIRST, requestId: (await asked()).id };
       expect(await approve(deps, { ...click, breakGlass: '  ' })).toMatchObject({ code: 'no-reason' });
       expect(await approve(deps, { ...click, breakGlass: 'Alone' })).toMatchObject({
         request: { state: 'approved', breakGlass: 'Alone' },
@@ -169,11 +169,11 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
       const { store, deps, asked } = await setUp([role({ breakGlass: true })]);
       const { id: requestId } = await asked({ needed: 3 });
       const click = { requestId, breakGlass: 'Nobody answers' };
-      expect(await approve({ store, authorizer: gateOf() }, { ...click, userId: FIRST })).toMatchObject({
+      expect(await approve({ store, authorizer: gateOf() }, { ...click, actorId: FIRST })).toMatchObject({
         code: 'denied',
       });
-      expect(await approve(deps, { ...click, userId: SECOND })).toMatchObject({ request: { state: 'requested' } });
-      expect(await approve(deps, { ...click, userId: FIRST })).toMatchObject({
+      expect(await approve(deps, { ...click, actorId: SECOND })).toMatchObject({ request: { state: 'requested' } });
+      expect(await approve(deps, { ...click, actorId: FIRST })).toMatchObject({
         request: { state: 'approved', breakGlass: 'Nobody answers' },
       });
     });
@@ -185,23 +185,23 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
     test('stops requests and approvals, and says who and why', async () => {
       const { deps, ask, asked, actions } = await setUp(roles);
       const { id: requestId } = await asked();
-      expect(await pause(deps, { userId: NO_ROLE })).toMatchObject({ code: 'denied' });
-      expect(await pause(deps, { userId: THIRD, why: 'etcd restore' })).toMatchObject({ changed: true });
-      expect(await pause(deps, { userId: THIRD })).toMatchObject({ changed: false });
+      expect(await pause(deps, { actorId: NO_ROLE })).toMatchObject({ code: 'denied' });
+      expect(await pause(deps, { actorId: THIRD, why: 'etcd restore' })).toMatchObject({ changed: true });
+      expect(await pause(deps, { actorId: THIRD })).toMatchObject({ changed: false });
       const refusal = { code: 'paused', reason: expect.stringContaining('third on-call (etcd restore)') };
       expect(await ask({ plan: planFor('worker-3') })).toMatchObject(refusal);
-      expect(await approve(deps, { userId: SECOND, requestId })).toMatchObject(refusal);
-      expect(await resume(deps, { userId: FIRST })).toEqual({ ok: true, changed: true, pauses: [] });
-      expect(await approve(deps, { userId: SECOND, requestId })).toMatchObject({ ok: true });
+      expect(await approve(deps, { actorId: SECOND, requestId })).toMatchObject(refusal);
+      expect(await resume(deps, { actorId: FIRST })).toEqual({ ok: true, changed: true, pauses: [] });
+      expect(await approve(deps, { actorId: SECOND, requestId })).toMatchObject({ ok: true });
       expect(actions().filter((action) => action.startsWith('fixes.'))).toEqual(['fixes.paused', 'fixes.resumed']);
     });
 
     test('is lifted by a narrow role only if it is their own', async () => {
       const { store, deps } = await setUp(roles);
-      await pause(deps, { userId: FIRST });
-      await pause(deps, { userId: THIRD });
-      expect(await resume(deps, { userId: THIRD })).toMatchObject({ changed: true });
-      expect(await resume(deps, { userId: THIRD })).toMatchObject({ code: 'denied', ask: { users: [FIRST, SECOND] } });
+      await pause(deps, { actorId: FIRST });
+      await pause(deps, { actorId: THIRD });
+      expect(await resume(deps, { actorId: THIRD })).toMatchObject({ changed: true });
+      expect(await resume(deps, { actorId: THIRD })).toMatchObject({ code: 'denied', ask: { users: [FIRST, SECOND] } });
       expect(await readPauses(store.db)).toMatchObject([{ by: { id: FIRST } }]);
     });
   });
@@ -217,7 +217,7 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
       const second = await asked({ needed: 1, plan: planFor('worker-3') });
       const claims = await Promise.all([claimNext(store, lease, 'prod'), claimNext(store, lease, 'prod')]);
       expect(claims).toMatchObject([first, second].map(({ id }) => ({ id, state: 'running' })));
-      expect(await reject(deps, { userId: FIRST, requestId: first.id })).toMatchObject({ code: 'too-late' });
+      expect(await reject(deps, { actorId: FIRST, requestId: first.id })).toMatchObject({ code: 'too-late' });
 
       await store.transaction((tx) => noteProgress(tx, first, { written: 1 }));
       expect(await runningRequests(store.db, 'prod')).toMatchObject([{ id: first.id, written: 1 }, { id: second.id }]);

@@ -39,7 +39,7 @@ describe('SQLite', () => {
     const limit = (pages: number) =>
       store.transaction(({ db }) => sql.raw(`pragma max_page_count = ${pages}`).execute(db));
     const action = {
-      userId: FIRST,
+      actorId: FIRST,
       cluster: 'prod',
       incidentId: 'i1',
       plan: planFor(),

@@ -15,7 +15,7 @@ import { databases, startPostgres } from '../../support/postgres.ts';
 import { startReplica } from '../../support/replicas.ts';
 import { sqliteLocation, testStore } from '../../support/stores.ts';
 
-const FENCE = { userId: FIRST, cluster: 'prod', incidentId: 'i1', plan: planFor(), needed: 2, why: 'It is down' };
+const FENCE = { actorId: FIRST, cluster: 'prod', incidentId: 'i1', plan: planFor(), needed: 2, why: 'It is down' };
 
 describe.each(databases(await startPostgres()))('a store on $name', ({ name, newLocation }) => {
   test('shows a transaction to nobody until it commits, and keeps nothing of one that fails', async () => {
@@ -53,7 +53,7 @@ describe.each(databases(await startPostgres()))('a store on $name', ({ name, new
     vi.useFakeTimers({ toFake: ['Date'], now: realNow + 20 * MINUTE });
     onTestFinished(() => void vi.useRealTimers());
     expect(Math.abs((await deps.store.now()) - realNow)).toBeLessThan(5 * MINUTE);
-    expect(await approve(deps, { userId: SECOND, requestId: request!.id })).toMatchObject({ ok: true });
+    expect(await approve(deps, { actorId: SECOND, requestId: request!.id })).toMatchObject({ ok: true });
   });
 
   test('from a newer release is refused untouched', async () => {

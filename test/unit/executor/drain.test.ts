@@ -58,7 +58,7 @@ test('a PDB that never allows it fails the drain at the deadline, with one audit
 test.each([
   ['a new danger', (rig) => ['w3', 'w4'].forEach((name) => rig.api.remove('Node', name)), 'No other Ready node'],
   ['an uncordon', (rig) => rig.api.put(node('w2')), 'nobody approved'],
-  ['a pause', (rig) => pause(rig, { userId: SECOND_PERSON }), 'paused by'],
+  ['a pause', (rig) => pause(rig, { actorId: SECOND_PERSON }), 'paused by'],
 ])('%s during the wait stops the retries', async (_, change, reason) => {
   const rig = await drainRig();
   const drain = await rig.approved('drain-node', 'w2');

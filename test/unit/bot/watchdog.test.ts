@@ -34,7 +34,7 @@ function rig() {
     world,
     restart: () => (watchdog = start()),
     /** Checks once a minute, and gives what was said meanwhile. */
-    async during(minutes: number, state?: object) {
+    during: async (minutes: number, state?: object) => {
       world.state = state;
       for (let left = minutes; left > 0; left--, world.now += MINUTE) await watchdog.check().catch(() => {});
       return world.said.splice(0);

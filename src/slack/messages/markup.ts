@@ -4,6 +4,8 @@ import type { Actor, Audience } from '../../model/request.ts';
 interface Piece {
   readonly text: string;
   readonly cuttable: boolean;
+  /** Its text is between backticks, and a cut must keep the closing one. */
+  readonly isCode?: boolean;
 }
 
 /** Slack's mrkdwn, made only in ways that keep outside text from pinging, linking or styling anything. */
@@ -24,7 +26,7 @@ export class Markup {
     let room = limit - 1;
     for (const piece of this.pieces) {
       if (sizeOf(piece.text) > room) {
-        if (piece.cuttable) kept.push({ ...piece, text: cut(piece.text, room).replace(/&[a-z]*$/, '') });
+        if (piece.cuttable) kept.push(shortened(piece, room));
         break;
       }
       kept.push(piece);
@@ -32,6 +34,13 @@ export class Markup {
     }
     return new Markup([...kept, { text: '…', cuttable: false }]);
   }
+}
+
+function shortened(piece: Piece, size: number): Piece {
+  const start = (text: string, room: number): string => cut(text, Math.max(0, room)).replace(/&[a-z]*$/, '');
+  if (!piece.isCode) return { ...piece, text: start(piece.text, size) };
+  const inside = start(piece.text.slice(1, -1), size - 2);
+  return { ...piece, text: inside && `\`${inside}\`` };
 }
 
 /** What may be left out by writing `condition && …`. */
@@ -52,7 +61,7 @@ export function md(template: TemplateStringsArray, ...values: Maybe<Text>[]): Ma
 export function markup(value: Maybe<Text>): Markup {
   if (value instanceof Markup) return value;
   if (value === false || value === undefined) return new Markup([]);
-  return new Markup([{ text: escapeText(defuse(oneLine(String(value)))), cuttable: true }]);
+  return new Markup(piecesOf(oneLine(String(value))));
 }
 
 export function join(parts: readonly Maybe<Text>[], separator: '\n' | ' ' | ', ' | ' · '): Markup {
@@ -70,17 +79,18 @@ export function bold(value: Text, limit = 250): Markup {
   return md`*${clip(value, limit)}*`;
 }
 
-/** Exact, but for backticks, which nothing can escape. */
-function literal(text: string, limit: number): Markup {
-  return new Markup([{ text: escapeText(text.replaceAll('`', 'ˋ')), cuttable: true }]).clip(limit);
-}
-
+/** Exact, except that a backtick becomes an apostrophe. */
 export function code(text: string, limit = 250): Markup {
-  return md`\`${literal(oneLine(text) || ' ', limit)}\``;
+  return new Markup([codePiece(oneLine(text) || ' ')]).clip(limit + 2);
 }
 
+/** Exact, except that three backticks in a row, which would end the block, become apostrophes. */
 export function codeBlock(lines: readonly string[], limit: number): Markup {
-  return md`\`\`\`${literal(lines.map(oneLine).join('\n'), limit)}\`\`\``;
+  const text = escapeText(lines.map(oneLine).join('\n').replaceAll('```', "'''"));
+  const body = new Markup([{ text, cuttable: true }]).clip(limit);
+  // A backtick must not touch the fence.
+  const gap = /^`|`$/.test(text) && trusted('\n');
+  return md`\`\`\`${gap}${body}${gap}\`\`\``;
 }
 
 /** Slack draws it in the reader's time zone. */
@@ -147,12 +157,28 @@ function escapeText(text: string): string {
   return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 }
 
-/** mrkdwn has no escape for its style marks or for `:emoji:`, so they become characters that only look the same. */
-function defuse(text: string): string {
-  return text
-    .replaceAll('*', '∗')
-    .replaceAll('~', '∼')
-    .replaceAll('`', 'ˋ')
-    .replace(/(?<![\p{L}\p{N}])_/gu, 'ˍ')
-    .replace(/:(?=[a-z0-9_+-]+:)(?!\d\d:)/g, ':\u2060');
+/** A phrase between backticks with the punctuation around it, or else one word. */
+const TOKEN = /(\(?)`([^`]+)`([.,;:!?)]{0,3})(?!\S)|\S+/g;
+/** What Slack would read as a style or an `:emoji:`. A time such as 11:46:00 is neither. */
+const SPECIAL = /[*~]|(?<![\p{L}\p{N}])_|:(?!\d\d:)[a-z0-9_+-]+:/u;
+
+/** mrkdwn has no escape for its special characters. Inside code they mean nothing, and can be copied exactly. */
+function piecesOf(text: string): Piece[] {
+  const pieces: Piece[] = [];
+  let from = 0;
+  for (const { 0: token, 1: before = '', 2: quoted, 3: after = '', index } of text.matchAll(TOKEN)) {
+    if (quoted === undefined && !SPECIAL.test(token)) continue;
+    const inside = quoted ?? token.replace(/[.,;]$/, '');
+    pieces.push(textPiece(text.slice(from, index) + before), codePiece(inside));
+    from = index + (quoted ? token.length - after.length : inside.length);
+  }
+  return [...pieces, textPiece(text.slice(from))];
+}
+
+function textPiece(text: string): Piece {
+  return { text: escapeText(text.replaceAll('`', "'")), cuttable: true };
+}
+
+function codePiece(text: string): Piece {
+  return { text: `\`${textPiece(text).text}\``, cuttable: true, isCode: true };
 }

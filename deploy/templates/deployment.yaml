@@ -29,6 +29,8 @@ spec:
     spec:
       serviceAccountName: {{ include "stuckbot.serviceAccount" . | quote }}
       {{- include "stuckbot.pod" . | nindent 6 }}
+      # The preStop hook, and then up to 25 seconds for the bot to stop.
+      terminationGracePeriodSeconds: 35
       containers:
         - name: stuckbot
           args: [run]
@@ -70,6 +72,10 @@ spec:
             httpGet: { path: /readyz, port: http }
             periodSeconds: 5
             timeoutSeconds: 5
+          # In HTTP mode, clicks still arrive until the Service and the ingress have dropped this pod.
+          lifecycle:
+            preStop:
+              exec: { command: [sleep, "5"] }
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
           volumeMounts:

@@ -14,6 +14,13 @@ describe.skipIf(noHelm)('the chart', () => {
     expect((await helm(['lint', '--strict', 'deploy'], {})).stdout).toContain('0 chart(s) failed');
   });
 
+  test('keeps serving while its endpoint is removed, and then still has its 25 seconds to stop', async () => {
+    const { containers, terminationGracePeriodSeconds } = ofKind(await render({}), 'Deployment')[0].spec.template.spec;
+    const [program, seconds] = containers[0].lifecycle.preStop.exec.command;
+    expect(program).toBe('sleep');
+    expect(terminationGracePeriodSeconds).toBeGreaterThan(Number(seconds) + 25);
+  });
+
   test('asks for the channel', async () => {
     await expect(helm(['template', 'deploy', '--set', 'image.repository=x'])).rejects.toThrow(
       /Set config.slack.channel/,

@@ -1,9 +1,9 @@
 import type { HomeView } from '@slack/types';
 import type { WebClient } from '@slack/web-api';
-import { readHandover } from '../../src/incidents/handover.ts';
 import { homeView, MAX_IN_HOME } from '../../src/slack/messages/handover.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';
 import { apology, type Deps } from '../deps.ts';
+import { currentHandover, withStoreWarning } from '../overview.ts';
 
 export async function publishHome(deps: Deps, client: WebClient, userId: string): Promise<void> {
   const view = await drawHome(deps, userId).catch(
@@ -12,8 +12,10 @@ export async function publishHome(deps: Deps, client: WebClient, userId: string)
   await client.views.publish({ user_id: userId, view });
 }
 
-async function drawHome({ authorizer, store, look }: Deps, userId: string): Promise<HomeView> {
+async function drawHome(deps: Deps, userId: string): Promise<HomeView> {
+  const { authorizer, look } = deps;
   const verdict = await authorizer.authorize({ id: userId }, { act: 'view' });
   if (!verdict.allowed) return { type: 'home', blocks: refusalMessage(verdict).blocks };
-  return homeView(await readHandover(store, MAX_IN_HOME), look);
+  const view = currentHandover(deps, MAX_IN_HOME).then((handover) => homeView(handover, look));
+  return withStoreWarning(deps, view);
 }

@@ -13,7 +13,7 @@ test('a read-only store shows in /readyz, the metric, /stuck and the channel, wi
   await expect.poll(async () => (await get('/readyz')).status).toBe(503);
   expect(await (await get('/readyz')).text()).toBe('the store is read-only\n');
   expect(await (await get('/metrics')).text()).toContain('\nstuckbot_store_up 0');
-  const answers = [];
+  const answers = [await first.openHome()];
   for (const line of ['/stuck', '/stuck nodes', '/stuck why web', '/stuck pause']) answers.push(await first.ask(line));
   for (const answer of answers.map(plainText)) {
     expect(answer).toContain('database is read-only');

@@ -1,7 +1,7 @@
 import { readPage } from '../../src/incidents/incidents.ts';
 import { findRequests } from '../../src/requests/read.ts';
 import type { FixRequest } from '../../src/model/request.ts';
-import type { FixId } from '../../src/remediations/index.ts';
+import type { FixId } from '../../src/catalog/fixes.ts';
 import type { Scenario } from '../scenarios/scenario.ts';
 import type { Message } from '../slack/messages.ts';
 import type { Demo } from './demo.ts';

@@ -4,7 +4,7 @@ import { columns } from '../../src/cli/terminal.ts';
 import { formatDuration, MINUTE } from '../../src/model/duration.ts';
 import { Failure, messageOf } from '../../src/model/failure.ts';
 import { isLive } from '../../src/model/request.ts';
-import type { FixId } from '../../src/remediations/index.ts';
+import type { FixId } from '../../src/catalog/fixes.ts';
 import { bareMetalNode } from '../scenarios/bare-metal-node.ts';
 import { powerLoss } from '../scenarios/power-loss.ts';
 import type { Scenario } from '../scenarios/scenario.ts';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { SEVERITIES } from '../model/incident.ts';
 import { RANCHER_TYPES } from '../rancher/index.ts';
-import { FIX_IDS } from '../remediations/index.ts';
-import { INCIDENT_TYPES } from '../scanners/index.ts';
+import { FIX_IDS } from '../catalog/fixes.ts';
+import { INCIDENT_TYPES } from '../catalog/scanners.ts';
 import { channelId, cronSchedule, duration, groupId, oneOf, scalarText, timeZone, userId } from './values.ts';
 
 export const TYPES = [...INCIDENT_TYPES, ...RANCHER_TYPES];

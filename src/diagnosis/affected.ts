@@ -4,9 +4,9 @@ import type { PodRecord } from '../cluster/records/index.ts';
 import { ifFound, type View } from '../cluster/view.ts';
 import { TOPICS, type Topic } from '../model/incident.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
-import type { Problem } from '../scanners/fold.ts';
-import { compareRefs, distinct } from '../scanners/order.ts';
-import { isStarting } from '../scanners/pods/states.ts';
+import type { Problem } from './fold.ts';
+import { compareRefs, distinct } from '../model/order.ts';
+import { isStarting } from '../facts/pod-states.ts';
 
 const MACHINES = ['Machine', 'NodeClaim', 'BareMetalHost'];
 const STORAGE = ['PersistentVolumeClaim', 'PersistentVolume', 'VolumeAttachment'];

@@ -4,10 +4,10 @@ import type { PodRecord } from '../cluster/records/index.ts';
 import { ifFound, isFound, type View } from '../cluster/view.ts';
 import type { Link } from '../model/incident.ts';
 import { type Ref, shortName } from '../model/ref.ts';
-import type { Problem, Waiter } from '../scanners/fold.ts';
-import { isStarting } from '../scanners/pods/states.ts';
-import type { Scan } from '../scanners/scan.ts';
-import { needsOf } from '../scanners/volumes/obstacles.ts';
+import type { Problem, Waiter } from './fold.ts';
+import { isStarting } from '../facts/pod-states.ts';
+import type { Scan } from '../facts/context.ts';
+import { needsOf } from '../facts/volume-needs.ts';
 import { volumeLabel } from '../scanners/wording.ts';
 import { podOf, worstFirst } from './affected.ts';
 

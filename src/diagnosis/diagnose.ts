@@ -6,12 +6,12 @@ import { compareSeverity, type Incident, incidentId } from '../model/incident.ts
 import { atOnce, type Pausable, withPauses } from '../model/pausable.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
 import { offer } from '../remediations/offer.ts';
-import { type Finding, fold, type Problem } from '../scanners/fold.ts';
-import { SCANNERS } from '../scanners/index.ts';
-import { byName, compareRefs, compareText, distinct, earliest } from '../scanners/order.ts';
-import type { Scan } from '../scanners/scan.ts';
+import { type Finding, fold, type Problem } from './fold.ts';
+import { SCANNERS } from '../catalog/scanners.ts';
+import { byName, compareRefs, compareText, distinct, earliest } from '../model/order.ts';
+import type { Scan } from '../facts/context.ts';
 import type { Scanner } from '../scanners/scanner.ts';
-import { WAITING_KINDS } from '../scanners/waits.ts';
+import { WAITING_KINDS } from '../waits/graph.ts';
 import { affectedBy, plainRef, topicsOf } from './affected.ts';
 import { isCauseIgnored, isIgnored } from './ignore.ts';
 import { Recollection } from './memory.ts';

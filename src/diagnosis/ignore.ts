@@ -4,7 +4,7 @@ import { isFound, type View } from '../cluster/view.ts';
 import type { Ignore } from '../model/diagnosis.ts';
 import { type Incident, namespacesOf } from '../model/incident.ts';
 import type { Ref } from '../model/ref.ts';
-import { groupBy } from '../scanners/order.ts';
+import { groupBy } from '../model/order.ts';
 
 const ANNOTATION = 'stuckbot/ignore';
 

@@ -3,7 +3,7 @@ import { known, type View } from '../cluster/view.ts';
 import type { Memory } from '../model/diagnosis.ts';
 import { formatRef } from '../model/ref.ts';
 import { FLAP_WINDOW } from '../scanners/nodes/node-flapping.ts';
-import { earliest } from '../scanners/order.ts';
+import { earliest } from '../model/order.ts';
 import type { Symptom } from '../scanners/scanner.ts';
 
 const NOT_READY = 'not-ready';

@@ -1,7 +1,7 @@
 import { MINUTE } from '../model/duration.ts';
 import { compareSeverity, type Severity } from '../model/incident.ts';
-import type { Finding, Problem } from '../scanners/fold.ts';
-import { earliest } from '../scanners/order.ts';
+import type { Finding, Problem } from './fold.ts';
+import { earliest } from '../model/order.ts';
 
 const BENEFIT_OF_DOUBT = MINUTE;
 

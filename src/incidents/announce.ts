@@ -1,5 +1,5 @@
 import { HOUR, MINUTE } from '../model/duration.ts';
-import { groupBy } from '../scanners/order.ts';
+import { groupBy } from '../model/order.ts';
 import { orderedId } from '../store/ids.ts';
 import { addMessage, latestMessage, ORDINARY, refreshMessages, URGENT } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';

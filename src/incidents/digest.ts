@@ -1,5 +1,5 @@
 import { auditHead } from '../audit/log.ts';
-import { groupBy } from '../scanners/order.ts';
+import { groupBy } from '../model/order.ts';
 import { postAnnouncement } from '../store/announcements.ts';
 import { FLEET } from '../store/outbox.ts';
 import type { Db, Tx } from '../store/store.ts';

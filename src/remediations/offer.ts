@@ -2,7 +2,7 @@ import type { View } from '../cluster/view.ts';
 import type { Plan, Withheld } from '../model/plan.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
 import { GuardFailed } from './guard.ts';
-import type { FixId } from './index.ts';
+import type { FixId } from '../catalog/fixes.ts';
 import { planFix } from './plan.ts';
 
 export interface Offer {

@@ -4,7 +4,7 @@ import type { Ref } from '../model/ref.ts';
 import { tollOf } from './disks.ts';
 import type { InScope } from './fix.ts';
 import { attempt, type GuardFailed, named, withhold } from './guard.ts';
-import { fixById } from './index.ts';
+import { fixById } from '../catalog/fixes.ts';
 
 /** The one way to a plan, whether it is offered or about to run: the fix's own guards, then the rule about disks. */
 export function planFix(view: View, id: string, about: Ref, inScope: InScope): Plan | GuardFailed | undefined {

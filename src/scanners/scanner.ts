@@ -1,7 +1,7 @@
 import type { Kind } from '../cluster/kinds.ts';
 import type { Evidence, Link, Severity, Topic } from '../model/incident.ts';
 import type { Ref } from '../model/ref.ts';
-import type { Scan } from './scan.ts';
+import type { Scan } from '../facts/context.ts';
 
 /** One object in a state that is trouble if it lasts. Those with one type and cause make one incident. */
 export interface Symptom {

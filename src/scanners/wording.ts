@@ -3,7 +3,7 @@ import type { Evidence } from '../model/incident.ts';
 import { shellQuote } from '../model/kubectl.ts';
 import { type Ref, shortName } from '../model/ref.ts';
 import { listed } from '../model/words.ts';
-import { distinct } from './order.ts';
+import { distinct } from '../model/order.ts';
 
 const MAX_QUOTE = 600;
 

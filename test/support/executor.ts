@@ -12,7 +12,7 @@ import type { Plan } from '../../src/model/plan.ts';
 import type { Ref } from '../../src/model/ref.ts';
 import { type FixRequest, isLive } from '../../src/model/request.ts';
 import type { Authorizer } from '../../src/permissions/authorizer.ts';
-import type { FixId } from '../../src/remediations/index.ts';
+import type { FixId } from '../../src/catalog/fixes.ts';
 import { offer } from '../../src/remediations/offer.ts';
 import { acquireLease, LEASE_LIFE, releaseLease } from '../../src/store/leases.ts';
 import { FIRST, gateOf, SECOND } from './people.ts';

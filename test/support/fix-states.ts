@@ -1,7 +1,7 @@
 import { pathOf } from '../../src/cluster/live/paths.ts';
 import { MINUTE } from '../../src/model/duration.ts';
 import type { Ref } from '../../src/model/ref.ts';
-import type { FixId } from '../../src/remediations/index.ts';
+import type { FixId } from '../../src/catalog/fixes.ts';
 import type { Cluster } from '../../sandbox/cluster/cluster.ts';
 import { until } from '../../sandbox/until.ts';
 import { addNamespace, barePod, controller, podsOf, untilRunning } from '../../sandbox/cluster/workloads.ts';

@@ -1,7 +1,7 @@
 import { ALL_KINDS, type Kind, kindInfo } from '../../cluster/kinds.ts';
 import { matchesGlob } from '../../model/glob.ts';
 import type { Rule } from '../../remediations/fix.ts';
-import { FIXES } from '../../remediations/index.ts';
+import { FIXES } from '../../catalog/fixes.ts';
 import type { Config } from '../../config/schema.ts';
 
 // What stuckbot needs of a cluster. `doctor` asks for just this, and the chart's RBAC is generated from it.

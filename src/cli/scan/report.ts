@@ -2,7 +2,7 @@ import type { PartlyRead, Skipped } from '../../cluster/dump/collection.ts';
 import type { Diagnosis } from '../../model/diagnosis.ts';
 import { compareSeverity, type Topic } from '../../model/incident.ts';
 import { RANCHER_CHECKS } from '../../rancher/index.ts';
-import { SCANNERS } from '../../scanners/index.ts';
+import { SCANNERS } from '../../catalog/scanners.ts';
 
 /** What a scan found, and what it could not see. */
 export interface Report

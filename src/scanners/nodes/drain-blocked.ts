@@ -7,12 +7,12 @@ import { known, type View } from '../../cluster/view.ts';
 import { DAY, MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
-import { byName, distinct } from '../order.ts';
-import { isLive } from '../pods/states.ts';
-import { oncePerRecord } from '../scan.ts';
+import { byName, distinct } from '../../model/order.ts';
+import { isLive } from '../../facts/pod-states.ts';
+import { oncePerRecord } from '../../facts/context.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, oneOrMany, podsOnNodeCommand, says } from '../wording.ts';
-import { type Activity, activityOf, cordonedSince, updateError } from './activity.ts';
+import { type Activity, activityOf, cordonedSince, updateError } from '../../facts/node-activity.ts';
 
 interface Drain {
   readonly activity: Activity;

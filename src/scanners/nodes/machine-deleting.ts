@@ -4,12 +4,12 @@ import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { formatRef, type Ref, shortName } from '../../model/ref.ts';
 import { listed } from '../../model/words.ts';
-import { lastWarning } from '../events.ts';
-import { byName, distinct, earliest, groupBy } from '../order.ts';
-import { oncePerScan, type Scan } from '../scan.ts';
+import { lastWarning } from '../../facts/events.ts';
+import { byName, distinct, earliest, groupBy } from '../../model/order.ts';
+import { oncePerScan, type Scan } from '../../facts/context.ts';
 import type { Optional, Scanner, Symptom } from '../scanner.ts';
 import { conditionText, describeCommand, evidence, finalizersOf, names, says, webhookAdvice } from '../wording.ts';
-import { holdingsOf } from './holdings.ts';
+import { holdingsOf } from '../../facts/holdings.ts';
 import { isHeld, undisruptable } from './node-deleting.ts';
 
 const KINDS = ['OpenShiftMachine', 'ClusterApiMachine', 'BareMetalHost', 'NodeClaim'] as const;

@@ -6,11 +6,11 @@ import { known } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import type { Ref } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
-import { byName, groupBy } from '../order.ts';
-import type { Scan } from '../scan.ts';
+import { byName, groupBy } from '../../model/order.ts';
+import type { Scan } from '../../facts/context.ts';
 import type { Scanner } from '../scanner.ts';
 import { conditionText, kubectl, names, says } from '../wording.ts';
-import { holdingsOf } from './holdings.ts';
+import { holdingsOf } from '../../facts/holdings.ts';
 import { downNodes, holdingBasis, type NodeSymptom } from './node-down.ts';
 
 const FEWEST = 3;

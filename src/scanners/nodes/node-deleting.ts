@@ -5,11 +5,11 @@ import type { Meta, NodeRecord } from '../../cluster/records/index.ts';
 import { isFound, known, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { listed } from '../../model/words.ts';
-import { lastWarning } from '../events.ts';
-import { byName, distinct } from '../order.ts';
+import { lastWarning } from '../../facts/events.ts';
+import { byName, distinct } from '../../model/order.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, finalizersOf, names, oneOrMany, says, webhookAdvice } from '../wording.ts';
-import { holdingsOf } from './holdings.ts';
+import { holdingsOf } from '../../facts/holdings.ts';
 
 const OWNERS = new Map([
   ['metal3.io/capbm', "the bare-metal machine controller, which removes it while it deletes the node's Machine"],

@@ -6,11 +6,11 @@ import { conditionOf } from '../../cluster/records/meta.ts';
 import { known } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { count } from '../../model/words.ts';
-import { oncePerScan, type Scan } from '../scan.ts';
+import { oncePerScan, type Scan } from '../../facts/context.ts';
 import type { Scanner, Story, Symptom } from '../scanner.ts';
 import { conditionText, describeCommand, evidence, names, podsOnNodeCommand, says } from '../wording.ts';
-import { removalOf, updateOf } from './activity.ts';
-import { holdingsOf } from './holdings.ts';
+import { removalOf, updateOf } from '../../facts/node-activity.ts';
+import { holdingsOf } from '../../facts/holdings.ts';
 import { isFlapping } from './node-flapping.ts';
 
 const SHUTDOWN = 'node.cloudprovider.kubernetes.io/shutdown';

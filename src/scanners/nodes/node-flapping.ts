@@ -1,12 +1,12 @@
 import type { EventRecord, NodeRecord } from '../../cluster/records/index.ts';
 import { known } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
-import { eventsAbout, lastWarning } from '../events.ts';
-import { earliest, groupBy } from '../order.ts';
-import { oncePerRecord, type Scan } from '../scan.ts';
+import { eventsAbout, lastWarning } from '../../facts/events.ts';
+import { earliest, groupBy } from '../../model/order.ts';
+import { oncePerRecord, type Scan } from '../../facts/context.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, podsOnNodeCommand, says } from '../wording.ts';
-import { removalOf } from './activity.ts';
+import { removalOf } from '../../facts/node-activity.ts';
 
 export const FLAP_WINDOW = 30 * MINUTE;
 const FEWEST = 3;

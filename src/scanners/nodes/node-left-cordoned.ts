@@ -3,7 +3,7 @@ import { known } from '../../cluster/view.ts';
 import { DAY } from '../../model/duration.ts';
 import type { Scanner } from '../scanner.ts';
 import { describeCommand } from '../wording.ts';
-import { cordonedSince } from './activity.ts';
+import { cordonedSince } from '../../facts/node-activity.ts';
 import { drainOf } from './drain-blocked.ts';
 
 export const nodeLeftCordoned: Scanner = {

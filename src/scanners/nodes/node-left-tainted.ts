@@ -2,11 +2,11 @@ import { isReady, OUT_OF_SERVICE } from '../../facts/nodes.ts';
 import type { NodeRecord, Taint } from '../../cluster/records/index.ts';
 import { known } from '../../cluster/view.ts';
 import { HOUR, MINUTE } from '../../model/duration.ts';
-import { lastWarning } from '../events.ts';
+import { lastWarning } from '../../facts/events.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, says } from '../wording.ts';
-import { AUTOSCALER_TAINT, taintSince } from './activity.ts';
-import { holdingsOf } from './holdings.ts';
+import { AUTOSCALER_TAINT, taintSince } from '../../facts/node-activity.ts';
+import { holdingsOf } from '../../facts/holdings.ts';
 
 const UNINITIALIZED = 'node.cloudprovider.kubernetes.io/uninitialized';
 

@@ -3,8 +3,8 @@ import type { Condition, NodeRecord, PodRecord } from '../../cluster/records/ind
 import { known } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { count, listed } from '../../model/words.ts';
-import { lastWarning } from '../events.ts';
-import { byName, earliest } from '../order.ts';
+import { lastWarning } from '../../facts/events.ts';
+import { byName, earliest } from '../../model/order.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { conditionText, describeCommand, evidence, podsOnNodeCommand, says } from '../wording.ts';
 

@@ -4,10 +4,10 @@ import type { PodRecord, WorkloadRecord } from '../../cluster/records/index.ts';
 import { ifFound, type View } from '../../cluster/view.ts';
 import { formatRef, type Ref, shortName } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
-import { distinct, groupBy } from '../order.ts';
+import { distinct, groupBy } from '../../model/order.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { evidence, kubectl, says } from '../wording.ts';
-import { unsettledPods } from './states.ts';
+import { unsettledPods } from '../../facts/pod-states.ts';
 
 const FEWEST = 5;
 

@@ -1,11 +1,11 @@
 import type { Container, PodRecord } from '../../cluster/records/index.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
-import { eventsAbout } from '../events.ts';
-import { groupBy, latest } from '../order.ts';
+import { eventsAbout } from '../../facts/events.ts';
+import { groupBy, latest } from '../../model/order.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, says } from '../wording.ts';
-import { isLive, isOnLiveNode, unsettledPods, waitingSince } from './states.ts';
+import { isLive, isOnLiveNode, unsettledPods, waitingSince } from '../../facts/pod-states.ts';
 
 const PULL_FAILURES = new Set([
   'ErrImagePull',

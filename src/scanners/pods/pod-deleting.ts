@@ -5,10 +5,10 @@ import { ifFound, isFound, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
 import { listed } from '../../model/words.ts';
-import { lastWarning } from '../events.ts';
+import { lastWarning } from '../../facts/events.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, finalizersOf, names, says, webhookAdvice } from '../wording.ts';
-import { unsettledPods } from './states.ts';
+import { unsettledPods } from '../../facts/pod-states.ts';
 
 export function isOverdue(view: View, { deletedAt, graceSeconds }: PodRecord): boolean {
   // With no grace there is nothing to wait out, even if the two clocks differ a little.

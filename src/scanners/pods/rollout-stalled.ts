@@ -4,11 +4,11 @@ import { conditionOf } from '../../cluster/records/meta.ts';
 import { known, type View } from '../../cluster/view.ts';
 import { formatRef, shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
-import { lastWarning } from '../events.ts';
-import { byName, distinct } from '../order.ts';
+import { lastWarning } from '../../facts/events.ts';
+import { byName, distinct } from '../../model/order.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, kubectl, says, webhookAdvice } from '../wording.ts';
-import { isLive, schedulerVerdict } from './states.ts';
+import { isLive, schedulerVerdict } from '../../facts/pod-states.ts';
 
 function isStalled(deployment: WorkloadRecord): boolean {
   const progress = conditionOf(deployment, 'Progressing');

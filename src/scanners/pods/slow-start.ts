@@ -3,8 +3,8 @@ import { known, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
-import { eventsAbout } from '../events.ts';
-import { byName } from '../order.ts';
+import { eventsAbout } from '../../facts/events.ts';
+import { byName } from '../../model/order.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, podsOnNodeCommand } from '../wording.ts';
 import {
@@ -15,7 +15,7 @@ import {
   unsettledPods,
   waitingSince,
   waitsInSilence,
-} from './states.ts';
+} from '../../facts/pod-states.ts';
 
 interface Pull {
   readonly image: string;

@@ -5,16 +5,16 @@ import { known, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import type { Ref } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
-import { eventsAbout } from '../events.ts';
-import { diskOf } from '../nodes/holdings.ts';
-import { distinct, earliest } from '../order.ts';
-import { isStarting, waitingSince } from '../pods/states.ts';
-import type { Scan } from '../scan.ts';
+import { eventsAbout } from '../../facts/events.ts';
+import { diskOf } from '../../facts/holdings.ts';
+import { distinct, earliest } from '../../model/order.ts';
+import { isStarting, waitingSince } from '../../facts/pod-states.ts';
+import type { Scan } from '../../facts/context.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, says } from '../wording.ts';
 import { livePodsOf } from './claim-pending.ts';
 import { driverAdvice } from './driver-errors.ts';
-import { allNeeds, blockedBy, type Need } from './obstacles.ts';
+import { allNeeds, blockedBy, type Need } from '../../facts/volume-needs.ts';
 
 const COMMON = { severity: 'critical', after: 5 * MINUTE, routine: true } as const;
 

@@ -2,12 +2,12 @@ import type { AttachmentRecord } from '../../cluster/records/index.ts';
 import { ifFound, known } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { count, listed } from '../../model/words.ts';
-import { diskOf } from '../nodes/holdings.ts';
-import { byName, distinct, earliest, groupBy } from '../order.ts';
-import { waitingSince } from '../pods/states.ts';
+import { diskOf } from '../../facts/holdings.ts';
+import { byName, distinct, earliest, groupBy } from '../../model/order.ts';
+import { waitingSince } from '../../facts/pod-states.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, finalizersOf, names, oneOrMany, says } from '../wording.ts';
-import { blockedBy } from './obstacles.ts';
+import { blockedBy } from '../../facts/volume-needs.ts';
 
 interface OrphanSymptom extends Symptom {
   readonly attachments: readonly AttachmentRecord[];

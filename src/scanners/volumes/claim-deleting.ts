@@ -4,9 +4,9 @@ import type { ClaimRecord, PodRecord } from '../../cluster/records/index.ts';
 import { ifFound, known } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
-import { lastWarning } from '../events.ts';
+import { lastWarning } from '../../facts/events.ts';
 import { isHeld } from '../nodes/node-deleting.ts';
-import { byName } from '../order.ts';
+import { byName } from '../../model/order.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, finalizersOf, names, says, webhookAdvice } from '../wording.ts';
 

@@ -2,9 +2,9 @@ import type { ClaimRecord, EventRecord, PodRecord } from '../../cluster/records/
 import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
-import { eventsAbout } from '../events.ts';
-import { byName, earliest, latest } from '../order.ts';
-import { isLive, schedulerVerdict, waitingSince } from '../pods/states.ts';
+import { eventsAbout } from '../../facts/events.ts';
+import { byName, earliest, latest } from '../../model/order.ts';
+import { isLive, schedulerVerdict, waitingSince } from '../../facts/pod-states.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, kubectl, names, says } from '../wording.ts';
 import { driverAdvice } from './driver-errors.ts';

@@ -5,14 +5,14 @@ import { ifFound, known } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { formatRef, type Ref } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
-import { diskOf } from '../nodes/holdings.ts';
-import { distinct, earliest, groupBy } from '../order.ts';
-import { waitingSince } from '../pods/states.ts';
-import type { Scan } from '../scan.ts';
+import { diskOf } from '../../facts/holdings.ts';
+import { distinct, earliest, groupBy } from '../../model/order.ts';
+import { waitingSince } from '../../facts/pod-states.ts';
+import type { Scan } from '../../facts/context.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, finalizersOf, names, says } from '../wording.ts';
 import { driverAdvice } from './driver-errors.ts';
-import { allNeeds, blockedBy, isObstructed } from './obstacles.ts';
+import { allNeeds, blockedBy, isObstructed } from '../../facts/volume-needs.ts';
 
 const AFTER = 10 * MINUTE;
 

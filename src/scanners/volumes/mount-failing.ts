@@ -3,13 +3,13 @@ import { MINUTE } from '../../model/duration.ts';
 import type { Severity } from '../../model/incident.ts';
 import { shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
-import { distinct } from '../order.ts';
-import { isOnLiveNode, isStarting, unsettledPods, waitingSince } from '../pods/states.ts';
+import { distinct } from '../../model/order.ts';
+import { isOnLiveNode, isStarting, unsettledPods, waitingSince } from '../../facts/pod-states.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, says, volumeLabel } from '../wording.ts';
 import { driverAdvice } from './driver-errors.ts';
-import { type MountFault, mountFaultOf } from './mount-faults.ts';
-import { isObstructed, needsOf } from './obstacles.ts';
+import { type MountFault, mountFaultOf } from '../../facts/mount-faults.ts';
+import { isObstructed, needsOf } from '../../facts/volume-needs.ts';
 
 interface MountSymptom extends Symptom {
   readonly subject: PodRecord;

@@ -4,11 +4,11 @@ import type { PodRecord } from '../../cluster/records/index.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
 import { listed } from '../../model/words.ts';
-import { isLive, waitingSince } from '../pods/states.ts';
+import { isLive, waitingSince } from '../../facts/pod-states.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, says, volumeLabel } from '../wording.ts';
 import { attachComplaint } from './attach-failing.ts';
-import { allNeeds, lockOn, type Need } from './obstacles.ts';
+import { allNeeds, lockOn, type Need } from '../../facts/volume-needs.ts';
 
 interface ContentionSymptom extends Symptom {
   readonly need: Need;

@@ -5,12 +5,12 @@ import type { Selector } from '../../cluster/records/selectors.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
 import { listed } from '../../model/words.ts';
-import { distinct, groupBy } from '../order.ts';
-import { schedulerVerdict, unsettledPods, waitingSince } from '../pods/states.ts';
+import { distinct, groupBy } from '../../model/order.ts';
+import { schedulerVerdict, unsettledPods, waitingSince } from '../../facts/pod-states.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, oneOrMany, says, volumeLabel } from '../wording.ts';
-import { needsOf } from './obstacles.ts';
-import { type Misfit, misfitOf } from './placement.ts';
+import { needsOf } from '../../facts/volume-needs.ts';
+import { type Misfit, misfitOf } from '../../facts/volume-placement.ts';
 
 const MAX_NODES_TOLD = 200;
 

@@ -6,7 +6,7 @@ import { connect } from '../../../src/cluster/live/connect.ts';
 import { pathOf } from '../../../src/cluster/live/paths.ts';
 import { MINUTE } from '../../../src/model/duration.ts';
 import type { Plan } from '../../../src/model/plan.ts';
-import { FIX_IDS, fixById } from '../../../src/remediations/index.ts';
+import { FIX_IDS, fixById } from '../../../src/catalog/fixes.ts';
 import { type Cluster, startCluster } from '../../../sandbox/cluster/cluster.ts';
 import { until } from '../../../sandbox/until.ts';
 import { addNamespace, controller, podsOf, untilRunning } from '../../../sandbox/cluster/workloads.ts';

@@ -2,12 +2,12 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { z } from 'zod';
-import { groupBy } from '../../../src/scanners/order.ts';
+import { groupBy } from '../../../src/model/order.ts';
 import { LEAVE_EVENTS, type Need, READS, REVIEW_ACCESS } from '../../../src/cli/doctor/needs.ts';
 import { GAUGES } from '../../../src/bot/metrics.ts';
 import { DURATION_PATTERN } from '../../../src/model/duration.ts';
 import { VERSION } from '../../../src/model/version.ts';
-import { FIXES } from '../../../src/remediations/index.ts';
+import { FIXES } from '../../../src/catalog/fixes.ts';
 import {
   CONFIG_SCHEMA,
   codes,

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { TOPICS } from '../../../src/model/incident.ts';
 import { FINALIZERS } from '../../../src/remediations/finalizers.ts';
-import { FIXES } from '../../../src/remediations/index.ts';
-import { SCANNERS } from '../../../src/scanners/index.ts';
+import { FIXES } from '../../../src/catalog/fixes.ts';
+import { SCANNERS } from '../../../src/catalog/scanners.ts';
 
 const code = (text: string) => `\`${text}\``;
 const codes = (texts: readonly string[]) => texts.map(code).join(', ') || 'None';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { planDigest } from '../../../src/model/digest.ts';
-import { fixById } from '../../../src/remediations/index.ts';
+import { fixById } from '../../../src/catalog/fixes.ts';
 import { reconsider } from '../../../src/remediations/reconsider.ts';
 import { attachment, disk, lease, node, pod } from '../../support/objects.ts';
 import { type Changes, db, EPHEMERAL, metalNode, planIn, SCENES, type SceneName, viewIn, web } from './scenes.ts';

@@ -1,5 +1,5 @@
 import type { Kind } from '../../../src/cluster/kinds.ts';
-import type { FixId } from '../../../src/remediations/index.ts';
+import type { FixId } from '../../../src/catalog/fixes.ts';
 import { offer } from '../../../src/remediations/offer.ts';
 import { type ApiObject, attachment, disk, lease, node, object, pod, viewOf } from '../../support/objects.ts';
 

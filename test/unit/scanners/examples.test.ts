@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { formatRef } from '../../../src/model/ref.ts';
-import { INCIDENT_TYPES } from '../../../src/scanners/index.ts';
+import { INCIDENT_TYPES } from '../../../src/catalog/scanners.ts';
 import { diagnosisOf, summary } from '../../support/diagnoses.ts';
 import { CLAIM_EXAMPLES } from './claim-examples.ts';
 import { NODE_EXAMPLES } from './node-examples.ts';

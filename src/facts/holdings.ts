@@ -1,10 +1,10 @@
-import { isFinished } from '../../facts/pods.ts';
-import { claimOf, claimsOf } from '../../facts/volumes.ts';
-import type { AttachmentRecord, NodeRecord, PodRecord } from '../../cluster/records/index.ts';
-import { ifFound, known, type View } from '../../cluster/view.ts';
-import { formatRef, type Ref } from '../../model/ref.ts';
-import { byName } from '../order.ts';
-import { oncePerRecord } from '../scan.ts';
+import { isFinished } from './pods.ts';
+import { claimOf, claimsOf } from './volumes.ts';
+import type { AttachmentRecord, NodeRecord, PodRecord } from '../cluster/records/index.ts';
+import { ifFound, known, type View } from '../cluster/view.ts';
+import { formatRef, type Ref } from '../model/ref.ts';
+import { byName } from '../model/order.ts';
+import { oncePerRecord } from './context.ts';
 
 export interface Holdings {
   /** Its unfinished pods, those with claims first. */

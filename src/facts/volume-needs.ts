@@ -1,19 +1,19 @@
-import { isFinished } from '../../facts/pods.ts';
-import { claimsOf, isSingleNode, namesVolume, volumeOf } from '../../facts/volumes.ts';
-import { diskId } from '../../cluster/indexes.ts';
+import { isFinished } from './pods.ts';
+import { claimsOf, isSingleNode, namesVolume, volumeOf } from './volumes.ts';
+import { diskId } from '../cluster/indexes.ts';
 import type {
   AttachmentRecord,
   ClaimRecord,
   EventRecord,
   PodRecord,
   VolumeRecord,
-} from '../../cluster/records/index.ts';
-import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
-import { shortName } from '../../model/ref.ts';
-import { eventsAbout } from '../events.ts';
-import { byName, compareText, distinct } from '../order.ts';
-import { isStarting, unsettledPods } from '../pods/states.ts';
-import { oncePerRecord, oncePerScan, type Scan } from '../scan.ts';
+} from '../cluster/records/index.ts';
+import { ifFound, isFound, known, type View } from '../cluster/view.ts';
+import { shortName } from '../model/ref.ts';
+import { eventsAbout } from './events.ts';
+import { byName, compareText, distinct } from '../model/order.ts';
+import { isStarting, unsettledPods } from './pod-states.ts';
+import { oncePerRecord, oncePerScan, type Scan } from './context.ts';
 
 const LOCKED =
   /is still being used|has watchers|(in use|mounted|attached) (by|on|to) (another|other|a different) (node|host)/i;

@@ -1,10 +1,10 @@
-import { machinesOf } from '../../facts/machines.ts';
-import { taintOf } from '../../facts/nodes.ts';
-import type { NodeRecord, Taint } from '../../cluster/records/index.ts';
-import type { View } from '../../cluster/view.ts';
-import { SECOND } from '../../model/duration.ts';
-import { eventsAbout } from '../events.ts';
-import { byName, earliest } from '../order.ts';
+import { machinesOf } from './machines.ts';
+import { taintOf } from './nodes.ts';
+import type { NodeRecord, Taint } from '../cluster/records/index.ts';
+import type { View } from '../cluster/view.ts';
+import { SECOND } from '../model/duration.ts';
+import { eventsAbout } from './events.ts';
+import { byName, earliest } from '../model/order.ts';
 
 /** Something that is being done to a node on purpose. */
 export interface Activity {

@@ -1,4 +1,4 @@
-import type { Ref } from '../model/ref.ts';
+import type { Ref } from './ref.ts';
 
 // Listings come in no particular order, so whatever picks from one or prints one sorts it first.
 

@@ -1,11 +1,11 @@
-import { isReady } from '../../facts/nodes.ts';
-import { isFinished, isTerminating } from '../../facts/pods.ts';
-import type { Container, PodRecord } from '../../cluster/records/index.ts';
-import { isFound, known, type View } from '../../cluster/view.ts';
-import { HOUR } from '../../model/duration.ts';
-import { formatRef } from '../../model/ref.ts';
-import { eventsAbout, lastWarning } from '../events.ts';
-import { oncePerScan } from '../scan.ts';
+import { isReady } from './nodes.ts';
+import { isFinished, isTerminating } from './pods.ts';
+import type { Container, PodRecord } from '../cluster/records/index.ts';
+import { isFound, known, type View } from '../cluster/view.ts';
+import { HOUR } from '../model/duration.ts';
+import { formatRef } from '../model/ref.ts';
+import { eventsAbout, lastWarning } from './events.ts';
+import { oncePerScan } from './context.ts';
 
 /** The few pods that are neither running well nor finished well. Only these can wait on anything. */
 export const unsettledPods = oncePerScan(({ view }) => known(view.find('podsInState', 'unsettled')));

@@ -3,7 +3,7 @@ import { conditionOf } from '../../cluster/records/meta.ts';
 import { known, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { count } from '../../model/words.ts';
-import { byName, distinct } from '../order.ts';
+import { byName, distinct } from '../../model/order.ts';
 import type { Scanner, Story, Symptom } from '../scanner.ts';
 import {
   conditionText,

@@ -1,11 +1,11 @@
 import type { Pausable } from '../model/pausable.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
-import { SCANNERS } from './index.ts';
-import { compareRefs, compareTimes, distinct, groupBy } from './order.ts';
-import { unsettledPods } from './pods/states.ts';
-import type { Scan } from './scan.ts';
-import type { Scanner, Several, Symptom } from './scanner.ts';
-import { waitsOf } from './waits.ts';
+import { SCANNERS } from '../catalog/scanners.ts';
+import { compareRefs, compareTimes, distinct, groupBy } from '../model/order.ts';
+import { unsettledPods } from '../facts/pod-states.ts';
+import type { Scan } from '../facts/context.ts';
+import type { Scanner, Several, Symptom } from '../scanners/scanner.ts';
+import { waitsOf } from '../waits/graph.ts';
 
 /** A symptom with its clock read. */
 export interface Finding {

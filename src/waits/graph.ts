@@ -16,17 +16,17 @@ import type {
 } from '../cluster/records/index.ts';
 import { ifFound, isFound, known } from '../cluster/view.ts';
 import type { Ref } from '../model/ref.ts';
-import { heldMachines } from './nodes/machine-deleting.ts';
-import { isFlapping } from './nodes/node-flapping.ts';
-import { pressureEvicted, pressuresOn } from './nodes/node-pressure.ts';
-import { byName, distinct } from './order.ts';
-import { remainsOf } from './pods/namespace-deleting.ts';
-import { isOverdue } from './pods/pod-deleting.ts';
-import { unreadyPodsOf } from './pods/rollout-stalled.ts';
-import { isStarting } from './pods/states.ts';
-import type { Scan } from './scan.ts';
-import { type Hold, type Need, needsOf, standsInTheWay } from './volumes/obstacles.ts';
-import { misfitOf } from './volumes/placement.ts';
+import { heldMachines } from '../scanners/nodes/machine-deleting.ts';
+import { isFlapping } from '../scanners/nodes/node-flapping.ts';
+import { pressureEvicted, pressuresOn } from '../scanners/nodes/node-pressure.ts';
+import { byName, distinct } from '../model/order.ts';
+import { remainsOf } from '../scanners/cluster/namespace-deleting.ts';
+import { isOverdue } from '../scanners/pods/pod-deleting.ts';
+import { unreadyPodsOf } from '../scanners/pods/rollout-stalled.ts';
+import { isStarting } from '../facts/pod-states.ts';
+import type { Scan } from '../facts/context.ts';
+import { type Hold, type Need, needsOf, standsInTheWay } from '../facts/volume-needs.ts';
+import { misfitOf } from '../facts/volume-placement.ts';
 
 /** The kinds through which one object can be seen to wait on another. */
 export const WAITING_KINDS: readonly Kind[] = [

@@ -1,7 +1,7 @@
 import type { EventRecord, Meta } from '../cluster/records/index.ts';
 import { known, type View } from '../cluster/view.ts';
 import { formatRef } from '../model/ref.ts';
-import { compareRefs } from './order.ts';
+import { compareRefs } from '../model/order.ts';
 
 /** Newest first, leaving out those about an earlier object of the same name. */
 export function eventsAbout(view: View, record: Meta): EventRecord[] {

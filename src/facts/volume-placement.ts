@@ -1,11 +1,11 @@
-import { isReady } from '../../facts/nodes.ts';
-import { nodeSuitsPod, nodeSuitsVolume, podSelectsNode } from '../../facts/scheduling.ts';
-import type { NodeRecord, PodRecord, VolumeRecord } from '../../cluster/records/index.ts';
-import { ifFound, known, type View } from '../../cluster/view.ts';
-import { byName, distinct } from '../order.ts';
-import { schedulerVerdict } from '../pods/states.ts';
-import { oncePerRecord, oncePerScan, type Scan } from '../scan.ts';
-import { needsOf } from './obstacles.ts';
+import { isReady } from './nodes.ts';
+import { nodeSuitsPod, nodeSuitsVolume, podSelectsNode } from './scheduling.ts';
+import type { NodeRecord, PodRecord, VolumeRecord } from '../cluster/records/index.ts';
+import { ifFound, known, type View } from '../cluster/view.ts';
+import { byName, distinct } from '../model/order.ts';
+import { schedulerVerdict } from './pod-states.ts';
+import { oncePerRecord, oncePerScan, type Scan } from './context.ts';
+import { needsOf } from './volume-needs.ts';
 
 /** Why a pod's volume keeps it from being scheduled. */
 export interface Misfit {

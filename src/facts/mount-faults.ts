@@ -1,12 +1,12 @@
-import type { EventRecord, PodRecord } from '../../cluster/records/index.ts';
-import { ifFound, type View } from '../../cluster/view.ts';
-import { MINUTE } from '../../model/duration.ts';
-import type { Ref } from '../../model/ref.ts';
-import { eventsAbout } from '../events.ts';
-import { compareText, distinct, groupBy } from '../order.ts';
-import { waitsInSilence } from '../pods/states.ts';
-import { attachComplaint } from './attach-failing.ts';
-import type { Need } from './obstacles.ts';
+import type { EventRecord, PodRecord } from '../cluster/records/index.ts';
+import { ifFound, type View } from '../cluster/view.ts';
+import { MINUTE } from '../model/duration.ts';
+import type { Ref } from '../model/ref.ts';
+import { eventsAbout } from './events.ts';
+import { compareText, distinct, groupBy } from '../model/order.ts';
+import { waitsInSilence } from './pod-states.ts';
+import { attachComplaint } from '../scanners/volumes/attach-failing.ts';
+import type { Need } from './volume-needs.ts';
 
 /** Why a pod's volumes do not mount. */
 export interface MountFault {

@@ -1,0 +1,33 @@
+import type { Fix } from '../remediations/fix.ts';
+import { cordonNode } from '../remediations/fixes/cordon-node.ts';
+import { deleteAttachment } from '../remediations/fixes/delete-attachment.ts';
+import { deleteFinishedPods } from '../remediations/fixes/delete-finished-pods.ts';
+import { drainNode } from '../remediations/fixes/drain-node.ts';
+import { fenceNode } from '../remediations/fixes/fence-node.ts';
+import { forceDeletePod } from '../remediations/fixes/force-delete-pod.ts';
+import { removeFinalizer } from '../remediations/fixes/remove-finalizer.ts';
+import { retainVolume } from '../remediations/fixes/retain-volume.ts';
+import { uncordonNode } from '../remediations/fixes/uncordon-node.ts';
+import { unfenceNode } from '../remediations/fixes/unfence-node.ts';
+
+export const FIXES = [
+  fenceNode,
+  unfenceNode,
+  cordonNode,
+  uncordonNode,
+  drainNode,
+  deleteAttachment,
+  removeFinalizer,
+  retainVolume,
+  deleteFinishedPods,
+  forceDeletePod,
+] as const;
+
+export type FixId = (typeof FIXES)[number]['id'];
+
+export const FIX_IDS: readonly FixId[] = FIXES.map(({ id }) => id);
+
+/** Gives nothing for a fix of another release. */
+export function fixById(id: string): Fix | undefined {
+  return FIXES.find((fix) => fix.id === id);
+}

@@ -1,0 +1,59 @@
+import { drainBlocked } from '../scanners/nodes/drain-blocked.ts';
+import { machineDeleting } from '../scanners/nodes/machine-deleting.ts';
+import { massOutage } from '../scanners/nodes/mass-outage.ts';
+import { nodeDeleting } from '../scanners/nodes/node-deleting.ts';
+import { nodeDown } from '../scanners/nodes/node-down.ts';
+import { nodeFlapping } from '../scanners/nodes/node-flapping.ts';
+import { nodeLeftCordoned } from '../scanners/nodes/node-left-cordoned.ts';
+import { nodeLeftTainted } from '../scanners/nodes/node-left-tainted.ts';
+import { nodePressure } from '../scanners/nodes/node-pressure.ts';
+import { evictedPods } from '../scanners/pods/evicted-pods.ts';
+import { imagePullFailing } from '../scanners/pods/image-pull-failing.ts';
+import { namespaceDeleting } from '../scanners/cluster/namespace-deleting.ts';
+import { podDeleting } from '../scanners/pods/pod-deleting.ts';
+import { rolloutStalled } from '../scanners/pods/rollout-stalled.ts';
+import { slowStart } from '../scanners/pods/slow-start.ts';
+import type { Scanner } from '../scanners/scanner.ts';
+import { attachFailing } from '../scanners/volumes/attach-failing.ts';
+import { attachmentOrphaned } from '../scanners/volumes/attachment-orphaned.ts';
+import { claimDeleting } from '../scanners/volumes/claim-deleting.ts';
+import { claimLost } from '../scanners/volumes/claim-lost.ts';
+import { claimPending } from '../scanners/volumes/claim-pending.ts';
+import { detachFailing } from '../scanners/volumes/detach-failing.ts';
+import { mountFailing } from '../scanners/volumes/mount-failing.ts';
+import { resizeStuck } from '../scanners/volumes/resize-stuck.ts';
+import { volumeContended } from '../scanners/volumes/volume-contended.ts';
+import { volumeDeleting } from '../scanners/volumes/volume-deleting.ts';
+import { volumeUnschedulable } from '../scanners/volumes/volume-unschedulable.ts';
+
+/** Where one object or one Node fits two types, the earlier in this list wins. */
+export const SCANNERS: readonly Scanner[] = [
+  massOutage,
+  nodeDown,
+  attachmentOrphaned,
+  detachFailing,
+  volumeContended,
+  attachFailing,
+  claimLost,
+  claimPending,
+  volumeUnschedulable,
+  mountFailing,
+  drainBlocked,
+  machineDeleting,
+  nodeDeleting,
+  nodeFlapping,
+  nodePressure,
+  nodeLeftCordoned,
+  nodeLeftTainted,
+  claimDeleting,
+  volumeDeleting,
+  resizeStuck,
+  podDeleting,
+  evictedPods,
+  rolloutStalled,
+  slowStart,
+  imagePullFailing,
+  namespaceDeleting,
+];
+
+export const INCIDENT_TYPES: string[] = SCANNERS.map(({ type }) => type);

@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stringify } from 'yaml';
-import { KINDS } from '../dist/src/cluster/kinds.js';
+import { CATALOG } from '../dist/src/catalog/catalog.js';
 import { pathOf } from '../dist/src/cluster/live/paths.js';
 import { startCluster } from '../dist/sandbox/cluster/cluster.js';
 import { RECORDED } from '../dist/sandbox/demo/stage.js';
@@ -15,12 +15,13 @@ await Promise.all(RECORDED.map((scenario) => scenario.start(cluster)));
 await sleep(10_000);
 
 const documents = [];
-for (const [kind, { name, group }] of Object.entries(KINDS)) {
-  const list = await cluster.api.get(pathOf(kind, { version: VERSIONS[kind] }));
+for (const kind of CATALOG.kinds) {
+  const { id, name, group } = kind;
+  const list = await cluster.api.get(pathOf(kind, { version: VERSIONS[id] }));
   // An API that the sandbox does not serve has no objects. Left out, it would count as unread.
   const { apiVersion = `${group}/v1`, items = [] } = list ?? {};
   // The API server's own groups are always available, and would be a third of the file.
-  const kept = kind === 'APIService' ? items.filter(({ spec }) => spec.service) : items;
+  const kept = id === 'APIService' ? items.filter(({ spec }) => spec.service) : items;
   for (const { metadata } of kept) delete metadata.managedFields;
   documents.push(stringify({ apiVersion, kind: `${name}List`, items: kept }));
 }

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubernetesObject } from '@kubernetes/client-node';
-import type { Kind } from '../../src/cluster/kinds.ts';
 import type { ApiClient } from '../../src/cluster/live/client.ts';
 import { fetchPage } from '../../src/cluster/live/list.ts';
 import { pathOf } from '../../src/cluster/live/paths.ts';
@@ -15,7 +14,7 @@ export type Stored<T extends KubernetesObject> = T & { metadata: { name: string;
 export class Mirror<T extends KubernetesObject> {
   #objects = new Map<string, Stored<T>>();
 
-  constructor(client: ApiClient, kind: Kind, signal: AbortSignal) {
+  constructor(client: ApiClient, kind: string, signal: AbortSignal) {
     void this.#follow(client, pathOf(kind), signal);
   }
 

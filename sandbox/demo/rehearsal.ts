@@ -1,5 +1,6 @@
-import { claimNext, type Ending, finishRun } from '../../src/requests/runs.ts';
-import { type Running, repeat } from '../../src/bot/loop.ts';
+import { repeat, type Running } from '../../src/bot/loop.ts';
+import { CATALOG } from '../../src/catalog/catalog.ts';
+import { fixById } from '../../src/catalog/fixes.ts';
 import type { View } from '../../src/cluster/view.ts';
 import { systemClock } from '../../src/executor/clock.ts';
 import { RunStopped } from '../../src/executor/stop.ts';
@@ -11,6 +12,7 @@ import { kubectlText } from '../../src/model/kubectl.ts';
 import type { FixRequest } from '../../src/model/request.ts';
 import { count } from '../../src/model/words.ts';
 import { reconsider } from '../../src/remediations/reconsider.ts';
+import { claimNext, type Ending, finishRun } from '../../src/requests/runs.ts';
 
 const NOTHING_RAN = 'Nothing ran against a cluster: this is a recording.';
 
@@ -30,7 +32,7 @@ export function rehearseOn(recording: View, context: ExecutorContext): Running {
 
 async function rehearse(recording: View, context: ExecutorContext, request: FixRequest): Promise<Ending> {
   await checkPeople({ ...context, clock: systemClock, stopping: new AbortController().signal }, request);
-  const verdict = reconsider(recording, request.plan);
+  const verdict = reconsider({ ...CATALOG, view: recording }, fixById(request.plan.fix), request.plan);
   if ('reason' in verdict) throw new RunStopped(verdict.reason);
   await throwIfPaused(context.store.db);
   const { steps } = verdict.plan;

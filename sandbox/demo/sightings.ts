@@ -1,7 +1,6 @@
 import { readPage } from '../../src/incidents/incidents.ts';
-import { findRequests } from '../../src/requests/read.ts';
 import type { FixRequest } from '../../src/model/request.ts';
-import type { FixId } from '../../src/catalog/fixes.ts';
+import { findRequests } from '../../src/requests/read.ts';
 import type { Scenario } from '../scenarios/scenario.ts';
 import type { Message } from '../slack/messages.ts';
 import type { Demo } from './demo.ts';
@@ -16,7 +15,7 @@ export async function alertOf({ bot, slack }: Demo, { incident }: Scenario): Pro
 }
 
 /** Oldest first. */
-export async function requestsFor({ bot }: Demo, fix: FixId): Promise<FixRequest[]> {
+export async function requestsFor({ bot }: Demo, fix: string): Promise<FixRequest[]> {
   return (await findRequests(bot.store.db, (all) => all)).filter(({ plan }) => plan.fix === fix);
 }
 

@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import type { Logger } from 'pino';
 import { openSource, polled, type Source } from '../../src/bot/sources.ts';
+import { CATALOG } from '../../src/catalog/catalog.ts';
 import { readDump } from '../../src/cluster/dump/read-dump.ts';
 import { readFresh } from '../../src/cluster/live/read-fresh.ts';
 import type { View } from '../../src/cluster/view.ts';
@@ -40,12 +41,12 @@ export async function openStage(scenarios: readonly Scenario[], narrator: Narrat
   return {
     cluster,
     source: await openSource({ kubeconfig: cluster.kubeconfig }, { env: {}, log }),
-    look: (judge) => readFresh(cluster.api.client, judge),
+    look: (judge) => readFresh(cluster.api.client, CATALOG.kinds, judge),
   };
 }
 
 async function openRecording(): Promise<Stage> {
-  const { view } = await readDump(RECORDING);
+  const { view } = await readDump(RECORDING, CATALOG.kinds);
   if (!view) throw new Failure(`${RECORDING} holds no cluster`);
   const source = polled('recording', async (settings) => diagnose(view, settings));
   return {

@@ -1,6 +1,8 @@
-import { isFenced, isReady } from '../../src/facts/nodes.ts';
-import type { NodeRecord, PodRecord } from '../../src/cluster/records/index.ts';
+import { Node, Pod } from '../../src/cluster/kinds.ts';
+import type { NodeRecord } from '../../src/cluster/records/nodes.ts';
+import type { PodRecord } from '../../src/cluster/records/pods.ts';
 import { ifFound, type View } from '../../src/cluster/view.ts';
+import { isFenced, isReady } from '../../src/facts/nodes.ts';
 import { bareMetalNode } from '../scenarios/bare-metal-node.ts';
 import { postgres, powerLoss } from '../scenarios/power-loss.ts';
 import type { Guide } from '../slack/page/guide.ts';
@@ -10,14 +12,14 @@ type State = Omit<Row, 'label'>;
 
 /** The story's pod and nodes, as the cluster has them. */
 export function statusOf(view: View): Row[] {
-  const nodes = view.list('Node');
+  const nodes = view.list(Node);
   if (nodes === 'unread') return [{ label: 'The cluster', value: 'cannot be read', tone: 'bad' }];
   const pod = `${postgres.name}-0`;
   const stuck = [powerLoss.node, bareMetalNode.node];
   const others = nodes.filter(({ name }) => !stuck.includes(name));
   const ready = others.filter(isReady).length;
   return [
-    { label: pod, ...podState(ifFound(view.get('Pod', pod, postgres.namespace))) },
+    { label: pod, ...podState(ifFound(view.get(Pod, pod, postgres.namespace))) },
     ...stuck.map((label) => ({ label, ...nodeState(nodes.find(({ name }) => name === label)) })),
     { label: 'Other nodes', value: `${ready} of ${others.length} Ready`, tone: ready < others.length ? 'bad' : 'good' },
   ];

@@ -4,7 +4,6 @@ import { columns } from '../../src/cli/terminal.ts';
 import { formatDuration, MINUTE } from '../../src/model/duration.ts';
 import { Failure, messageOf } from '../../src/model/failure.ts';
 import { isLive } from '../../src/model/request.ts';
-import type { FixId } from '../../src/catalog/fixes.ts';
 import { bareMetalNode } from '../scenarios/bare-metal-node.ts';
 import { powerLoss } from '../scenarios/power-loss.ts';
 import type { Scenario } from '../scenarios/scenario.ts';
@@ -96,7 +95,7 @@ class Story {
     return until(`the alert of ${scenario.id}`, () => alertOf(this.#demo, scenario));
   }
 
-  async #request(alert: Message, fix: FixId, node: string): Promise<void> {
+  async #request(alert: Message, fix: string, node: string): Promise<void> {
     const person = this.#demo.slack.as(USERS.firstOnCall);
     const answer = await isTold(person, () => person.click(alert, `fix:${fix}`));
     this.#narrator.quote(answer);
@@ -104,7 +103,7 @@ class Story {
     await person.submit({ name: node, checked: 'Its console shows it powered off' });
   }
 
-  async #outcome(alert: Message, fix: FixId): Promise<void> {
+  async #outcome(alert: Message, fix: string): Promise<void> {
     const ended = await until(`${fix} to end`, async () =>
       (await requestsFor(this.#demo, fix)).find((request) => !isLive(request)),
     );

@@ -1,3 +1,4 @@
+import { kindWithId } from '../../src/catalog/catalog.ts';
 import { pathOf } from '../../src/cluster/live/paths.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { addCustomKind } from '../cluster/custom-kinds.ts';
@@ -27,8 +28,8 @@ export const bareMetalNode = {
     await Promise.all(['metal-1', 'metal-2', NODE].map((name) => addHost(cluster, name)));
     await kubelets.shutDown(NODE);
     await api.remove(pathOf('Node', { name: NODE }));
-    await api.remove(pathOf('OpenShiftMachine', { namespace, name: machineOf(NODE), version: 'v1beta1' }));
-    await api.remove(pathOf('BareMetalHost', { namespace, name: hostOf(NODE), version: 'v1alpha1' }));
+    await api.remove(pathOf(kindWithId('OpenShiftMachine'), { namespace, name: machineOf(NODE), version: 'v1beta1' }));
+    await api.remove(pathOf(kindWithId('BareMetalHost'), { namespace, name: hostOf(NODE), version: 'v1alpha1' }));
   },
 
   async recovered({ api }) {

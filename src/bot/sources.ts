@@ -1,15 +1,16 @@
 import type { Logger } from 'pino';
+import { CATALOG } from '../catalog/catalog.ts';
 import type { ApiClient } from '../cluster/live/client.ts';
 import { connect } from '../cluster/live/connect.ts';
 import { reach } from '../cluster/live/reach.ts';
 import { Watcher } from '../cluster/live/watcher.ts';
+import { readSecret } from '../config/environment.ts';
+import type { ClusterConfig, Config } from '../config/schema.ts';
 import { diagnoseWithPauses } from '../diagnosis/diagnose.ts';
 import type { ExecutorContext } from '../executor/setup.ts';
 import type { Diagnose } from '../model/diagnosis.ts';
 import { Failure } from '../model/failure.ts';
 import { watchRancher } from '../rancher/index.ts';
-import { readSecret } from '../config/environment.ts';
-import type { ClusterConfig, Config } from '../config/schema.ts';
 import type { Running } from './loop.ts';
 
 /** Something to scan: a Kubernetes cluster, or a Rancher environment. */
@@ -78,7 +79,7 @@ function kubernetes(name: string, client: ApiClient, log: Logger): Source {
     client,
     check: () => reach(client),
     watch() {
-      const watcher = new Watcher(client, log.child({ cluster: name }));
+      const watcher = new Watcher(client, CATALOG.kinds, log.child({ cluster: name }));
       watcher.start();
       return {
         loaded: watcher.loaded,

@@ -10,7 +10,7 @@ import { retainVolume } from '../remediations/fixes/retain-volume.ts';
 import { uncordonNode } from '../remediations/fixes/uncordon-node.ts';
 import { unfenceNode } from '../remediations/fixes/unfence-node.ts';
 
-export const FIXES = [
+export const FIXES: readonly Fix[] = [
   fenceNode,
   unfenceNode,
   cordonNode,
@@ -21,11 +21,9 @@ export const FIXES = [
   retainVolume,
   deleteFinishedPods,
   forceDeletePod,
-] as const;
+];
 
-export type FixId = (typeof FIXES)[number]['id'];
-
-export const FIX_IDS: readonly FixId[] = FIXES.map(({ id }) => id);
+export const FIX_IDS: readonly string[] = FIXES.map(({ id }) => id);
 
 /** Gives nothing for a fix of another release. */
 export function fixById(id: string): Fix | undefined {

@@ -1,3 +1,4 @@
+import { namespaceDeleting } from '../scanners/cluster/namespace-deleting.ts';
 import { drainBlocked } from '../scanners/nodes/drain-blocked.ts';
 import { machineDeleting } from '../scanners/nodes/machine-deleting.ts';
 import { massOutage } from '../scanners/nodes/mass-outage.ts';
@@ -9,7 +10,6 @@ import { nodeLeftTainted } from '../scanners/nodes/node-left-tainted.ts';
 import { nodePressure } from '../scanners/nodes/node-pressure.ts';
 import { evictedPods } from '../scanners/pods/evicted-pods.ts';
 import { imagePullFailing } from '../scanners/pods/image-pull-failing.ts';
-import { namespaceDeleting } from '../scanners/cluster/namespace-deleting.ts';
 import { podDeleting } from '../scanners/pods/pod-deleting.ts';
 import { rolloutStalled } from '../scanners/pods/rollout-stalled.ts';
 import { slowStart } from '../scanners/pods/slow-start.ts';

@@ -1,58 +1,129 @@
-export interface KindInfo {
-  /** As Kubernetes names it. Two groups each have a `Machine`. */
-  readonly name: string;
-  readonly group: string;
-  readonly plural: string;
-  readonly namespaced: boolean;
-  /** A custom resource: most clusters do not serve it, and its version must be discovered. */
-  readonly custom?: true;
-  /** The only namespace of interest. */
-  readonly only?: string;
+import type { Kind } from './kind.ts';
+import { type EventRecord, readEvent } from './records/events.ts';
+import { qualifiedKind } from './records/kind-names.ts';
+import type { Meta } from './records/meta.ts';
+import { type ApiServiceRecord, type NamespaceRecord, readApiService, readNamespace } from './records/namespaces.ts';
+import {
+  type CsiNodeRecord,
+  type LeaseRecord,
+  type NodeRecord,
+  readCsiNode,
+  readLease,
+  readNode,
+} from './records/nodes.ts';
+import { type PodRecord, readPod } from './records/pods.ts';
+import {
+  type AttachmentRecord,
+  type ClaimRecord,
+  type CsiDriverRecord,
+  readAttachment,
+  readClaim,
+  readCsiDriver,
+  readStorageClass,
+  readVolume,
+  type StorageClassRecord,
+  type VolumeRecord,
+} from './records/storage.ts';
+import { type BudgetRecord, readBudget, readWorkload, type WorkloadRecord } from './records/workloads.ts';
+
+type Traits = Partial<Omit<Kind, 'read'>>;
+
+/** `resource` is written as kubectl takes it: `pods`, `deployments.apps`. */
+export function defineKind<R extends Meta>(
+  name: string,
+  resource: string,
+  read: Kind<R>['read'],
+  traits: Traits = {},
+): Kind<R> {
+  const [plural = '', ...rest] = resource.split('.');
+  const group = rest.join('.');
+  const printed = qualifiedKind(name, group);
+  return { id: printed, name: printed, group, plural, namespaced: true, read, ...traits };
 }
 
-const clusterWide = (name: string, group: string, plural: string): KindInfo => ({
-  name,
-  group,
-  plural,
-  namespaced: false,
+const CLUSTER_WIDE = { namespaced: false } as const;
+
+export const Node = defineKind<NodeRecord>('Node', 'nodes', readNode, CLUSTER_WIDE);
+export const Lease = defineKind<LeaseRecord>('Lease', 'leases.coordination.k8s.io', readLease, {
+  only: 'kube-node-lease',
 });
-const namespaced = (name: string, group: string, plural: string): KindInfo => ({
-  name,
-  group,
-  plural,
-  namespaced: true,
+export const Namespace = defineKind<NamespaceRecord>('Namespace', 'namespaces', readNamespace, CLUSTER_WIDE);
+export const Pod = defineKind<PodRecord>('Pod', 'pods', readPod);
+export const Event = defineKind<EventRecord>('Event', 'events', readEvent);
+export const PersistentVolume = defineKind<VolumeRecord>('PersistentVolume', 'persistentvolumes', readVolume, {
+  ...CLUSTER_WIDE,
+  annotations: ['pv.kubernetes.io/provisioned-by', 'pv.kubernetes.io/migrated-to'],
 });
+export const PersistentVolumeClaim = defineKind<ClaimRecord>(
+  'PersistentVolumeClaim',
+  'persistentvolumeclaims',
+  readClaim,
+  {
+    annotations: ['volume.kubernetes.io/', 'volume.beta.kubernetes.io/storage-'],
+  },
+);
+export const VolumeAttachment = defineKind<AttachmentRecord>(
+  'VolumeAttachment',
+  'volumeattachments.storage.k8s.io',
+  readAttachment,
+  CLUSTER_WIDE,
+);
+export const StorageClass = defineKind<StorageClassRecord>(
+  'StorageClass',
+  'storageclasses.storage.k8s.io',
+  readStorageClass,
+  CLUSTER_WIDE,
+);
+export const CSIDriver = defineKind<CsiDriverRecord>(
+  'CSIDriver',
+  'csidrivers.storage.k8s.io',
+  readCsiDriver,
+  CLUSTER_WIDE,
+);
+export const CSINode = defineKind<CsiNodeRecord>('CSINode', 'csinodes.storage.k8s.io', readCsiNode, CLUSTER_WIDE);
+export const Deployment = defineKind<WorkloadRecord>('Deployment', 'deployments.apps', readWorkload);
+export const ReplicaSet = defineKind<WorkloadRecord>('ReplicaSet', 'replicasets.apps', readWorkload, {
+  annotations: ['deployment.kubernetes.io/revision'],
+});
+export const StatefulSet = defineKind<WorkloadRecord>('StatefulSet', 'statefulsets.apps', readWorkload);
+export const DaemonSet = defineKind<WorkloadRecord>('DaemonSet', 'daemonsets.apps', readWorkload);
+export const Job = defineKind<WorkloadRecord>('Job', 'jobs.batch', readWorkload);
+export const PodDisruptionBudget = defineKind<BudgetRecord>(
+  'PodDisruptionBudget',
+  'poddisruptionbudgets.policy',
+  readBudget,
+);
+export const APIService = defineKind<ApiServiceRecord>(
+  'APIService',
+  'apiservices.apiregistration.k8s.io',
+  readApiService,
+  CLUSTER_WIDE,
+);
 
-/** Everything that stuckbot reads. */
-export const KINDS = {
-  Node: clusterWide('Node', '', 'nodes'),
-  Lease: { ...namespaced('Lease', 'coordination.k8s.io', 'leases'), only: 'kube-node-lease' },
-  Namespace: clusterWide('Namespace', '', 'namespaces'),
-  Pod: namespaced('Pod', '', 'pods'),
-  Event: namespaced('Event', '', 'events'),
-  PersistentVolume: clusterWide('PersistentVolume', '', 'persistentvolumes'),
-  PersistentVolumeClaim: namespaced('PersistentVolumeClaim', '', 'persistentvolumeclaims'),
-  VolumeAttachment: clusterWide('VolumeAttachment', 'storage.k8s.io', 'volumeattachments'),
-  StorageClass: clusterWide('StorageClass', 'storage.k8s.io', 'storageclasses'),
-  CSIDriver: clusterWide('CSIDriver', 'storage.k8s.io', 'csidrivers'),
-  CSINode: clusterWide('CSINode', 'storage.k8s.io', 'csinodes'),
-  Deployment: namespaced('Deployment', 'apps', 'deployments'),
-  ReplicaSet: namespaced('ReplicaSet', 'apps', 'replicasets'),
-  StatefulSet: namespaced('StatefulSet', 'apps', 'statefulsets'),
-  DaemonSet: namespaced('DaemonSet', 'apps', 'daemonsets'),
-  Job: namespaced('Job', 'batch', 'jobs'),
-  PodDisruptionBudget: namespaced('PodDisruptionBudget', 'policy', 'poddisruptionbudgets'),
-  APIService: clusterWide('APIService', 'apiregistration.k8s.io', 'apiservices'),
-  OpenShiftMachine: { ...namespaced('Machine', 'machine.openshift.io', 'machines'), custom: true },
-  ClusterApiMachine: { ...namespaced('Machine', 'cluster.x-k8s.io', 'machines'), custom: true },
-  BareMetalHost: { ...namespaced('BareMetalHost', 'metal3.io', 'baremetalhosts'), custom: true },
-  NodeClaim: { ...clusterWide('NodeClaim', 'karpenter.sh', 'nodeclaims'), custom: true },
-} satisfies Record<string, KindInfo>;
+/** The kinds of Kubernetes itself that stuckbot reads. */
+export const BUILT_IN_KINDS: readonly Kind[] = [
+  Node,
+  Lease,
+  Namespace,
+  Pod,
+  Event,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  VolumeAttachment,
+  StorageClass,
+  CSIDriver,
+  CSINode,
+  Deployment,
+  ReplicaSet,
+  StatefulSet,
+  DaemonSet,
+  Job,
+  PodDisruptionBudget,
+  APIService,
+];
 
-export type Kind = keyof typeof KINDS;
-
-export const ALL_KINDS = Object.keys(KINDS) as Kind[];
-
-export function kindInfo(kind: Kind): KindInfo {
-  return KINDS[kind];
+export function builtInKind(id: string): Kind {
+  const kind = BUILT_IN_KINDS.find((each) => each.id === id);
+  if (!kind) throw new Error(`${id} is not a kind of Kubernetes that stuckbot reads`);
+  return kind;
 }

@@ -1,27 +1,26 @@
 import { shortName } from '../model/ref.ts';
-import { INDEXES, type Index, type IndexName } from './indexes.ts';
-import { type Kind, kindInfo } from './kinds.ts';
-import { type Records, slim } from './records/index.ts';
+import { type Index, type Kind, slim } from './kind.ts';
+import type { Meta } from './records/meta.ts';
 import type { Lookup } from './view.ts';
 
 /** The slim records of one kind, and their indexes. */
-export class Table<K extends Kind> {
-  readonly kind: K;
+export class Table<R extends Meta = Meta> {
+  readonly kind: Kind<R>;
   /** By namespace and then name, which needs no key beyond the strings that a record has anyway. */
-  readonly #records = new Map<string, Map<string, Records[K]>>();
+  readonly #records = new Map<string, Map<string, R>>();
   /** Objects that exist but made no sense. They are unread, never absent. */
   readonly #odd = new Set<string>();
   /** Each is built when first asked for, and kept current from then on. */
-  readonly #indexes = new Map<IndexName, Map<string, Records[K][]>>();
-  #all: readonly Records[K][] | undefined;
+  readonly #indexes = new Map<Index<R>, Map<string, R[]>>();
+  #all: readonly R[] | undefined;
 
-  constructor(kind: K) {
+  constructor(kind: Kind<R>) {
     this.kind = kind;
   }
 
   /** Adds or replaces an API object. Throws if it makes no sense, and from then on answers `unread` for it. */
-  put(object: unknown): Records[K] {
-    let record: Records[K];
+  put(object: unknown): R {
+    let record: R;
     try {
       record = slim(this.kind, object);
     } catch (error) {
@@ -29,9 +28,9 @@ export class Table<K extends Kind> {
       throw error;
     }
     this.remove(record.name, record.namespace);
-    const neighbours = this.#records.get(record.namespace ?? '') ?? new Map<string, Records[K]>();
+    const neighbours = this.#records.get(record.namespace ?? '') ?? new Map<string, R>();
     this.#records.set(record.namespace ?? '', neighbours.set(record.name, record));
-    for (const [name, buckets] of this.#indexes) this.#file(name, buckets, record);
+    for (const [index, buckets] of this.#indexes) this.#file(index, buckets, record);
     return record;
   }
 
@@ -46,7 +45,7 @@ export class Table<K extends Kind> {
     for (const [index, buckets] of this.#indexes) this.#unfile(index, buckets, record);
   }
 
-  get(name: string, namespace = ''): Lookup<Records[K]> {
+  get(name: string, namespace = ''): Lookup<R> {
     const record = this.#records.get(namespace)?.get(name);
     return record ?? (this.#odd.has(shortName({ name, namespace })) ? 'unread' : 'absent');
   }
@@ -56,15 +55,15 @@ export class Table<K extends Kind> {
     return this.#odd.size === 0;
   }
 
-  all(): readonly Records[K][] {
+  all(): readonly R[] {
     if (this.#all) return this.#all;
-    const all: Records[K][] = [];
+    const all: R[] = [];
     for (const neighbours of this.#records.values()) for (const record of neighbours.values()) all.push(record);
     this.#all = all;
     return all;
   }
 
-  find(index: IndexName, key: string): readonly Records[K][] {
+  find(index: Index<R>, key: string): readonly R[] {
     let buckets = this.#indexes.get(index);
     if (!buckets) {
       buckets = new Map();
@@ -74,20 +73,16 @@ export class Table<K extends Kind> {
     return buckets.get(key) ?? [];
   }
 
-  #keys(index: IndexName, record: Records[K]): readonly string[] {
-    return (INDEXES[index] as unknown as Index<K>).keys(record);
-  }
-
-  #file(index: IndexName, buckets: Map<string, Records[K][]>, record: Records[K]): void {
-    for (const key of this.#keys(index, record)) {
+  #file(index: Index<R>, buckets: Map<string, R[]>, record: R): void {
+    for (const key of index.keys(record)) {
       const bucket = buckets.get(key);
       if (!bucket) buckets.set(key, [record]);
       else if (bucket.at(-1) !== record) bucket.push(record);
     }
   }
 
-  #unfile(index: IndexName, buckets: Map<string, Records[K][]>, record: Records[K]): void {
-    for (const key of this.#keys(index, record)) {
+  #unfile(index: Index<R>, buckets: Map<string, R[]>, record: R): void {
+    for (const key of index.keys(record)) {
       const bucket = buckets.get(key) ?? [];
       const position = bucket.indexOf(record);
       if (position >= 0) bucket.splice(position, 1);
@@ -100,7 +95,7 @@ export class Table<K extends Kind> {
     const { name, namespace } = (object as { metadata?: Record<string, unknown> } | null)?.metadata ?? {};
     if (typeof name !== 'string') return;
     const given = typeof namespace === 'string' && namespace ? namespace : 'default';
-    const place = kindInfo(this.kind).namespaced ? given : undefined;
+    const place = this.kind.namespaced ? given : undefined;
     this.remove(name, place);
     this.#odd.add(shortName({ name, namespace: place }));
   }

@@ -1,7 +1,7 @@
 import type { Unread } from '../model/diagnosis.ts';
-import type { Indexed, IndexName } from './indexes.ts';
-import type { Kind } from './kinds.ts';
-import type { Records } from './records/index.ts';
+import type { Ref } from '../model/ref.ts';
+import type { Index, Kind } from './kind.ts';
+import type { Meta } from './records/meta.ts';
 
 /** `absent` is proof that there is no such object. `unread` is proof of nothing. */
 export type Lookup<T> = T | 'absent' | 'unread';
@@ -11,9 +11,11 @@ export type Listing<T> = readonly T[] | 'unread';
 export interface View {
   /** On the cluster's clock, in milliseconds since the epoch. */
   readonly now: number;
-  get<K extends Kind>(kind: K, name: string, namespace?: string): Lookup<Records[K]>;
-  list<K extends Kind>(kind: K): Listing<Records[K]>;
-  find<I extends IndexName>(index: I, key: string): Listing<Indexed<I>>;
+  /** The kinds that it can be asked about. */
+  readonly kinds: readonly Kind[];
+  get<R extends Meta>(kind: Kind<R>, name: string, namespace?: string): Lookup<R>;
+  list<R extends Meta>(kind: Kind<R>): Listing<R>;
+  find<R extends Meta>(index: Index<R>, key: string): Listing<R>;
   /** Kinds that should have been read and were not. One that the cluster does not serve is not among them. */
   unread(): readonly Unread[];
 }
@@ -30,4 +32,11 @@ export function known<T>(listing: Listing<T>): readonly T[] {
 /** Like `known`, for one object. */
 export function ifFound<T extends object>(answer: Lookup<T>): T | undefined {
   return isFound(answer) ? answer : undefined;
+}
+
+/** The object that a reference names. One of a kind that stuckbot does not read is `unread`. */
+export function lookUpRef(view: View, { kind, name, namespace }: Ref): Lookup<Meta> {
+  const candidates = view.kinds.filter((each) => each.name === kind && (each.only ?? namespace) === namespace);
+  const answers = candidates.map((each) => view.get(each, name, namespace));
+  return answers.find(isFound) ?? (answers.includes('absent') ? 'absent' : 'unread');
 }

@@ -1,12 +1,13 @@
+import { Node, Pod } from '../cluster/kinds.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import { ifFound, type View } from '../cluster/view.ts';
+import { isStarting } from '../facts/pod-states.ts';
 import { isFinished, isTerminating, staysWithNode } from '../facts/pods.ts';
 import { workloadOf } from '../facts/workloads.ts';
-import type { PodRecord } from '../cluster/records/index.ts';
-import { ifFound, type View } from '../cluster/view.ts';
-import { TOPICS, type Topic } from '../model/incident.ts';
+import { type Topic, TOPICS } from '../model/incident.ts';
+import { compareRefs, distinct } from '../model/order.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
 import type { Problem } from './fold.ts';
-import { compareRefs, distinct } from '../model/order.ts';
-import { isStarting } from '../facts/pod-states.ts';
 
 const MACHINES = ['Machine', 'NodeClaim', 'BareMetalHost'];
 const STORAGE = ['PersistentVolumeClaim', 'PersistentVolume', 'VolumeAttachment'];
@@ -14,7 +15,7 @@ const STORAGE = ['PersistentVolumeClaim', 'PersistentVolume', 'VolumeAttachment'
 const LESS_HURT = ['Namespace', 'Node', ...MACHINES, ...STORAGE];
 
 export function podOf(view: View, { kind, name, namespace }: Ref): PodRecord | undefined {
-  return kind === 'Pod' ? ifFound(view.get('Pod', name, namespace)) : undefined;
+  return kind === 'Pod' ? ifFound(view.get(Pod, name, namespace)) : undefined;
 }
 
 /** Lower hurts more. A pod with data comes first, since nothing can stand in for it. */
@@ -50,7 +51,7 @@ export function affectedBy(view: View, problem: Problem, alsoHurt: readonly Ref[
     [...waiting, ...distinct(workloads), ...machines, ...alsoHurt].map((ref) => [formatRef(ref), ref]),
   );
   refs.delete(formatRef(problem.cause));
-  const present = [...refs.values()].filter(({ kind, name }) => kind !== 'Node' || view.get('Node', name) !== 'absent');
+  const present = [...refs.values()].filter(({ kind, name }) => kind !== 'Node' || view.get(Node, name) !== 'absent');
   return worstFirst(view, present, (ref) => ref).map(plainRef);
 }
 

@@ -1,15 +1,16 @@
-import { isEvicted, isTerminating } from '../facts/pods.ts';
-import { claimsOf, volumeOf } from '../facts/volumes.ts';
-import type { PodRecord } from '../cluster/records/index.ts';
+import { VolumeAttachment } from '../cluster/kinds.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
 import { ifFound, isFound, type View } from '../cluster/view.ts';
+import { isStarting } from '../facts/pod-states.ts';
+import { isEvicted, isTerminating } from '../facts/pods.ts';
+import { needsOf } from '../facts/volume-needs.ts';
+import { claimsOf, volumeOf } from '../facts/volumes.ts';
 import type { Link } from '../model/incident.ts';
 import { type Ref, shortName } from '../model/ref.ts';
-import type { Problem, Waiter } from './fold.ts';
-import { isStarting } from '../facts/pod-states.ts';
-import type { Scan } from '../facts/context.ts';
-import { needsOf } from '../facts/volume-needs.ts';
+import type { Scan } from '../scanners/hooks.ts';
 import { volumeLabel } from '../scanners/wording.ts';
 import { podOf, worstFirst } from './affected.ts';
+import type { Problem, Waiter } from './fold.ts';
 
 function podState(pod: PodRecord): string {
   if (isTerminating(pod)) {
@@ -40,7 +41,7 @@ function podWait(scan: Scan, pod: PodRecord, next: Ref): string {
 }
 
 function stateOf(view: View, ref: Ref): string {
-  const attachment = ref.kind === 'VolumeAttachment' ? ifFound(view.get('VolumeAttachment', ref.name)) : undefined;
+  const attachment = ref.kind === 'VolumeAttachment' ? ifFound(view.get(VolumeAttachment, ref.name)) : undefined;
   if (attachment) {
     const isNew = !attachment.attached && attachment.deletedAt === undefined;
     return `${isNew ? 'not yet attached' : 'still attached'} to ${attachment.nodeName}`;

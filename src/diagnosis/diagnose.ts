@@ -1,25 +1,31 @@
-import { isFenced, isReady } from '../facts/nodes.ts';
-import { type Kind, kindInfo } from '../cluster/kinds.ts';
+import { CATALOG } from '../catalog/catalog.ts';
+import { FIXES } from '../catalog/fixes.ts';
+import { SCANNERS } from '../catalog/scanners.ts';
+import type { Kind } from '../cluster/kind.ts';
+import { Node } from '../cluster/kinds.ts';
 import type { View } from '../cluster/view.ts';
+import { isFenced, isReady } from '../facts/nodes.ts';
 import type { Diagnosis, HeldNode, ScanSettings, Waiting } from '../model/diagnosis.ts';
 import { compareSeverity, type Incident, incidentId } from '../model/incident.ts';
+import { byName, compareRefs, compareText, distinct, earliest } from '../model/order.ts';
 import { atOnce, type Pausable, withPauses } from '../model/pausable.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
-import { offer } from '../remediations/offer.ts';
-import { type Finding, fold, type Problem } from './fold.ts';
-import { SCANNERS } from '../catalog/scanners.ts';
-import { byName, compareRefs, compareText, distinct, earliest } from '../model/order.ts';
-import type { Scan } from '../facts/context.ts';
+import { retainVolume } from '../remediations/fixes/retain-volume.ts';
+import type { PlanContext } from '../remediations/hooks.ts';
+import { type Candidate, offer } from '../remediations/offer.ts';
+import type { Scan } from '../scanners/hooks.ts';
 import type { Scanner } from '../scanners/scanner.ts';
 import { WAITING_KINDS } from '../waits/graph.ts';
 import { affectedBy, plainRef, topicsOf } from './affected.ts';
+import { explain, storyOf } from './explain.ts';
+import { type Finding, fold, type Problem } from './fold.ts';
 import { isCauseIgnored, isIgnored } from './ignore.ts';
 import { Recollection } from './memory.ts';
-import { storyOf, tell } from './explain.ts';
 import { dueTime, timingOf } from './timing.ts';
 
 interface Opened {
   readonly incident: Incident;
+  readonly candidates: readonly Candidate[];
   /** The deleted claims for whose sake one of its fixes was withheld. */
   readonly unprotected: readonly Ref[];
 }
@@ -36,8 +42,8 @@ export function diagnoseWithPauses(view: View, settings: ScanSettings): Promise<
 
 function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
   const recollection = new Recollection(view, settings.memory);
-  const scan = { view, outages: recollection.outages };
-  const unchecked = SCANNERS.map((scanner) => ({ type: scanner.type, needs: lacking(view, scanner) })).filter(
+  const scan = { view, integrations: CATALOG.integrations, outages: recollection.outages };
+  const unchecked = SCANNERS.map((scanner) => ({ type: scanner.type, needs: lacking(scan, scanner) })).filter(
     ({ needs }) => needs.length > 0,
   );
   const findings: Finding[][] = [];
@@ -58,17 +64,18 @@ function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
     if (isIgnored(view, outline, settings.ignore)) ignored.push(outline.id);
     else if (timing.state === 'waiting') waiting.push({ ...outline, title: story.title, dueAt: timing.dueAt });
     else {
-      const { unprotected, ...offered } = offer(view, story.candidates ?? []);
+      const candidates = candidatesFor(scan, problem);
+      const { unprotected, ...offered } = offer(scan, candidates);
       const incident = {
         ...outline,
-        ...tell(scan, problem, story, outline.affected),
+        ...explain(scan, problem, story, outline.affected),
         ...offered,
         cluster: settings.cluster,
         severity: timing.severity,
         topics: topicsOf(problem.scanner.topic, [outline.cause, ...outline.affected]),
         basis: basisOf(view, problem, timing.byItself),
       };
-      opened.push({ incident, unprotected });
+      opened.push({ incident, candidates, unprotected });
     }
   }
 
@@ -76,7 +83,7 @@ function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
   return {
     cluster: settings.cluster,
     at: view.now,
-    incidents: withoutStanding(withRetainOffers(view, opened)).sort(compareIncidents),
+    incidents: withoutStanding(withRetainOffers(scan, opened)).sort(compareIncidents),
     waiting: waiting.sort((a, b) => a.dueAt - b.dueAt || compareText(a.id, b.id)),
     ignored: ignored.sort(),
     unread: view.unread(),
@@ -91,11 +98,14 @@ function isRead(view: View, kind: Kind): boolean {
 }
 
 function kindNames(kinds: readonly Kind[]): string[] {
-  return distinct(kinds.map((kind) => kindInfo(kind).name));
+  return distinct(kinds.map((kind) => kind.name));
 }
 
 /** A kind that the cluster does not serve is not lacking. */
-function lacking(view: View, { needs, wants = [] }: Scanner): string[] {
+function lacking(scan: Scan, scanner: Scanner): string[] {
+  const { view } = scan;
+  const { needs } = scanner;
+  const wants = scanner.wants?.(scan) ?? [];
   const blind = !wants.some((kind) => isRead(view, kind));
   const kinds = [...needs.filter((kind) => !isRead(view, kind)), ...(blind ? wants : [])];
   return kindNames(kinds).filter((name) => view.unread().some(({ kind }) => kind === name));
@@ -142,15 +152,22 @@ function basisOf(view: View, { roots, absorbed }: Problem, byItself: boolean): s
   ).sort();
 }
 
+function candidatesFor(context: PlanContext, { scanner, cause, roots }: Problem): Candidate[] {
+  const incident = { cause, subjects: roots.map(({ symptom }) => symptom.subject) };
+  return FIXES.flatMap((fix) =>
+    (fix.suits[scanner.type]?.(incident, context) ?? []).map((subject) => ({ fix, subject })),
+  );
+}
+
 /** An incident that withholds a fix to save a disk offers to retain it, unless the claim's own incident does. */
-function withRetainOffers(view: View, opened: readonly Opened[]): Incident[] {
-  const ownIncidents = opened.filter(({ incident }) => incident.type === 'claim-deleting');
-  const covered = new Set(ownIncidents.map(({ incident }) => formatRef(incident.cause)));
+function withRetainOffers(context: PlanContext, opened: readonly Opened[]): Incident[] {
+  const retained = opened.flatMap(({ candidates }) => candidates).filter(({ fix }) => fix === retainVolume);
+  const covered = new Set(retained.map(({ subject }) => formatRef(subject)));
   return opened.map(({ incident, unprotected }) => {
     const claims = byName(unprotected).filter((claim) => !covered.has(formatRef(claim)));
     const { fixes, withheld } = offer(
-      view,
-      claims.map((subject) => ({ fix: 'retain-volume', subject })),
+      context,
+      claims.map((subject) => ({ fix: retainVolume, subject })),
     );
     return { ...incident, fixes: [...incident.fixes, ...fixes], withheld: [...incident.withheld, ...withheld] };
   });
@@ -172,7 +189,7 @@ function compareIncidents(a: Incident, b: Incident): number {
 }
 
 function heldNodes(view: View): HeldNode[] | undefined {
-  const nodes = view.list('Node');
+  const nodes = view.list(Node);
   if (nodes === 'unread') return undefined;
   return byName(nodes.filter((node) => node.cordoned || isFenced(node))).map((node) => ({
     name: node.name,

@@ -1,20 +1,20 @@
-import { isFinished, staysWithNode } from '../facts/pods.ts';
-import type { Evidence, Incident } from '../model/incident.ts';
-import { formatRef, type Ref } from '../model/ref.ts';
 import { lastWarning } from '../facts/events.ts';
-import type { Finding, Problem } from './fold.ts';
-import { groupBy } from '../model/order.ts';
 import { isStarting } from '../facts/pod-states.ts';
-import type { Scan } from '../facts/context.ts';
-import type { Optional, Several, Story } from '../scanners/scanner.ts';
+import { isFinished, staysWithNode } from '../facts/pods.ts';
 import { lockOn } from '../facts/volume-needs.ts';
+import type { Evidence, Incident } from '../model/incident.ts';
+import { groupBy } from '../model/order.ts';
+import { formatRef, type Ref } from '../model/ref.ts';
+import type { Scan } from '../scanners/hooks.ts';
+import type { Optional, Several, Story } from '../scanners/scanner.ts';
 import { names, says } from '../scanners/wording.ts';
 import { podOf } from './affected.ts';
 import { linksAbove } from './chain.ts';
+import type { Finding, Problem } from './fold.ts';
 
 const MAX_ABSORBED_TOLD = 3;
 
-type Telling = Pick<Incident, 'title' | 'chain' | 'explanation' | 'evidence' | 'advice' | 'harm' | 'commands'>;
+type Explanation = Pick<Incident, 'title' | 'chain' | 'explanation' | 'evidence' | 'advice' | 'harm' | 'commands'>;
 
 export function storyOf(scan: Scan, [first, ...rest]: Several<Finding>): Story {
   return first.scanner.explain(scan, [first.symptom, ...rest.map(({ symptom }) => symptom)]);
@@ -30,11 +30,10 @@ function evidenceOf(stories: readonly Story[]): Evidence[] {
 }
 
 function absorbedStories(scan: Scan, { absorbed, scanner }: Problem): Story[] {
-  // An outage has already said that its nodes are down.
-  const told = [scanner.type, 'node-down'];
+  const told = [scanner.type, ...(scanner.covers ?? [])];
   const others = absorbed.filter((each) => !each.yields && !told.includes(each.scanner.type));
   const groups = [...groupBy(others, (each) => `${each.scanner.type} ${formatRef(each.symptom.cause)}`).values()];
-  const risksData = ([{ scanner }]: Several<Finding>): number => Number(scanner.type === 'claim-deleting');
+  const risksData = ([{ symptom }]: Several<Finding>): number => Number(symptom.endangersData ?? false);
   return groups
     .sort((a, b) => risksData(b) - risksData(a))
     .slice(0, MAX_ABSORBED_TOLD)
@@ -48,7 +47,7 @@ function complaintOf({ view }: Scan, ref: Ref | undefined): string | undefined {
 }
 
 /** Adds to a root's own story what hangs from it. */
-export function tell(scan: Scan, problem: Problem, story: Story, affected: readonly Ref[]): Telling {
+export function explain(scan: Scan, problem: Problem, story: Story, affected: readonly Ref[]): Explanation {
   const absorbed = absorbedStories(scan, problem);
   const own = paragraph(story.explanation);
   const pods = affected.filter((ref) => {

@@ -1,9 +1,9 @@
+import { SCANNERS } from '../catalog/scanners.ts';
+import { unsettledPods } from '../facts/pod-states.ts';
+import { compareRefs, compareTimes, distinct, groupBy } from '../model/order.ts';
 import type { Pausable } from '../model/pausable.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
-import { SCANNERS } from '../catalog/scanners.ts';
-import { compareRefs, compareTimes, distinct, groupBy } from '../model/order.ts';
-import { unsettledPods } from '../facts/pod-states.ts';
-import type { Scan } from '../facts/context.ts';
+import type { Scan } from '../scanners/hooks.ts';
 import type { Scanner, Several, Symptom } from '../scanners/scanner.ts';
 import { waitsOf } from '../waits/graph.ts';
 

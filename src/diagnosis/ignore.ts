@@ -1,23 +1,14 @@
-import { ALL_KINDS, kindInfo } from '../cluster/kinds.ts';
-import type { Meta } from '../cluster/records/index.ts';
-import { isFound, type View } from '../cluster/view.ts';
+import { Namespace } from '../cluster/kinds.ts';
+import type { Meta } from '../cluster/records/meta.ts';
+import { ifFound, lookUpRef, type View } from '../cluster/view.ts';
 import type { Ignore } from '../model/diagnosis.ts';
+import { matchesGlob } from '../model/glob.ts';
 import { type Incident, namespacesOf } from '../model/incident.ts';
-import type { Ref } from '../model/ref.ts';
-import { groupBy } from '../model/order.ts';
 
 const ANNOTATION = 'stuckbot/ignore';
 
 /** These are shared by every namespace, so no namespace can speak for them. */
 const SHARED = new Set(['Node', 'Zone', 'Cluster']);
-
-const KINDS_BY_NAME = groupBy(ALL_KINDS, (kind) => kindInfo(kind).name);
-
-function recordOf(view: View, { kind, name, namespace }: Ref): Meta | undefined {
-  return KINDS_BY_NAME.get(kind)
-    ?.map((each) => view.get(each, name, namespace))
-    .find(isFound);
-}
 
 function optsOut(record: Meta | undefined, type: string, ignore: Ignore | undefined): boolean {
   if (!record) return false;
@@ -32,7 +23,7 @@ export function isCauseIgnored(
   { type, cause }: Pick<Incident, 'type' | 'cause'>,
   ignore?: Ignore,
 ): boolean {
-  return ignore?.types.includes(type) || optsOut(recordOf(view, cause), type, ignore);
+  return ignore?.types.includes(type) || optsOut(ifFound(lookUpRef(view, cause)), type, ignore);
 }
 
 /** An incident is ignored by namespace only if all that it touches is. */
@@ -45,6 +36,7 @@ export function isIgnored(
   if ([incident.cause, ...incident.affected].some(({ kind }) => SHARED.has(kind))) return false;
   const namespaces = namespacesOf(incident);
   const isOut = (name: string): boolean =>
-    ignore?.namespaces.includes(name) || optsOut(recordOf(view, { kind: 'Namespace', name }), incident.type, ignore);
+    ignore?.namespaces.some((pattern) => matchesGlob(pattern, name)) ||
+    optsOut(ifFound(view.get(Namespace, name)), incident.type, ignore);
   return namespaces.length > 0 && namespaces.every(isOut);
 }

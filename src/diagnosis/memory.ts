@@ -1,9 +1,10 @@
-import { isReady, readinessSince } from '../facts/nodes.ts';
+import { Node } from '../cluster/kinds.ts';
 import { known, type View } from '../cluster/view.ts';
+import { FLAP_WINDOW } from '../facts/flapping.ts';
+import { isReady, readinessSince } from '../facts/nodes.ts';
 import type { Memory } from '../model/diagnosis.ts';
-import { formatRef } from '../model/ref.ts';
-import { FLAP_WINDOW } from '../scanners/nodes/node-flapping.ts';
 import { earliest } from '../model/order.ts';
+import { formatRef } from '../model/ref.ts';
 import type { Symptom } from '../scanners/scanner.ts';
 
 const NOT_READY = 'not-ready';
@@ -42,7 +43,7 @@ export class Recollection {
   }
 
   #noteOutages(view: View): Memory['outages'] {
-    const nodes = view.list('Node');
+    const nodes = view.list(Node);
     if (nodes === 'unread') this.keep(NOT_READY);
     const outages = new Map(Object.entries(this.#before?.outages ?? {}));
     for (const node of known(nodes).filter((each) => !isReady(each))) {

@@ -1,7 +1,7 @@
 import { MINUTE } from '../model/duration.ts';
 import { compareSeverity, type Severity } from '../model/incident.ts';
-import type { Finding, Problem } from './fold.ts';
 import { earliest } from '../model/order.ts';
+import type { Finding, Problem } from './fold.ts';
 
 const BENEFIT_OF_DOUBT = MINUTE;
 

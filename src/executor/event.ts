@@ -1,4 +1,4 @@
-import { kindInfo } from '../cluster/kinds.ts';
+import { kindWithId } from '../catalog/catalog.ts';
 import { pathOf } from '../cluster/live/paths.ts';
 import { statusMessage } from '../cluster/live/refusal.ts';
 import { SECOND } from '../model/duration.ts';
@@ -16,7 +16,7 @@ const TIMEOUT = 2 * SECOND;
 export async function createEvent({ client, lease, log }: Setup, request: FixRequest, step: Step): Promise<boolean> {
   if (!lease.surelyHeld()) return false;
   const { target, text } = step;
-  const { group } = kindInfo(target.kind);
+  const { group } = kindWithId(target.kind);
   const namespace = target.namespace ?? 'default';
   const now = new Date(client.now()).toISOString();
   const people = listed(peopleOf(request).map(({ name }) => name));

@@ -1,12 +1,15 @@
+import { CATALOG } from '../catalog/catalog.ts';
+import { fixById } from '../catalog/fixes.ts';
+import { Lease } from '../cluster/kinds.ts';
 import { ifFound, type View } from '../cluster/view.ts';
 import { stepMeaning } from '../model/digest.ts';
 import { SECOND } from '../model/duration.ts';
 import type { Plan, Step } from '../model/plan.ts';
 import { reconsider, type Verdict } from '../remediations/reconsider.ts';
 import { LEASES } from '../remediations/vouch.ts';
-import { RunStopped, readCluster, throwShutdown } from './stop.ts';
 import type { Journal } from './journal.ts';
 import type { Setup } from './setup.ts';
+import { readCluster, RunStopped, throwShutdown } from './stop.ts';
 import { progressIn } from './verify.ts';
 
 /** No write is sent on guards that are older than this. Their age counts from their first read. */
@@ -40,7 +43,7 @@ export class GuardChecker {
     const { clock } = this.#setup;
     const expiresAt = clock.now() + MAX_AGE;
     const result = await readCluster(this.#setup, (view) => {
-      const verdict = reconsider(view, left);
+      const verdict = reconsider({ ...CATALOG, view }, fixById(left.fix), left);
       const found = 'plan' in verdict ? also?.(view, verdict.plan) : undefined;
       return { verdict, found, progress: begun ? progressIn(view, journal.planInForce()) : undefined, view };
     });
@@ -71,10 +74,7 @@ export class GuardChecker {
     const { vouch } = this.#journal.request.plan;
     if (vouch?.lastSeen === undefined) return;
     this.#heartbeatExpiresAt = this.#setup.clock.now() + MAX_HEARTBEAT_AGE;
-    const lastSeen = await readCluster(
-      this.#setup,
-      (view) => ifFound(view.get('Lease', vouch.name, LEASES))?.renewedAt,
-    );
+    const lastSeen = await readCluster(this.#setup, (view) => ifFound(view.get(Lease, vouch.name, LEASES))?.renewedAt);
     if (lastSeen !== vouch.lastSeen) this.invalidate();
   }
 

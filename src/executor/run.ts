@@ -1,3 +1,4 @@
+import { Node } from '../cluster/kinds.ts';
 import { known } from '../cluster/view.ts';
 import type { Step } from '../model/plan.ts';
 import { count } from '../model/words.ts';
@@ -27,7 +28,7 @@ export async function run(setup: Setup, journal: Journal, turn: Turn): Promise<E
     await checkPeople(setup, request);
     await checkAccess(setup, request);
     const { plan = request.plan, found: nodes } = await guards.check((view, { steps }) =>
-      steps.some(isCordon) ? known(view.list('Node')).length : undefined,
+      steps.some(isCordon) ? known(view.list(Node)).length : undefined,
     );
     await throwIfPaused(setup.store.db);
     await checkBudgets(setup, request, nodes);

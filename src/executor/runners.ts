@@ -1,4 +1,4 @@
-import { kindInfo } from '../cluster/kinds.ts';
+import { kindWithId } from '../catalog/catalog.ts';
 import type { ApiRequest } from '../cluster/live/client.ts';
 import { pathOf } from '../cluster/live/paths.ts';
 import { evictionOf } from '../model/kubectl.ts';
@@ -41,7 +41,7 @@ interface ApiVerb<S extends Step> {
 function apiRunner<S extends Step>(verb: ApiVerb<S>): Runner<S> {
   return {
     permission({ target: { kind, namespace } }) {
-      const { group, plural: resource } = kindInfo(kind);
+      const { group, plural: resource } = kindWithId(kind);
       return { group, resource, namespace, ...verb.permission };
     },
     async send({ client }, step, { requestId, dryRun }) {

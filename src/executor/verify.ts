@@ -1,12 +1,12 @@
-import { extendOutcome } from '../requests/runs.ts';
+import { fixById } from '../catalog/fixes.ts';
 import type { View } from '../cluster/view.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import type { Plan, Progress } from '../model/plan.ts';
-import { fixById } from '../remediations/index.ts';
 import { progressOf } from '../remediations/progress.ts';
-import { readCluster, sleep, throwShutdown } from './stop.ts';
+import { extendOutcome } from '../requests/runs.ts';
 import type { Journal } from './journal.ts';
 import type { Setup } from './setup.ts';
+import { readCluster, sleep, throwShutdown } from './stop.ts';
 
 const WAIT_FOR_REPLACEMENTS = 10 * MINUTE;
 

@@ -1,11 +1,13 @@
-import type { EventRecord, Meta } from '../cluster/records/index.ts';
+import { eventsOfObject } from '../cluster/indexes.ts';
+import type { EventRecord } from '../cluster/records/events.ts';
+import type { Meta } from '../cluster/records/meta.ts';
 import { known, type View } from '../cluster/view.ts';
-import { formatRef } from '../model/ref.ts';
 import { compareRefs } from '../model/order.ts';
+import { formatRef } from '../model/ref.ts';
 
 /** Newest first, leaving out those about an earlier object of the same name. */
 export function eventsAbout(view: View, record: Meta): EventRecord[] {
-  return known(view.find('eventsAbout', formatRef(record)))
+  return known(view.find(eventsOfObject, formatRef(record)))
     .filter((event) => isAbout(event, record))
     .sort((a, b) => (b.lastAt ?? 0) - (a.lastAt ?? 0) || compareRefs(a, b));
 }

@@ -1,10 +1,17 @@
+import { attachmentsOnNode, podsOnNode } from '../cluster/indexes.ts';
+import type { Kind } from '../cluster/kind.ts';
+import { Node, PersistentVolume, Pod, VolumeAttachment } from '../cluster/kinds.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import type { AttachmentRecord } from '../cluster/records/storage.ts';
+import { ifFound, known, type View } from '../cluster/view.ts';
+import { byName } from '../model/order.ts';
+import { formatRef, type Ref } from '../model/ref.ts';
+import { type Context, oncePerRecord, oncePerScan } from './context.ts';
+import { removalOf, updateOf } from './node-activity.ts';
+import { isReady } from './nodes.ts';
 import { isFinished } from './pods.ts';
 import { claimOf, claimsOf } from './volumes.ts';
-import type { AttachmentRecord, NodeRecord, PodRecord } from '../cluster/records/index.ts';
-import { ifFound, known, type View } from '../cluster/view.ts';
-import { formatRef, type Ref } from '../model/ref.ts';
-import { byName } from '../model/order.ts';
-import { oncePerRecord } from './context.ts';
 
 export interface Holdings {
   /** Its unfinished pods, those with claims first. */
@@ -17,19 +24,19 @@ export interface Holdings {
 /** What people know an attachment's disk by: its claim, else its volume, else the attachment itself. */
 export function diskOf(view: View, attachment: AttachmentRecord): Ref {
   if (!attachment.volumeName) return attachment;
-  const volume = ifFound(view.get('PersistentVolume', attachment.volumeName));
+  const volume = ifFound(view.get(PersistentVolume, attachment.volumeName));
   return (volume && ifFound(claimOf(view, volume))) ?? { kind: 'PersistentVolume', name: attachment.volumeName };
 }
 
 /** A node holds a volume if it has an attachment, or an unfinished pod with a claim: NFS has no attachments. */
 export const holdingsOf = oncePerRecord(({ view }, node: NodeRecord): Holdings => {
-  const pods = byName(known(view.find('podsOnNode', node.name)).filter((pod) => !isFinished(pod)));
+  const pods = byName(known(view.find(podsOnNode, node.name)).filter((pod) => !isFinished(pod)));
   const stateful = pods.filter(({ claims }) => claims.length > 0);
   const claims = stateful.flatMap(({ claims, namespace }) =>
     claims.map(({ name }) => ({ kind: 'PersistentVolumeClaim', namespace, name })),
   );
   const claimed = new Set(stateful.flatMap((pod) => claimsOf(view, pod).map((claim) => ifFound(claim)?.volumeName)));
-  const attachments = view.find('attachmentsOnNode', node.name);
+  const attachments = view.find(attachmentsOnNode, node.name);
   const unclaimed = known(attachments).filter(({ volumeName }) => !volumeName || !claimed.has(volumeName));
   const disks = [...claims, ...unclaimed.map((attachment) => diskOf(view, attachment))];
   const volumes = byName([...new Map(disks.map((disk) => [formatRef(disk), disk])).values()]);
@@ -43,3 +50,16 @@ export const holdingsOf = oncePerRecord(({ view }, node: NodeRecord): Holdings =
     holdsVolume: volumes.length > 0 || inStatus,
   };
 });
+
+/** A node that is being removed is meant to go down, and matters only while it holds a volume. */
+export const downNodes = oncePerScan((context) =>
+  known(context.view.list(Node)).filter(
+    (node) => !isReady(node) && (!removalOf(context, node) || holdingsOf(context, node).holdsVolume),
+  ),
+);
+
+/** What shows that a node holds a volume, if that is the only reason why its being down counts, or counts so soon. */
+export function holdingBasis(context: Context, node: NodeRecord): Kind[] {
+  const expected = node.cordoned || updateOf(context, node) || removalOf(context, node);
+  return expected ? [Pod, VolumeAttachment] : [];
+}

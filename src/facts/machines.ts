@@ -1,46 +1,88 @@
-import type { MachineRecord, NodeRecord } from '../cluster/records/index.ts';
-import { isFound, known, type Lookup, type View } from '../cluster/view.ts';
+import type { Kind } from '../cluster/kind.ts';
+import { Node } from '../cluster/kinds.ts';
+import type { MachineRecord } from '../cluster/records/machines.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
+import { ifFound, isFound, known, type Lookup } from '../cluster/view.ts';
+import { byName, distinct, earliest, groupBy } from '../model/order.ts';
+import { formatRef, type Ref, shortName } from '../model/ref.ts';
+import { type Context, type MachineKind, oncePerRecord, oncePerScan } from './context.ts';
+import { isHeld } from './deletion.ts';
 
 /** An object that a Node names as standing behind it. */
-export interface Named {
-  readonly kind: 'OpenShiftMachine' | 'ClusterApiMachine' | 'BareMetalHost' | 'NodeClaim';
-  readonly name: string;
-  readonly namespace?: string;
+export interface NamedMachine extends Ref {
+  readonly found: Lookup<MachineRecord>;
 }
 
-export function namedMachine({ annotations }: NodeRecord): Named | undefined {
-  const [namespace, name] = annotations['machine.openshift.io/machine']?.split('/') ?? [];
-  if (name) return { kind: 'OpenShiftMachine', namespace, name };
-  const machine = annotations['cluster.x-k8s.io/machine'];
-  const home = annotations['cluster.x-k8s.io/cluster-namespace'];
-  return machine && home ? { kind: 'ClusterApiMachine', namespace: home, name: machine } : undefined;
+export function machineKinds({ integrations }: Context): MachineKind[] {
+  return integrations.flatMap(({ machines = [] }) => machines);
 }
 
-/** From a provider id such as `baremetalhost:///namespace/host/uid` or `metal3://namespace/host/machine`. */
-export function namedHost({ providerId = '' }: NodeRecord): Named | undefined {
-  const [, namespace, name] = /^(?:baremetalhost:\/\/\/|metal3:\/\/)([^/]+)\/([^/]+)/.exec(providerId) ?? [];
-  return name ? { kind: 'BareMetalHost', namespace, name } : undefined;
+export function namedMachines(context: Context, node: NodeRecord): NamedMachine[] {
+  return machineKinds(context).flatMap(({ kind, namedBy }) => {
+    const named = namedBy(node);
+    return named ? [{ ...named, kind: kind.name, found: context.view.get(kind, named.name, named.namespace) }] : [];
+  });
 }
 
-export function namedNodeClaim({ owner }: NodeRecord): Named | undefined {
-  return owner?.kind === 'NodeClaim' ? { kind: 'NodeClaim', name: owner.name } : undefined;
-}
-
-export function lookUp(view: View, { kind, name, namespace }: Named): Lookup<MachineRecord> {
-  return view.get(kind, name, namespace);
-}
-
-/** The Machine, NodeClaim and host that are known to stand behind a node, whichever of the two names the other. */
-export function machinesOf(view: View, node: NodeRecord): MachineRecord[] {
-  const named = [namedMachine(node), namedNodeClaim(node), namedHost(node)];
-  const naming = (['openShiftMachinesOfNode', 'clusterApiMachinesOfNode', 'nodeClaimsOfNode'] as const)
-    .flatMap((index) => known(view.find(index, node.name)))
+/** The objects that are known to stand behind a node, whichever of the two names the other. */
+export const machinesOf = oncePerRecord((context, node: NodeRecord): MachineRecord[] => {
+  const naming = machineKinds(context)
+    .flatMap(({ byNode }) => (byNode ? known(context.view.find(byNode, node.name)) : []))
     // A management cluster holds the Machines of other clusters, whose nodes may have the same names.
     .filter(({ providerId }) => !providerId || !node.providerId || providerId === node.providerId);
-  return [...new Set([...named.flatMap((each) => (each ? [lookUp(view, each)] : [])).filter(isFound), ...naming])];
-}
+  return distinct([...namedMachines(context, node).map(({ found }) => ifFound(found)), ...naming]);
+});
 
 /** Whether the node, or what stands behind it, has been deleted. */
-export function isBeingDeleted(view: View, node: NodeRecord): boolean {
-  return [node, ...machinesOf(view, node)].some(({ deletedAt }) => deletedAt !== undefined);
+export function isBeingDeleted(context: Context, node: NodeRecord): boolean {
+  return [node, ...machinesOf(context, node)].some(({ deletedAt }) => deletedAt !== undefined);
 }
+
+/** The deleted objects that stand behind one machine. */
+export interface MachineDeletion {
+  /** Its Node if it has one, else the object itself. */
+  readonly subject: Ref;
+  /** The one among them that the others wait for. */
+  readonly cause: MachineRecord;
+  readonly behind: MachineKind;
+  /** Its Node, and the other deleted objects. */
+  readonly others: readonly Ref[];
+  readonly kinds: readonly Kind[];
+  readonly since?: number;
+}
+
+export const machineDeletions = oncePerScan((context): MachineDeletion[] => {
+  const { view } = context;
+  const kindOf = new Map(
+    machineKinds(context).flatMap((behind) =>
+      known(view.list(behind.kind))
+        .filter(isHeld)
+        .map((each) => [each, behind] as const),
+    ),
+  );
+  if (kindOf.size === 0) return [];
+  const held = byName([...kindOf.keys()]);
+  const isHost = (each: MachineRecord): boolean => !kindOf.get(each)?.byNode;
+  const nodes = new Map(
+    byName(known(view.list(Node))).flatMap((node) => machinesOf(context, node).map((each) => [each, node] as const)),
+  );
+  const machines = new Map(held.filter((each) => !isHost(each)).map((each) => [shortName(each), each]));
+  const subjectOf = (each: MachineRecord): Ref => {
+    const machine = (each.consumer && machines.get(shortName(each.consumer))) ?? each;
+    // A node that is gone can still be the cause of an incident, through the attachments that name it.
+    const gone = machine.nodeName && !isFound(view.get(Node, machine.nodeName)) ? machine.nodeName : undefined;
+    return nodes.get(machine) ?? nodes.get(each) ?? (gone ? { kind: 'Node', name: gone } : machine);
+  };
+  return [...groupBy(held, (each) => formatRef(subjectOf(each))).values()].map((group) => {
+    // A Machine waits for its host, so a host that reports an error is the deeper cause.
+    const cause = group.find((each) => isHost(each) && each.error) ?? group.find((each) => !isHost(each)) ?? group[0];
+    return {
+      subject: subjectOf(cause),
+      cause,
+      behind: kindOf.get(cause) as MachineKind,
+      others: [...distinct(group.map((each) => nodes.get(each))), ...group.filter((each) => each !== cause)],
+      kinds: distinct(group.map((each) => kindOf.get(each)?.kind)),
+      since: earliest(group.map(({ deletedAt }) => deletedAt)),
+    };
+  });
+});

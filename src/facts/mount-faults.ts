@@ -1,18 +1,19 @@
-import type { EventRecord, PodRecord } from '../cluster/records/index.ts';
+import { CSINode } from '../cluster/kinds.ts';
+import type { EventRecord } from '../cluster/records/events.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
 import { ifFound, type View } from '../cluster/view.ts';
 import { MINUTE } from '../model/duration.ts';
+import { compareText, distinct, groupBy } from '../model/order.ts';
 import type { Ref } from '../model/ref.ts';
 import { eventsAbout } from './events.ts';
-import { compareText, distinct, groupBy } from '../model/order.ts';
 import { waitsInSilence } from './pod-states.ts';
-import { attachComplaint } from '../scanners/volumes/attach-failing.ts';
-import type { Need } from './volume-needs.ts';
+import { attachComplaint, type VolumeNeed } from './volume-needs.ts';
 
 /** Why a pod's volumes do not mount. */
 export interface MountFault {
   readonly sort: 'source' | 'driver' | 'nfs' | 'ownership' | 'other';
   readonly cause: Ref;
-  readonly need?: Need;
+  readonly need?: VolumeNeed;
   readonly driver?: string;
   readonly error?: string;
   /** That of another volume, or an earlier one that the latest may only follow from. */
@@ -78,7 +79,7 @@ function missingSource(pod: PodRecord, error: string): Ref | undefined {
   return source && { kind: source.kind, namespace: pod.namespace, name: source.name };
 }
 
-function faultIn(event: EventRecord, pod: PodRecord, needs: readonly Need[]): MountFault {
+function faultIn(event: EventRecord, pod: PodRecord, needs: readonly VolumeNeed[]): MountFault {
   const error = event.message;
   const named = volumeNamesIn(error);
   const claimed = pod.claims.filter(({ volume }) => named.length === 0 || named.includes(volume));
@@ -104,15 +105,15 @@ function faultIn(event: EventRecord, pod: PodRecord, needs: readonly Need[]): Mo
 }
 
 /** What state alone shows, for when events have expired or say only that time ran out. */
-function unregisteredDriver(view: View, pod: PodRecord, needs: readonly Need[]): MountFault | undefined {
-  const node = ifFound(view.get('CSINode', pod.nodeName ?? ''));
+function unregisteredDriver(view: View, pod: PodRecord, needs: readonly VolumeNeed[]): MountFault | undefined {
+  const node = ifFound(view.get(CSINode, pod.nodeName ?? ''));
   const need =
     node && needs.find(({ volume }) => volume?.csi && !node.drivers.some(({ name }) => name === volume.driver));
   return need && { sort: 'driver', cause: { kind: 'Node', name: node.name }, need, driver: need.volume?.driver };
 }
 
 /** For a starting pod whose claims are bound, and whose attachments are not what it waits for. */
-export function mountFaultOf(view: View, pod: PodRecord, needs: readonly Need[]): MountFault | undefined {
+export function mountFaultOf(view: View, pod: PodRecord, needs: readonly VolumeNeed[]): MountFault | undefined {
   const complaints = currentComplaints(view, pod);
   const [precise, ...others] = byWeight(complaints.filter(({ message }) => !TIMEOUT.test(message)));
   if (precise) {

@@ -1,7 +1,8 @@
-import { MINUTE } from '../model/duration.ts';
-import type { NodeRecord, Taint } from '../cluster/records/index.ts';
-import { conditionOf } from '../cluster/records/meta.ts';
+import { Lease, Node } from '../cluster/kinds.ts';
+import { type Condition, conditionOf } from '../cluster/records/meta.ts';
+import type { LeaseRecord, NodeRecord, Taint } from '../cluster/records/nodes.ts';
 import { isFound, type View } from '../cluster/view.ts';
+import { MINUTE, SECOND } from '../model/duration.ts';
 
 export const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
 
@@ -19,7 +20,7 @@ export function isReady(node: NodeRecord): boolean {
 
 /** Whether a node of this name is known to exist and be Ready. */
 export function isNodeReady(view: View, name: string): boolean {
-  const node = view.get('Node', name);
+  const node = view.get(Node, name);
   return isFound(node) && isReady(node);
 }
 
@@ -78,4 +79,22 @@ export function downTogether(nodes: readonly NodeRecord[], member?: NodeRecord):
     if (includes && end - start > last - first) [first, last] = [start, end];
   });
   return down.slice(first, last);
+}
+
+export function pressuresOn(node: NodeRecord): Condition[] {
+  return node.conditions.filter(
+    ({ type, status }) => status === 'True' && ['DiskPressure', 'MemoryPressure', 'PIDPressure'].includes(type),
+  );
+}
+
+const USUAL_LEASE_SECONDS = 40;
+
+export function isFresh(view: View, { renewedAt, durationSeconds = USUAL_LEASE_SECONDS }: LeaseRecord): boolean {
+  return renewedAt !== undefined && view.now - renewedAt <= durationSeconds * SECOND;
+}
+
+/** Whether the node's kubelet is sending heartbeats now. */
+export function hasFreshLease(view: View, { name }: NodeRecord): boolean | 'unread' {
+  const lease = view.get(Lease, name, Lease.only);
+  return isFound(lease) ? isFresh(view, lease) : lease === 'unread' && lease;
 }

@@ -1,14 +1,16 @@
-import { isReady } from './nodes.ts';
-import { isFinished, isTerminating } from './pods.ts';
-import type { Container, PodRecord } from '../cluster/records/index.ts';
+import { eventsOfObject, podsInState } from '../cluster/indexes.ts';
+import { Node } from '../cluster/kinds.ts';
+import type { Container, PodRecord } from '../cluster/records/pods.ts';
 import { isFound, known, type View } from '../cluster/view.ts';
 import { HOUR } from '../model/duration.ts';
 import { formatRef } from '../model/ref.ts';
-import { eventsAbout, lastWarning } from './events.ts';
 import { oncePerScan } from './context.ts';
+import { eventsAbout, lastWarning } from './events.ts';
+import { isReady } from './nodes.ts';
+import { isFinished, isTerminating } from './pods.ts';
 
 /** The few pods that are neither running well nor finished well. Only these can wait on anything. */
-export const unsettledPods = oncePerScan(({ view }) => known(view.find('podsInState', 'unsettled')));
+export const unsettledPods = oncePerScan(({ view }) => known(view.find(podsInState, 'unsettled')));
 
 /** Meant to be running: neither finished nor being deleted. */
 export function isLive(pod: PodRecord): boolean {
@@ -41,7 +43,7 @@ export function schedulerVerdict(view: View, pod: PodRecord): string | undefined
 /** It has a node, which is not known to be down or gone, so what the kubelet last said of it still holds. */
 export function isOnLiveNode(view: View, pod: PodRecord): pod is PodRecord & { nodeName: string } {
   if (!pod.nodeName) return false;
-  const node = view.get('Node', pod.nodeName);
+  const node = view.get(Node, pod.nodeName);
   return isFound(node) ? isReady(node) : node === 'unread';
 }
 
@@ -49,6 +51,17 @@ export function isOnLiveNode(view: View, pod: PodRecord): pod is PodRecord & { n
 export function waitsInSilence(view: View, pod: PodRecord): boolean {
   const waited = view.now - (waitingSince(pod) ?? view.now);
   const reported = pod.containers.some(({ state }) => state === 'waiting');
-  const eventsRead = view.find('eventsAbout', formatRef(pod)) !== 'unread';
+  const eventsRead = view.find(eventsOfObject, formatRef(pod)) !== 'unread';
   return waited > HOUR && reported && eventsRead && eventsAbout(view, pod).length === 0;
+}
+
+export function isOverdue(view: View, { deletedAt, graceSeconds }: PodRecord): boolean {
+  // With no grace there is nothing to wait out, even if the two clocks differ a little.
+  return deletedAt !== undefined && (deletedAt <= view.now || graceSeconds === 0);
+}
+
+/** Why the kubelet cannot remove the pod's network. */
+export function sandboxTeardownError(view: View, pod: PodRecord): string | undefined {
+  const error = lastWarning(view, pod, /FailedKillPod/);
+  return error && /KillPodSandbox|destroy network|teardown pod/.test(error) ? error : undefined;
 }

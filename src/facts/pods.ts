@@ -1,4 +1,4 @@
-import type { PodRecord } from '../cluster/records/index.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
 
 export function isFinished({ phase }: PodRecord): boolean {
   return phase === 'Succeeded' || phase === 'Failed';

@@ -1,6 +1,8 @@
-import type { Labels, NodeRecord, PodRecord, Taint, VolumeRecord } from '../cluster/records/index.ts';
-import type { Toleration } from '../cluster/records/pods.ts';
+import type { Labels } from '../cluster/records/meta.ts';
+import type { NodeRecord, Taint } from '../cluster/records/nodes.ts';
+import type { PodRecord, Toleration } from '../cluster/records/pods.ts';
 import { NAME_FIELD, type Requirement, type Selector } from '../cluster/records/selectors.ts';
+import type { VolumeRecord } from '../cluster/records/storage.ts';
 
 function holds({ operator, values }: Requirement, value: string | undefined): boolean {
   switch (operator) {

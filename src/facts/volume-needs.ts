@@ -1,25 +1,21 @@
+import { attachmentsOfVolume, diskId, nodesWithDisk, podsOfClaim } from '../cluster/indexes.ts';
+import type { EventRecord } from '../cluster/records/events.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import type { AttachmentRecord, ClaimRecord, VolumeRecord } from '../cluster/records/storage.ts';
+import { ifFound, isFound, known, type View } from '../cluster/view.ts';
+import { byName, compareText, distinct } from '../model/order.ts';
+import { shortName } from '../model/ref.ts';
+import { type Context, oncePerRecord, oncePerScan } from './context.ts';
+import { eventsAbout } from './events.ts';
+import { isStarting, unsettledPods } from './pod-states.ts';
 import { isFinished } from './pods.ts';
 import { claimsOf, isSingleNode, namesVolume, volumeOf } from './volumes.ts';
-import { diskId } from '../cluster/indexes.ts';
-import type {
-  AttachmentRecord,
-  ClaimRecord,
-  EventRecord,
-  PodRecord,
-  VolumeRecord,
-} from '../cluster/records/index.ts';
-import { ifFound, isFound, known, type View } from '../cluster/view.ts';
-import { shortName } from '../model/ref.ts';
-import { eventsAbout } from './events.ts';
-import { byName, compareText, distinct } from '../model/order.ts';
-import { isStarting, unsettledPods } from './pod-states.ts';
-import { oncePerRecord, oncePerScan, type Scan } from './context.ts';
 
 const LOCKED =
   /is still being used|has watchers|(in use|mounted|attached) (by|on|to) (another|other|a different) (node|host)/i;
 
 /** Another node's grip on a volume that only one node can have. */
-export interface Hold {
+export interface VolumeHolder {
   readonly nodeName: string;
   /** Absent for in-tree plugins, which show only in the node's status. */
   readonly attachment?: AttachmentRecord;
@@ -28,7 +24,7 @@ export interface Hold {
 }
 
 /** Where one volume of a starting pod stands. */
-export interface Need {
+export interface VolumeNeed {
   readonly pod: PodRecord;
   readonly claim: ClaimRecord;
   readonly volume?: VolumeRecord;
@@ -37,7 +33,7 @@ export interface Need {
   /** False too while another node's lock keeps it from being mounted. */
   readonly attached: boolean;
   /** Empty once it is attached to the pod's own node. */
-  readonly holds: readonly Hold[];
+  readonly holds: readonly VolumeHolder[];
 }
 
 /** Some storage, such as Ceph RBD, attaches anywhere, and keeps out a second node only when that one mounts. */
@@ -49,14 +45,14 @@ export function lockOn(view: View, pod: PodRecord, volumeName = ''): string | un
 
 function nodesReporting(view: View, volume: VolumeRecord | undefined): string[] {
   if (!volume?.handle) return [];
-  return known(view.find('nodesWithDisk', diskId(volume.handle)))
+  return known(view.find(nodesWithDisk, diskId(volume.handle)))
     .filter(({ volumesAttached }) => volumesAttached.some((name) => namesVolume(name, volume)))
     .map(({ name }) => name);
 }
 
-function needOf(view: View, pod: PodRecord, claim: ClaimRecord): Need {
+function needOf(view: View, pod: PodRecord, claim: ClaimRecord): VolumeNeed {
   const volume = ifFound(volumeOf(view, claim));
-  const listing = claim.volumeName ? view.find('attachmentsOfVolume', claim.volumeName) : [];
+  const listing = claim.volumeName ? view.find(attachmentsOfVolume, claim.volumeName) : [];
   const attachments = known(listing);
   const attachment = attachments.find(({ nodeName }) => nodeName === pod.nodeName);
   const onlyInStatus = listing === 'unread' || (attachments.length === 0 && !volume?.csi);
@@ -72,19 +68,17 @@ function needOf(view: View, pod: PodRecord, claim: ClaimRecord): Need {
 
 function holdsOn(
   view: View,
-  { pod, claim, attachment, attached }: Need,
+  { pod, claim, attachment, attached }: VolumeNeed,
   attachedTo: readonly string[],
   attachments: readonly AttachmentRecord[],
-): Hold[] {
+): VolumeHolder[] {
   const locked = lockOn(view, pod, claim.volumeName) !== undefined;
   if (attached && !locked) return [];
-  const users = known(view.find('podsOfClaim', shortName(claim))).filter(
-    (other) => other !== pod && !isFinished(other),
-  );
+  const users = known(view.find(podsOfClaim, shortName(claim))).filter((other) => other !== pod && !isFinished(other));
   // The scheduler itself keeps a second pod from a ReadWriteOncePod claim, attached or not.
   const exclusive = !pod.nodeName && claim.accessModes.includes('ReadWriteOncePod');
   const rivals = users.filter((user) => exclusive || (locked && !isStarting(user)));
-  const isInTheWay = (hold: Hold): boolean => {
+  const isInTheWay = (hold: VolumeHolder): boolean => {
     if (attached) return !hold.users.some(isStarting);
     return !attachment || !hold.attachment || standsInTheWay(hold.attachment, attachment);
   };
@@ -105,7 +99,7 @@ export function standsInTheWay(old: AttachmentRecord, wanted: AttachmentRecord):
   return old.attached || old.deletedAt !== undefined || (old.createdAt ?? 0) < (wanted.createdAt ?? 0);
 }
 
-export const needsOf = oncePerRecord(({ view }, pod: PodRecord): readonly Need[] =>
+export const needsOf = oncePerRecord(({ view }, pod: PodRecord): readonly VolumeNeed[] =>
   isStarting(pod)
     ? claimsOf(view, pod)
         .filter(isFound)
@@ -114,18 +108,18 @@ export const needsOf = oncePerRecord(({ view }, pod: PodRecord): readonly Need[]
 );
 
 /** The needs of every starting pod, in order of the pods' names. */
-export const allNeeds = oncePerScan((scan) =>
-  byName(unsettledPods(scan).filter(({ claims }) => claims.length > 0)).flatMap((pod) => needsOf(scan, pod)),
+export const allNeeds = oncePerScan((context) =>
+  byName(unsettledPods(context).filter(({ claims }) => claims.length > 0)).flatMap((pod) => needsOf(context, pod)),
 );
 
 /** Whether a pod that has a node is kept from its volume by another node, or by its own attachment. */
-export function isObstructed({ pod, attachment, attached, holds }: Need): boolean {
+export function isObstructed({ pod, attachment, attached, holds }: VolumeNeed): boolean {
   return pod.nodeName !== undefined && !attached && (holds.length > 0 || attachment !== undefined);
 }
 
-const needsByAttachment = oncePerScan((scan) => {
-  const needs = new Map<AttachmentRecord, Need[]>();
-  for (const need of allNeeds(scan).filter(isObstructed)) {
+const needsByAttachment = oncePerScan((context) => {
+  const needs = new Map<AttachmentRecord, VolumeNeed[]>();
+  for (const need of allNeeds(context).filter(isObstructed)) {
     for (const attachment of distinct([need.attachment, ...need.holds.map((hold) => hold.attachment)])) {
       needs.set(attachment, [...(needs.get(attachment) ?? []), need]);
     }
@@ -134,6 +128,14 @@ const needsByAttachment = oncePerScan((scan) => {
 });
 
 /** The needs that cannot be met until this attachment attaches, or goes. */
-export function blockedBy(scan: Scan, attachment: AttachmentRecord): readonly Need[] {
-  return needsByAttachment(scan).get(attachment) ?? [];
+export function blockedBy(context: Context, attachment: AttachmentRecord): readonly VolumeNeed[] {
+  return needsByAttachment(context).get(attachment) ?? [];
+}
+
+/** The pod's newest event about attaching this volume, if it tells of a failure. */
+export function attachComplaint(view: View, { pod, claim }: VolumeNeed): string | undefined {
+  const event = eventsAbout(view, pod).find(
+    ({ reason, message }) => reason.endsWith('AttachVolume') && message.includes(`"${claim.volumeName}"`),
+  );
+  return event?.reason === 'FailedAttachVolume' ? event.message : undefined;
 }

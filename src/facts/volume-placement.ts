@@ -1,10 +1,14 @@
-import { isReady } from './nodes.ts';
-import { nodeSuitsPod, nodeSuitsVolume, podSelectsNode } from './scheduling.ts';
-import type { NodeRecord, PodRecord, VolumeRecord } from '../cluster/records/index.ts';
+import { attachmentsOnNode, nodesByHostname } from '../cluster/indexes.ts';
+import { CSINode, Node } from '../cluster/kinds.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import type { VolumeRecord } from '../cluster/records/storage.ts';
 import { ifFound, known, type View } from '../cluster/view.ts';
 import { byName, distinct } from '../model/order.ts';
+import { type Context, oncePerRecord, oncePerScan } from './context.ts';
+import { isReady } from './nodes.ts';
 import { schedulerVerdict } from './pod-states.ts';
-import { oncePerRecord, oncePerScan, type Scan } from './context.ts';
+import { nodeSuitsPod, nodeSuitsVolume, podSelectsNode } from './scheduling.ts';
 import { needsOf } from './volume-needs.ts';
 
 /** Why a pod's volume keeps it from being scheduled. */
@@ -23,10 +27,10 @@ const VOLUME_VERDICT = /volume node affinity conflict|PersistentVolume's node af
 /** Replicas and their volumes ask the same few questions of every node, so each is answered once. */
 const answers = oncePerScan(() => new Map<string, readonly NodeRecord[]>());
 
-function remembered(scan: Scan, question: unknown, answer: () => readonly NodeRecord[]): readonly NodeRecord[] {
+function remembered(context: Context, question: unknown, answer: () => readonly NodeRecord[]): readonly NodeRecord[] {
   const key = JSON.stringify(question);
-  const nodes = answers(scan).get(key) ?? answer();
-  answers(scan).set(key, nodes);
+  const nodes = answers(context).get(key) ?? answer();
+  answers(context).set(key, nodes);
   return nodes;
 }
 
@@ -35,22 +39,22 @@ function candidatesFor(view: View, { terms }: VolumeRecord): readonly NodeRecord
   const hosts = terms.map((term) =>
     term.find(({ key, operator }) => key === 'kubernetes.io/hostname' && operator === 'In'),
   );
-  if (hosts.length === 0 || hosts.includes(undefined)) return known(view.list('Node'));
+  if (hosts.length === 0 || hosts.includes(undefined)) return known(view.list(Node));
   return distinct(
-    hosts.flatMap((host) => host?.values ?? []).flatMap((host) => known(view.find('nodesByHostname', host))),
+    hosts.flatMap((host) => host?.values ?? []).flatMap((host) => known(view.find(nodesByHostname, host))),
   );
 }
 
 function isFull(view: View, node: NodeRecord, { driver, name }: VolumeRecord): boolean {
-  const limit = ifFound(view.get('CSINode', node.name))?.drivers.find((each) => each.name === driver)?.limit;
+  const limit = ifFound(view.get(CSINode, node.name))?.drivers.find((each) => each.name === driver)?.limit;
   if (limit === undefined) return false;
-  const others = known(view.find('attachmentsOnNode', node.name)).filter((each) => each.volumeName !== name);
+  const others = known(view.find(attachmentsOnNode, node.name)).filter((each) => each.volumeName !== name);
   return others.filter((each) => each.driver === driver).length >= limit;
 }
 
-export const misfitOf = oncePerRecord((scan, pod: PodRecord): Misfit | undefined => {
-  const { view } = scan;
-  const needs = pod.nodeName || pod.gated ? [] : needsOf(scan, pod);
+export const misfitOf = oncePerRecord((context, pod: PodRecord): Misfit | undefined => {
+  const { view } = context;
+  const needs = pod.nodeName || pod.gated ? [] : needsOf(context, pod);
   if (needs.length < pod.claims.length || needs.some(({ claim }) => claim.phase !== 'Bound')) return undefined;
   const volumes = distinct(needs.map(({ volume }) => volume));
   if (volumes.length === 0) return undefined;
@@ -58,12 +62,12 @@ export const misfitOf = oncePerRecord((scan, pod: PodRecord): Misfit | undefined
   const placeOf = ({ terms, labels }: VolumeRecord): unknown => [terms, labels];
   const usable = (node: NodeRecord): boolean => isReady(node) && nodeSuitsPod(node, pod);
   const reachableBy = (volume: VolumeRecord): readonly NodeRecord[] =>
-    remembered(scan, ['reachable', placeOf(volume)], () =>
+    remembered(context, ['reachable', placeOf(volume)], () =>
       byName(candidatesFor(view, volume).filter((node) => nodeSuitsVolume(node, volume))),
     );
   const fitting = ([first, ...rest]: readonly VolumeRecord[]): readonly NodeRecord[] =>
-    remembered(scan, ['fitting', wishes, first && [first, ...rest].map(placeOf)], () =>
-      (first ? reachableBy(first) : known(view.list('Node'))).filter(
+    remembered(context, ['fitting', wishes, first && [first, ...rest].map(placeOf)], () =>
+      (first ? reachableBy(first) : known(view.list(Node))).filter(
         (node) => usable(node) && rest.every((volume) => nodeSuitsVolume(node, volume)),
       ),
     );
@@ -75,7 +79,7 @@ export const misfitOf = oncePerRecord((scan, pod: PodRecord): Misfit | undefined
     const reachable = reachableBy(volume);
     // A pod that no node would take even without its volume has another problem.
     if (reachable.length > 0 && fitting([]).length === 0) return undefined;
-    const down = remembered(scan, ['down', wishes, placeOf(volume)], () => {
+    const down = remembered(context, ['down', wishes, placeOf(volume)], () => {
       const selected = reachable.filter((node) => podSelectsNode(pod, node));
       return selected.some(isReady) ? [] : selected;
     });

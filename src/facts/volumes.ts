@@ -1,28 +1,34 @@
+import { podsOfClaim } from '../cluster/indexes.ts';
+import { PersistentVolume, PersistentVolumeClaim } from '../cluster/kinds.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import type { ClaimRecord, VolumeRecord } from '../cluster/records/storage.ts';
+import { isFound, known, type Listing, type Lookup, type View } from '../cluster/view.ts';
+import { byName } from '../model/order.ts';
 import { shortName } from '../model/ref.ts';
-import type { ClaimRecord, NodeRecord, PodRecord, VolumeRecord } from '../cluster/records/index.ts';
-import { isFound, type Listing, type Lookup, type View } from '../cluster/view.ts';
+import { isLive } from './pod-states.ts';
 
 /** One answer for each of `pod.claims`, in that order. */
 export function claimsOf(view: View, pod: PodRecord): Lookup<ClaimRecord>[] {
-  return pod.claims.map(({ name }) => view.get('PersistentVolumeClaim', name, pod.namespace));
+  return pod.claims.map(({ name }) => view.get(PersistentVolumeClaim, name, pod.namespace));
 }
 
 /** `absent` too for a claim that is not bound. */
 export function volumeOf(view: View, claim: Lookup<ClaimRecord>): Lookup<VolumeRecord> {
   if (!isFound(claim)) return claim;
-  return claim.volumeName ? view.get('PersistentVolume', claim.volumeName) : 'absent';
+  return claim.volumeName ? view.get(PersistentVolume, claim.volumeName) : 'absent';
 }
 
 /** The claim that a volume is bound to. A later claim of the same name is not it. */
 export function claimOf(view: View, volume: VolumeRecord): Lookup<ClaimRecord> {
   if (!volume.claim) return 'absent';
-  const claim = view.get('PersistentVolumeClaim', volume.claim.name, volume.claim.namespace);
+  const claim = view.get(PersistentVolumeClaim, volume.claim.name, volume.claim.namespace);
   return isFound(claim) && claim.volumeName !== volume.name ? 'absent' : claim;
 }
 
 /** The pods that keep a deleted claim from going: any that names it and has a node, finished or not. */
 export function holdersOf(view: View, claim: ClaimRecord): Listing<PodRecord> {
-  const pods = view.find('podsOfClaim', shortName(claim));
+  const pods = view.find(podsOfClaim, shortName(claim));
   return pods === 'unread' ? pods : pods.filter(({ nodeName }) => nodeName !== undefined);
 }
 
@@ -31,8 +37,10 @@ export function isSingleNode({ accessModes }: VolumeRecord | ClaimRecord): boole
   return accessModes.length > 0 && !accessModes.some((mode) => mode.endsWith('Many'));
 }
 
+type DiskName = Partial<Pick<VolumeRecord, 'handle' | 'csi'>>;
+
 /** Whether one of the kubelet's names for volumes, as in a node's `volumesInUse`, means this one. */
-export function namesVolume(uniqueName: string, { handle, csi }: VolumeRecord): boolean {
+export function namesVolume(uniqueName: string, { handle, csi }: DiskName): boolean {
   if (!handle) return false;
   if (csi) return uniqueName.endsWith(`^${handle}`);
   // A migrated in-tree disk keeps only the last part of its id: aws://zone/vol-1 becomes ebs.csi.aws.com^vol-1.
@@ -42,6 +50,10 @@ export function namesVolume(uniqueName: string, { handle, csi }: VolumeRecord): 
   );
 }
 
-export function isInUseOn(node: NodeRecord, volume: VolumeRecord): boolean {
+export function isInUseOn(node: NodeRecord, volume: DiskName): boolean {
   return node.volumesInUse.some((name) => namesVolume(name, volume));
+}
+
+export function livePodsOf(view: View, claim: ClaimRecord): PodRecord[] {
+  return byName(known(view.find(podsOfClaim, shortName(claim))).filter(isLive));
 }

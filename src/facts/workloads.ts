@@ -1,6 +1,9 @@
-import { formatRef, type Ref } from '../model/ref.ts';
-import type { BudgetRecord, PodRecord } from '../cluster/records/index.ts';
+import { budgetsInNamespace, podsInNamespace, podsOfOwner, replicaSetsOfOwner } from '../cluster/indexes.ts';
+import { ReplicaSet } from '../cluster/kinds.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import type { BudgetRecord } from '../cluster/records/workloads.ts';
 import { isFound, type Listing, type View } from '../cluster/view.ts';
+import { formatRef, type Ref } from '../model/ref.ts';
 import { matchesLabels } from './scheduling.ts';
 
 /** What people deploy: a Deployment, not its ReplicaSet. Absent for a bare or static pod. */
@@ -8,7 +11,7 @@ export function workloadOf(view: View, { owner, namespace, labels }: PodRecord):
   if (!owner || owner.kind === 'Node') return undefined;
   const direct = { kind: owner.kind, namespace, name: owner.name };
   if (owner.kind !== 'ReplicaSet') return direct;
-  const replicaSet = view.get('ReplicaSet', owner.name, namespace);
+  const replicaSet = view.get(ReplicaSet, owner.name, namespace);
   if (isFound(replicaSet)) {
     return replicaSet.owner ? { kind: replicaSet.owner.kind, namespace, name: replicaSet.owner.name } : direct;
   }
@@ -26,17 +29,17 @@ export function podsOfWorkload(view: View, workload: Ref): Listing<PodRecord> {
     const found = workloadOf(view, pod);
     return found?.kind === workload.kind && found.name === workload.name;
   };
-  const replicaSets = view.find('replicaSetsOfOwner', key);
+  const replicaSets = view.find(replicaSetsOfOwner, key);
   if (replicaSets === 'unread') {
-    const pods = view.find('podsInNamespace', workload.namespace ?? '');
+    const pods = view.find(podsInNamespace, workload.namespace ?? '');
     return pods === 'unread' ? pods : pods.filter(belongs);
   }
-  const listings = [key, ...replicaSets.map(formatRef)].map((owner) => view.find('podsOfOwner', owner));
+  const listings = [key, ...replicaSets.map(formatRef)].map((owner) => view.find(podsOfOwner, owner));
   return listings.every((listing) => listing !== 'unread') ? listings.flat() : 'unread';
 }
 
 export function budgetsOf(view: View, pod: PodRecord): Listing<BudgetRecord> {
-  const budgets = view.find('budgetsInNamespace', pod.namespace ?? '');
+  const budgets = view.find(budgetsInNamespace, pod.namespace ?? '');
   return budgets === 'unread'
     ? budgets
     : budgets.filter(({ selector }) => selector && matchesLabels(selector, pod.labels));

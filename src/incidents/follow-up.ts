@@ -1,15 +1,15 @@
 import { HOUR, MINUTE } from '../model/duration.ts';
 import { type Actor, LIVE_STATES } from '../model/request.ts';
-import { groupBy } from '../model/order.ts';
+import { groupBy } from '../scanners/order.ts';
 import { postAnnouncement } from '../store/announcements.ts';
 import { latestMessage } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
 import { announce, announceAlone } from './announce.ts';
 import { readHolds } from './holds.ts';
-import { addToTimelines } from './timeline.ts';
 import { openRows } from './reconcile.ts';
 import { amendIncidents, type LightRow, NOT_ACKED, NOT_SNOOZED, redraw } from './rows.ts';
 import { activeSilences, covers } from './silences.ts';
+import { addToTimelines } from './timeline.ts';
 
 const REMIND_AFTER = 15 * MINUTE;
 export const ACK_LIFE = 12 * HOUR;

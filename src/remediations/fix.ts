@@ -1,7 +1,8 @@
-import type { PodRecord } from '../cluster/records/index.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
 import type { View } from '../cluster/view.ts';
 import type { Plan, Progress } from '../model/plan.ts';
 import type { Ref } from '../model/ref.ts';
+import type { PlanContext } from './hooks.ts';
 
 /** One rule of a ClusterRole. */
 export interface Rule {
@@ -21,8 +22,19 @@ export interface Draft
   readonly removes?: readonly PodRecord[];
 }
 
-export interface Fix<Id extends string = string> {
-  readonly id: Id;
+/** What a fix is told of an incident. */
+export interface Suited {
+  readonly cause: Ref;
+  /** The objects at its root. */
+  readonly subjects: readonly Ref[];
+}
+
+export const itsCause = ({ cause }: Suited): Ref[] => [cause];
+
+export interface Fix {
+  readonly id: string;
+  /** By incident type, what to plan it for. Its guards then decide whether it is offered. */
+  readonly suits: Readonly<Record<string, (incident: Suited, context: PlanContext) => readonly Ref[]>>;
   /** For the reference page, in Markdown. */
   readonly reference: {
     readonly risk: string;
@@ -37,7 +49,7 @@ export interface Fix<Id extends string = string> {
   /** Set on a fix whose purpose may be to let a deleted claim go. It turns high risk where others are withheld. */
   readonly finishesDeletions?: true;
   /** Throws a `GuardFailed` unless every guard holds. Gives nothing when the fix is beside the point. */
-  plan(view: View, subject: Ref, inScope: InScope): Draft | undefined;
+  plan(context: PlanContext, subject: Ref, inScope: InScope): Draft | undefined;
   worked(view: View, plan: Plan): Progress;
 }
 

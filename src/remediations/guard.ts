@@ -1,4 +1,5 @@
-import type { NodeRecord } from '../cluster/records/index.ts';
+import { Node } from '../cluster/kinds.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
 import type { Listing, Lookup, View } from '../cluster/view.ts';
 import { type Ref, shortName } from '../model/ref.ts';
 import { listed } from '../model/words.ts';
@@ -42,7 +43,7 @@ export function existing<T>(answer: Lookup<T>, what: string): T {
 }
 
 export function existingNode(view: View, { name }: Ref): NodeRecord {
-  return existing(view.get('Node', name), `Node ${name}`);
+  return existing(view.get(Node, name), `Node ${name}`);
 }
 
 /** Listings come in no order, and a plan must not depend on one. */

@@ -1,8 +1,8 @@
-import type { View } from '../cluster/view.ts';
 import type { Plan, Withheld } from '../model/plan.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
+import type { Fix } from './fix.ts';
 import { GuardFailed } from './guard.ts';
-import type { FixId } from '../catalog/fixes.ts';
+import type { PlanContext } from './hooks.ts';
 import { planFix } from './plan.ts';
 
 export interface Offer {
@@ -12,17 +12,22 @@ export interface Offer {
   readonly unprotected: Ref[];
 }
 
+export interface Candidate {
+  readonly fix: Fix;
+  readonly subject: Ref;
+}
+
 /** Sorts candidates into plans whose guards hold and reasons why not. One that is beside the point gives neither. */
-export function offer(view: View, candidates: readonly { fix: FixId; subject: Ref }[]): Offer {
+export function offer(context: PlanContext, candidates: readonly Candidate[]): Offer {
   const fixes: Plan[] = [];
   const withheld: Withheld[] = [];
   const unprotected = new Map<string, Ref>();
   for (const { fix, subject } of candidates) {
-    const result = planFix(view, fix, subject, () => true);
+    const result = planFix(context, fix, subject, () => true);
     if (result instanceof GuardFailed) {
       const { kind, namespace, name } = subject;
       const { needless } = result.circumstances;
-      withheld.push({ fix, subject: { kind, namespace, name }, reason: result.message, needless });
+      withheld.push({ fix: fix.id, subject: { kind, namespace, name }, reason: result.message, needless });
       for (const claim of result.circumstances.unprotected ?? []) unprotected.set(formatRef(claim), claim);
     } else if (result) fixes.push(result);
   }

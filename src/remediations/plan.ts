@@ -1,21 +1,19 @@
-import type { View } from '../cluster/view.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Ref } from '../model/ref.ts';
 import { tollOf } from './disks.ts';
-import type { InScope } from './fix.ts';
+import type { Fix, InScope } from './fix.ts';
 import { attempt, type GuardFailed, named, withhold } from './guard.ts';
-import { fixById } from '../catalog/fixes.ts';
+import type { PlanContext } from './hooks.ts';
 
 /** The one way to a plan, whether it is offered or about to run: the fix's own guards, then the rule about disks. */
-export function planFix(view: View, id: string, about: Ref, inScope: InScope): Plan | GuardFailed | undefined {
+export function planFix(context: PlanContext, fix: Fix, about: Ref, inScope: InScope): Plan | GuardFailed | undefined {
   // A record is a `Ref` too, and none of the rest of it belongs in a plan.
   const subject = { kind: about.kind, ...(about.namespace && { namespace: about.namespace }), name: about.name };
   return attempt(() => {
-    const fix = fixById(id) ?? withhold(`This release of stuckbot has no fix named ${id}.`);
-    const draft = fix.plan(view, subject, inScope);
+    const draft = fix.plan(context, subject, inScope);
     if (!draft) return undefined;
     const { removes = [], displaces = [], warnings = [], namespaces = [], ...written } = draft;
-    const { endangered, unprotected, warnings: diskWarnings } = tollOf(view, removes);
+    const { endangered, unprotected, warnings: diskWarnings } = tollOf(context.view, removes);
     if (unprotected.length > 0 && !fix.finishesDeletions) {
       withhold(
         `It would destroy the data of ${named(unprotected)}: the claim is deleted, its volume has policy Delete, and only a pod that this removes still holds it. Retain the volume first.`,
@@ -24,9 +22,9 @@ export function planFix(view: View, id: string, about: Ref, inScope: InScope): P
     }
     return {
       ...written,
-      fix: id,
+      fix: fix.id,
       subject,
-      risk: unprotected.length > 0 ? 'high' : draft.risk,
+      risk: endangered.length > 0 ? 'high' : draft.risk,
       displaces,
       endangered,
       warnings: [...diskWarnings, ...warnings],

@@ -1,6 +1,11 @@
+import { attachmentsOnNode, podsOnNode } from '../cluster/indexes.ts';
+import type { Index } from '../cluster/kind.ts';
+import type { Meta } from '../cluster/records/meta.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import type { VolumeRecord } from '../cluster/records/storage.ts';
+import { isFound, type Listing, type Lookup, lookUpRef, type View } from '../cluster/view.ts';
 import { taintOf } from '../facts/nodes.ts';
-import type { Meta, NodeRecord, PodRecord, VolumeRecord } from '../cluster/records/index.ts';
-import { isFound, type Listing, type Lookup, type View } from '../cluster/view.ts';
 import type { Change, Plan, Progress, Step, Target } from '../model/plan.ts';
 import { type Ref, shortName } from '../model/ref.ts';
 import { count, listed } from '../model/words.ts';
@@ -50,7 +55,7 @@ function sameAs({ uid }: Target, object: Lookup<Meta>): Lookup<Meta> {
 }
 
 function lookUp(view: View, target: Target): Lookup<Meta> {
-  return sameAs(target, view.get(target.kind, target.name, target.namespace));
+  return sameAs(target, lookUpRef(view, target));
 }
 
 /** Pods and attachments never change node, so one listing answers for all that a plan has on its node. */
@@ -59,7 +64,7 @@ function finderFor(view: View, subject: Ref): (target: Target) => Lookup<Meta> {
   return (target) => {
     const { kind } = target;
     if (subject.kind !== 'Node' || (kind !== 'Pod' && kind !== 'VolumeAttachment')) return lookUp(view, target);
-    const index = kind === 'Pod' ? 'podsOnNode' : 'attachmentsOnNode';
+    const index: Index = kind === 'Pod' ? podsOnNode : attachmentsOnNode;
     const listing = listings.get(kind) ?? byName(view.find(index, subject.name));
     listings.set(kind, listing);
     return listing === 'unread' ? listing : sameAs(target, listing.get(shortName(target)) ?? 'absent');

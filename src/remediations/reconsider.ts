@@ -1,8 +1,9 @@
-import type { View } from '../cluster/view.ts';
 import { stepMeaning } from '../model/digest.ts';
 import { type Plan, RISKS, type Step, type Vouch } from '../model/plan.ts';
 import { formatRef, shortName } from '../model/ref.ts';
+import type { Fix } from './fix.ts';
 import { GuardFailed, named } from './guard.ts';
+import type { PlanContext } from './hooks.ts';
 import { planFix } from './plan.ts';
 
 export type Verdict =
@@ -15,9 +16,10 @@ export type Verdict =
  * Plans an approved fix again, for the targets of its steps alone. Targets that are gone or done drop out. Any danger
  * that the approvers were not shown refuses it.
  */
-export function reconsider(view: View, approved: Plan): Verdict {
+export function reconsider(context: PlanContext, fix: Fix | undefined, approved: Plan): Verdict {
+  if (!fix) return { reason: `This release of stuckbot has no fix named ${approved.fix}.`, needless: false };
   const uids = new Set(approved.steps.map(({ target }) => target.uid));
-  const plan = planFix(view, approved.fix, approved.subject, ({ uid }) => uids.has(uid));
+  const plan = planFix(context, fix, approved.subject, ({ uid }) => uids.has(uid));
   if (!plan) return { reason: 'What it would change is already done, or gone.', needless: true };
   if (plan instanceof GuardFailed) return { reason: plan.message, needless: plan.circumstances.needless ?? false };
   const reason = newStep(approved, plan) ?? voidVouch(approved.vouch, plan.vouch) ?? newDanger(approved, plan);

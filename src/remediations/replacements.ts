@@ -1,6 +1,8 @@
-import { isFinished, isTerminating } from '../facts/pods.ts';
-import type { PodRecord } from '../cluster/records/index.ts';
+import { podsOfOwner } from '../cluster/indexes.ts';
+import { Pod } from '../cluster/kinds.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
 import { ifFound, known, type View } from '../cluster/view.ts';
+import { isFinished, isTerminating } from '../facts/pods.ts';
 import type { Displaced, Plan, Progress } from '../model/plan.ts';
 import { formatRef, type Ref, shortName } from '../model/ref.ts';
 import { sorted } from './guard.ts';
@@ -37,11 +39,11 @@ export function withReplacements(view: View, plan: Plan, progress: Progress): Pr
 
 function successorsOf(view: View, { vouch, subject }: Plan, pod: Displaced, controller: Ref): PodRecord[] {
   if (controller.kind === 'StatefulSet') {
-    const namesake = ifFound(view.get('Pod', pod.name, pod.namespace));
+    const namesake = ifFound(view.get(Pod, pod.name, pod.namespace));
     return namesake ? [namesake] : [];
   }
   // Siblings from before the node died replace nothing.
-  const siblings = known(view.find('podsOfOwner', formatRef(controller)));
+  const siblings = known(view.find(podsOfOwner, formatRef(controller)));
   const diedAt = Math.floor((vouch?.lastSeen ?? 0) / 1000) * 1000;
   return sorted(siblings.filter(({ createdAt = 0, nodeName }) => createdAt >= diedAt && nodeName !== subject.name));
 }

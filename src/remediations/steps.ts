@@ -1,4 +1,5 @@
-import type { Meta, NodeRecord } from '../cluster/records/index.ts';
+import type { Meta } from '../cluster/records/meta.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
 import type { Change, PatchOperation, Step, Target } from '../model/plan.ts';
 
 export function targetOf({ kind, namespace, name, uid }: Meta): Target {

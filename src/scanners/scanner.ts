@@ -1,7 +1,8 @@
-import type { Kind } from '../cluster/kinds.ts';
+import type { Kind } from '../cluster/kind.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
 import type { Evidence, Link, Severity, Topic } from '../model/incident.ts';
 import type { Ref } from '../model/ref.ts';
-import type { Scan } from '../facts/context.ts';
+import type { Scan } from './hooks.ts';
 
 /** One object in a state that is trouble if it lasts. Those with one type and cause make one incident. */
 export interface Symptom {
@@ -18,21 +19,11 @@ export interface Symptom {
   /** It happens all the time in a healthy cluster, so until it is due it displaces no other type. */
   readonly routine?: boolean;
   readonly neverAbsorbed?: boolean;
+  /** Its story is told first by an incident that absorbs it. */
+  readonly endangersData?: boolean;
   /** Kinds beyond its scanner's `needs` without which it could go unseen. */
   readonly basis?: readonly Kind[];
 }
-
-type FixName =
-  | 'fence-node'
-  | 'unfence-node'
-  | 'cordon-node'
-  | 'uncordon-node'
-  | 'drain-node'
-  | 'delete-attachment'
-  | 'remove-finalizer'
-  | 'retain-volume'
-  | 'delete-finished-pods'
-  | 'force-delete-pod';
 
 /** What a scanner has to say about one cause. See `Incident` for each field. */
 export interface Story {
@@ -49,8 +40,6 @@ export interface Story {
   readonly commands: readonly string[];
   /** What is hurt without waiting on it. */
   readonly affected?: readonly Ref[];
-  /** Fixes worth asking for. Their own guards decide whether they are offered. */
-  readonly candidates?: readonly { readonly fix: FixName; readonly subject: Ref }[];
 }
 
 export type Optional<T> = T | undefined | false | '';
@@ -67,15 +56,20 @@ export interface Scanner<S extends Symptom = Symptom> {
     readonly after: string;
     readonly cause: string;
     readonly severity: string;
-    readonly fixes: readonly FixName[];
   };
   /** It does not run while one of these is unread. */
   readonly needs: readonly Kind[];
   /** It runs without these, but counts as unchecked when none of them was read. */
-  readonly wants?: readonly Kind[];
+  wants?(scan: Scan): readonly Kind[];
+  /** Types whose findings need no mention when it absorbs them. */
+  readonly covers?: readonly string[];
   find(scan: Scan): readonly S[];
   /** Drops or regroups the symptoms that nothing deeper explains, for types that depend on how many there are. */
   regroup?(roots: readonly S[]): readonly S[];
   /** The symptoms have one cause, and come oldest first. */
   explain(scan: Scan, symptoms: Several<S>): Story;
+}
+
+export interface NodeSymptom extends Symptom {
+  readonly subject: NodeRecord;
 }

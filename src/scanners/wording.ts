@@ -1,9 +1,10 @@
-import type { ClaimRecord, Condition, Meta, VolumeRecord } from '../cluster/records/index.ts';
+import type { Condition, Meta } from '../cluster/records/meta.ts';
+import type { ClaimRecord, VolumeRecord } from '../cluster/records/storage.ts';
 import type { Evidence } from '../model/incident.ts';
 import { shellQuote } from '../model/kubectl.ts';
+import { distinct } from '../model/order.ts';
 import { type Ref, shortName } from '../model/ref.ts';
 import { listed } from '../model/words.ts';
-import { distinct } from '../model/order.ts';
 
 const MAX_QUOTE = 600;
 

@@ -2,13 +2,14 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { ALL_KINDS, type Kind } from '../../src/cluster/kinds.ts';
+import { CATALOG, kindWithId } from '../../src/catalog/catalog.ts';
 import { pathOf } from '../../src/cluster/live/paths.ts';
 import { SECOND } from '../../src/model/duration.ts';
 import { fleet } from './fleet.ts';
 
 const PAGE_SIZE = 500;
-const KIND_AT = new Map(ALL_KINDS.map((kind) => [pathOf(kind), kind]));
+const ALL_KINDS = CATALOG.kinds.map(({ id }) => id);
+const KIND_AT = new Map(ALL_KINDS.map((kind) => [pathOf(kindWithId(kind)), kind]));
 const DISCOVERY = { '/api': { kind: 'APIVersions' }, '/apis': { groups: [] } };
 
 const versionField = (version: number) => `"resourceVersion":"${version}"`;
@@ -17,15 +18,15 @@ const versionField = (version: number) => `"resourceVersion":"${version}"`;
 function record(nodes: number) {
   const pages = new Map(ALL_KINDS.map((kind) => [kind, [] as Buffer[]]));
   const held = new Map(ALL_KINDS.map((kind) => [kind, [] as object[]]));
-  const closePage = (kind: Kind, more: boolean) => {
+  const closePage = (kind: string, more: boolean) => {
     const metadata = { resourceVersion: '1', continue: more ? String(pages.get(kind)!.length + 1) : undefined };
     const page = JSON.stringify({ kind: `${kind}List`, metadata, items: held.get(kind)!.splice(0) });
     pages.get(kind)!.push(Buffer.from(page));
   };
   for (const objects of fleet(nodes)) {
     for (const { apiVersion: _, kind, ...item } of objects) {
-      if (held.get(kind as Kind)!.length === PAGE_SIZE) closePage(kind as Kind, true);
-      held.get(kind as Kind)!.push(item);
+      if (held.get(kind)!.length === PAGE_SIZE) closePage(kind, true);
+      held.get(kind)!.push(item);
     }
   }
   for (const kind of ALL_KINDS) closePage(kind, false);
@@ -38,16 +39,16 @@ export class Replay {
   lists = 0;
   /** How many events have been written to a watch. */
   events = 0;
-  readonly #pages: Map<Kind, Buffer[]>;
+  readonly #pages: Map<string, Buffer[]>;
   /** The version of every recorded object. It is changed in place, so it has one digit. */
   #recorded = 1;
   #version = 1000;
   readonly #server = createServer((request, response) => this.#answer(request, response));
-  readonly #watches = new Map<Kind, ServerResponse>();
+  readonly #watches = new Map<string, ServerResponse>();
   /** Events wait here while their kind is between two watches. */
   readonly #backlogs = new Map(ALL_KINDS.map((kind) => [kind, [] as string[]]));
   /** The `performance.now()` of the first list request and of the last kind's first watch, in the latest load. */
-  readonly #load = { from: 0, to: 0, pending: new Set<Kind>() };
+  readonly #load = { from: 0, to: 0, pending: new Set<string>() };
 
   constructor(nodes: number) {
     this.#pages = record(nodes);
@@ -105,14 +106,14 @@ export class Replay {
     else this.#list(kind, response, Number(query.get('continue')));
   }
 
-  #list(kind: Kind, response: ServerResponse, page: number) {
+  #list(kind: string, response: ServerResponse, page: number) {
     this.lists++;
     this.#load.from ||= performance.now();
     this.#load.pending.add(kind);
     response.end(this.#pages.get(kind)![page]);
   }
 
-  #watch(kind: Kind, response: ServerResponse, lifetime: number) {
+  #watch(kind: string, response: ServerResponse, lifetime: number) {
     if (this.#load.pending.delete(kind)) this.#load.to = performance.now();
     response.flushHeaders();
     this.#watches.set(kind, response);
@@ -121,7 +122,7 @@ export class Replay {
     response.on('close', () => clearTimeout(ending));
   }
 
-  #flush(kind: Kind) {
+  #flush(kind: string) {
     const watch = this.#watches.get(kind);
     if (!watch || watch.writableEnded || watch.destroyed) return;
     const lines = this.#backlogs.get(kind)!.splice(0);

@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
-import type { Kind } from '../../src/cluster/kinds.ts';
-import { pathOf } from '../../src/cluster/live/paths.ts';
 import type { Api } from '../../sandbox/cluster/api.ts';
 import { opens } from '../../sandbox/slack/people/answers.ts';
 import { type Slack, startSlack } from '../../sandbox/slack/start.ts';
 import { CHANNELS, GROUPS, USERS } from '../../sandbox/slack/workspace.ts';
+import { pathOf } from '../../src/cluster/live/paths.ts';
 import { installation, runBot } from '../support/stuckbot.ts';
 import { range } from './fleet.ts';
 
@@ -59,7 +58,7 @@ async function create(api: Api, { metadata, ...object }) {
     ...object,
     metadata: { name, namespace, labels, annotations, finalizers, ownerReferences },
   });
-  const path = pathOf(object.kind as Kind, metadata);
+  const path = pathOf(object.kind, metadata);
   // Of all kinds, only a Node keeps the status that it is created with.
   if (object.status && object.kind !== 'Node') {
     const status = { ...(made.status as object), ...object.status };

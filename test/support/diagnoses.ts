@@ -1,17 +1,28 @@
-import type { Kind } from '../../src/cluster/kinds.ts';
+import { CATALOG } from '../../src/catalog/catalog.ts';
+import { fixById } from '../../src/catalog/fixes.ts';
+import type { View } from '../../src/cluster/view.ts';
 import { diagnose } from '../../src/diagnosis/diagnose.ts';
 import type { ScanSettings } from '../../src/model/diagnosis.ts';
 import type { Incident } from '../../src/model/incident.ts';
-import { formatRef } from '../../src/model/ref.ts';
+import { formatRef, type Ref } from '../../src/model/ref.ts';
+import { offer } from '../../src/remediations/offer.ts';
 import { type ApiObject, condition, lease, node, object, viewOf } from './objects.ts';
 
 export type Objects = readonly (ApiObject | ApiObject[])[];
-export type Options = Partial<ScanSettings> & { unread?: readonly Kind[]; now?: number };
+export type Options = Partial<ScanSettings> & { unread?: readonly string[]; now?: number };
 
-/** Healthy nodes a, b, c and d and a storage class, unless the objects have others of those names. */
+/** Healthy nodes a, b, c and d, a Lease for each Ready node and a storage class, unless the objects have others of those names. */
 export function withBackground(objects: Objects): ApiObject[] {
   const nodes = ['a', 'b', 'c', 'd'].map((name) => node(name));
   const all = [...nodes, storageClass('standard'), ...objects.flat()];
+  const isReady = ({ status }: ApiObject) =>
+    status.conditions?.some((each: ApiObject) => each.type === 'Ready' && each.status === 'True');
+  const latest = new Map(
+    all
+      .filter(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'Node')
+      .map((each) => [each.metadata.name, each]),
+  );
+  all.unshift(...[...latest.values()].filter(isReady).map(({ metadata }) => lease(metadata.name)));
   const key = ({ kind, metadata }: ApiObject) => `${kind}/${metadata.namespace}/${metadata.name}`;
   return [...new Map(all.map((each) => [key(each), each])).values()];
 }
@@ -37,7 +48,7 @@ export interface Example {
   /** Words that the title, explanation or advice of the worst incident must have. */
   readonly says?: readonly string[];
   readonly affects?: readonly string[];
-  readonly unread?: readonly Kind[];
+  readonly unread?: readonly string[];
 }
 
 export function example(
@@ -85,4 +96,12 @@ export function deployment(
 
 export function times<T>(count: number, make: (index: number) => T): T[] {
   return Array.from({ length: count }, (_, index) => make(index));
+}
+
+/** Plans fixes, given by their ids, as a scan would. */
+export function offerOn(view: View, candidates: readonly { fix: string; subject: Ref }[]) {
+  return offer(
+    { ...CATALOG, view },
+    candidates.map(({ fix, subject }) => ({ fix: fixById(fix)!, subject })),
+  );
 }

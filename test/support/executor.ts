@@ -1,9 +1,7 @@
 import { pino } from 'pino';
 import { expect, onTestFinished } from 'vitest';
-import { approve } from '../../src/requests/answer.ts';
-import { readRequest } from '../../src/requests/read.ts';
-import { requestFix } from '../../src/requests/request.ts';
 import { repeat } from '../../src/bot/loop.ts';
+import { CATALOG } from '../../src/catalog/catalog.ts';
 import type { ApiClient, ApiRequest, ApiResponse } from '../../src/cluster/live/client.ts';
 import { readFresh } from '../../src/cluster/live/read-fresh.ts';
 import { Executor, type ExecutorSettings } from '../../src/executor/executor.ts';
@@ -12,9 +10,11 @@ import type { Plan } from '../../src/model/plan.ts';
 import type { Ref } from '../../src/model/ref.ts';
 import { type FixRequest, isLive } from '../../src/model/request.ts';
 import type { Authorizer } from '../../src/permissions/authorizer.ts';
-import type { FixId } from '../../src/catalog/fixes.ts';
-import { offer } from '../../src/remediations/offer.ts';
+import { approve } from '../../src/requests/answer.ts';
+import { readRequest } from '../../src/requests/read.ts';
+import { requestFix } from '../../src/requests/request.ts';
 import { acquireLease, LEASE_LIFE, releaseLease } from '../../src/store/leases.ts';
+import { offerOn } from './diagnoses.ts';
 import { FIRST, gateOf, SECOND } from './people.ts';
 import { testStore } from './stores.ts';
 
@@ -46,8 +46,8 @@ export function isStep({ method, path, body }: ApiRequest): boolean {
 }
 
 /** The plan that would be offered now. Throws the reason if it is withheld. */
-export async function offered(client: ApiClient, fix: FixId, subject: Ref): Promise<Plan> {
-  const { fixes, withheld } = await readFresh(client, (view) => offer(view, [{ fix, subject }]));
+export async function offered(client: ApiClient, fix: string, subject: Ref): Promise<Plan> {
+  const { fixes, withheld } = await readFresh(client, CATALOG.kinds, (view) => offerOn(view, [{ fix, subject }]));
   if (!fixes[0]) throw new Error(`${fix} is not offered: ${withheld[0]?.reason}`);
   return fixes[0];
 }

@@ -1,13 +1,12 @@
-import { pathOf } from '../../src/cluster/live/paths.ts';
-import { MINUTE } from '../../src/model/duration.ts';
-import type { Ref } from '../../src/model/ref.ts';
-import type { FixId } from '../../src/catalog/fixes.ts';
 import type { Cluster } from '../../sandbox/cluster/cluster.ts';
-import { until } from '../../sandbox/until.ts';
 import { addNamespace, barePod, controller, podsOf, untilRunning } from '../../sandbox/cluster/workloads.ts';
 import { bareMetalNode } from '../../sandbox/scenarios/bare-metal-node.ts';
 import { powerLoss } from '../../sandbox/scenarios/power-loss.ts';
 import { addPool, inPool } from '../../sandbox/scenarios/scenario.ts';
+import { until } from '../../sandbox/until.ts';
+import { pathOf } from '../../src/cluster/live/paths.ts';
+import { MINUTE } from '../../src/model/duration.ts';
+import type { Ref } from '../../src/model/ref.ts';
 
 export interface Stuck {
   subject: Ref;
@@ -18,7 +17,7 @@ export interface Stuck {
 /** A state in which a fix applies. Each has nodes and a namespace of its own, so that all can share one cluster. */
 export interface FixState {
   name: string;
-  fix: FixId;
+  fix: string;
   /** How much later than now the fix must be judged, for a guard about age. Give it to `tap`. */
   clockAhead?: number;
   setUp(cluster: Cluster): Promise<Stuck>;

@@ -1,5 +1,7 @@
-import { ALL_KINDS, type Kind, kindInfo } from '../../src/cluster/kinds.ts';
-import { Snapshot } from '../../src/cluster/snapshot.ts';
+import { CATALOG, kindWithId } from '../../src/catalog/catalog.ts';
+import type { Kind } from '../../src/cluster/kind.ts';
+import { apiKind, groupOf, qualifiedKind } from '../../src/cluster/records/kind-names.ts';
+import { type Reading, Snapshot } from '../../src/cluster/snapshot.ts';
 import { Table } from '../../src/cluster/table.ts';
 import { parseDuration } from '../../src/model/duration.ts';
 
@@ -35,18 +37,17 @@ export interface Common {
   status?: ApiObject;
 }
 
-function apiVersionOf(kind: Kind): string {
-  const { group } = kindInfo(kind);
+function apiVersionOf({ group }: Kind): string {
   return group ? `${group}/v1` : 'v1';
 }
 
 /** Any kind, with nothing but metadata and what is given. */
-export function object(kind: Kind, name: string, options: Common = {}, body: ApiObject = {}): ApiObject {
-  const info = kindInfo(kind);
+export function object(kind: string, name: string, options: Common = {}, body: ApiObject = {}): ApiObject {
+  const info = kindWithId(kind);
   const [ownerKind, ownerName] = options.owner?.split('/') ?? [];
   return {
-    apiVersion: apiVersionOf(kind),
-    kind: info.name,
+    apiVersion: apiVersionOf(info),
+    kind: apiKind(info.name),
     ...body,
     metadata: {
       name,
@@ -325,15 +326,17 @@ export function budget(name: string, app: string, options: Common & { allowed?: 
 /** Every kind counts as read, even with no objects, unless it is in `unread`. */
 export function viewOf(
   objects: readonly (ApiObject | ApiObject[])[],
-  options: { unread?: readonly Kind[]; now?: number } = {},
+  options: { unread?: readonly string[]; now?: number } = {},
 ): Snapshot {
   const all = objects.flat();
-  const readings = ALL_KINDS.map((kind) => {
-    if (options.unread?.includes(kind)) return [kind, { state: 'unread', reason: 'forbidden' }];
-    const { name, group, custom } = kindInfo(kind);
+  const readings = CATALOG.kinds.map((kind): [Kind, Reading] => {
+    if (options.unread?.includes(kind.id)) return [kind, { state: 'unread', reason: 'forbidden' }];
+
     const table = new Table(kind);
-    for (const each of all) if (each.kind === name && (!custom || each.apiVersion.startsWith(group))) table.put(each);
+    for (const each of all)
+      if (qualifiedKind(each.kind, groupOf(each.apiVersion)) === kind.name && groupOf(each.apiVersion) === kind.group)
+        table.put(each);
     return [kind, { state: 'read', table }];
   });
-  return new Snapshot(Object.fromEntries(readings), options.now ?? NOW);
+  return new Snapshot(readings, options.now ?? NOW);
 }

@@ -1,17 +1,16 @@
 import { pino } from 'pino';
 import { expect, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
-import { parseConfig } from '../../src/config/load.ts';
-import { startBot } from '../../src/bot/bot.ts';
-import { polled } from '../../src/bot/sources.ts';
-import type { Kind } from '../../src/cluster/kinds.ts';
-import { diagnose } from '../../src/diagnosis/diagnose.ts';
-import { parseDuration } from '../../src/model/duration.ts';
 import { plainText } from '../../sandbox/slack/blocks/plain-text.ts';
 import { isTold, opens } from '../../sandbox/slack/people/answers.ts';
 import { startSlack } from '../../sandbox/slack/start.ts';
 import { CHANNELS, GROUPS, USERS } from '../../sandbox/slack/workspace.ts';
-import { type ApiObject, disk, lease, NOW, node, pod, viewOf } from './objects.ts';
+import { startBot } from '../../src/bot/bot.ts';
+import { polled } from '../../src/bot/sources.ts';
+import { parseConfig } from '../../src/config/load.ts';
+import { diagnose } from '../../src/diagnosis/diagnose.ts';
+import { parseDuration } from '../../src/model/duration.ts';
+import { type ApiObject, disk, lease, node, NOW, pod, viewOf } from './objects.ts';
 import { sqliteLocation } from './stores.ts';
 
 export { CHANNELS, GROUPS, isTold, opens, plainText, USERS };
@@ -57,7 +56,7 @@ export const heldPod = (namespace: string) =>
 export async function onCall(objects: Objects, config: ApiObject = {}, slackOptions = {}, database = sqliteLocation()) {
   const slack = await startSlack({ ackWithin: 30_000, ...slackOptions });
   slackOptions.prepare?.(slack);
-  const world = { objects, unread: [] as Kind[], passed: 0 };
+  const world = { objects, unread: [] as string[], passed: 0 };
   const noon = NOW - Date.now();
   const source = polled('prod', async (settings) =>
     diagnose(viewOf(world.objects, { unread: world.unread, now: NOW + world.passed }), settings),
@@ -104,7 +103,7 @@ export async function onCall(objects: Objects, config: ApiObject = {}, slackOpti
     nobody: slack.as(USERS.noRole),
     /** What the channel shows, as a person reads it. */
     channel: (id?: string) => slack.messages(id).map(plainText),
-    becomes: async (next: Objects, unread: Kind[] = []) => {
+    becomes: async (next: Objects, unread: string[] = []) => {
       Object.assign(world, { objects: next, unread });
       await scan();
     },

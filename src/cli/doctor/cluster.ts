@@ -1,11 +1,10 @@
-import { kindInfo } from '../../cluster/kinds.ts';
+import { openSource, type Surroundings } from '../../bot/sources.ts';
 import type { ApiClient } from '../../cluster/live/client.ts';
 import { atServedVersion, Unserved } from '../../cluster/live/discovery.ts';
-import { listed } from '../../model/words.ts';
 import type { ClusterConfig, Config } from '../../config/schema.ts';
-import { openSource, type Surroundings } from '../../bot/sources.ts';
-import { attempt, compareClock, type CheckResult, fail, ok, warn } from './finding.ts';
-import { enabledFixes, type RequiredAccess, READS, writesFor } from './needs.ts';
+import { listed } from '../../model/words.ts';
+import { attempt, type CheckResult, compareClock, fail, ok, warn } from './finding.ts';
+import { enabledFixes, READS, type RequiredAccess, writesFor } from './needs.ts';
 import { lacking } from './self-review.ts';
 
 export async function checkCluster(
@@ -34,7 +33,7 @@ async function servedReads(client: ApiClient): Promise<RequiredAccess[]> {
   const served = await Promise.all(
     READS.map(
       async ({ kind }) =>
-        !kindInfo(kind).custom ||
+        !kind.custom ||
         atServedVersion(client, kind, () => Promise.resolve(true)).catch((error) => !(error instanceof Unserved)),
     ),
   );

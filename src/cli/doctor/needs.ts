@@ -1,8 +1,9 @@
-import { ALL_KINDS, type Kind, kindInfo } from '../../cluster/kinds.ts';
-import { matchesGlob } from '../../model/glob.ts';
-import type { Rule } from '../../remediations/fix.ts';
+import { CATALOG } from '../../catalog/catalog.ts';
 import { FIXES } from '../../catalog/fixes.ts';
+import type { Kind } from '../../cluster/kind.ts';
 import type { Config } from '../../config/schema.ts';
+import { matchesGlob } from '../../model/glob.ts';
+import type { Fix, Rule } from '../../remediations/fix.ts';
 
 // What stuckbot needs of a cluster. `doctor` asks for just this, and the chart's RBAC is generated from it.
 
@@ -20,14 +21,14 @@ export interface RequiredAccess {
   readonly purpose: string;
 }
 
-export const READS: readonly (RequiredAccess & { readonly kind: Kind })[] = ALL_KINDS.map((kind) => {
-  const { group, plural, only } = kindInfo(kind);
+export const READS: readonly (RequiredAccess & { readonly kind: Kind })[] = CATALOG.kinds.map((kind) => {
+  const { group, plural, only } = kind;
   const rule = { apiGroups: [group], resources: [plural], verbs: ['get', 'list', 'watch'] };
   return { kind, rule, namespace: only, purpose: 'scans' };
 });
 
 /** The fixes that some role has on a cluster. */
-export function enabledFixes({ roles }: Config, cluster: string): (typeof FIXES)[number][] {
+export function enabledFixes({ roles }: Config, cluster: string): Fix[] {
   const patterns = roles
     .filter(({ clusters = ['*'] }) => clusters.some((pattern) => matchesGlob(pattern, cluster)))
     .flatMap(({ fixes }) => fixes);

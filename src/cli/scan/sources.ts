@@ -1,11 +1,12 @@
+import { CATALOG } from '../../catalog/catalog.ts';
 import type { Skipped } from '../../cluster/dump/collection.ts';
 import type { View } from '../../cluster/view.ts';
+import type { ClusterConfig, Config } from '../../config/schema.ts';
 import { diagnose } from '../../diagnosis/diagnose.ts';
 import type { ScanSettings } from '../../model/diagnosis.ts';
 import { Failure } from '../../model/failure.ts';
 import { listed } from '../../model/words.ts';
 import { RANCHER_TYPES, SavedRancher, watchRancher } from '../../rancher/index.ts';
-import type { ClusterConfig, Config } from '../../config/schema.ts';
 import { combine, type Report } from './report.ts';
 
 export interface ScanSource {
@@ -43,7 +44,10 @@ function chooseCluster(config: Config | undefined, { cluster: name, context }: S
 async function scanDump(path: string, settings: ScanSettings, now?: number): Promise<Report> {
   const { readDump } = await import('../../cluster/dump/read-dump.ts');
   const rancher = new SavedRancher();
-  const { view, partlyRead, skipped } = await readDump(path, { now, claim: rancher.claim.bind(rancher) });
+  const { view, partlyRead, skipped } = await readDump(path, CATALOG.kinds, {
+    now,
+    claim: rancher.claim.bind(rancher),
+  });
   const diagnoses = [view && diagnose(view, settings), rancher.isEmpty ? undefined : rancher.diagnose(settings, now)];
   const diagnosis = diagnoses.filter((part) => part !== undefined).reduce(combine);
   return { ...diagnosis, partlyRead, skipped: [...skipped, ...rancher.skipped] };
@@ -55,7 +59,7 @@ async function scanLive(target: Partial<ClusterConfig>, rules: Rules, now?: numb
   const client = await connect(target);
   try {
     const skipped: Skipped[] = [];
-    const view = await readOnce(client, (reason) => skipped.push({ reason }));
+    const view = await readOnce(client, CATALOG.kinds, (reason) => skipped.push({ reason }));
     const settings = { ...rules, cluster: target.name ?? client.name };
     return { ...diagnose(now === undefined ? view : judgedAt(view, now), settings), partlyRead: [], skipped };
   } finally {
@@ -76,6 +80,7 @@ async function scanRancher(entry: NonNullable<ClusterConfig['rancher']>, setting
 function judgedAt(view: View, now: number): View {
   return {
     now,
+    kinds: view.kinds,
     get: view.get.bind(view),
     list: view.list.bind(view),
     find: view.find.bind(view),

@@ -1,13 +1,13 @@
 import { Failure, messageOf } from '../../model/failure.ts';
 import { formatRef } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
-import { ALL_KINDS, type Kind, kindInfo } from '../kinds.ts';
-import { type Meta, slim } from '../records/index.ts';
-import { type Reading, type Readings, Snapshot } from '../snapshot.ts';
+import { type Kind, slim } from '../kind.ts';
+import type { Meta } from '../records/meta.ts';
+import { type Reading, Snapshot } from '../snapshot.ts';
 import { Table } from '../table.ts';
 import { isFound, type View } from '../view.ts';
 import { Clock } from './clock.ts';
-import { isRaw, type Raw, textOf } from './identify.ts';
+import { isRaw, KindFinder, type Raw, textOf } from './identify.ts';
 import { LIMITS } from './limits.ts';
 
 /** Something in a dump that made no sense, and was left out. */
@@ -43,15 +43,20 @@ function isNewer(copy: Meta, known: Meta): boolean {
 export class Collection {
   readonly skipped: Skipped[] = [];
   readonly clock = new Clock();
-  readonly #tables = new Map<Kind, Table<Kind>>();
+  readonly #tables = new Map<Kind, Table>();
   readonly #listed = new Map<Kind, Set<string> | 'everywhere'>();
   readonly #failures: { kind: Kind; namespace?: string; reason: string }[] = [];
   readonly #kindless: Place[] = [];
+  readonly kinds: KindFinder;
   #hasRecords = false;
+
+  constructor(kinds: readonly Kind[]) {
+    this.kinds = new KindFinder(kinds);
+  }
 
   get isEmpty(): boolean {
     if (!this.#hasRecords && this.skipped.length > 0) return true;
-    return ALL_KINDS.every((kind) => this.#reading(kind)?.state !== 'read');
+    return this.kinds.all.every((kind) => this.#reading(kind)?.state !== 'read');
   }
 
   add(kind: Kind, object: Raw, file: string): void {
@@ -63,7 +68,7 @@ export class Collection {
       table.put(object);
       this.#hasRecords = true;
     } catch (error) {
-      const ref = formatRef({ kind: kindInfo(kind).name, namespace, name: name ?? '?' });
+      const ref = formatRef({ kind: kind.name, namespace, name: name ?? '?' });
       this.skip({ file, object: ref, reason: messageOf(error) });
     }
   }
@@ -81,7 +86,7 @@ export class Collection {
 
   /** Notes that every object of a kind is in the dump, or every one in these namespaces. */
   markListed(kind: Kind, namespaces?: readonly string[]): void {
-    const { namespaced, only } = kindInfo(kind);
+    const { namespaced, only } = kind;
     if (only && namespaces && !namespaces.includes(only)) return;
     const known = this.#listed.get(kind) ?? new Set();
     if (!namespaces || !namespaced || only) this.#listed.set(kind, 'everywhere');
@@ -98,29 +103,33 @@ export class Collection {
         if (table.get(name, namespace) === 'absent') table.markOdd({ metadata: { name, namespace } });
       }
     }
-    return new Snapshot(Object.fromEntries(ALL_KINDS.map((kind) => [kind, this.#reading(kind)])) as Readings, now);
+    return new Snapshot(
+      this.kinds.all.map((kind) => [kind, this.#reading(kind)]),
+      now,
+    );
   }
 
   partlyRead(): PartlyRead[] {
-    return ALL_KINDS.flatMap((kind) => {
+    return this.kinds.all.flatMap((kind) => {
       const reading = this.#reading(kind);
       if (reading?.state !== 'read' || !reading.namespaces) return [];
-      return { kind: kindInfo(kind).name, namespaces: [...reading.namespaces].sort() };
+      return { kind: kind.name, namespaces: [...reading.namespaces].sort() };
     });
   }
 
-  #table(kind: Kind): Table<Kind> {
+  #table(kind: Kind): Table {
     const table = this.#tables.get(kind) ?? new Table(kind);
     this.#tables.set(kind, table);
     return table;
   }
 
   #areAll(namespaces: ReadonlySet<string>): boolean {
-    const existing = this.#listed.has('Namespace') ? this.#table('Namespace').all() : [];
+    const kind = this.kinds.ofResource('namespaces', '');
+    const existing = kind && this.#listed.has(kind) ? this.#table(kind).all() : [];
     return existing.length > 0 && existing.every(({ name }) => namespaces.has(name));
   }
 
-  #reading(kind: Kind): Reading<Kind> | undefined {
+  #reading(kind: Kind): Reading | undefined {
     const table = this.#table(kind);
     const failures = this.#failures.filter((failure) => failure.kind === kind);
     const listed = this.#listed.get(kind) ?? new Set();

@@ -1,4 +1,6 @@
-import { ALL_KINDS, type Kind, kindInfo } from '../kinds.ts';
+import { groupBy } from '../../model/order.ts';
+import type { Kind } from '../kind.ts';
+import { apiKind, groupOf } from '../records/kind-names.ts';
 
 /** An object as it was parsed, of which nothing is known yet. */
 export type Raw = Readonly<Record<string, unknown>>;
@@ -11,41 +13,37 @@ export function textOf(value: unknown): string | undefined {
   return typeof value === 'string' && value !== '' ? value : undefined;
 }
 
-/** Other groups that serve, or once served, the same objects. */
-const ALSO_IN: Partial<Record<Kind, string>> = {
-  Event: 'events.k8s.io',
-  Deployment: 'extensions',
-  ReplicaSet: 'extensions',
-  DaemonSet: 'extensions',
-};
-
 const SHORT_PLURALS = new Map([
   ['pvs', 'persistentvolumes'],
   ['pvcs', 'persistentvolumeclaims'],
 ]);
 
-// In lower case, since some collectors make up a kind from the resource's name: `Volumeattachment`.
-const BY_NAME = new Map<string, Kind[]>();
-for (const kind of ALL_KINDS) {
-  const name = kindInfo(kind).name.toLowerCase();
-  BY_NAME.set(name, [...(BY_NAME.get(name) ?? []), kind]);
-}
-
 function isIn(kind: Kind, group: string | undefined): boolean {
-  return group === undefined || group === kindInfo(kind).group || group === ALSO_IN[kind];
+  return group === undefined || group === kind.group || (kind.id === 'Event' && group === 'events.k8s.io');
 }
 
-/** The kinds that stuckbot reads under this name: none for Longhorn's `Node`, two for a `Machine` of no known group. */
-export function kindsNamed(name: string, apiVersion: string | undefined): Kind[] {
-  const group = apiVersion?.slice(0, Math.max(0, apiVersion.indexOf('/')));
-  return BY_NAME.get(name.toLowerCase())?.filter((kind) => isIn(kind, group)) ?? [];
-}
+/** Tells which of the kinds to read an object or a path is of. */
+export class KindFinder {
+  readonly all: readonly Kind[];
+  /** In lower case, since some collectors make up a kind from the resource's name: `Volumeattachment`. */
+  readonly #byName: ReadonlyMap<string, readonly Kind[]>;
 
-/** The kind that a file or folder is named for, as in `pods`, `pvcs` or `storage-classes`. */
-export function kindOfResource(resource: string, group?: string): Kind | undefined {
-  const plural = SHORT_PLURALS.get(resource) ?? resource.replaceAll('-', '');
-  const kinds = ALL_KINDS.filter((kind) => kindInfo(kind).plural === plural && isIn(kind, group));
-  return kinds.length === 1 ? kinds[0] : undefined;
+  constructor(kinds: readonly Kind[]) {
+    this.all = kinds;
+    this.#byName = groupBy(kinds, ({ name }) => apiKind(name).toLowerCase());
+  }
+
+  /** There are two for a `Machine` of no known group. */
+  named(name: string, apiVersion: string | undefined): Kind[] {
+    return this.#byName.get(name.toLowerCase())?.filter((kind) => isIn(kind, groupOf(apiVersion))) ?? [];
+  }
+
+  /** The kind that a file or folder is named for, as in `pods`, `pvcs` or `storage-classes`. */
+  ofResource(resource: string, group?: string): Kind | undefined {
+    const plural = SHORT_PLURALS.get(resource) ?? resource.replaceAll('-', '');
+    const kinds = this.all.filter((kind) => kind.plural === plural && isIn(kind, group));
+    return kinds.length === 1 ? kinds[0] : undefined;
+  }
 }
 
 /** `Pod` for a `PodList`, and nothing for a plain `List`. */

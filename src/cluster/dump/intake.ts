@@ -1,6 +1,7 @@
-import { type Kind, kindInfo } from '../kinds.ts';
+import type { Kind } from '../kind.ts';
+import { apiKind } from '../records/kind-names.ts';
 import { type Collection, placeOf } from './collection.ts';
-import { isList, isManifest, isRaw, itemKindOf, kindsNamed, type Raw, textOf } from './identify.ts';
+import { isList, isManifest, isRaw, itemKindOf, type Raw, textOf } from './identify.ts';
 import type { Layout } from './layout.ts';
 import type { Sink } from './sink.ts';
 
@@ -91,7 +92,7 @@ export class Intake implements Sink {
     const isMalformed = isSet(list.items) && !Array.isArray(list.items);
     if (isMalformed) return this.#skip(`the items of a ${name}List are not a list`);
     this.#listNames.add(name);
-    for (const kind of kindsNamed(name, textOf(list.apiVersion))) this.#listing.add(kind);
+    for (const kind of this.#collection.kinds.named(name, textOf(list.apiVersion))) this.#listing.add(kind);
   }
 
   #take(object: Raw, list: Raw | undefined, isListed: boolean): void {
@@ -108,7 +109,7 @@ export class Intake implements Sink {
     }
     this.#collection.clock.see(object);
     const [kind] = kinds;
-    if (!kind || (kindInfo(kind).only ?? place.namespace) !== place.namespace) return;
+    if (!kind || (kind.only ?? place.namespace) !== place.namespace) return;
     if (!isListed && isManifest(object)) this.#manifests.push([kind, object]);
     else this.#keep(kind, object, isListed);
   }
@@ -124,9 +125,9 @@ export class Intake implements Sink {
   #kindsOf(object: Raw, list: Raw | undefined): Kind[] | undefined {
     const listed = list && itemKindOf(list);
     const { kind: hint } = this.#layout;
-    const name = textOf(object.kind) ?? listed ?? (hint && kindInfo(hint).name);
+    const name = textOf(object.kind) ?? listed ?? (hint && apiKind(hint.name));
     if (!name) return undefined;
-    const kinds = kindsNamed(name, textOf(object.apiVersion) ?? (listed && textOf(list.apiVersion)));
+    const kinds = this.#collection.kinds.named(name, textOf(object.apiVersion) ?? (listed && textOf(list.apiVersion)));
     return hint && kinds.includes(hint) ? [hint] : kinds;
   }
 

@@ -1,5 +1,5 @@
-import type { Kind } from '../kinds.ts';
-import { kindOfResource } from './identify.ts';
+import type { Kind } from '../kind.ts';
+import { KindFinder } from './identify.ts';
 
 /** What a file's place in a bundle says about it. Its content has the last word. */
 export interface Layout {
@@ -35,39 +35,45 @@ const MUST_GATHER_POD = /\/namespaces\/([^/]+)\/pods\/([^/]+)\/\2\.yaml$/;
 const MUST_GATHER = /.*\/(?:cluster-scoped-resources|namespaces\/([^/]+))\/([^/]+)\/([^/]+?)(\/[^/]+)?\.yaml$/;
 const CLUSTER_INFO = /([^/]+)\/(pods|events|deployments|replicasets|daemonsets)\.(?:json|yaml)$/;
 
-export function layoutOf({ path, inner }: { path: string; inner: string }): Layout {
-  return troubleshoot(path) ?? rancher(path) ?? mustGather(path) ?? clusterInfo(inner) ?? byName(path);
+export function layoutOf(kinds: KindFinder, { path, inner }: { path: string; inner: string }): Layout {
+  return (
+    troubleshoot(kinds, path) ??
+    rancher(kinds, path) ??
+    mustGather(kinds, path) ??
+    clusterInfo(kinds, inner) ??
+    byName(kinds, path)
+  );
 }
 
-function troubleshoot(path: string): Layout | undefined {
+function troubleshoot(kinds: KindFinder, path: string): Layout | undefined {
   const [, resource, errors, namespace] = TROUBLESHOOT.exec(path) ?? [];
   if (!resource) return undefined;
   const [plural = '', ...group] = resource.split('.');
-  return { kind: kindOfResource(plural, group.join('.') || undefined), namespace, errors: errors !== undefined };
+  return { kind: kinds.ofResource(plural, group.join('.') || undefined), namespace, errors: errors !== undefined };
 }
 
-function rancher(path: string): Layout | undefined {
+function rancher(kinds: KindFinder, path: string): Layout | undefined {
   const [, namespace, group = '', plural] = RANCHER.exec(path) ?? [];
-  return plural ? { kind: kindOfResource(plural, group), namespace, quotesNull: true } : undefined;
+  return plural ? { kind: kinds.ofResource(plural, group), namespace, quotesNull: true } : undefined;
 }
 
-function mustGather(path: string): Layout | undefined {
+function mustGather(kinds: KindFinder, path: string): Layout | undefined {
   const pod = MUST_GATHER_POD.exec(path);
-  if (pod) return { kind: 'Pod', namespace: pod[1], filePerObject: true };
+  if (pod) return { kind: kinds.ofResource('pods'), namespace: pod[1], filePerObject: true };
   const [, namespace, group, plural, object] = MUST_GATHER.exec(path) ?? [];
   if (!plural) return undefined;
   return {
-    kind: kindOfResource(plural, group === 'core' ? '' : group),
+    kind: kinds.ofResource(plural, group === 'core' ? '' : group),
     namespace,
     filePerObject: object !== undefined,
   };
 }
 
-function clusterInfo(inner: string): Layout | undefined {
+function clusterInfo(kinds: KindFinder, inner: string): Layout | undefined {
   const [, namespace, plural] = CLUSTER_INFO.exec(inner) ?? [];
-  return plural ? { kind: kindOfResource(plural), namespace } : undefined;
+  return plural ? { kind: kinds.ofResource(plural), namespace } : undefined;
 }
 
-function byName(path: string): Layout {
-  return { kind: kindOfResource(/([^/.]+)\.(?:json|ya?ml)$/.exec(path)?.[1] ?? '') };
+function byName(kinds: KindFinder, path: string): Layout {
+  return { kind: kinds.ofResource(/([^/.]+)\.(?:json|ya?ml)$/.exec(path)?.[1] ?? '') };
 }

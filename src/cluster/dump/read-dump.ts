@@ -1,5 +1,6 @@
 import { Failure } from '../../model/failure.ts';
 import { count } from '../../model/words.ts';
+import type { Kind } from '../kind.ts';
 import type { View } from '../view.ts';
 import { Collection, type PartlyRead, type Skipped } from './collection.ts';
 import { asUtf8 } from './encoding.ts';
@@ -30,8 +31,8 @@ const SAVED_BY_HAND = /^([^/]+\/)?[^/]+\.json$/;
 const CAPTURED_OUTPUT = /^(NAMESPACE|NAME|LAST SEEN|Name:) {2}/m;
 
 /** Reads a file, a folder, an archive or `-`. A dump that is damaged, or holds nothing of use, is a Failure. */
-export async function readDump(path: string, { now, claim }: DumpOptions = {}): Promise<Dump> {
-  const collection = new Collection();
+export async function readDump(path: string, kinds: readonly Kind[], { now, claim }: DumpOptions = {}): Promise<Dump> {
+  const collection = new Collection(kinds);
   const passedOver: string[] = [];
   let files = 0;
   let claimed = false;
@@ -61,7 +62,7 @@ export async function readDump(path: string, { now, claim }: DumpOptions = {}): 
 
 /** Bundles hold all manner of files, so a fault ends the scan only in one that is part of the dump. Others are returned. */
 async function readFile(file: DumpFile, collection: Collection, claim: Claim): Promise<string | undefined> {
-  const layout = layoutOf(file);
+  const layout = layoutOf(collection.kinds, file);
   const bytes = await asUtf8(file.bytes);
   const head = (await bytes.peek(HEAD)).toString('utf8', 0, HEAD);
   if (file.inner && !layout.kind && !API_FIELD.test(head) && !CAPTURED_OUTPUT.test(head)) return undefined;

@@ -1,6 +1,8 @@
+import { BUILT_IN_KINDS } from '../kinds.ts';
+import { groupOf, qualifiedKind } from '../records/kind-names.ts';
 import type { Bytes } from './bytes.ts';
 import { cutOff, tooLarge } from './faults.ts';
-import { isList, isManifest, isRaw, kindsNamed, type Raw, textOf } from './identify.ts';
+import { isList, isManifest, isRaw, type Raw, textOf } from './identify.ts';
 import { LIMITS, MIB } from './limits.ts';
 import { parseYaml } from './parse.ts';
 import type { Sink } from './sink.ts';
@@ -101,8 +103,8 @@ class YamlDocument {
       return 'it ends inside an item, with no line break';
     }
     if ('apiVersion' in document && !kind) return 'its last document has no kind';
-    const [ours] = kindsNamed(textOf(kind) ?? '', textOf(apiVersion));
-    if (!ours) return undefined;
+    const ours = qualifiedKind(textOf(kind) ?? '', groupOf(textOf(apiVersion)));
+    if (!BUILT_IN_KINDS.some(({ name }) => name === ours)) return undefined;
     if (!isRaw(metadata) || !metadata.name) return 'its last object has no name';
     const lacksStatus = ALWAYS_WITH_STATUS.test(ours) && !isManifest(document) && !document.status;
     return lacksStatus ? `its last ${ours} has no status` : undefined;

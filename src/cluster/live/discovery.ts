@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Kind, kindInfo } from '../kinds.ts';
+import type { Kind } from '../kind.ts';
 import type { ApiClient } from './client.ts';
 import { isRefusal, Refusal } from './refusal.ts';
 
@@ -17,7 +17,7 @@ export async function atServedVersion<T>(
   kind: Kind,
   read: (version: string) => Promise<T>,
 ): Promise<T> {
-  const { custom, group } = kindInfo(kind);
+  const { custom, group } = kind;
   if (custom) return read(await discover(client, kind));
   try {
     return await read('v1');
@@ -29,7 +29,7 @@ export async function atServedVersion<T>(
 }
 
 async function discover(client: ApiClient, kind: Kind): Promise<string> {
-  const { group, plural } = kindInfo(kind);
+  const { group, plural } = kind;
   const { groups } = await ask(client, '/apis', groupsSchema);
   // The preferred version comes first, but need not have every resource of its group.
   for (const { version } of groups.find(({ name }) => name === group)?.versions ?? []) {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { formatDuration, SECOND } from '../../model/duration.ts';
 import { Failure } from '../../model/failure.ts';
-import type { Kind } from '../kinds.ts';
+import type { Kind } from '../kind.ts';
 import type { Reading } from '../snapshot.ts';
 import { Table } from '../table.ts';
 import type { ApiClient } from './client.ts';
@@ -11,7 +11,7 @@ import type { Latch } from './latch.ts';
 import { failedReading, fetchPage, listInto, type Position, putOrSkip } from './list.ts';
 import { withQuery } from './paths.ts';
 import { isRefusal, Refusal } from './refusal.ts';
-import { type WatchEvent, watch } from './watch.ts';
+import { watch, type WatchEvent } from './watch.ts';
 
 /** A watch is answered with 200 before it fails, so it counts only once it has stayed open this long. */
 const SETTLE = SECOND / 2;
@@ -36,10 +36,10 @@ export interface FeedSetting {
 type Trouble = ReturnType<typeof failedReading>;
 
 /** Keeps the table of one kind current, and knows when it is not. */
-export class Feed<K extends Kind> {
-  readonly kind: K;
+export class Feed {
+  readonly kind: Kind;
   readonly #setting: FeedSetting;
-  #table: Table<K>;
+  #table: Table;
   /** Absent when the kind has to be listed. */
   #position: Position | undefined;
   #trouble: Trouble | undefined = { state: 'unread', reason: 'not listed yet' };
@@ -50,13 +50,13 @@ export class Feed<K extends Kind> {
   /** The latest that was logged, so that an outage or an odd object is told once. */
   #told: { trouble?: string; odd?: string } = {};
 
-  constructor(kind: K, setting: FeedSetting) {
+  constructor(kind: Kind, setting: FeedSetting) {
     this.kind = kind;
     this.#setting = setting;
     this.#table = new Table(kind);
   }
 
-  reading(): Reading<K> {
+  reading(): Reading {
     if (this.#trouble) return this.#trouble;
     const { lifetime, patience } = this.#setting.timing;
     const limit = 1.5 * lifetime + patience;
@@ -131,7 +131,7 @@ export class Feed<K extends Kind> {
   }
 
   #confirm(): void {
-    if (this.#told.trouble) this.#setting.log.info({ kind: this.kind }, 'Reading again');
+    if (this.#told.trouble) this.#setting.log.info({ kind: this.kind.id }, 'Reading again');
     this.#told.trouble = undefined;
     this.#trouble = undefined;
     this.#heardAt = performance.now();
@@ -152,7 +152,7 @@ export class Feed<K extends Kind> {
     this.#trouble = trouble;
     if (trouble.state === 'unread' && trouble.reason !== this.#told.trouble) {
       this.#told.trouble = trouble.reason;
-      this.#setting.log.warn({ kind: this.kind, reason: trouble.reason }, 'Cannot read');
+      this.#setting.log.warn({ kind: this.kind.id, reason: trouble.reason }, 'Cannot read');
     }
     const longest = answered ? this.#setting.timing.lifetime : MAX_PAUSE_TO_RECONNECT;
     return Math.min(FIRST_PAUSE * 2 ** (this.#streak.length - 1), longest) * (1 - Math.random() / 4);

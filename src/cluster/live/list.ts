@@ -2,9 +2,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { MINUTE } from '../../model/duration.ts';
 import { messageOf } from '../../model/failure.ts';
 import { formatRef } from '../../model/ref.ts';
-import type { Scope } from '../indexes.ts';
-import { type Kind, kindInfo } from '../kinds.ts';
-import type { Records } from '../records/index.ts';
+import type { Kind, Scope } from '../kind.ts';
+import type { Meta } from '../records/meta.ts';
 import type { Reading } from '../snapshot.ts';
 import { Table } from '../table.ts';
 import { ifFound } from '../view.ts';
@@ -41,7 +40,7 @@ interface Page {
 }
 
 /** Lists a kind into a new table. Never rejects: what went wrong is in the reading. */
-export async function readKind<K extends Kind>(client: ApiClient, kind: K, options: ListOptions): Promise<Reading<K>> {
+export async function readKind(client: ApiClient, kind: Kind, options: ListOptions): Promise<Reading> {
   const table = new Table(kind);
   try {
     await listInto(client, table, options);
@@ -51,12 +50,12 @@ export async function readKind<K extends Kind>(client: ApiClient, kind: K, optio
   }
 }
 
-export function failedReading(error: unknown): Exclude<Reading<Kind>, { state: 'read' }> {
+export function failedReading(error: unknown): Exclude<Reading, { state: 'read' }> {
   return error instanceof Unserved ? { state: 'unserved' } : { state: 'unread', reason: messageOf(error) };
 }
 
 /** Makes the table equal to the cluster. It works in place, so that listing again needs no second copy. */
-export function listInto<K extends Kind>(client: ApiClient, table: Table<K>, options: ListOptions): Promise<Position> {
+export function listInto(client: ApiClient, table: Table, options: ListOptions): Promise<Position> {
   return atServedVersion(client, table.kind, async (version) => {
     const path = pathOf(table.kind, { namespace: options.namespace, version });
     for (let restarts = 0; ; restarts++) {
@@ -70,15 +69,15 @@ export function listInto<K extends Kind>(client: ApiClient, table: Table<K>, opt
   });
 }
 
-async function readPages<K extends Kind>(
+async function readPages(
   client: ApiClient,
-  table: Table<K>,
+  table: Table,
   path: string,
   { fieldSelector, signal, onOdd, latch = new Latch() }: ListOptions,
 ): Promise<string> {
   const fetch = (token?: string): Promise<Page> =>
     fetchPage(client, withQuery(path, { limit: String(PAGE_SIZE), fieldSelector, continue: token }), signal);
-  const listed = new Set<Records[K] | undefined>();
+  const listed = new Set<Meta | undefined>();
   const take = async ({ items }: Page): Promise<void> => {
     while (items?.length) {
       // The first pause also lets the next request leave, so that the server works on it meanwhile.
@@ -113,18 +112,18 @@ export async function fetchPage(
 }
 
 /** Most of a second list is what the table has already, and keeping that leaves no garbage. */
-function unchangedRecord<K extends Kind>(table: Table<K>, object: unknown): Records[K] | undefined {
+function unchangedRecord(table: Table, object: unknown): Meta | undefined {
   const { name = '', namespace, uid, resourceVersion } = metadataOf(object);
   const record = ifFound(table.get(name, namespace));
   return resourceVersion && record?.resourceVersion === resourceVersion && record.uid === uid ? record : undefined;
 }
 
-export function putOrSkip<K extends Kind>(table: Table<K>, object: unknown, onOdd?: OnOdd): Records[K] | undefined {
+export function putOrSkip(table: Table, object: unknown, onOdd?: OnOdd): Meta | undefined {
   try {
     return table.put(object);
   } catch (error) {
     const { name = '?', namespace } = metadataOf(object);
-    onOdd?.(`${formatRef({ kind: kindInfo(table.kind).name, name, namespace })}: ${messageOf(error)}`);
+    onOdd?.(`${formatRef({ kind: table.kind.name, name, namespace })}: ${messageOf(error)}`);
     return undefined;
   }
 }

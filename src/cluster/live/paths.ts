@@ -1,4 +1,5 @@
-import { type Kind, kindInfo } from '../kinds.ts';
+import type { Kind } from '../kind.ts';
+import { builtInKind } from '../kinds.ts';
 
 export interface Place {
   readonly namespace?: string;
@@ -7,9 +8,9 @@ export interface Place {
   readonly version?: string;
 }
 
-/** The API path of an object or, with no name, of a list. */
-export function pathOf(kind: Kind, { namespace, name, version = 'v1' }: Place = {}): string {
-  const { group, plural, namespaced, only } = kindInfo(kind);
+/** The API path of an object or, with no name, of a list. A kind of Kubernetes itself may be given by its name. */
+export function pathOf(kind: Kind | string, { namespace, name, version = 'v1' }: Place = {}): string {
+  const { group, plural, namespaced, only } = typeof kind === 'string' ? builtInKind(kind) : kind;
   const within = namespaced ? namespace || only : undefined;
   const segments = [
     ...(group ? ['apis', group] : ['api']),

@@ -1,7 +1,6 @@
 import type { Unread } from '../../model/diagnosis.ts';
-import { INDEXES, type Indexed, type IndexName, type Scope } from '../indexes.ts';
-import { type Kind, kindInfo } from '../kinds.ts';
-import type { Records } from '../records/index.ts';
+import type { Index, Kind, Scope } from '../kind.ts';
+import type { Meta } from '../records/meta.ts';
 import type { Reading } from '../snapshot.ts';
 import { Table } from '../table.ts';
 import type { Listing, Lookup, View } from '../view.ts';
@@ -22,14 +21,14 @@ interface Read extends Scope {
 }
 
 const keyOf = ({ kind, namespace, fieldSelector, name }: Read): string =>
-  JSON.stringify([kind, namespace || '', fieldSelector || '', name]);
+  JSON.stringify([kind.id, namespace || '', fieldSelector || '', name]);
 
 /**
  * Runs `judge` on direct reads of just what it looks at. It is run again until it asks for nothing new, so it must
  * have no effects. What cannot be fetched is `unread` to it.
  */
-export async function readFresh<T>(client: ApiClient, judge: (view: View) => T): Promise<T> {
-  const view = new RecordingView(client);
+export async function readFresh<T>(client: ApiClient, kinds: readonly Kind[], judge: (view: View) => T): Promise<T> {
+  const view = new RecordingView(client, kinds);
   for (;;) {
     try {
       const verdict = judge(view);
@@ -44,29 +43,29 @@ export async function readFresh<T>(client: ApiClient, judge: (view: View) => T):
 /** Answers `unread` for what it has not fetched yet, and notes it. */
 class RecordingView implements View {
   now: number;
+  readonly kinds: readonly Kind[];
   readonly #client: ApiClient;
-  readonly #fetched = new Map<string, Reading<Kind>>();
+  readonly #fetched = new Map<string, Reading>();
   readonly #wanted = new Map<string, Read>();
   readonly #singleReads = new Map<string, number>();
   readonly #reasons = new Map<string, string>();
 
-  constructor(client: ApiClient) {
+  constructor(client: ApiClient, kinds: readonly Kind[]) {
+    this.kinds = kinds;
     this.#client = client;
     this.now = client.now();
   }
 
-  get<K extends Kind>(kind: K, name: string, namespace?: string): Lookup<Records[K]> {
-    return this.#table<K>({ kind, namespace, name })?.get(name, namespace) ?? 'unread';
+  get<R extends Meta>(kind: Kind<R>, name: string, namespace?: string): Lookup<R> {
+    return this.#table<R>({ kind, namespace, name })?.get(name, namespace) ?? 'unread';
   }
 
-  list<K extends Kind>(kind: K): Listing<Records[K]> {
-    return this.#wholeTable<K>({ kind })?.all() ?? 'unread';
+  list<R extends Meta>(kind: Kind<R>): Listing<R> {
+    return this.#wholeTable<R>({ kind })?.all() ?? 'unread';
   }
 
-  find<I extends IndexName>(index: I, key: string): Listing<Indexed<I>> {
-    const definition = INDEXES[index];
-    const table = this.#wholeTable({ kind: definition.kind, ...definition.scope(key) });
-    return (table?.find(index, key) as readonly Indexed<I>[] | undefined) ?? 'unread';
+  find<R extends Meta>(index: Index<R>, key: string): Listing<R> {
+    return this.#wholeTable<R>({ kind: index.kind, ...index.scope(key) })?.find(index, key) ?? 'unread';
   }
 
   unread(): Unread[] {
@@ -83,9 +82,11 @@ class RecordingView implements View {
     this.#wanted.clear();
     const work = async (): Promise<void> => {
       for (const [key, read] of queue) {
-        const reading = await fetchRead(this.#client, read);
+        // The kind as it was handed over keeps the annotations that integrations read.
+        const kind = this.kinds.find(({ id }) => id === read.kind.id) ?? read.kind;
+        const reading = await fetchRead(this.#client, { ...read, kind });
         this.#fetched.set(key, reading);
-        if (reading.state === 'unread') this.#reasons.set(kindInfo(read.kind).name, reading.reason);
+        if (reading.state === 'unread') this.#reasons.set(read.kind.name, reading.reason);
       }
     };
     await Promise.all(Array.from({ length: SIDE_BY_SIDE }, work));
@@ -93,18 +94,18 @@ class RecordingView implements View {
   }
 
   /** A scan can skip an odd object. A guard cannot: it may be the pod that holds the disk. */
-  #wholeTable<K extends Kind>(read: Read): Table<K> | undefined {
-    const table = this.#table<K>(read);
+  #wholeTable<R extends Meta>(read: Read): Table<R> | undefined {
+    const table = this.#table<R>(read);
     if (!table || table.isWhole) return table;
-    this.#reasons.set(kindInfo(read.kind).name, 'one of them makes no sense to stuckbot');
+    this.#reasons.set(read.kind.name, 'one of them makes no sense to stuckbot');
     return undefined;
   }
 
   /** The widest read that covers this one answers it, so that answers agree with each other. */
-  #table<K extends Kind>(read: Read): Table<K> | undefined {
+  #table<R extends Meta>(read: Read): Table<R> | undefined {
     const { kind, namespace } = read;
     const readings = [{ kind }, { kind, namespace }, read].map((cover) => this.#fetched.get(keyOf(cover)));
-    for (const reading of readings) if (reading?.state === 'read') return reading.table as Table<K>;
+    for (const reading of readings) if (reading?.state === 'read') return reading.table as Table<R>;
     const [, ofNamespace, own] = readings;
     if (!own) this.#want(read, !ofNamespace);
     return undefined;
@@ -120,7 +121,7 @@ class RecordingView implements View {
   }
 }
 
-async function fetchRead(client: ApiClient, { kind, name, ...scope }: Read): Promise<Reading<Kind>> {
+async function fetchRead(client: ApiClient, { kind, name, ...scope }: Read): Promise<Reading> {
   if (name === undefined) return readKind(client, kind, scope);
   const table = new Table(kind);
   // No object can have such a name, and as a path it would mean something else.

@@ -1,5 +1,5 @@
 import { Failure } from '../../model/failure.ts';
-import { ALL_KINDS } from '../kinds.ts';
+import type { Kind } from '../kind.ts';
 import { Snapshot } from '../snapshot.ts';
 import type { View } from '../view.ts';
 import type { ApiClient } from './client.ts';
@@ -7,12 +7,12 @@ import { type OnOdd, readKind } from './list.ts';
 import { reach } from './reach.ts';
 
 /** Lists every kind, side by side. A kind that fails is unread; a Failure means that nothing could be read. */
-export async function readOnce(client: ApiClient, onOdd?: OnOdd): Promise<View> {
+export async function readOnce(client: ApiClient, kinds: readonly Kind[], onOdd?: OnOdd): Promise<View> {
   await reach(client);
   const readings = await Promise.all(
-    ALL_KINDS.map(async (kind) => [kind, await readKind(client, kind, { onOdd })] as const),
+    kinds.map(async (kind) => [kind, await readKind(client, kind, { onOdd })] as const),
   );
-  const view = new Snapshot(Object.fromEntries(readings), client.now());
+  const view = new Snapshot(readings, client.now());
   if (readings.some(([, { state }]) => state === 'read')) return view;
   const reason = view.unread()[0]?.reason ?? '';
   if (!reason.startsWith('forbidden')) throw new Failure(reason);

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import { SECOND } from '../../model/duration.ts';
-import { ALL_KINDS, type Kind } from '../kinds.ts';
+import type { Kind } from '../kind.ts';
 import { Snapshot } from '../snapshot.ts';
 import type { View } from '../view.ts';
 import type { ApiClient } from './client.ts';
@@ -16,16 +16,16 @@ export class Watcher {
   /** Resolves when every kind has been listed or has failed once. Never rejects. */
   readonly loaded: Promise<void>;
   readonly #client: ApiClient;
-  readonly #feeds: readonly Feed<Kind>[];
+  readonly #feeds: readonly Feed[];
   readonly #ending = new AbortController();
   readonly #latch = new Latch();
   #start = (): void => undefined;
 
-  constructor(client: ApiClient, log: Logger, timing = TIMING) {
+  constructor(client: ApiClient, kinds: readonly Kind[], log: Logger, timing = TIMING) {
     const { signal } = this.#ending;
     setMaxListeners(0, signal);
     this.#client = client;
-    this.#feeds = ALL_KINDS.map((kind) => new Feed(kind, { client, log, timing, signal, latch: this.#latch }));
+    this.#feeds = kinds.map((kind) => new Feed(kind, { client, log, timing, signal, latch: this.#latch }));
     this.loaded = new Promise<void>((start) => (this.#start = start)).then(() => this.#load());
   }
 
@@ -35,7 +35,7 @@ export class Watcher {
 
   /** The cluster now. The view shares the watcher's tables, so use it before the next `await`. */
   view(): View {
-    const readings = Object.fromEntries(this.#feeds.map((feed) => [feed.kind, feed.reading()]));
+    const readings = this.#feeds.map((feed) => [feed.kind, feed.reading()] as const);
     return new Snapshot(readings, this.#client.now());
   }
 

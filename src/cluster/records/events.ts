@@ -1,5 +1,6 @@
 import type { Ref } from '../../model/ref.ts';
 import type { Fields } from './fields.ts';
+import { referencedKind } from './kind-names.ts';
 import type { Meta } from './meta.ts';
 
 export interface EventRecord extends Meta {
@@ -20,7 +21,7 @@ const CLUSTER_WIDE = new Set(['Node', 'PersistentVolume', 'VolumeAttachment', 'N
 /** Reads both the core API and events.k8s.io, from both old-style writers (count) and new (series). */
 export function readEvent(object: Fields, { namespace, createdAt }: Meta): Omit<EventRecord, keyof Meta> {
   const about = object.at(object.has('regarding') ? 'regarding' : 'involvedObject');
-  const kind = about.word('kind') ?? '';
+  const kind = referencedKind(about);
   const series = object.at('series');
   const firstAt =
     object.time('firstTimestamp') ?? object.time('deprecatedFirstTimestamp') ?? object.time('eventTime') ?? createdAt;
@@ -33,7 +34,7 @@ export function readEvent(object: Fields, { namespace, createdAt }: Meta): Omit<
     },
     warning: object.text('type') === 'Warning',
     reason: object.word('reason') ?? '',
-    message: object.word('message') ?? object.word('note') ?? '',
+    message: object.message('message') ?? object.message('note') ?? '',
     source: readSource(object),
     count: series.number('count') || object.number('count') || object.number('deprecatedCount') || 1,
     firstAt,

@@ -1,4 +1,4 @@
-import { shareText } from './share.ts';
+import { shareMessage, shareText } from './share.ts';
 
 export const NONE: readonly never[] = Object.freeze([]);
 
@@ -46,6 +46,12 @@ export class Fields {
   word(key: string): string | undefined {
     const text = this.text(key);
     return text && shareText(text);
+  }
+
+  /** Free text, such as an error, with its credentials masked. */
+  message(key: string): string | undefined {
+    const text = this.text(key);
+    return text && shareMessage(text);
   }
 
   required(key: string): string {

@@ -1,11 +1,10 @@
-import type { Fields } from './fields.ts';
+import { Fields } from './fields.ts';
 import { type Condition, type Meta, readConditions } from './meta.ts';
 
-/** A Machine of either API, a BareMetalHost or a NodeClaim: what stands behind a Node. */
+/** What stands behind a Node, such as a Machine, a BareMetalHost or a NodeClaim. */
 export interface MachineRecord extends Meta {
   readonly nodeName?: string;
   readonly providerId?: string;
-  /** A Machine's phase, or a host's provisioning state. */
   readonly phase?: string;
   readonly error?: string;
   readonly conditions: readonly Condition[];
@@ -15,24 +14,15 @@ export interface MachineRecord extends Meta {
   readonly consumer?: { readonly name: string; readonly namespace?: string };
 }
 
+/** The fields that all such kinds have in common. */
 export function readMachine(object: Fields): Omit<MachineRecord, keyof Meta> {
-  const spec = object.at('spec');
   const status = object.at('status');
-  const consumer = spec.at('consumerRef');
-  const hooks = spec.at('lifecycleHooks');
-  const hookAnnotations = object.at('metadata').pairs('annotations', (name) => name.includes('.delete.hook.'));
   return {
     nodeName: status.at('nodeRef').text('name') ?? status.text('nodeName'),
-    providerId: spec.text('providerID') ?? status.text('providerID'),
-    phase: status.word('phase') ?? status.at('provisioning').word('state'),
-    error: status.text('errorMessage') ?? status.text('failureMessage'),
+    providerId: object.at('spec').text('providerID') ?? status.text('providerID'),
+    phase: status.word('phase'),
+    error: status.message('errorMessage'),
     conditions: readConditions(status),
-    hooks: [
-      ...['preDrain', 'preTerminate'].flatMap((stage) => hooks.each(stage, (hook) => hook.required('name'))),
-      ...Object.keys(hookAnnotations),
-    ],
-    consumer: consumer.has('name')
-      ? { name: consumer.required('name'), namespace: consumer.word('namespace') }
-      : undefined,
+    hooks: [],
   };
 }

@@ -1,5 +1,5 @@
-import type { KindInfo } from '../kinds.ts';
 import type { Fields } from './fields.ts';
+import { referencedKind } from './kind-names.ts';
 import { share, shareText } from './share.ts';
 
 export type Labels = Readonly<Record<string, string>>;
@@ -13,7 +13,7 @@ interface Owner {
 
 /** What every record has. Times are milliseconds since the epoch. */
 export interface Meta {
-  /** As Kubernetes names it, so that every record is also a `Ref`. */
+  /** As references print it, so that every record is also a `Ref`. */
   readonly kind: string;
   readonly name: string;
   readonly namespace?: string;
@@ -26,7 +26,7 @@ export interface Meta {
   /** In the object's own order. */
   readonly finalizers: readonly string[];
   readonly labels: Labels;
-  /** Only those that match `KEPT_ANNOTATIONS`. */
+  /** Only those that its kind keeps. */
   readonly annotations: Labels;
   /** Its controller, or else its first owner. */
   readonly owner?: Owner;
@@ -40,31 +40,14 @@ export interface Condition {
   readonly since?: number;
 }
 
-/** An allow-list, because other annotations can be large and can hold a copy of a pod's environment. */
-const KEPT_ANNOTATIONS = new RegExp(
-  `^(${[
-    'stuckbot/',
-    'deployment.kubernetes.io/revision$',
-    'storageclass.(beta.)?kubernetes.io/is-default-class',
-    'volume.(beta.)?kubernetes.io/(storage-|selected-node)',
-    'pv.kubernetes.io/(provisioned-by|migrated-to)',
-    'machineconfiguration.openshift.io/(state|reason|currentConfig|desiredConfig|desiredDrain|lastAppliedDrain)$',
-    'machine.openshift.io/machine$',
-    'cluster.x-k8s.io/(machine|cluster-namespace|paused)$',
-    'pre-(drain|terminate).delete.hook.machine.cluster.x-k8s.io',
-    'metal3.io/BareMetalHost',
-    'baremetalhost.metal3.io/(paused|detached)',
-    'karpenter.sh/do-not-(disrupt|evict)',
-    'weave.works/kured-reboot-in-progress',
-    'flatcar-linux-update.v1.flatcar-linux.net/reboot-in-progress',
-  ]
-    .join('|')
-    .replaceAll('.', '\\.')})`,
-);
+/** What `readMeta` needs to know of a kind. */
+interface KindTraits {
+  readonly name: string;
+  readonly namespaced: boolean;
+  readonly annotations?: readonly string[];
+}
 
-const isKept = (annotation: string): boolean => KEPT_ANNOTATIONS.test(annotation);
-
-export function readMeta(object: Fields, { name: kind, namespaced }: KindInfo): Meta {
+export function readMeta(object: Fields, { name: kind, namespaced, annotations = [] }: KindTraits): Meta {
   const metadata = object.at('metadata');
   return {
     kind,
@@ -76,14 +59,14 @@ export function readMeta(object: Fields, { name: kind, namespaced }: KindInfo): 
     deletedAt: metadata.time('deletionTimestamp'),
     finalizers: share(metadata.texts('finalizers')),
     labels: share(metadata.pairs('labels')),
-    annotations: share(metadata.pairs('annotations', isKept)),
+    annotations: share(metadata.pairs('annotations', (name) => annotations.some((prefix) => name.startsWith(prefix)))),
     owner: readOwner(metadata),
   };
 }
 
 function readOwner(metadata: Fields): Owner | undefined {
   const owners = metadata.each('ownerReferences', (owner) => ({
-    kind: owner.required('kind'),
+    kind: referencedKind(owner),
     name: owner.required('name'),
     uid: owner.text('uid'),
     controller: owner.flag('controller') ?? false,
@@ -97,7 +80,7 @@ export function readConditions(status: Fields): readonly Condition[] {
     type: condition.word('type') ?? '',
     status: conditionStatus(condition),
     reason: condition.word('reason'),
-    message: condition.word('message'),
+    message: condition.message('message'),
     since: condition.time('lastTransitionTime'),
   }));
 }

@@ -1,5 +1,6 @@
 import { type Fields, NONE } from './fields.ts';
 import { conditionStatus, type Meta } from './meta.ts';
+import { type PodVolumes, readPodVolumes } from './pod-volumes.ts';
 import { readEqualities, readNodeTerms, type Selector } from './selectors.ts';
 import { share } from './share.ts';
 
@@ -26,28 +27,13 @@ export interface Container {
   readonly lastReason?: string;
 }
 
-interface PodClaim {
-  readonly name: string;
-  /** The volume's name inside the pod. */
-  readonly volume: string;
-  /** Owned by the pod, and deleted with it. */
-  readonly ephemeral: boolean;
-}
-
-/** What a volume that is no claim is made from. */
-interface PodSource {
-  readonly volume: string;
-  readonly kind: 'Secret' | 'ConfigMap' | 'NFSServer' | 'CSIDriver';
-  readonly name: string;
-}
-
 interface Placement {
   readonly nodeSelector: Selector;
   /** Required node affinity. */
   readonly terms: readonly Selector[];
 }
 
-export interface PodRecord extends Meta {
+export interface PodRecord extends Meta, PodVolumes {
   readonly nodeName?: string;
   readonly phase: string;
   /** Why the pod as a whole ended, such as `Evicted`. */
@@ -71,9 +57,7 @@ export interface PodRecord extends Meta {
   /** `deletionGracePeriodSeconds`. */
   readonly graceSeconds?: number;
   readonly containers: readonly Container[];
-  readonly claims: readonly PodClaim[];
-  readonly sources: readonly PodSource[];
-  readonly emptyDir: boolean;
+
   readonly mirror: boolean;
   readonly tolerations: readonly Toleration[];
   readonly placement: Placement;
@@ -85,7 +69,7 @@ export function readPod(object: Fields, { name }: Meta): Omit<PodRecord, keyof M
   const metadata = object.at('metadata');
   const spec = object.at('spec');
   const status = object.at('status');
-  const volumes = spec.list('volumes');
+  const { claims, sources, inline, emptyDir } = readPodVolumes(spec, name);
   const conditions = status.list('conditions');
   const condition = (type: string): Fields | undefined => conditions.find((each) => each.text('type') === type);
   const ready = condition('Ready');
@@ -97,29 +81,25 @@ export function readPod(object: Fields, { name }: Meta): Omit<PodRecord, keyof M
     nodeName: spec.word('nodeName'),
     phase: status.word('phase') ?? 'Pending',
     reason: status.word('reason'),
-    message: status.word('message'),
+    message: status.message('message'),
     ready: isTrue(ready),
     readySince: ready?.time('lastTransitionTime'),
     scheduledAt: scheduled?.time('lastTransitionTime') ?? status.time('startTime'),
     initializedAt: isTrue(initialized) ? initialized?.time('lastTransitionTime') : undefined,
     sandboxReady: sandbox && isTrue(sandbox),
-    unschedulable: isTrue(scheduled) ? undefined : scheduled?.word('message'),
+    unschedulable: isTrue(scheduled) ? undefined : scheduled?.message('message'),
     gated: spec.list('schedulingGates').length > 0,
     disruption: disruption && isTrue(disruption) ? readDisruption(disruption) : undefined,
     graceSeconds: metadata.number('deletionGracePeriodSeconds'),
     containers: readContainers(spec, status),
-    claims: orNone(volumes.flatMap((volume) => readClaim(volume, name))),
-    sources: share(orNone(volumes.flatMap(readSources))),
-    emptyDir: volumes.some((volume) => volume.has('emptyDir')),
+    claims,
+    sources,
+    inline,
+    emptyDir,
     mirror: metadata.at('annotations').has('kubernetes.io/config.mirror'),
     tolerations: share(spec.each('tolerations', readToleration)),
     placement: readPlacement(spec),
   };
-}
-
-/** The copy drops the spare room that a growing array keeps. */
-function orNone<T>(items: readonly T[]): readonly T[] {
-  return items.length === 0 ? NONE : items.slice();
 }
 
 function isTrue(condition: Fields | undefined): boolean {
@@ -129,7 +109,7 @@ function isTrue(condition: Fields | undefined): boolean {
 function readDisruption(condition: Fields): PodRecord['disruption'] {
   return {
     reason: condition.word('reason'),
-    message: condition.word('message'),
+    message: condition.message('message'),
     since: condition.time('lastTransitionTime'),
   };
 }
@@ -166,30 +146,10 @@ function readContainer(container: Fields, reported: Fields | undefined, init: bo
     ready: reported?.flag('ready') ?? false,
     reason: detail?.text('reason'),
     // A terminated container's message is its own output, which may hold anything.
-    message: state === 'waiting' ? detail?.text('message') : undefined,
+    message: state === 'waiting' ? detail?.message('message') : undefined,
     exitCode: detail?.number('exitCode'),
     lastReason: reported?.at('lastState').at('terminated').text('reason'),
   };
-}
-
-function readClaim(source: Fields, podName: string): PodClaim[] {
-  const ephemeral = source.has('ephemeral');
-  if (!ephemeral && !source.has('persistentVolumeClaim')) return [];
-  const volume = source.word('name') ?? '';
-  const name = ephemeral ? `${podName}-${volume}` : source.at('persistentVolumeClaim').required('claimName');
-  return [{ name, volume, ephemeral }];
-}
-
-function readSources(source: Fields): PodSource[] {
-  const found: PodSource[] = [];
-  const add = (kind: PodSource['kind'], name: string | undefined): void => {
-    if (name) found.push({ volume: source.text('name') ?? '', kind, name });
-  };
-  add('Secret', source.at('secret').text('secretName'));
-  add('ConfigMap', source.at('configMap').text('name'));
-  add('NFSServer', source.at('nfs').text('server'));
-  add('CSIDriver', source.at('csi').text('driver'));
-  return found;
 }
 
 function readToleration(toleration: Fields): Toleration {

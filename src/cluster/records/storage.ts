@@ -1,4 +1,5 @@
 import type { Fields } from './fields.ts';
+import { readInTreeVolume } from './in-tree.ts';
 import { type Condition, type Meta, readConditions } from './meta.ts';
 import { readNodeTerms, type Selector } from './selectors.ts';
 import { share, shareText } from './share.ts';
@@ -18,6 +19,8 @@ export interface VolumeRecord extends Meta {
   readonly csi: boolean;
   /** The storage system's own id for the disk. */
   readonly handle?: string;
+  /** Absent for a CSI volume, whose CSIDriver says. */
+  readonly attachable?: boolean;
   readonly nfsServer?: string;
   /** Required node affinity. */
   readonly terms: readonly Selector[];
@@ -56,39 +59,18 @@ export interface CsiDriverRecord extends Meta {
   readonly attachRequired: boolean;
 }
 
-/** By field of a volume's spec: the plugin's name, and the field that holds the disk's id. */
-const IN_TREE: Readonly<Record<string, readonly [plugin: string, handle?: string]>> = {
-  awsElasticBlockStore: ['aws-ebs', 'volumeID'],
-  gcePersistentDisk: ['gce-pd', 'pdName'],
-  azureDisk: ['azure-disk', 'diskURI'],
-  azureFile: ['azure-file', 'shareName'],
-  cinder: ['cinder', 'volumeID'],
-  vsphereVolume: ['vsphere-volume', 'volumePath'],
-  portworxVolume: ['portworx-volume', 'volumeID'],
-  rbd: ['rbd', 'image'],
-  iscsi: ['iscsi', 'iqn'],
-  fc: ['fc'],
-  cephfs: ['cephfs'],
-  glusterfs: ['glusterfs'],
-  flexVolume: ['flexvolume'],
-  nfs: ['nfs'],
-  local: ['local-volume'],
-  hostPath: ['host-path'],
-};
-
 export function readVolume(object: Fields, { annotations }: Meta): Omit<VolumeRecord, keyof Meta> {
   const spec = object.at('spec');
   const status = object.at('status');
   const csi = spec.at('csi');
   const claim = spec.at('claimRef');
-  const source = spec.keys().find((key) => Object.hasOwn(IN_TREE, key) && spec.has(key)) ?? '';
-  const [plugin = 'unknown', handleField] = IN_TREE[source] ?? [];
+  const inTree = readInTreeVolume(spec);
   const provisioner = annotations['pv.kubernetes.io/migrated-to'] ?? annotations['pv.kubernetes.io/provisioned-by'];
-  const driver = shareText(csi.text('driver') ?? provisioner ?? `kubernetes.io/${plugin}`);
+  const driver = shareText(csi.text('driver') ?? provisioner ?? `kubernetes.io/${inTree?.plugin ?? 'unknown'}`);
   return {
     phase: status.word('phase') ?? 'Pending',
     phaseSince: status.time('lastPhaseTransitionTime'),
-    message: status.text('message'),
+    message: status.message('message'),
     reclaimPolicy: spec.word('persistentVolumeReclaimPolicy') ?? 'Retain',
     size: spec.at('capacity').word('storage'),
     accessModes: share(spec.texts('accessModes')),
@@ -98,9 +80,10 @@ export function readVolume(object: Fields, { annotations }: Meta): Omit<VolumeRe
       : undefined,
     driver,
     csi: csi.has('driver'),
-    handle: handleField ? spec.at(source).text(handleField) : csi.text('volumeHandle'),
+    handle: inTree?.handle ?? csi.text('volumeHandle'),
+    attachable: inTree?.attachable,
     nfsServer:
-      driver.includes('nfs') && !source ? csi.at('volumeAttributes').word('server') : spec.at('nfs').word('server'),
+      driver.includes('nfs') && !inTree ? csi.at('volumeAttributes').word('server') : spec.at('nfs').word('server'),
     terms: share(readNodeTerms(spec.at('nodeAffinity').at('required'))),
   };
 }
@@ -130,8 +113,8 @@ export function readAttachment(object: Fields): Omit<AttachmentRecord, keyof Met
     driver: spec.word('attacher') ?? '',
     volumeName: spec.at('source').text('persistentVolumeName'),
     attached: status.flag('attached') ?? false,
-    attachError: status.at('attachError').text('message'),
-    detachError: status.at('detachError').text('message'),
+    attachError: status.at('attachError').message('message'),
+    detachError: status.at('detachError').message('message'),
   };
 }
 

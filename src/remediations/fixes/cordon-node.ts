@@ -1,15 +1,17 @@
-import { isReady, taintOf } from '../../facts/nodes.ts';
-import type { NodeRecord } from '../../cluster/records/index.ts';
+import { Node } from '../../cluster/kinds.ts';
+import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import type { View } from '../../cluster/view.ts';
+import { isReady, taintOf } from '../../facts/nodes.ts';
 import { MINUTE } from '../../model/duration.ts';
 import type { Step } from '../../model/plan.ts';
-import { type Fix, PATCH_NODES } from '../fix.ts';
+import { type Fix, itsCause, PATCH_NODES } from '../fix.ts';
 import { existingNode, needless, read, withhold } from '../guard.ts';
 import { progressOf } from '../progress.ts';
 import { expecting, patch } from '../steps.ts';
 
-export const cordonNode: Fix<'cordon-node'> = {
+export const cordonNode: Fix = {
   id: 'cordon-node',
+  suits: { 'node-flapping': itsCause, 'node-pressure': itsCause },
   reference: {
     risk: 'low',
     does: 'Sets `unschedulable`.',
@@ -19,7 +21,7 @@ export const cordonNode: Fix<'cordon-node'> = {
   rules: [PATCH_NODES],
   deadline: MINUTE,
 
-  plan(view, subject) {
+  plan({ view }, subject) {
     const node = existingNode(view, subject);
     if (node.cordoned) needless(`${node.name} is already cordoned.`);
     return {
@@ -36,7 +38,7 @@ export const cordonNode: Fix<'cordon-node'> = {
 
 /** Withholds the fix rather than cordon the last schedulable node. */
 export function cordon(view: View, node: NodeRecord): Step {
-  if (!read(view.list('Node'), 'The other nodes').some((other) => canStandIn(other, node))) {
+  if (!read(view.list(Node), 'The other nodes').some((other) => canStandIn(other, node))) {
     withhold(`${node.name} is the last schedulable node: new pods would have nowhere to go.`);
   }
   return patch(node, { type: 'cordon' }, `Cordon ${node.name}`, [

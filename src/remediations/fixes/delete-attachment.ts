@@ -1,3 +1,5 @@
+import { attachmentsOnNode, podsOnNode } from '../../cluster/indexes.ts';
+import { known } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { count } from '../../model/words.ts';
 import type { Fix } from '../fix.ts';
@@ -7,8 +9,12 @@ import { describeAttachment, orphansOf } from '../orphans.ts';
 import { progressOf } from '../progress.ts';
 import { targetOf } from '../steps.ts';
 
-export const deleteAttachment: Fix<'delete-attachment'> = {
+export const deleteAttachment: Fix = {
   id: 'delete-attachment',
+  suits: {
+    'attachment-orphaned': ({ cause }, { view }) =>
+      known(view.find(attachmentsOnNode, cause.name)).some(({ deletedAt }) => deletedAt === undefined) ? [cause] : [],
+  },
   reference: {
     risk: 'high',
     does: 'Deletes the attachments of a missing node, so that the driver detaches their disks.',
@@ -19,10 +25,11 @@ export const deleteAttachment: Fix<'delete-attachment'> = {
   rules: [{ apiGroups: ['storage.k8s.io'], resources: ['volumeattachments'], verbs: ['delete'] }],
   deadline: 5 * MINUTE,
 
-  plan(view, { name }, inScope) {
+  plan(context, { name }, inScope) {
+    const { view } = context;
     const attachments = orphansOf(view, name, inScope).filter(({ deletedAt }) => deletedAt === undefined);
     if (attachments.length === 0) needless(`The attachments of ${name} are already deleted, and wait for the driver.`);
-    const bound = read(view.find('podsOnNode', name), `The pods bound to ${name}`);
+    const bound = read(view.find(podsOnNode, name), `The pods bound to ${name}`);
     if (bound.length > 0) withhold(`Still bound to ${name}: ${named(bound)}. Kubernetes would only attach again.`);
     return {
       risk: 'high',
@@ -35,7 +42,7 @@ export const deleteAttachment: Fix<'delete-attachment'> = {
         text: `Delete ${describeAttachment(attachment)}`,
       })),
       warnings: [`If the machine of ${name} is still running, its disks are pulled from under it.`],
-      vouch: { statement: `the machine of ${name} is gone`, name, howToCheck: howToCheck(undefined) },
+      vouch: { statement: `the machine of ${name} is gone`, name, howToCheck: howToCheck(context, undefined) },
     };
   },
 

@@ -1,18 +1,25 @@
+import { podsOfClaim } from '../../cluster/indexes.ts';
+import { PersistentVolumeClaim } from '../../cluster/kinds.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
+import { known, type View } from '../../cluster/view.ts';
 import { isEvicted, isFinished, whyEnded } from '../../facts/pods.ts';
 import { holdersOf } from '../../facts/volumes.ts';
 import { podsOfWorkload } from '../../facts/workloads.ts';
-import type { PodRecord } from '../../cluster/records/index.ts';
-import type { View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { type Ref, shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
-import { DELETE_PODS, type Fix } from '../fix.ts';
+import { DELETE_PODS, type Fix, itsCause } from '../fix.ts';
 import { existing, named, read, sorted, withhold } from '../guard.ts';
 import { progressOf } from '../progress.ts';
 import { targetOf } from '../steps.ts';
 
-export const deleteFinishedPods: Fix<'delete-finished-pods'> = {
+export const deleteFinishedPods: Fix = {
   id: 'delete-finished-pods',
+  suits: {
+    'evicted-pods': itsCause,
+    'claim-deleting': ({ cause }, { view }) =>
+      known(view.find(podsOfClaim, shortName(cause))).some((pod) => pod.nodeName && isFinished(pod)) ? [cause] : [],
+  },
   reference: {
     risk: 'medium; high when it destroys the disk of a deleted claim',
     does: 'Records why each pod ended, then deletes it.',
@@ -23,7 +30,7 @@ export const deleteFinishedPods: Fix<'delete-finished-pods'> = {
   deadline: 2 * MINUTE,
   finishesDeletions: true,
 
-  plan(view, subject, inScope) {
+  plan({ view }, subject, inScope) {
     const ofClaim = subject.kind === 'PersistentVolumeClaim';
     const pods = sorted(ofClaim ? finishedHolders(view, subject) : evictedPods(view, subject)).filter(inScope);
     if (pods.length === 0) return undefined;
@@ -50,7 +57,7 @@ export const deleteFinishedPods: Fix<'delete-finished-pods'> = {
 
 function finishedHolders(view: View, subject: Ref): readonly PodRecord[] {
   const name = shortName(subject);
-  const claim = existing(view.get('PersistentVolumeClaim', subject.name, subject.namespace), `Claim ${name}`);
+  const claim = existing(view.get(PersistentVolumeClaim, subject.name, subject.namespace), `Claim ${name}`);
   if (claim.deletedAt === undefined) withhold(`Claim ${name} is not being deleted.`);
   const holders = read(holdersOf(view, claim), `The pods that use claim ${name}`);
   const live = holders.filter((pod) => !isFinished(pod));

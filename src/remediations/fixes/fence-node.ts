@@ -1,14 +1,21 @@
-import { downTogether, isFenced, isReady, OUT_OF_SERVICE, readiness } from '../../facts/nodes.ts';
+import { attachmentsOnNode, podsOnNode } from '../../cluster/indexes.ts';
+import { Lease, Node } from '../../cluster/kinds.ts';
+import type { NodeRecord } from '../../cluster/records/nodes.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
+import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
+import type { Context } from '../../facts/context.ts';
+import { holdingsOf } from '../../facts/holdings.ts';
+import { downTogether, isFenced, isFresh, isReady, OUT_OF_SERVICE, readiness } from '../../facts/nodes.ts';
 import { isFinished, isTerminating } from '../../facts/pods.ts';
 import { nodeSuitsVolume, tolerates, tolerationFor } from '../../facts/scheduling.ts';
 import { claimsOf, volumeOf } from '../../facts/volumes.ts';
-import type { NodeRecord, PodRecord } from '../../cluster/records/index.ts';
-import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
-import { MINUTE, SECOND } from '../../model/duration.ts';
+import { MINUTE } from '../../model/duration.ts';
 import { FENCE } from '../../model/kubectl.ts';
+import { byName } from '../../model/order.ts';
 import type { Step, Target } from '../../model/plan.ts';
+import type { Ref } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
-import { type Fix, PATCH_NODES } from '../fix.ts';
+import { type Fix, itsCause, PATCH_NODES } from '../fix.ts';
 import { existingNode, named, needless, read, sorted, withhold } from '../guard.ts';
 import { progressOf } from '../progress.ts';
 import { displacedPod, withReplacements } from '../replacements.ts';
@@ -16,10 +23,10 @@ import { expecting, patch, sameReadiness, targetOf } from '../steps.ts';
 import { LEASES, vouchForMachine } from '../vouch.ts';
 
 const TAINT = { key: OUT_OF_SERVICE, ...FENCE };
-const USUAL_LEASE_SECONDS = 40;
 
-export const fenceNode: Fix<'fence-node'> = {
+export const fenceNode: Fix = {
   id: 'fence-node',
+  suits: { 'node-down': itsCause, 'mass-outage': ({ subjects }, context) => mostInNeedOfFencing(context, subjects) },
   reference: {
     risk: 'high',
     does: 'Adds the out-of-service taint, so that Kubernetes removes the pods of a dead node and detaches their volumes.',
@@ -30,12 +37,13 @@ export const fenceNode: Fix<'fence-node'> = {
   rules: [PATCH_NODES],
   deadline: 5 * MINUTE,
 
-  plan(view, subject) {
+  plan(context, subject) {
+    const { view } = context;
     const node = existingNode(view, subject);
     checkSilent(view, node);
-    const nodes = read(view.list('Node'), 'The other nodes');
+    const nodes = read(view.list(Node), 'The other nodes');
     checkNoPartition(nodes);
-    const pods = sorted(read(view.find('podsOnNode', node.name), `The pods on ${node.name}`));
+    const pods = sorted(read(view.find(podsOnNode, node.name), `The pods on ${node.name}`));
     const evicted = pods.filter((pod) => !tolerates(pod, TAINT));
     checkSomethingIsFreed(view, node, evicted, nodes);
     // Kubernetes also removes a tolerant pod that is already terminating, or whose toleration runs out.
@@ -59,7 +67,7 @@ export const fenceNode: Fix<'fence-node'> = {
         ...(stuck.length > 0 ? [`Tolerating the taint, and so keeping their volumes: ${named(stuck)}.`] : []),
         'The taint stays until someone removes it, even if the node comes back.',
       ],
-      vouch: vouchForMachine(view, node, `${node.name} is powered off`),
+      vouch: vouchForMachine(context, node, `${node.name} is powered off`),
     };
   },
 
@@ -73,11 +81,11 @@ function checkSilent(view: View, node: NodeRecord): void {
   if (readiness(node) !== 'Unknown') {
     withhold(`${name} itself reported that it is not ready, so it is not off and its pods may still be writing.`);
   }
-  const lease = read(view.get('Lease', name, LEASES), `The Lease of ${name}`);
+  const lease = read(view.get(Lease, name, LEASES), `The Lease of ${name}`);
   if (lease === 'absent' || lease.renewedAt === undefined) {
     withhold(`${name} has no Lease with a heartbeat, so nothing shows that it has gone silent.`);
   }
-  if (view.now - lease.renewedAt <= (lease.durationSeconds ?? USUAL_LEASE_SECONDS) * SECOND) {
+  if (isFresh(view, lease)) {
     withhold(`${name} still renews its Lease, so it is running and its pods may still be writing.`);
   }
 }
@@ -113,7 +121,7 @@ function checkSomethingIsFreed(
 
 function releasedAttachments(view: View, node: NodeRecord, tolerant: readonly PodRecord[]): Target[] {
   const kept = new Set(tolerant.flatMap((pod) => claimsOf(view, pod)).map((claim) => ifFound(claim)?.volumeName));
-  const attachments = known(view.find('attachmentsOnNode', node.name));
+  const attachments = known(view.find(attachmentsOnNode, node.name));
   return sorted(attachments.filter(({ volumeName }) => !kept.has(volumeName))).map(targetOf);
 }
 
@@ -126,4 +134,19 @@ function addTaint(node: NodeRecord, now: number): Step {
       : [expecting('/spec/taints', null), { op: 'add', path: '/spec/taints', value: [taint] } as const];
   const text = `Add the out-of-service taint to ${node.name}`;
   return patch(node, { type: 'add-taint', key: OUT_OF_SERVICE }, text, [...sameReadiness(node), ...append]);
+}
+
+/** Nodes are fenced one at a time, and the next ones come up as these are done. */
+const MAX_OFFERED = 20;
+
+function mostInNeedOfFencing(context: Context, down: readonly Ref[]): NodeRecord[] {
+  const nodes = byName(down)
+    .map(({ name }) => context.view.get(Node, name))
+    .filter(isFound);
+  const need = (node: NodeRecord): number => {
+    const { holdsVolume, pods } = holdingsOf(context, node);
+    return (holdsVolume ? 2 : 0) + (pods.some(isTerminating) ? 1 : 0);
+  };
+  const needy = nodes.filter((node) => !isFenced(node) && need(node) > 0);
+  return needy.sort((a, b) => need(b) - need(a)).slice(0, MAX_OFFERED);
 }

@@ -1,13 +1,19 @@
-import { whyEnded } from '../../facts/pods.ts';
-import type { Meta, NodeRecord, PodRecord } from '../../cluster/records/index.ts';
-import type { View } from '../../cluster/view.ts';
+import { attachmentsOnNode, podsOnNode } from '../../cluster/indexes.ts';
+import { Node, Pod } from '../../cluster/kinds.ts';
+import type { Meta } from '../../cluster/records/meta.ts';
+import type { NodeRecord } from '../../cluster/records/nodes.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
+import { known } from '../../cluster/view.ts';
+import { isFinished, staysWithNode, whyEnded } from '../../facts/pods.ts';
 import { MINUTE } from '../../model/duration.ts';
+import { matchesGlob } from '../../model/glob.ts';
 import type { PatchOperation, Risk, Step } from '../../model/plan.ts';
 import { shortName } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
-import { ATTACHER_FINALIZER, isNamed, type KnownFinalizer, NODE_FINALIZERS, POD_FINALIZERS } from '../finalizers.ts';
-import { type Draft, type Fix, type InScope, PATCH_NODES } from '../fix.ts';
+import { removableFinalizers } from '../finalizers.ts';
+import { type Draft, type Fix, type InScope, itsCause, PATCH_NODES } from '../fix.ts';
 import { attempt, existing, GuardFailed, named, needless, read, withhold } from '../guard.ts';
+import type { PlanContext } from '../hooks.ts';
 import { describeAttachment, orphansOf } from '../orphans.ts';
 import { progressOf } from '../progress.ts';
 import { expecting, patch, sameReadiness } from '../steps.ts';
@@ -16,8 +22,14 @@ import { vouchForMachine } from '../vouch.ts';
 const LABEL = 'Remove finalizer';
 const NO_UNDO = 'A finalizer cannot be put back on an object that is being deleted.';
 
-export const removeFinalizer: Fix<'remove-finalizer'> = {
+export const removeFinalizer: Fix = {
   id: 'remove-finalizer',
+  suits: {
+    'node-deleting': itsCause,
+    'attachment-orphaned': ({ cause }, { view }) =>
+      known(view.find(attachmentsOnNode, cause.name)).some(({ deletedAt }) => deletedAt !== undefined) ? [cause] : [],
+    'pod-deleting': itsCause,
+  },
   reference: {
     risk: 'by finalizer',
     does: 'Removes one named finalizer from a deleted object.',
@@ -32,41 +44,44 @@ export const removeFinalizer: Fix<'remove-finalizer'> = {
   ],
   deadline: MINUTE,
 
-  plan(view, subject, inScope) {
+  plan(context, subject, inScope) {
+    const { view } = context;
     const { kind, name, namespace } = subject;
-    if (kind === 'Pod') return fromPod(view, existing(view.get('Pod', name, namespace), `Pod ${shortName(subject)}`));
-    const node = read(view.get('Node', name), `Node ${name}`);
-    if (node === 'absent') return fromAttachments(view, name, inScope);
+    if (kind === 'Pod') return fromPod(context, existing(view.get(Pod, name, namespace), `Pod ${shortName(subject)}`));
+    const node = read(view.get(Node, name), `Node ${name}`);
+    if (node === 'absent') return fromAttachments(context, name, inScope);
     if (!inScope(node)) withhold(`A node named ${name} has joined the cluster since this was requested.`);
-    return fromNode(view, node);
+    return fromNode(context, node);
   },
 
   worked: progressOf,
 };
 
-function fromNode(view: View, node: NodeRecord): Draft | undefined {
+function fromNode(context: PlanContext, node: NodeRecord): Draft | undefined {
   if (node.deletedAt === undefined) withhold(`${node.name} is not being deleted.`);
-  const proven = firstProven(view, node, NODE_FINALIZERS);
+  const proven = firstProven(context, node);
   if (!proven) return undefined;
   const { finalizer, risk, because } = proven;
   // Once a Node is gone, Kubernetes deletes the pods that were bound to it.
-  const pods = read(view.find('podsOnNode', node.name), `The pods on ${node.name}`);
+  const pods = read(context.view.find(podsOnNode, node.name), `The pods on ${node.name}`);
+  // That lets their replacements start, just as a fence does.
+  const unfinished = pods.filter((pod) => !isFinished(pod) && !staysWithNode(pod));
   return {
-    risk,
+    risk: unfinished.length > 0 ? 'high' : risk,
     label: LABEL,
     title: `Remove ${finalizer} from ${node.name}`,
     summary: `${because}, so nothing else will remove this finalizer. Without it, the deletion of ${node.name} can finish.`,
     steps: [removal(node, finalizer, node.name, sameReadiness(node))],
     removes: pods,
     warnings: [NO_UNDO, ...(pods.length > 0 ? [`These pods go with the node: ${named(pods)}.`] : [])],
-    vouch: vouchForMachine(view, node, `the machine of ${node.name} is gone`),
+    vouch: vouchForMachine(context, node, `the machine of ${node.name} is gone`),
   };
 }
 
-function fromPod(view: View, pod: PodRecord): Draft | undefined {
+function fromPod(context: PlanContext, pod: PodRecord): Draft | undefined {
   const name = shortName(pod);
   if (pod.deletedAt === undefined) withhold(`${name} is not being deleted.`);
-  const proven = firstProven(view, pod, POD_FINALIZERS);
+  const proven = firstProven(context, pod);
   if (!proven) return undefined;
   const { finalizer, risk, because } = proven;
   return {
@@ -81,11 +96,11 @@ function fromPod(view: View, pod: PodRecord): Draft | undefined {
   };
 }
 
-function fromAttachments(view: View, name: string, inScope: InScope): Draft | undefined {
-  const attachments = orphansOf(view, name, inScope);
+function fromAttachments(context: PlanContext, name: string, inScope: InScope): Draft | undefined {
+  const attachments = orphansOf(context.view, name, inScope);
   const tried = attachments.map((attachment) => ({
     attachment,
-    result: attempt(() => firstProven(view, attachment, [ATTACHER_FINALIZER])),
+    result: attempt(() => firstProven(context, attachment)),
   }));
   const proven = tried.flatMap(({ attachment, result }) =>
     result && !(result instanceof GuardFailed) ? [{ attachment, ...result }] : [],
@@ -117,14 +132,16 @@ interface Proven {
   readonly because: string;
 }
 
-function firstProven<T extends Meta>(view: View, object: T, table: readonly KnownFinalizer<T>[]): Proven | undefined {
+function firstProven(context: PlanContext, object: Meta): Proven | undefined {
   const { finalizers } = object;
   if (finalizers.length === 0) return undefined;
   let failure: GuardFailed | undefined;
   for (const finalizer of finalizers) {
-    const known = table.find((each) => isNamed(each, finalizer));
+    const known = removableFinalizers(context).find(
+      ({ name, on }) => on === object.kind && matchesGlob(name, finalizer),
+    );
     if (!known) continue;
-    const because = attempt(() => known.prove(view, object));
+    const because = attempt(() => known.prove(context, object));
     if (typeof because === 'string') return { finalizer, risk: known.risk, because };
     failure ??= because;
   }

@@ -1,19 +1,22 @@
-import { volumeOf } from '../../facts/volumes.ts';
-import type { VolumeRecord } from '../../cluster/records/index.ts';
+import { volumesOfDriver } from '../../cluster/indexes.ts';
+import { PersistentVolume, PersistentVolumeClaim } from '../../cluster/kinds.ts';
+import type { VolumeRecord } from '../../cluster/records/storage.ts';
 import type { View } from '../../cluster/view.ts';
+import { volumeOf } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
 import type { Step } from '../../model/plan.ts';
 import { type Ref, shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
-import type { Fix } from '../fix.ts';
+import { type Fix, itsCause } from '../fix.ts';
 import { existing, read, sorted, withhold } from '../guard.ts';
 import { progressOf } from '../progress.ts';
 import { expecting, patch } from '../steps.ts';
 
 const POLICY = '/spec/persistentVolumeReclaimPolicy';
 
-export const retainVolume: Fix<'retain-volume'> = {
+export const retainVolume: Fix = {
   id: 'retain-volume',
+  suits: { 'claim-deleting': itsCause, 'volume-deleting': itsCause },
   reference: {
     risk: 'low',
     does: 'Sets the reclaim policy to Retain, so that the disk outlives its claim.',
@@ -23,7 +26,7 @@ export const retainVolume: Fix<'retain-volume'> = {
   rules: [{ apiGroups: [''], resources: ['persistentvolumes'], verbs: ['patch'] }],
   deadline: MINUTE,
 
-  plan(view, subject, inScope) {
+  plan({ view }, subject, inScope) {
     const doomed = sorted(volumesOf(view, subject)).filter((each) => inScope(each) && each.reclaimPolicy === 'Delete');
     const [first] = doomed;
     if (!first) return undefined;
@@ -52,14 +55,14 @@ export const retainVolume: Fix<'retain-volume'> = {
 
 function volumesOf(view: View, subject: Ref): readonly VolumeRecord[] {
   const { kind, name, namespace } = subject;
-  if (kind === 'PersistentVolume') return [existing(view.get('PersistentVolume', name), `Volume ${name}`)];
+  if (kind === 'PersistentVolume') return [existing(view.get(PersistentVolume, name), `Volume ${name}`)];
   if (kind === 'CSIDriver') {
     // Only those on their way out: the driver's healthy volumes are none of this fix's business.
-    return read(view.find('volumesOfDriver', name), `The volumes of ${name}`).filter(
+    return read(view.find(volumesOfDriver, name), `The volumes of ${name}`).filter(
       ({ deletedAt, phase }) => deletedAt !== undefined || phase === 'Failed' || phase === 'Released',
     );
   }
-  const claim = existing(view.get('PersistentVolumeClaim', name, namespace), `Claim ${shortName(subject)}`);
+  const claim = existing(view.get(PersistentVolumeClaim, name, namespace), `Claim ${shortName(subject)}`);
   const volume = read(volumeOf(view, claim), `The volume of claim ${shortName(subject)}`);
   return volume === 'absent' ? [] : [volume];
 }

@@ -1,11 +1,12 @@
 import { MINUTE } from '../../model/duration.ts';
-import { type Fix, PATCH_NODES } from '../fix.ts';
+import { type Fix, itsCause, PATCH_NODES } from '../fix.ts';
 import { existingNode, needless } from '../guard.ts';
 import { progressOf } from '../progress.ts';
 import { expecting, patch } from '../steps.ts';
 
-export const uncordonNode: Fix<'uncordon-node'> = {
+export const uncordonNode: Fix = {
   id: 'uncordon-node',
+  suits: { 'node-left-cordoned': itsCause },
   reference: {
     risk: 'low',
     does: 'Clears `unschedulable`.',
@@ -15,7 +16,7 @@ export const uncordonNode: Fix<'uncordon-node'> = {
   rules: [PATCH_NODES],
   deadline: MINUTE,
 
-  plan(view, subject) {
+  plan({ view }, subject) {
     const node = existingNode(view, subject);
     if (!node.cordoned) needless(`${node.name} is not cordoned.`);
     const path = '/spec/unschedulable';

@@ -1,9 +1,12 @@
-import { isReady, OUT_OF_SERVICE } from '../../facts/nodes.ts';
+import { attachmentsOnNode, podsOnNode } from '../../cluster/indexes.ts';
+import { Node } from '../../cluster/kinds.ts';
+import type { NodeRecord, Taint } from '../../cluster/records/nodes.ts';
+import { ifFound, type View } from '../../cluster/view.ts';
+import { isFenced, isReady, OUT_OF_SERVICE } from '../../facts/nodes.ts';
 import { tolerates } from '../../facts/scheduling.ts';
 import { claimsOf } from '../../facts/volumes.ts';
-import type { NodeRecord, Taint } from '../../cluster/records/index.ts';
-import { ifFound, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
+import { distinct } from '../../model/order.ts';
 import type { PatchOperation } from '../../model/plan.ts';
 import { count, listed } from '../../model/words.ts';
 import { type Fix, PATCH_NODES } from '../fix.ts';
@@ -11,22 +14,32 @@ import { existingNode, needless, read, withhold } from '../guard.ts';
 import { progressOf } from '../progress.ts';
 import { expecting, patch, sameReadiness } from '../steps.ts';
 
-export const unfenceNode: Fix<'unfence-node'> = {
+export const unfenceNode: Fix = {
   id: 'unfence-node',
+  suits: {
+    'node-left-tainted': ({ cause }, { view }) => distinct([ifFound(view.get(Node, cause.name))]).filter(isFenced),
+  },
   reference: {
     risk: 'low',
     does: 'Removes the out-of-service taint.',
-    onlyIf: 'The node is Ready, with no attachment left but for pods that tolerate the taint.',
+    onlyIf:
+      'The node is Ready, with no attachment left but for pods that tolerate the taint. No other controller, such as medik8s, is repairing it.',
     workedWhen: 'The taint is gone.',
   },
   rules: [PATCH_NODES],
   deadline: MINUTE,
 
-  plan(view, subject) {
+  plan(context, subject) {
+    const { view } = context;
     const node = existingNode(view, subject);
     const fences = node.taints.filter(({ key }) => key === OUT_OF_SERVICE);
     if (fences.length === 0) needless(`${node.name} is not fenced.`);
     if (!isReady(node)) withhold(`${node.name} is not Ready. The taint should stay until it is back.`);
+    const remediator = context.integrations.find(({ remediationTaints }) =>
+      node.taints.some(({ key }) => remediationTaints?.test(key)),
+    );
+    if (remediator)
+      withhold(`${remediator.name} is still repairing ${node.name}. It removes the taint itself when it is done.`);
     checkDetached(view, node, fences);
     // Last first, so that each removal leaves the other positions as they are.
     const removals = fences.toReversed().flatMap((fence): PatchOperation[] => {
@@ -47,9 +60,9 @@ export const unfenceNode: Fix<'unfence-node'> = {
 };
 
 function checkDetached(view: View, { name }: NodeRecord, fences: readonly Taint[]): void {
-  const attachments = read(view.find('attachmentsOnNode', name), `The attachments of ${name}`);
+  const attachments = read(view.find(attachmentsOnNode, name), `The attachments of ${name}`);
   if (attachments.length === 0) return;
-  const inUse = read(view.find('podsOnNode', name), `The pods on ${name}`)
+  const inUse = read(view.find(podsOnNode, name), `The pods on ${name}`)
     .filter((pod) => fences.every((fence) => tolerates(pod, fence)))
     .flatMap((pod) => claimsOf(view, pod))
     .map((claim) => ifFound(read(claim, `The claims of the pods on ${name}`))?.volumeName);

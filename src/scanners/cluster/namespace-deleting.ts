@@ -1,9 +1,11 @@
-import type { ApiServiceRecord, Meta, NamespaceRecord } from '../../cluster/records/index.ts';
+import { APIService, Namespace } from '../../cluster/kinds.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
-import { known, type View } from '../../cluster/view.ts';
+import type { ApiServiceRecord, NamespaceRecord } from '../../cluster/records/namespaces.ts';
+import { known } from '../../cluster/view.ts';
+import { remainsOf } from '../../facts/deletion.ts';
 import { MINUTE } from '../../model/duration.ts';
-import { count } from '../../model/words.ts';
 import { byName, distinct } from '../../model/order.ts';
+import { count } from '../../model/words.ts';
 import type { Scanner, Story, Symptom } from '../scanner.ts';
 import {
   conditionText,
@@ -23,12 +25,6 @@ interface NamespaceSymptom extends Symptom {
 
 const HARM =
   "Do not clear the namespace's finalizer. What is left in it would stay in etcd, out of sight, and whatever it stands for outside the cluster would never be cleaned up.";
-
-/** The deleted pods and claims that are still in it. */
-export function remainsOf(view: View, { name }: NamespaceRecord): Meta[] {
-  const contents = [...known(view.find('podsInNamespace', name)), ...known(view.find('claimsInNamespace', name))];
-  return byName(contents.filter(({ deletedAt }) => deletedAt !== undefined));
-}
 
 function complaintsOf({ conditions }: NamespaceRecord): string[] {
   return distinct(conditions.filter(({ status }) => status === 'True').map(({ message }) => message));
@@ -77,15 +73,14 @@ export const namespaceDeleting: Scanner<NamespaceSymptom> = {
     after: '10m',
     cause: 'The unavailable APIService, else the Namespace',
     severity: 'Warning',
-    fixes: [],
   },
-  needs: ['Namespace'],
+  needs: [Namespace],
 
   find({ view }) {
     const unavailable = byName(
-      known(view.list('APIService')).filter((api) => conditionOf(api, 'Available')?.status === 'False'),
+      known(view.list(APIService)).filter((api) => conditionOf(api, 'Available')?.status === 'False'),
     );
-    return known(view.list('Namespace'))
+    return known(view.list(Namespace))
       .filter(({ deletedAt }) => deletedAt !== undefined)
       .map((namespace) => {
         const api = brokenApi(unavailable, namespace);
@@ -96,7 +91,7 @@ export const namespaceDeleting: Scanner<NamespaceSymptom> = {
           severity: 'warning',
           after: 10 * MINUTE,
           since: namespace.deletedAt,
-          basis: api ? ['APIService'] : [],
+          basis: api ? [APIService] : [],
         };
       });
   },

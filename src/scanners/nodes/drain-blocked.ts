@@ -1,23 +1,23 @@
-import { staysWithNode } from '../../facts/pods.ts';
-import { matchesLabels, tolerates } from '../../facts/scheduling.ts';
-import { budgetsOf } from '../../facts/workloads.ts';
-import type { BudgetRecord, NodeRecord, PodRecord } from '../../cluster/records/index.ts';
+import { podsInNamespace } from '../../cluster/indexes.ts';
+import { Event, Node, Pod, PodDisruptionBudget } from '../../cluster/kinds.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
+import type { NodeRecord } from '../../cluster/records/nodes.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
+import type { BudgetRecord } from '../../cluster/records/workloads.ts';
 import { known, type View } from '../../cluster/view.ts';
-import { DAY, MINUTE } from '../../model/duration.ts';
+import { type Activity, askIntegrations } from '../../facts/context.ts';
+import { drainOf } from '../../facts/drains.ts';
+import { machineKinds } from '../../facts/machines.ts';
+import { cordonedSince, updateError } from '../../facts/node-activity.ts';
+import { isLive } from '../../facts/pod-states.ts';
+import { matchesLabels } from '../../facts/scheduling.ts';
+import { budgetsOf } from '../../facts/workloads.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { byName, distinct } from '../../model/order.ts';
 import { shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
-import { byName, distinct } from '../../model/order.ts';
-import { isLive } from '../../facts/pod-states.ts';
-import { oncePerRecord } from '../../facts/context.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, oneOrMany, podsOnNodeCommand, says } from '../wording.ts';
-import { type Activity, activityOf, cordonedSince, updateError } from '../../facts/node-activity.ts';
-
-interface Drain {
-  readonly activity: Activity;
-  readonly blocked: readonly { readonly pod: PodRecord; readonly budget: BudgetRecord }[];
-}
 
 interface DrainSymptom extends Symptom {
   readonly subject: NodeRecord;
@@ -26,50 +26,12 @@ interface DrainSymptom extends Symptom {
   readonly pods: readonly PodRecord[];
 }
 
-function refuses(budget: BudgetRecord, pod: PodRecord): boolean {
-  if (budget.allowed !== 0) return false;
-  // Evicting an unready pod costs nothing while the budget is met.
-  return pod.ready || !(budget.alwaysEvictsUnready || (budget.needed > 0 && budget.healthy >= budget.needed));
-}
-
-/** The Eviction API refuses a pod that has two budgets, whatever they allow. */
-function blockingBudget(view: View, pod: PodRecord): BudgetRecord | undefined {
-  if (pod.phase === 'Pending') return undefined;
-  const budgets = byName(known(budgetsOf(view, pod)));
-  return budgets.find((budget) => refuses(budget, pod)) ?? (budgets.length > 1 ? budgets[0] : undefined);
-}
-
-export const drainOf = oncePerRecord(({ view }, node: NodeRecord): Drain | undefined => {
-  const activity = activityOf(view, node);
-  if (!activity && !node.cordoned) return undefined;
-  const karpenter = node.taints.find(({ key }) => key.startsWith('karpenter.sh/disrupt'));
-  const movable = known(view.find('podsOnNode', node.name)).filter(
-    (pod) => isLive(pod) && !staysWithNode(pod) && !(karpenter && tolerates(pod, karpenter)),
-  );
-  const blocked = byName(movable).flatMap((pod) => {
-    const budget = blockingBudget(view, pod);
-    return budget ? [{ pod, budget }] : [];
-  });
-  if (activity) return { activity, blocked };
-  // `kubectl drain` announces nothing. Its trace is a cordoned node where only what it could not evict is left.
-  // After a day nobody is still running it, and what is left is a cordon.
-  const recent = view.now - (cordonedSince(node) ?? view.now) < DAY;
-  const drained = recent && blocked.length > 0 && blocked.length === movable.length;
-  return drained ? { activity: { text: 'cordoned and otherwise drained' }, blocked } : undefined;
-});
-
 function unreadyUnder(view: View, { namespace = '', selector = [] }: BudgetRecord): PodRecord[] {
-  const pods = known(view.find('podsInNamespace', namespace));
+  const pods = known(view.find(podsInNamespace, namespace));
   return byName(pods.filter((pod) => !pod.ready && isLive(pod) && matchesLabels(selector, pod.labels)));
 }
 
 function adviceFor(budget: BudgetRecord, unready: readonly PodRecord[]): string {
-  if (budget.name.startsWith('instance-manager')) {
-    return "Longhorn sets this budget on purpose while the node has a volume's engine or its last healthy replica. Move or rebuild those in Longhorn, or review its node drain policy, and it lifts the budget itself.";
-  }
-  if (budget.name.startsWith('rook-ceph')) {
-    return 'Rook sets this budget on purpose until Ceph can spare the daemon. Check `ceph status`, and wait for or mend the placement groups that are not clean; Rook then lifts it.';
-  }
   if (unready.length > 0)
     return `Mend ${names(unready)} first: the drain goes on by itself once enough pods are ready.`;
   return "Add a replica so that one can be spared, or ask the workload's owner to move the pod or relax the budget.";
@@ -83,12 +45,11 @@ export const drainBlocked: Scanner<DrainSymptom> = {
     after: '30m',
     cause: 'The PodDisruptionBudget',
     severity: 'Warning',
-    fixes: [],
   },
-  needs: ['Node', 'Pod', 'PodDisruptionBudget'],
+  needs: [Node, Pod, PodDisruptionBudget],
 
   find: (scan) =>
-    known(scan.view.list('Node')).flatMap((node) => {
+    known(scan.view.list(Node)).flatMap((node) => {
       const drain = drainOf(scan, node);
       if (!drain) return [];
       return distinct(drain.blocked.map(({ budget }) => budget)).map((budget) => ({
@@ -99,7 +60,7 @@ export const drainBlocked: Scanner<DrainSymptom> = {
         severity: 'warning',
         after: 30 * MINUTE,
         since: drain.activity.since ?? cordonedSince(node),
-        basis: ['Event', 'OpenShiftMachine', 'ClusterApiMachine', 'BareMetalHost', 'NodeClaim'],
+        basis: [Event, ...machineKinds(scan).map(({ kind }) => kind)],
       }));
     }),
 
@@ -129,15 +90,17 @@ export const drainBlocked: Scanner<DrainSymptom> = {
           `Kubernetes never evicts a pod that has more than one budget, and ${names(overlapping)} cover the same pod.`,
         unready.length > 0 && `${names(unready)} ${oneOrMany(unready, 'is', 'are')} not ready.`,
         says('The budget', complaint),
-        says('The node', updateError(node)),
+        says('The node', updateError(scan, node)),
       ],
       advice: [
-        overlaps ? "Change the budgets' selectors so that each pod has only one." : adviceFor(budget, unready),
+        overlaps
+          ? "Change the budgets' selectors so that each pod has only one."
+          : (askIntegrations(scan, (integration) => integration.budgetAdvice?.(budget)) ?? adviceFor(budget, unready)),
         unready.some((pod) => pods.includes(pod)) &&
           'With unhealthyPodEvictionPolicy: AlwaysAllow, unready pods would not block a drain.',
       ],
       harm: 'Deleting the budget, the pod or a finalizer gets the drain through by causing the very outage, or loss of data, that the budget is there to prevent.',
-      evidence: [evidence('Budget', budget.rule), evidence('Update error', updateError(node))],
+      evidence: [evidence('Budget', budget.rule), evidence('Update error', updateError(scan, node))],
       commands: [describeCommand(budget), podsOnNodeCommand(node.name)],
       affected: pods,
     };

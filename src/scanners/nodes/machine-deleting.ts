@@ -1,29 +1,17 @@
-import { machinesOf } from '../../facts/machines.ts';
-import type { MachineRecord, NodeRecord } from '../../cluster/records/index.ts';
-import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
-import { MINUTE } from '../../model/duration.ts';
-import { formatRef, type Ref, shortName } from '../../model/ref.ts';
-import { listed } from '../../model/words.ts';
+import { Node } from '../../cluster/kinds.ts';
+import type { MachineRecord } from '../../cluster/records/machines.ts';
+import { ifFound } from '../../cluster/view.ts';
+import { undisruptable } from '../../facts/drains.ts';
 import { lastWarning } from '../../facts/events.ts';
-import { byName, distinct, earliest, groupBy } from '../../model/order.ts';
-import { oncePerScan, type Scan } from '../../facts/context.ts';
+import { holdingsOf } from '../../facts/holdings.ts';
+import { type MachineDeletion, machineDeletions, machineKinds } from '../../facts/machines.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { distinct } from '../../model/order.ts';
+import { shortName } from '../../model/ref.ts';
+import { listed } from '../../model/words.ts';
+import type { Scan } from '../hooks.ts';
 import type { Optional, Scanner, Symptom } from '../scanner.ts';
 import { conditionText, describeCommand, evidence, finalizersOf, names, says, webhookAdvice } from '../wording.ts';
-import { holdingsOf } from '../../facts/holdings.ts';
-import { isHeld, undisruptable } from './node-deleting.ts';
-
-const KINDS = ['OpenShiftMachine', 'ClusterApiMachine', 'BareMetalHost', 'NodeClaim'] as const;
-
-interface MachineSymptom extends Symptom {
-  readonly cause: MachineRecord;
-  /** Its Node, and the other deleted objects that stand behind the same machine. */
-  readonly others: readonly Ref[];
-}
-
-function nodesByMachine(view: View): Map<MachineRecord, NodeRecord> {
-  const nodes = byName(known(view.list('Node')));
-  return new Map(nodes.flatMap((node) => machinesOf(view, node).map((machine) => [machine, node] as const)));
-}
 
 /** Conditions that say what is wrong. Most are good when True; `Deleting` and `Paused` explain themselves when True. */
 function complaints({ conditions }: MachineRecord): string[] {
@@ -36,63 +24,19 @@ function complaints({ conditions }: MachineRecord): string[] {
 
 /** What on its node may be keeping it. */
 function aboutNode(scan: Scan, name: string): Optional<string>[] {
-  const node = ifFound(scan.view.get('Node', name));
+  const node = ifFound(scan.view.get(Node, name));
   if (!node) return [];
   const { pods, volumes } = holdingsOf(scan, node);
   const users = pods.filter(({ claims }) => claims.length > 0);
   return [
     `Its node ${name} stays with it.`,
     volumes.length > 0 && `That still holds ${names(volumes)}${users.length > 0 ? `, for ${names(users)}` : ''}.`,
-    undisruptable(scan.view, name),
+    undisruptable(scan, name),
     says('The node', lastWarning(scan.view, node, /Drain|Evict|Terminat|Delet/)),
   ];
 }
 
-function adviceFor({ kind, hooks }: MachineRecord): string {
-  if (hooks.length > 0) return 'Find the controller that owns the hook: it must finish its work and take the hook off.';
-  if (kind === 'BareMetalHost') {
-    return "Check that the host's BMC answers and that its credentials are right, and read the bare-metal operator's log.";
-  }
-  const controller = kind === 'NodeClaim' ? "Karpenter's log" : "the machine controller's log";
-  return `Read ${controller} for it, and check in the provider's console whether the instance still exists.`;
-}
-
-export const heldMachines = oncePerScan(({ view }): MachineSymptom[] => {
-  const kindOf = new Map(
-    KINDS.flatMap((kind) =>
-      known(view.list(kind))
-        .filter(isHeld)
-        .map((each) => [each, kind] as const),
-    ),
-  );
-  if (kindOf.size === 0) return [];
-  const held = byName([...kindOf.keys()]);
-  const nodes = nodesByMachine(view);
-  const machines = new Map(held.filter(({ kind }) => kind === 'Machine').map((each) => [shortName(each), each]));
-  const subjectOf = (each: MachineRecord): Ref => {
-    const machine = (each.consumer && machines.get(shortName(each.consumer))) ?? each;
-    const node = nodes.get(machine) ?? nodes.get(each);
-    // A node that is gone can still be the cause of an incident, through the attachments that name it.
-    const gone = machine.nodeName && !isFound(view.get('Node', machine.nodeName)) ? machine.nodeName : undefined;
-    return node ?? (gone ? { kind: 'Node', name: gone } : machine);
-  };
-  return [...groupBy(held, (each) => formatRef(subjectOf(each))).values()].map((group) => {
-    // A Machine waits for its host, so a host that reports an error is the deeper cause.
-    const failingHost = group.find(({ kind, error }) => kind === 'BareMetalHost' && error);
-    const cause = failingHost ?? group.find(({ kind }) => kind !== 'BareMetalHost') ?? group[0];
-    return {
-      subject: subjectOf(cause),
-      cause,
-      others: [...distinct(group.map((each) => nodes.get(each))), ...group.filter((each) => each !== cause)],
-      severity: 'warning',
-      after: 30 * MINUTE,
-      since: earliest(group.map(({ deletedAt }) => deletedAt)),
-      basis: distinct(group.map((each) => kindOf.get(each))),
-    };
-  });
-});
-
-export const machineDeleting: Scanner<MachineSymptom> = {
+export const machineDeleting: Scanner<Symptom & MachineDeletion> = {
   type: 'machine-deleting',
   topic: 'nodes',
   reference: {
@@ -100,14 +44,19 @@ export const machineDeleting: Scanner<MachineSymptom> = {
     after: '30m',
     cause: 'That object',
     severity: 'Warning',
-    fixes: [],
   },
   needs: [],
-  wants: KINDS,
+  wants: (scan) => machineKinds(scan).map(({ kind }) => kind),
 
-  find: heldMachines,
+  find: (scan) =>
+    machineDeletions(scan).map((deletion) => ({
+      ...deletion,
+      severity: 'warning',
+      after: 30 * MINUTE,
+      basis: deletion.kinds,
+    })),
 
-  explain(scan, [{ cause: machine, others, since }]) {
+  explain(scan, [{ cause: machine, others, since, behind }]) {
     const label = `${machine.kind} ${shortName(machine)}`;
     const node = others.find(({ kind }) => kind === 'Node');
     const errors = distinct([machine.error, ...complaints(machine), lastWarning(scan.view, machine)]);
@@ -123,7 +72,12 @@ export const machineDeleting: Scanner<MachineSymptom> = {
         ...errors.map((error, index) => says(index === 0 ? 'It' : 'It also', error)),
         ...(node ? aboutNode(scan, node.name) : []),
       ],
-      advice: [webhookAdvice(errors.join('\n')), adviceFor(machine)],
+      advice: [
+        webhookAdvice(errors.join('\n')),
+        machine.hooks.length > 0
+          ? 'Find the controller that owns the hook: it must finish its work and take the hook off.'
+          : behind.advice,
+      ],
       harm: 'Do not remove its finalizer. The machine would keep running, with its data and its bill, and nothing would track it.',
       evidence: [
         evidence('Finalizers', machine.finalizers.join(', ')),

@@ -1,21 +1,18 @@
-import { downTogether, isFenced, readiness, readinessSince, zoneOf } from '../../facts/nodes.ts';
-import { isTerminating } from '../../facts/pods.ts';
-import type { NodeRecord } from '../../cluster/records/index.ts';
+import { Node } from '../../cluster/kinds.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
+import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import { known } from '../../cluster/view.ts';
+import { downNodes, holdingBasis, holdingsOf } from '../../facts/holdings.ts';
+import { downTogether, readiness, readinessSince, zoneOf } from '../../facts/nodes.ts';
 import { MINUTE } from '../../model/duration.ts';
+import { byName, groupBy } from '../../model/order.ts';
 import type { Ref } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
-import { byName, groupBy } from '../../model/order.ts';
-import type { Scan } from '../../facts/context.ts';
-import type { Scanner } from '../scanner.ts';
+import type { Scan } from '../hooks.ts';
+import type { NodeSymptom, Scanner } from '../scanner.ts';
 import { conditionText, kubectl, names, says } from '../wording.ts';
-import { holdingsOf } from '../../facts/holdings.ts';
-import { downNodes, holdingBasis, type NodeSymptom } from './node-down.ts';
 
 const FEWEST = 3;
-/** Nodes are fenced one at a time, and the next ones come up as these are done. */
-const MAX_OFFERED = 20;
 
 /** Splits the down nodes of a place into those that are part of an outage there and the rest. */
 function split(down: readonly NodeRecord[], total: number): { lost: NodeRecord[]; rest: readonly NodeRecord[] } {
@@ -29,17 +26,8 @@ function split(down: readonly NodeRecord[], total: number): { lost: NodeRecord[]
 }
 
 function nodesIn({ view }: Scan, place: Ref): readonly NodeRecord[] {
-  const nodes = known(view.list('Node'));
+  const nodes = known(view.list(Node));
   return place.kind === 'Zone' ? nodes.filter((node) => zoneOf(node) === place.name) : nodes;
-}
-
-function mostInNeedOfFencing(scan: Scan, nodes: readonly NodeRecord[]): NodeRecord[] {
-  const need = (node: NodeRecord): number => {
-    const { holdsVolume, pods } = holdingsOf(scan, node);
-    return (holdsVolume ? 2 : 0) + (pods.some(isTerminating) ? 1 : 0);
-  };
-  const needy = nodes.filter((node) => !isFenced(node) && need(node) > 0);
-  return needy.sort((a, b) => need(b) - need(a)).slice(0, MAX_OFFERED);
 }
 
 export const massOutage: Scanner<NodeSymptom> = {
@@ -50,9 +38,9 @@ export const massOutage: Scanner<NodeSymptom> = {
     after: '5m',
     cause: '`Cluster/all` or `Zone/<name>`',
     severity: 'Critical',
-    fixes: ['fence-node'],
   },
-  needs: ['Node'],
+  needs: [Node],
+  covers: ['node-down'],
 
   find(scan) {
     const symptom = (cause: Ref, node: NodeRecord): NodeSymptom => ({
@@ -99,7 +87,6 @@ export const massOutage: Scanner<NodeSymptom> = {
       harm: 'Do not delete the nodes or force-delete their pods. If they are only cut off, that starts second copies on the same data and overloads the nodes that are left.',
       commands: [kubectl('get', 'nodes', '-L', 'topology.kubernetes.io/zone')],
       affected: [...holdings.flatMap((each) => each.pods), ...volumes],
-      candidates: mostInNeedOfFencing(scan, nodes).map((subject) => ({ fix: 'fence-node', subject })),
     };
   },
 };

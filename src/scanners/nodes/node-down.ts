@@ -1,36 +1,19 @@
-import { isFenced, isReady, readiness, readinessSince, taintOf } from '../../facts/nodes.ts';
-import { isEvicted } from '../../facts/pods.ts';
-import type { Kind } from '../../cluster/kinds.ts';
-import type { NodeRecord } from '../../cluster/records/index.ts';
+import { podsOnNode } from '../../cluster/indexes.ts';
+import { Node } from '../../cluster/kinds.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
+import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import { known } from '../../cluster/view.ts';
+import { isFlapping } from '../../facts/flapping.ts';
+import { downNodes, holdingBasis, holdingsOf } from '../../facts/holdings.ts';
+import { removalOf, updateOf } from '../../facts/node-activity.ts';
+import { isFenced, readiness, readinessSince, taintOf } from '../../facts/nodes.ts';
+import { isEvicted } from '../../facts/pods.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { count } from '../../model/words.ts';
-import { oncePerScan, type Scan } from '../../facts/context.ts';
-import type { Scanner, Story, Symptom } from '../scanner.ts';
+import type { NodeSymptom, Scanner, Story } from '../scanner.ts';
 import { conditionText, describeCommand, evidence, names, podsOnNodeCommand, says } from '../wording.ts';
-import { removalOf, updateOf } from '../../facts/node-activity.ts';
-import { holdingsOf } from '../../facts/holdings.ts';
-import { isFlapping } from './node-flapping.ts';
 
 const SHUTDOWN = 'node.cloudprovider.kubernetes.io/shutdown';
-
-export interface NodeSymptom extends Symptom {
-  readonly subject: NodeRecord;
-}
-
-/** A node that is being removed is meant to go down, and matters only while it holds a volume. */
-export const downNodes = oncePerScan((scan) =>
-  known(scan.view.list('Node')).filter(
-    (node) => !isReady(node) && (!removalOf(scan.view, node) || holdingsOf(scan, node).holdsVolume),
-  ),
-);
-
-/** What shows that a node holds a volume, if that is the only reason why its being down counts, or counts so soon. */
-export function holdingBasis({ view }: Scan, node: NodeRecord): Kind[] {
-  const expected = node.cordoned || updateOf(node) || removalOf(view, node);
-  return expected ? ['Pod', 'VolumeAttachment'] : [];
-}
 
 export const nodeDown: Scanner<NodeSymptom> = {
   type: 'node-down',
@@ -40,14 +23,13 @@ export const nodeDown: Scanner<NodeSymptom> = {
     after: '5m; 30m if it is cordoned or being updated and holds no volume',
     cause: 'The Node',
     severity: 'Critical if it holds a volume, else warning',
-    fixes: ['fence-node'],
   },
-  needs: ['Node'],
+  needs: [Node],
 
   find: (scan) =>
     downNodes(scan).map((node) => {
       const { holdsVolume } = holdingsOf(scan, node);
-      const planned = !holdsVolume && (node.cordoned || updateOf(node));
+      const planned = !holdsVolume && (node.cordoned || updateOf(scan, node));
       return {
         subject: node,
         cause: node,
@@ -63,7 +45,7 @@ export const nodeDown: Scanner<NodeSymptom> = {
   explain(scan, [{ subject: node, since }]) {
     const { pods, volumes, holdsVolume } = holdingsOf(scan, node);
     const ready = conditionText(conditionOf(node, 'Ready'));
-    const activity = removalOf(scan.view, node) ?? updateOf(node);
+    const activity = removalOf(scan, node) ?? updateOf(scan, node);
     const silent = readiness(node) === 'Unknown';
     const state = silent ? 'down' : 'not ready';
     const held = volumes.length > 0 ? count(volumes.length, 'volume') : 'volumes';
@@ -92,8 +74,7 @@ export const nodeDown: Scanner<NodeSymptom> = {
       ...(silent ? whenSilent(node, holdsVolume, used) : whenReporting(node, ready)),
       evidence: [evidence('Ready condition', ready), evidence('Provider id', node.providerId)],
       commands: [describeCommand(node), podsOnNodeCommand(node.name)],
-      affected: [...pods, ...volumes, ...known(scan.view.find('podsOnNode', node.name)).filter(isEvicted)],
-      candidates: [{ fix: 'fence-node', subject: node }],
+      affected: [...pods, ...volumes, ...known(scan.view.find(podsOnNode, node.name)).filter(isEvicted)],
     };
   },
 };

@@ -1,10 +1,11 @@
-import { isReady } from '../../facts/nodes.ts';
+import { Node } from '../../cluster/kinds.ts';
 import { known } from '../../cluster/view.ts';
+import { drainOf } from '../../facts/drains.ts';
+import { cordonedSince } from '../../facts/node-activity.ts';
+import { isReady } from '../../facts/nodes.ts';
 import { DAY } from '../../model/duration.ts';
 import type { Scanner } from '../scanner.ts';
 import { describeCommand } from '../wording.ts';
-import { cordonedSince } from '../../facts/node-activity.ts';
-import { drainOf } from './drain-blocked.ts';
 
 export const nodeLeftCordoned: Scanner = {
   type: 'node-left-cordoned',
@@ -14,12 +15,11 @@ export const nodeLeftCordoned: Scanner = {
     after: '24h',
     cause: 'The Node',
     severity: 'Notice',
-    fixes: ['uncordon-node'],
   },
-  needs: ['Node'],
+  needs: [Node],
 
   find: (scan) =>
-    known(scan.view.list('Node'))
+    known(scan.view.list(Node))
       .filter((node) => node.cordoned && isReady(node) && !drainOf(scan, node))
       .map((node) => ({
         subject: node,
@@ -40,6 +40,5 @@ export const nodeLeftCordoned: Scanner = {
       'Uncordon it, unless someone is keeping it out on purpose. If so, annotate it with stuckbot/ignore=node-left-cordoned.',
     ],
     commands: [describeCommand(node)],
-    candidates: [{ fix: 'uncordon-node', subject: node }],
   }),
 };

@@ -1,26 +1,19 @@
-import { isReady, OUT_OF_SERVICE } from '../../facts/nodes.ts';
-import type { NodeRecord, Taint } from '../../cluster/records/index.ts';
+import { Node } from '../../cluster/kinds.ts';
+import type { NodeRecord, Taint } from '../../cluster/records/nodes.ts';
 import { known } from '../../cluster/view.ts';
-import { HOUR, MINUTE } from '../../model/duration.ts';
 import { lastWarning } from '../../facts/events.ts';
+import { holdingsOf } from '../../facts/holdings.ts';
+import { taintSince } from '../../facts/node-activity.ts';
+import { isReady, OUT_OF_SERVICE } from '../../facts/nodes.ts';
+import { MINUTE } from '../../model/duration.ts';
+import type { TemporaryTaint } from '../hooks.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, says } from '../wording.ts';
-import { AUTOSCALER_TAINT, taintSince } from '../../facts/node-activity.ts';
-import { holdingsOf } from '../../facts/holdings.ts';
 
 const UNINITIALIZED = 'node.cloudprovider.kubernetes.io/uninitialized';
 
-interface Leftover {
-  readonly key: string;
-  readonly after: number;
-  readonly title: string;
-  readonly meaning: string;
-  readonly advice: string;
-  readonly harm?: string;
-}
-
 /** Worst first. */
-const LEFTOVERS: readonly Leftover[] = [
+const LEFTOVERS: readonly TemporaryTaint[] = [
   {
     key: OUT_OF_SERVICE,
     after: 0,
@@ -38,20 +31,12 @@ const LEFTOVERS: readonly Leftover[] = [
       'Check that the cloud controller manager is running and tolerates this taint, and read its log for bad credentials or a node name or provider id that it cannot match.',
     harm: 'Removing the taint by hand hides the fault: the node stays without its zone and addresses, so volumes and load balancers fail there.',
   },
-  {
-    key: AUTOSCALER_TAINT,
-    after: HOUR,
-    title: 'is marked for removal by the cluster autoscaler, but stays',
-    meaning: 'The cluster autoscaler began to remove the node, and has neither finished nor backed out.',
-    advice: "Read the autoscaler's log for this node. It clears its own stale taints when it restarts.",
-    harm: 'Removing the taint by hand lets pods land on a machine that the autoscaler may still end.',
-  },
 ];
 
 interface TaintSymptom extends Symptom {
   readonly subject: NodeRecord;
   readonly taint: Taint;
-  readonly leftover: Leftover;
+  readonly leftover: TemporaryTaint;
 }
 
 export const nodeLeftTainted: Scanner<TaintSymptom> = {
@@ -62,15 +47,17 @@ export const nodeLeftTainted: Scanner<TaintSymptom> = {
     after: 'At once, 10m and 1h, in that order',
     cause: 'The Node',
     severity: 'Warning; critical for the out-of-service taint if the node holds a volume',
-    fixes: ['unfence-node'],
   },
-  needs: ['Node'],
+  needs: [Node],
 
   find: (scan) =>
-    known(scan.view.list('Node'))
+    known(scan.view.list(Node))
       .filter((node) => node.taints.length > 0 && isReady(node))
       .flatMap((node) => {
-        const leftover = LEFTOVERS.find(({ key }) => node.taints.some((taint) => taint.key === key));
+        const leftover = [
+          ...LEFTOVERS,
+          ...scan.integrations.flatMap(({ temporaryTaints = [] }) => temporaryTaints),
+        ].find(({ key }) => node.taints.some((taint) => taint.key === key));
         const taint = node.taints.find(({ key }) => key === leftover?.key);
         if (!leftover || !taint) return [];
         const fenced = taint.key === OUT_OF_SERVICE;
@@ -103,7 +90,6 @@ export const nodeLeftTainted: Scanner<TaintSymptom> = {
       evidence: [evidence('Taint', `${taint.key}${taint.value ? `=${taint.value}` : ''}:${taint.effect}`)],
       commands: [describeCommand(node)],
       affected: volumes,
-      candidates: fenced ? [{ fix: 'unfence-node', subject: node }] : [],
     };
   },
 };

@@ -1,10 +1,13 @@
-import { isEvicted } from '../../facts/pods.ts';
-import type { Condition, NodeRecord, PodRecord } from '../../cluster/records/index.ts';
+import { podsOnNode } from '../../cluster/indexes.ts';
+import { Node } from '../../cluster/kinds.ts';
+import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import { known } from '../../cluster/view.ts';
-import { MINUTE } from '../../model/duration.ts';
-import { count, listed } from '../../model/words.ts';
 import { lastWarning } from '../../facts/events.ts';
+import { pressureEvicted } from '../../facts/evictions.ts';
+import { pressuresOn } from '../../facts/nodes.ts';
+import { MINUTE } from '../../model/duration.ts';
 import { byName, earliest } from '../../model/order.ts';
+import { count, listed } from '../../model/words.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { conditionText, describeCommand, evidence, podsOnNodeCommand, says } from '../wording.ts';
 
@@ -20,25 +23,6 @@ const PRESSURES = new Map([
   ['PIDPressure', { of: 'PID', advice: 'Find the pod that leaks processes or threads, and set podPidsLimit.' }],
 ]);
 
-/** The first eviction can come a moment before the kubelet reports the condition. */
-const REPORTING_LAG = 2 * MINUTE;
-
-export function pressuresOn(node: NodeRecord): Condition[] {
-  return node.conditions.filter(({ type, status }) => status === 'True' && PRESSURES.has(type));
-}
-
-/** Whether the pressure that the node is under now evicted the pod, and not an earlier spell. */
-export function pressureEvicted(node: NodeRecord, pod: PodRecord): boolean {
-  const pressures = pressuresOn(node);
-  if (pressures.length === 0 || !isEvicted(pod) || pod.reason !== 'Evicted') return false;
-  // These are evicted for passing their own limits, whatever the state of the node.
-  if (/exceed(s|ed) (the|its)( total| local ephemeral storage)? limit/.test(pod.message ?? '')) return false;
-  const turnedAway = pod.message?.includes('had condition') ? pod.scheduledAt : undefined;
-  const evictedAt = pod.disruption?.since ?? pod.readySince ?? turnedAway;
-  const began = earliest(pressures.map(({ since }) => since));
-  return evictedAt === undefined || began === undefined || evictedAt >= began - REPORTING_LAG;
-}
-
 export const nodePressure: Scanner<Symptom & { readonly subject: NodeRecord }> = {
   type: 'node-pressure',
   topic: 'nodes',
@@ -47,12 +31,11 @@ export const nodePressure: Scanner<Symptom & { readonly subject: NodeRecord }> =
     after: '10m',
     cause: 'The Node',
     severity: 'Warning',
-    fixes: ['cordon-node'],
   },
-  needs: ['Node'],
+  needs: [Node],
 
   find: ({ view }) =>
-    known(view.list('Node'))
+    known(view.list(Node))
       .filter((node) => pressuresOn(node).length > 0)
       .map((node) => ({
         subject: node,
@@ -66,7 +49,7 @@ export const nodePressure: Scanner<Symptom & { readonly subject: NodeRecord }> =
     const conditions = pressuresOn(node);
     const pressures = conditions.flatMap(({ type }) => PRESSURES.get(type) ?? []);
     const state = `${node.name} is under ${listed(pressures.map(({ of }) => of))} pressure`;
-    const evicted = byName(known(view.find('podsOnNode', node.name)).filter((pod) => pressureEvicted(node, pod)));
+    const evicted = byName(known(view.find(podsOnNode, node.name)).filter((pod) => pressureEvicted(node, pod)));
     const warning = lastWarning(view, node, /Disk|ImageGC|OOM/) ?? lastWarning(view, node, /Eviction/);
     return {
       title: state,
@@ -84,7 +67,6 @@ export const nodePressure: Scanner<Symptom & { readonly subject: NodeRecord }> =
       harm: 'Deleting the evicted pods frees nothing, and loses the record of why they were evicted.',
       evidence: conditions.map((condition) => evidence(condition.type, conditionText(condition))),
       commands: [describeCommand(node), podsOnNodeCommand(node.name)],
-      candidates: [{ fix: 'cordon-node', subject: node }],
     };
   },
 };

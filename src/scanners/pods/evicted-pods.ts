@@ -1,13 +1,15 @@
+import { DaemonSet, Deployment, Pod, ReplicaSet, StatefulSet } from '../../cluster/kinds.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
+import type { WorkloadRecord } from '../../cluster/records/workloads.ts';
+import { ifFound, type View } from '../../cluster/view.ts';
+import { unsettledPods } from '../../facts/pod-states.ts';
 import { isEvicted, isTerminating, whyEnded } from '../../facts/pods.ts';
 import { workloadOf } from '../../facts/workloads.ts';
-import type { PodRecord, WorkloadRecord } from '../../cluster/records/index.ts';
-import { ifFound, type View } from '../../cluster/view.ts';
+import { distinct, groupBy } from '../../model/order.ts';
 import { formatRef, type Ref, shortName } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
-import { distinct, groupBy } from '../../model/order.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { evidence, kubectl, says } from '../wording.ts';
-import { unsettledPods } from '../../facts/pod-states.ts';
 
 const FEWEST = 5;
 
@@ -22,8 +24,8 @@ function inPiles(evictions: readonly Eviction[]): Eviction[] {
 }
 
 function replicated(view: View, { kind, name, namespace }: Ref): WorkloadRecord | undefined {
-  const counts = kind === 'Deployment' || kind === 'StatefulSet' || kind === 'DaemonSet' || kind === 'ReplicaSet';
-  return counts ? ifFound(view.get(kind, name, namespace)) : undefined;
+  const counted = [Deployment, StatefulSet, DaemonSet, ReplicaSet].find((each) => each.name === kind);
+  return counted && ifFound(view.get(counted, name, namespace));
 }
 
 export const evictedPods: Scanner<Eviction> = {
@@ -34,9 +36,8 @@ export const evictedPods: Scanner<Eviction> = {
     after: 'At once',
     cause: 'The workload: a Deployment, not its ReplicaSet',
     severity: 'Notice',
-    fixes: ['delete-finished-pods'],
   },
-  needs: ['Pod'],
+  needs: [Pod],
 
   find: (scan) =>
     inPiles(
@@ -45,7 +46,7 @@ export const evictedPods: Scanner<Eviction> = {
         .flatMap((pod): Eviction[] => {
           const cause = workloadOf(scan.view, pod);
           const since = pod.disruption?.since ?? pod.readySince ?? pod.createdAt;
-          const basis = pod.owner?.kind === 'ReplicaSet' ? (['ReplicaSet'] as const) : [];
+          const basis = pod.owner?.kind === 'ReplicaSet' ? [ReplicaSet] : [];
           return cause ? [{ subject: pod, cause, severity: 'notice', after: 0, since, basis }] : [];
         }),
     ),
@@ -83,7 +84,6 @@ export const evictedPods: Scanner<Eviction> = {
       harm: 'Do not blame them for a failing rollout or ask them for logs: their containers are gone.',
       evidence: reasons.slice(0, 3).map((reason) => evidence('Reason', reason)),
       commands: [kubectl('get', 'pods', '-n', cause.namespace ?? '', '--field-selector', 'status.phase=Failed')],
-      candidates: [{ fix: 'delete-finished-pods', subject: cause }],
     };
   },
 };

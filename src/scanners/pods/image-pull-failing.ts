@@ -1,11 +1,12 @@
-import type { Container, PodRecord } from '../../cluster/records/index.ts';
-import { MINUTE } from '../../model/duration.ts';
-import { shortName } from '../../model/ref.ts';
+import { Pod } from '../../cluster/kinds.ts';
+import type { Container, PodRecord } from '../../cluster/records/pods.ts';
 import { eventsAbout } from '../../facts/events.ts';
+import { isLive, isOnLiveNode, unsettledPods, waitingSince } from '../../facts/pod-states.ts';
+import { MINUTE } from '../../model/duration.ts';
 import { groupBy, latest } from '../../model/order.ts';
+import { shortName } from '../../model/ref.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, says } from '../wording.ts';
-import { isLive, isOnLiveNode, unsettledPods, waitingSince } from '../../facts/pod-states.ts';
 
 const PULL_FAILURES = new Set([
   'ErrImagePull',
@@ -43,9 +44,8 @@ export const imagePullFailing: Scanner<ImageSymptom> = {
     after: '10m',
     cause: '`Image/<reference>`',
     severity: 'Notice',
-    fixes: [],
   },
-  needs: ['Pod'],
+  needs: [Pod],
 
   find: (scan) =>
     unsettledPods(scan)

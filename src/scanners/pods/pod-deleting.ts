@@ -1,23 +1,19 @@
-import { isReady } from '../../facts/nodes.ts';
-import { claimsOf, isInUseOn, volumeOf } from '../../facts/volumes.ts';
-import type { PodRecord } from '../../cluster/records/index.ts';
+import { Job, Node, Pod } from '../../cluster/kinds.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
 import { ifFound, isFound, type View } from '../../cluster/view.ts';
+import { lastWarning } from '../../facts/events.ts';
+import { isReady } from '../../facts/nodes.ts';
+import { isOverdue, unsettledPods } from '../../facts/pod-states.ts';
+import { claimsOf, isInUseOn, volumeOf } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
 import { listed } from '../../model/words.ts';
-import { lastWarning } from '../../facts/events.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, finalizersOf, names, says, webhookAdvice } from '../wording.ts';
-import { unsettledPods } from '../../facts/pod-states.ts';
-
-export function isOverdue(view: View, { deletedAt, graceSeconds }: PodRecord): boolean {
-  // With no grace there is nothing to wait out, even if the two clocks differ a little.
-  return deletedAt !== undefined && (deletedAt <= view.now || graceSeconds === 0);
-}
 
 /** On a node that is down a pod only waits for the node. With no node at all, only a finalizer can keep it. */
 function isOwnProblem(view: View, pod: PodRecord): boolean {
-  const node = pod.nodeName ? view.get('Node', pod.nodeName) : 'absent';
+  const node = pod.nodeName ? view.get(Node, pod.nodeName) : 'absent';
   return isFound(node) ? isReady(node) : node === 'absent' && pod.finalizers.length > 0;
 }
 
@@ -30,13 +26,13 @@ function obstacle(view: View, pod: PodRecord): { root: string; advice: string } 
     };
   }
   if (pod.finalizers.length > 0) {
-    const jobGone = pod.owner?.kind === 'Job' && view.get('Job', pod.owner.name, pod.namespace) === 'absent';
+    const jobGone = pod.owner?.kind === 'Job' && view.get(Job, pod.owner.name, pod.namespace) === 'absent';
     return {
       root: `it is held by ${finalizersOf(pod)}${jobGone ? `, and its Job ${pod.owner.name} is gone` : ''}`,
       advice: `${jobGone ? 'With its Job gone, the job-tracking finalizer has nothing left to do' : 'Check that the controller behind the finalizer is running, and read its log'}. If removing a finalizer is refused, look for an admission webhook that blocks or alters updates to pods.`,
     };
   }
-  const node = ifFound(view.get('Node', pod.nodeName ?? ''));
+  const node = ifFound(view.get(Node, pod.nodeName ?? ''));
   const mounted = claimsOf(view, pod)
     .filter(isFound)
     .filter((claim) => {
@@ -62,9 +58,8 @@ export const podDeleting: Scanner<Symptom & { readonly subject: PodRecord }> = {
     after: '10m',
     cause: 'The Pod',
     severity: 'Warning',
-    fixes: ['remove-finalizer', 'force-delete-pod'],
   },
-  needs: ['Pod', 'Node'],
+  needs: [Pod, Node],
 
   find: (scan) =>
     unsettledPods(scan)
@@ -91,10 +86,6 @@ export const podDeleting: Scanner<Symptom & { readonly subject: PodRecord }> = {
         : 'A force delete stops no process and unmounts nothing. While either is left, the replacement runs beside the old pod, on the same data.',
       evidence: [evidence('Finalizers', pod.finalizers.join(', ')), evidence('Event', error)],
       commands: [describeCommand(pod)],
-      candidates: [
-        ...(held ? [{ fix: 'remove-finalizer', subject: pod } as const] : []),
-        { fix: 'force-delete-pod', subject: pod },
-      ],
     };
   },
 };

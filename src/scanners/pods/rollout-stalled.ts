@@ -1,36 +1,21 @@
-import { podsOfWorkload } from '../../facts/workloads.ts';
-import type { PodRecord, WorkloadRecord } from '../../cluster/records/index.ts';
+import { Deployment } from '../../cluster/kinds.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
+import type { WorkloadRecord } from '../../cluster/records/workloads.ts';
 import { known, type View } from '../../cluster/view.ts';
-import { formatRef, shortName } from '../../model/ref.ts';
-import { count } from '../../model/words.ts';
 import { lastWarning } from '../../facts/events.ts';
-import { byName, distinct } from '../../model/order.ts';
+import { schedulerVerdict } from '../../facts/pod-states.ts';
+import { newestReplicaSet, unreadyPodsOf } from '../../facts/rollouts.ts';
+import { distinct } from '../../model/order.ts';
+import { shortName } from '../../model/ref.ts';
+import { count } from '../../model/words.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, kubectl, says, webhookAdvice } from '../wording.ts';
-import { isLive, schedulerVerdict } from '../../facts/pod-states.ts';
 
 function isStalled(deployment: WorkloadRecord): boolean {
   const progress = conditionOf(deployment, 'Progressing');
   const active = !deployment.paused && deployment.deletedAt === undefined;
   return active && progress?.status === 'False' && progress.reason === 'ProgressDeadlineExceeded';
-}
-
-function newestReplicaSet(view: View, deployment: WorkloadRecord): WorkloadRecord | undefined {
-  const revision = ({ annotations }: WorkloadRecord): number =>
-    Number(annotations['deployment.kubernetes.io/revision']) || 0;
-  return byName(known(view.find('replicaSetsOfOwner', formatRef(deployment))))
-    .sort((a, b) => revision(b) - revision(a) || (b.createdAt ?? 0) - (a.createdAt ?? 0))
-    .at(0);
-}
-
-/** Its unready pods that are meant to run, those of the newest revision first. Never an evicted one. */
-export function unreadyPodsOf(view: View, deployment: WorkloadRecord): PodRecord[] {
-  const newest = newestReplicaSet(view, deployment)?.name;
-  const isNew = (pod: PodRecord): number => Number(pod.owner?.name === newest);
-  return byName(known(podsOfWorkload(view, deployment)).filter((pod) => isLive(pod) && !pod.ready)).sort(
-    (a, b) => isNew(b) - isNew(a) || (b.createdAt ?? 0) - (a.createdAt ?? 0),
-  );
 }
 
 function troubleOf(view: View, pod: PodRecord): { state: string; error?: string; logs?: string[] } {
@@ -59,12 +44,11 @@ export const rolloutStalled: Scanner<Symptom & { readonly subject: WorkloadRecor
     after: 'At once',
     cause: 'The Deployment',
     severity: 'Warning',
-    fixes: [],
   },
-  needs: ['Deployment'],
+  needs: [Deployment],
 
   find: ({ view }) =>
-    known(view.list('Deployment'))
+    known(view.list(Deployment))
       .filter(isStalled)
       .map((deployment) => ({
         subject: deployment,

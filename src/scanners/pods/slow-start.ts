@@ -1,12 +1,8 @@
-import type { Container, PodRecord } from '../../cluster/records/index.ts';
+import { podsOnNode } from '../../cluster/indexes.ts';
+import { Event, Pod } from '../../cluster/kinds.ts';
+import type { Container, PodRecord } from '../../cluster/records/pods.ts';
 import { known, type View } from '../../cluster/view.ts';
-import { MINUTE } from '../../model/duration.ts';
-import { shortName } from '../../model/ref.ts';
-import { count } from '../../model/words.ts';
 import { eventsAbout } from '../../facts/events.ts';
-import { byName } from '../../model/order.ts';
-import type { Scanner, Symptom } from '../scanner.ts';
-import { describeCommand, evidence, names, podsOnNodeCommand } from '../wording.ts';
 import {
   isLive,
   isOnLiveNode,
@@ -16,6 +12,12 @@ import {
   waitingSince,
   waitsInSilence,
 } from '../../facts/pod-states.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { byName } from '../../model/order.ts';
+import { shortName } from '../../model/ref.ts';
+import { count } from '../../model/words.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { describeCommand, evidence, names, podsOnNodeCommand } from '../wording.ts';
 
 interface Pull {
   readonly image: string;
@@ -54,9 +56,8 @@ export const slowStart: Scanner<PullSymptom> = {
     after: '10m',
     cause: 'The Node',
     severity: 'Warning',
-    fixes: [],
   },
-  needs: ['Pod', 'Event'],
+  needs: [Pod, Event],
 
   find: (scan) =>
     unsettledPods(scan).flatMap((pod) => {
@@ -76,7 +77,7 @@ export const slowStart: Scanner<PullSymptom> = {
       (other.readySince ?? 0) >= began &&
       other.readySince !== other.scheduledAt;
     const neighbours = byName(
-      known(view.find('podsOnNode', node.name)).filter(
+      known(view.find(podsOnNode, node.name)).filter(
         (other) => isLive(other) && !pulling.has(other) && turnedUnready(other),
       ),
     );

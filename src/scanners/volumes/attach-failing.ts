@@ -1,20 +1,20 @@
-import { isNodeReady } from '../../facts/nodes.ts';
-import { isSingleNode } from '../../facts/volumes.ts';
-import type { AttachmentRecord } from '../../cluster/records/index.ts';
+import { Event, Node, PersistentVolumeClaim, Pod, VolumeAttachment } from '../../cluster/kinds.ts';
+import type { AttachmentRecord } from '../../cluster/records/storage.ts';
 import { known, type View } from '../../cluster/view.ts';
-import { MINUTE } from '../../model/duration.ts';
-import type { Ref } from '../../model/ref.ts';
-import { count, listed } from '../../model/words.ts';
 import { eventsAbout } from '../../facts/events.ts';
 import { diskOf } from '../../facts/holdings.ts';
-import { distinct, earliest } from '../../model/order.ts';
+import { isNodeReady } from '../../facts/nodes.ts';
 import { isStarting, waitingSince } from '../../facts/pod-states.ts';
-import type { Scan } from '../../facts/context.ts';
+import { allNeeds, attachComplaint, blockedBy, type VolumeNeed } from '../../facts/volume-needs.ts';
+import { isSingleNode, livePodsOf } from '../../facts/volumes.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { distinct, earliest } from '../../model/order.ts';
+import type { Ref } from '../../model/ref.ts';
+import { count, listed } from '../../model/words.ts';
+import type { Scan } from '../hooks.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, says } from '../wording.ts';
-import { livePodsOf } from './claim-pending.ts';
 import { driverAdvice } from './driver-errors.ts';
-import { allNeeds, blockedBy, type Need } from '../../facts/volume-needs.ts';
 
 const COMMON = { severity: 'critical', after: 5 * MINUTE, routine: true } as const;
 
@@ -27,15 +27,7 @@ interface AttachSymptom extends Symptom {
   readonly sharing?: string;
 }
 
-/** The pod's newest event about attaching this volume, if it tells of a failure. */
-export function attachComplaint(view: View, { pod, claim }: Need): string | undefined {
-  const event = eventsAbout(view, pod).find(
-    ({ reason, message }) => reason.endsWith('AttachVolume') && message.includes(`"${claim.volumeName}"`),
-  );
-  return event?.reason === 'FailedAttachVolume' ? event.message : undefined;
-}
-
-function otherComplaint(view: View, { pod, claim, attachment }: Need): string | undefined {
+function otherComplaint(view: View, { pod, claim, attachment }: VolumeNeed): string | undefined {
   const latest = attachment?.attachError;
   const failed = `Attach failed for volume "${claim.volumeName}"`;
   return (
@@ -45,7 +37,7 @@ function otherComplaint(view: View, { pod, claim, attachment }: Need): string | 
 }
 
 /** Kubernetes takes a volume's word that it can be shared, and leaves the storage system to refuse. */
-function sharingOf(view: View, { pod, claim, volume }: Need): string | undefined {
+function sharingOf(view: View, { pod, claim, volume }: VolumeNeed): string | undefined {
   const others = livePodsOf(view, claim).filter((other) => other.nodeName !== pod.nodeName && !isStarting(other));
   if (others.length === 0 || isSingleNode(volume ?? claim)) return undefined;
   return `${claim.name} is ${listed(claim.accessModes)} and in use by ${names(others, 2)} on ${others[0]?.nodeName}, which not every disk allows.`;
@@ -68,13 +60,13 @@ function ofAttachment(scan: Scan, attachment: AttachmentRecord): AttachSymptom[]
       otherError: needs[0] && otherComplaint(view, needs[0]),
       sharing: needs[0] && sharingOf(view, needs[0]),
       since: attachment.createdAt ?? earliest(needs.map(({ pod }) => waitingSince(pod))),
-      basis: ['VolumeAttachment'],
+      basis: [VolumeAttachment],
     },
   ];
 }
 
 /** In-tree plugins make no attachment objects, so their failures show only in the events of the pod that waits. */
-function withoutAttachment(view: View, need: Need): AttachSymptom[] {
+function withoutAttachment(view: View, need: VolumeNeed): AttachSymptom[] {
   const { pod, claim, volume } = need;
   if (need.attachment || need.attached || need.holds.length > 0 || !pod.nodeName || pod.sandboxReady) return [];
   const error = attachComplaint(view, need);
@@ -88,7 +80,7 @@ function withoutAttachment(view: View, need: Need): AttachSymptom[] {
       driver: volume?.driver,
       error,
       since: waitingSince(pod),
-      basis: ['Pod', 'PersistentVolumeClaim', 'Event'],
+      basis: [Pod, PersistentVolumeClaim, Event],
     },
   ];
 }
@@ -101,13 +93,12 @@ export const attachFailing: Scanner<AttachSymptom> = {
     after: '5m',
     cause: 'The Node',
     severity: 'Critical',
-    fixes: [],
   },
-  needs: ['Node'],
-  wants: ['VolumeAttachment'],
+  needs: [Node],
+  wants: () => [VolumeAttachment],
 
   find: (scan) => [
-    ...known(scan.view.list('VolumeAttachment'))
+    ...known(scan.view.list(VolumeAttachment))
       .filter(
         ({ attached, deletedAt, nodeName }) => !attached && deletedAt === undefined && isNodeReady(scan.view, nodeName),
       )
@@ -115,7 +106,7 @@ export const attachFailing: Scanner<AttachSymptom> = {
     ...allNeeds(scan).flatMap((need) => withoutAttachment(scan.view, need)),
   ],
 
-  explain(_scan, symptoms) {
+  explain(scan, symptoms) {
     const [{ cause: node, subject, since, otherError, sharing }] = symptoms;
     const disks = symptoms.map(({ disk }) => disk);
     const drivers = listed(distinct(symptoms.map(({ driver }) => driver))) || 'its driver';
@@ -131,7 +122,7 @@ export const attachFailing: Scanner<AttachSymptom> = {
         sharing,
       ],
       advice: [
-        driverAdvice(errors[0]) ?? driverAdvice(errors[1]),
+        driverAdvice(scan, errors[0]) ?? driverAdvice(scan, errors[1]),
         errors.length > 0
           ? `Check the disk and the machine behind ${node.name} in the storage system. Kubernetes keeps retrying, so the pod starts once the cause is mended.`
           : `Check that the controller of ${drivers} and its csi-attacher are running. If the driver needs no attach, its CSIDriver object must say attachRequired: false.`,

@@ -1,13 +1,14 @@
-import type { AttachmentRecord } from '../../cluster/records/index.ts';
+import { Node, PersistentVolume, PersistentVolumeClaim, Pod, VolumeAttachment } from '../../cluster/kinds.ts';
+import type { AttachmentRecord } from '../../cluster/records/storage.ts';
 import { ifFound, known } from '../../cluster/view.ts';
-import { MINUTE } from '../../model/duration.ts';
-import { count, listed } from '../../model/words.ts';
 import { diskOf } from '../../facts/holdings.ts';
-import { byName, distinct, earliest, groupBy } from '../../model/order.ts';
 import { waitingSince } from '../../facts/pod-states.ts';
+import { blockedBy } from '../../facts/volume-needs.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { byName, distinct, earliest, groupBy } from '../../model/order.ts';
+import { count, listed } from '../../model/words.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, finalizersOf, names, oneOrMany, says } from '../wording.ts';
-import { blockedBy } from '../../facts/volume-needs.ts';
 
 interface OrphanSymptom extends Symptom {
   readonly attachments: readonly AttachmentRecord[];
@@ -21,15 +22,12 @@ export const attachmentOrphaned: Scanner<OrphanSymptom> = {
     after: "8m, from their deletion or a pod's wait",
     cause: 'The missing Node',
     severity: 'Critical if a pod waits, else warning',
-    fixes: ['delete-attachment', 'remove-finalizer'],
   },
-  needs: ['Node', 'VolumeAttachment'],
+  needs: [Node, VolumeAttachment],
 
   find(scan) {
     const { view } = scan;
-    const orphans = known(view.list('VolumeAttachment')).filter(
-      ({ nodeName }) => view.get('Node', nodeName) === 'absent',
-    );
+    const orphans = known(view.list(VolumeAttachment)).filter(({ nodeName }) => view.get(Node, nodeName) === 'absent');
     return [...groupBy(byName(orphans), ({ nodeName }) => nodeName)].map(([name, attachments]) => {
       const node = { kind: 'Node', name };
       const waiting = attachments.flatMap((attachment) => blockedBy(scan, attachment));
@@ -45,7 +43,7 @@ export const attachmentOrphaned: Scanner<OrphanSymptom> = {
           ...waiting.map(({ pod }) => waitingSince(pod)),
         ]),
         borrowedClock: true,
-        basis: waiting.length > 0 ? ['Pod', 'PersistentVolumeClaim'] : [],
+        basis: waiting.length > 0 ? [Pod, PersistentVolumeClaim] : [],
       };
     });
   },
@@ -54,7 +52,7 @@ export const attachmentOrphaned: Scanner<OrphanSymptom> = {
     const disks = attachments.map((attachment) => diskOf(view, attachment));
     const deleted = attachments.filter(({ deletedAt }) => deletedAt !== undefined);
     const handles = distinct(
-      attachments.map(({ volumeName = '' }) => ifFound(view.get('PersistentVolume', volumeName))?.handle),
+      attachments.map(({ volumeName = '' }) => ifFound(view.get(PersistentVolume, volumeName))?.handle),
     );
     const undeleted = deleted.length < attachments.length;
     const drivers = listed(distinct(attachments.map(({ driver }) => driver)));
@@ -87,10 +85,6 @@ export const attachmentOrphaned: Scanner<OrphanSymptom> = {
       ],
       commands: attachments.slice(0, 2).map(describeCommand),
       affected: [...disks, ...attachments],
-      candidates: [
-        ...(undeleted ? [{ fix: 'delete-attachment', subject: node } as const] : []),
-        ...(deleted.length > 0 ? [{ fix: 'remove-finalizer', subject: node } as const] : []),
-      ],
     };
   },
 };

@@ -1,12 +1,14 @@
+import { PersistentVolume, PersistentVolumeClaim, Pod } from '../../cluster/kinds.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
+import type { ClaimRecord } from '../../cluster/records/storage.ts';
+import { ifFound, known } from '../../cluster/view.ts';
+import { isHeld } from '../../facts/deletion.ts';
+import { lastWarning } from '../../facts/events.ts';
 import { isFinished, isTerminating } from '../../facts/pods.ts';
 import { holdersOf, volumeOf } from '../../facts/volumes.ts';
-import type { ClaimRecord, PodRecord } from '../../cluster/records/index.ts';
-import { ifFound, known } from '../../cluster/view.ts';
 import { MINUTE } from '../../model/duration.ts';
-import { shortName } from '../../model/ref.ts';
-import { lastWarning } from '../../facts/events.ts';
-import { isHeld } from '../nodes/node-deleting.ts';
 import { byName } from '../../model/order.ts';
+import { shortName } from '../../model/ref.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, finalizersOf, names, says, webhookAdvice } from '../wording.ts';
 
@@ -37,12 +39,11 @@ export const claimDeleting: Scanner<HeldClaim> = {
     after: '1m in that case, else 10m',
     cause: 'The PersistentVolumeClaim',
     severity: 'Critical in that case; notice if only finished pods hold it; else warning',
-    fixes: ['retain-volume', 'delete-finished-pods'],
   },
-  needs: ['PersistentVolumeClaim'],
+  needs: [PersistentVolumeClaim],
 
   find: ({ view }) =>
-    known(view.list('PersistentVolumeClaim'))
+    known(view.list(PersistentVolumeClaim))
       .filter(isHeld)
       .map((claim) => {
         const holders = byName(known(holdersOf(view, claim)));
@@ -57,7 +58,8 @@ export const claimDeleting: Scanner<HeldClaim> = {
           after: (doomed ? 1 : 10) * MINUTE,
           since: claim.deletedAt,
           neverAbsorbed: doomed,
-          basis: doomed ? ['Pod', 'PersistentVolume'] : [],
+          endangersData: true,
+          basis: doomed ? [Pod, PersistentVolume] : [],
         };
       }),
 
@@ -95,10 +97,6 @@ export const claimDeleting: Scanner<HeldClaim> = {
       evidence: [evidence('Claim finalizers', claim.finalizers.join(', ')), evidence('Disk', volume?.handle)],
       commands: [describeCommand(claim)],
       affected: holders,
-      candidates: [
-        { fix: 'retain-volume', subject: claim },
-        ...(holders.some(isFinished) ? [{ fix: 'delete-finished-pods', subject: claim } as const] : []),
-      ],
     };
   },
 };

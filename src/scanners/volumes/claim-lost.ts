@@ -1,13 +1,13 @@
-import { volumeOf } from '../../facts/volumes.ts';
-import type { ClaimRecord } from '../../cluster/records/index.ts';
+import { PersistentVolumeClaim } from '../../cluster/kinds.ts';
+import type { ClaimRecord } from '../../cluster/records/storage.ts';
 import { ifFound, known } from '../../cluster/view.ts';
-import { shortName } from '../../model/ref.ts';
 import { lastWarning } from '../../facts/events.ts';
-import { earliest } from '../../model/order.ts';
 import { isStarting, waitingSince } from '../../facts/pod-states.ts';
+import { livePodsOf, volumeOf } from '../../facts/volumes.ts';
+import { earliest } from '../../model/order.ts';
+import { shortName } from '../../model/ref.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, says } from '../wording.ts';
-import { livePodsOf } from './claim-pending.ts';
 
 export const claimLost: Scanner<Symptom & { readonly subject: ClaimRecord }> = {
   type: 'claim-lost',
@@ -17,12 +17,11 @@ export const claimLost: Scanner<Symptom & { readonly subject: ClaimRecord }> = {
     after: 'At once',
     cause: 'The PersistentVolumeClaim',
     severity: 'Critical',
-    fixes: [],
   },
-  needs: ['PersistentVolumeClaim'],
+  needs: [PersistentVolumeClaim],
 
   find: ({ view }) =>
-    known(view.list('PersistentVolumeClaim'))
+    known(view.list(PersistentVolumeClaim))
       .filter(({ phase }) => phase === 'Lost')
       .map((claim) => ({
         subject: claim,

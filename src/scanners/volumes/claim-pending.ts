@@ -1,10 +1,15 @@
-import type { ClaimRecord, EventRecord, PodRecord } from '../../cluster/records/index.ts';
+import { Event, Node, PersistentVolumeClaim, Pod, StorageClass } from '../../cluster/kinds.ts';
+import type { EventRecord } from '../../cluster/records/events.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
+import type { ClaimRecord } from '../../cluster/records/storage.ts';
 import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
-import { MINUTE } from '../../model/duration.ts';
-import { shortName } from '../../model/ref.ts';
 import { eventsAbout } from '../../facts/events.ts';
-import { byName, earliest, latest } from '../../model/order.ts';
-import { isLive, schedulerVerdict, waitingSince } from '../../facts/pod-states.ts';
+import { schedulerVerdict, waitingSince } from '../../facts/pod-states.ts';
+import { livePodsOf } from '../../facts/volumes.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { earliest, latest } from '../../model/order.ts';
+import { shortName } from '../../model/ref.ts';
+import type { Scan } from '../hooks.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, kubectl, names, says } from '../wording.ts';
 import { driverAdvice } from './driver-errors.ts';
@@ -23,10 +28,6 @@ const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 /** The scheduler's words for a claim that is the reason why its pod has no node. */
 const STORAGE_VERDICT = /persistent volumes to bind|enough free storage|VolumeBinding/;
 
-export function livePodsOf(view: View, claim: ClaimRecord): PodRecord[] {
-  return byName(known(view.find('podsOfClaim', shortName(claim))).filter(isLive));
-}
-
 function askedProvisioner({ annotations }: ClaimRecord): string | undefined {
   return (
     annotations['volume.kubernetes.io/storage-provisioner'] ??
@@ -42,7 +43,7 @@ function reasonOf(
   events: readonly EventRecord[],
 ): Reason | undefined {
   if (claim.volumeName || !claim.storageClass) return 'unmatched';
-  const storageClass = view.get('StorageClass', claim.storageClass);
+  const storageClass = view.get(StorageClass, claim.storageClass);
   if (storageClass === 'absent') return 'no-class';
   const answered = events.some(
     ({ reason, message }) => reason.startsWith('Provisioning') && !/storageclass.* not found/.test(message),
@@ -59,7 +60,7 @@ function reasonOf(
     return pods.some((pod) => blames(schedulerVerdict(view, pod))) ? 'unmatched' : undefined;
   }
   if (!asked) return answered ? 'failing' : 'unmatched';
-  return answered || view.list('Event') === 'unread' ? 'failing' : 'silent';
+  return answered || view.list(Event) === 'unread' ? 'failing' : 'silent';
 }
 
 /** A claim that awaited a consumer may be far older than its trouble. */
@@ -69,12 +70,15 @@ function pendingSince(
   pods: readonly PodRecord[],
   events: readonly EventRecord[],
 ): number | undefined {
-  if (!ifFound(view.get('StorageClass', claim.storageClass ?? ''))?.waitsForConsumer) return claim.createdAt;
+  if (!ifFound(view.get(StorageClass, claim.storageClass ?? ''))?.waitsForConsumer) return claim.createdAt;
   const asked = events.filter(({ reason }) => reason.includes('Provisioning')).map(({ firstAt }) => firstAt);
   return latest([claim.createdAt, earliest(pods.map(waitingSince)), earliest(asked)]);
 }
 
-function wordsFor({ subject: claim, reason, error, pods }: PendingSymptom): { root: string; advice: string } {
+function wordsFor(
+  scan: Scan,
+  { subject: claim, reason, error, pods }: PendingSymptom,
+): { root: string; advice: string } {
   const provisioner = askedProvisioner(claim) ?? 'its provisioner';
   switch (reason) {
     case 'no-class':
@@ -96,7 +100,7 @@ function wordsFor({ subject: claim, reason, error, pods }: PendingSymptom): { ro
       return {
         root: `${provisioner} has not made its volume of the class ${claim.storageClass}${claim.dataSource ? ` from ${claim.dataSource}` : ''}`,
         advice:
-          driverAdvice(error) ??
+          driverAdvice(scan, error) ??
           `Read the log of ${provisioner}, and check the parameters of the class ${claim.storageClass}. It keeps retrying.`,
       };
     case 'unmatched':
@@ -121,12 +125,11 @@ export const claimPending: Scanner<PendingSymptom> = {
     after: '5m',
     cause: 'The StorageClass if it is missing, or if its provisioner was asked and is silent; else the claim',
     severity: 'Warning if a pod waits, else notice',
-    fixes: [],
   },
-  needs: ['PersistentVolumeClaim'],
+  needs: [PersistentVolumeClaim],
 
   find: ({ view }) =>
-    known(view.list('PersistentVolumeClaim'))
+    known(view.list(PersistentVolumeClaim))
       .filter(({ phase, deletedAt }) => phase === 'Pending' && deletedAt === undefined)
       .flatMap((claim) => {
         const pods = livePodsOf(view, claim);
@@ -145,18 +148,19 @@ export const claimPending: Scanner<PendingSymptom> = {
           severity: pods.length > 0 ? 'warning' : 'notice',
           after: 5 * MINUTE,
           since: pendingSince(view, claim, pods, events),
-          basis: reason === 'no-class' ? ['StorageClass'] : ['StorageClass', 'Event', 'Pod'],
+          basis: reason === 'no-class' ? [StorageClass] : [StorageClass, Event, Pod],
         };
       }),
 
-  explain({ view }, symptoms) {
+  explain(scan, symptoms) {
+    const { view } = scan;
     const [first] = symptoms;
     const asked = askedProvisioner(first.subject);
-    const current = ifFound(view.get('StorageClass', first.subject.storageClass ?? ''))?.provisioner;
+    const current = ifFound(view.get(StorageClass, first.subject.storageClass ?? ''))?.provisioner;
     const claims = symptoms.map(({ subject }) => subject);
-    const { root, advice } = wordsFor(first);
+    const { root, advice } = wordsFor(scan, first);
     const selected = first.subject.annotations[SELECTED_NODE];
-    const stranded = selected !== undefined && view.get('Node', selected) === 'absent';
+    const stranded = selected !== undefined && view.get(Node, selected) === 'absent';
     return {
       title:
         first.reason === 'no-class'

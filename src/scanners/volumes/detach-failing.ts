@@ -1,18 +1,19 @@
-import { isNodeReady } from '../../facts/nodes.ts';
-import { isInUseOn } from '../../facts/volumes.ts';
-import type { AttachmentRecord, VolumeRecord } from '../../cluster/records/index.ts';
+import { Node, PersistentVolume, PersistentVolumeClaim, Pod, VolumeAttachment } from '../../cluster/kinds.ts';
+import type { AttachmentRecord, VolumeRecord } from '../../cluster/records/storage.ts';
 import { ifFound, known } from '../../cluster/view.ts';
+import { diskOf } from '../../facts/holdings.ts';
+import { isNodeReady } from '../../facts/nodes.ts';
+import { waitingSince } from '../../facts/pod-states.ts';
+import { allNeeds, blockedBy, isObstructed } from '../../facts/volume-needs.ts';
+import { isInUseOn } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
+import { distinct, earliest, groupBy } from '../../model/order.ts';
 import { formatRef, type Ref } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
-import { diskOf } from '../../facts/holdings.ts';
-import { distinct, earliest, groupBy } from '../../model/order.ts';
-import { waitingSince } from '../../facts/pod-states.ts';
-import type { Scan } from '../../facts/context.ts';
+import type { Scan } from '../hooks.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, finalizersOf, names, says } from '../wording.ts';
 import { driverAdvice } from './driver-errors.ts';
-import { allNeeds, blockedBy, isObstructed } from '../../facts/volume-needs.ts';
 
 const AFTER = 10 * MINUTE;
 
@@ -25,19 +26,19 @@ interface DetachSymptom extends Symptom {
 /** The detach was asked for, and does not finish. */
 function unfinished(scan: Scan): DetachSymptom[] {
   const { view } = scan;
-  return known(view.list('VolumeAttachment'))
+  return known(view.list(VolumeAttachment))
     .filter(({ deletedAt, nodeName }) => deletedAt !== undefined && isNodeReady(view, nodeName))
     .map((attachment) => ({
       subject: attachment,
       cause: { kind: 'Node', name: attachment.nodeName },
       attachment,
       disk: diskOf(view, attachment),
-      volume: attachment.volumeName ? ifFound(view.get('PersistentVolume', attachment.volumeName)) : undefined,
+      volume: attachment.volumeName ? ifFound(view.get(PersistentVolume, attachment.volumeName)) : undefined,
       severity: blockedBy(scan, attachment).length > 0 ? 'critical' : 'warning',
       after: AFTER,
       since: attachment.deletedAt,
       routine: true,
-      basis: ['VolumeAttachment'],
+      basis: [VolumeAttachment],
     }));
 }
 
@@ -61,7 +62,7 @@ function unasked(scan: Scan): DetachSymptom[] {
       since: earliest(group.map((each) => waitingSince(each.need.pod))),
       borrowedClock: true,
       routine: true,
-      basis: ['VolumeAttachment', 'Pod', 'PersistentVolumeClaim', 'PersistentVolume'],
+      basis: [VolumeAttachment, Pod, PersistentVolumeClaim, PersistentVolume],
     };
   });
 }
@@ -74,16 +75,16 @@ export const detachFailing: Scanner<DetachSymptom> = {
     after: '10m',
     cause: 'The Node',
     severity: 'Critical if a pod waits, else warning',
-    fixes: [],
   },
-  needs: ['Node'],
-  wants: ['VolumeAttachment'],
+  needs: [Node],
+  wants: () => [VolumeAttachment],
 
   find: (scan) => [...unfinished(scan), ...unasked(scan)],
 
-  explain({ view }, symptoms) {
+  explain(scan, symptoms) {
+    const { view } = scan;
     const [{ cause, since, attachment }] = symptoms;
-    const node = ifFound(view.get('Node', cause.name));
+    const node = ifFound(view.get(Node, cause.name));
     const disks = symptoms.map(({ disk }) => disk);
     const drivers = listed(distinct(symptoms.map((each) => each.attachment?.driver ?? each.volume?.driver)));
     const error = symptoms.find((each) => each.attachment?.detachError)?.attachment?.detachError;
@@ -104,7 +105,7 @@ export const detachFailing: Scanner<DetachSymptom> = {
         says('The driver', error),
       ],
       advice: [
-        driverAdvice(error),
+        driverAdvice(scan, error),
         mounted
           ? `Look on ${cause.name} for a mount that hangs or a process that keeps it open, and read the kubelet's log. If it will not unmount, drain and reboot the node.`
           : whereToLook,

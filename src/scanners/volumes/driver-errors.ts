@@ -1,15 +1,8 @@
+import type { Scan } from '../hooks.ts';
 import { webhookAdvice } from '../wording.ts';
 
 /** What well-known errors of storage drivers mean. The first match wins. */
 const MEANINGS: readonly (readonly [RegExp, string])[] = [
-  [
-    /is still being used|has watchers|rbd.*watcher/i,
-    'Ceph still sees a watcher on the image: another client has it mapped. Find it with `rbd status`, and blocklist it only once that machine is known to be off.',
-  ],
-  [
-    /AttachDiskWhileBeingDetached/,
-    'Azure has another disk half detached from this VM, and refuses every attach until that ends. Detach the disk that the error names in Azure, or update the VM to clear its failed state.',
-  ],
   [
     /marked for deletion/,
     'The PersistentVolume was deleted, and a deleted volume is never attached. Set its policy to Retain, then create it again for the same disk.',
@@ -53,6 +46,7 @@ const MEANINGS: readonly (readonly [RegExp, string])[] = [
   ],
 ];
 
-export function driverAdvice(error: string | undefined): string | undefined {
-  return webhookAdvice(error) ?? MEANINGS.find(([pattern]) => pattern.test(error ?? ''))?.[1];
+export function driverAdvice({ integrations }: Scan, error: string | undefined): string | undefined {
+  const meanings = [...integrations.flatMap(({ driverErrors = [] }) => driverErrors), ...MEANINGS];
+  return webhookAdvice(error) ?? meanings.find(([pattern]) => pattern.test(error ?? ''))?.[1];
 }

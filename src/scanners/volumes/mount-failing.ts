@@ -1,15 +1,17 @@
-import type { PodRecord } from '../../cluster/records/index.ts';
+import { CSINode, Event, PersistentVolume, PersistentVolumeClaim, Pod, VolumeAttachment } from '../../cluster/kinds.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
+import { type MountFault, mountFaultOf } from '../../facts/mount-faults.ts';
+import { isOnLiveNode, isStarting, unsettledPods, waitingSince } from '../../facts/pod-states.ts';
+import { isObstructed, needsOf } from '../../facts/volume-needs.ts';
 import { MINUTE } from '../../model/duration.ts';
 import type { Severity } from '../../model/incident.ts';
+import { distinct } from '../../model/order.ts';
 import { shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
-import { distinct } from '../../model/order.ts';
-import { isOnLiveNode, isStarting, unsettledPods, waitingSince } from '../../facts/pod-states.ts';
+import type { Scan } from '../hooks.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, says, volumeLabel } from '../wording.ts';
 import { driverAdvice } from './driver-errors.ts';
-import { type MountFault, mountFaultOf } from '../../facts/mount-faults.ts';
-import { isObstructed, needsOf } from '../../facts/volume-needs.ts';
 
 interface MountSymptom extends Symptom {
   readonly subject: PodRecord;
@@ -28,7 +30,10 @@ const SLOW_OWNERSHIP =
   ' If the pod sets fsGroup, the kubelet may only be changing the owner of a great many files, which fsGroupChangePolicy: OnRootMismatch avoids.';
 const DELETE_HARM = 'Do not delete the claim to start afresh: with reclaim policy Delete, that destroys the data.';
 
-function wordsFor({ sort, cause, driver, error = '' }: MountFault): { root: string; advice: string; harm?: string } {
+function wordsFor(
+  scan: Scan,
+  { sort, cause, driver, error = '' }: MountFault,
+): { root: string; advice: string; harm?: string } {
   const name = shortName(cause);
   switch (sort) {
     case 'source':
@@ -64,7 +69,7 @@ function wordsFor({ sort, cause, driver, error = '' }: MountFault): { root: stri
       return {
         root: cause.kind === 'Pod' ? `a volume of ${name} does not mount` : `the volume ${name} does not mount`,
         advice:
-          driverAdvice(error) ??
+          driverAdvice(scan, error) ??
           `Read the logs of the kubelet${driver ? ` and of ${driver}` : ''} on the pod's node.${/timed out waiting/.test(error) ? SLOW_OWNERSHIP : ''}`,
         harm: DELETE_HARM,
       };
@@ -80,10 +85,9 @@ export const mountFailing: Scanner<MountSymptom> = {
     cause:
       'What the failures share: `NFSServer/<host>`, a missing Secret or ConfigMap, or the Node that lacks the driver; else the claim, or the Pod if there is none',
     severity: 'Critical; warning for a Secret or ConfigMap; notice while the ownership of files is being changed',
-    fixes: [],
   },
-  needs: ['Pod'],
-  wants: ['Event'],
+  needs: [Pod],
+  wants: () => [Event],
 
   find: (scan) =>
     unsettledPods(scan).flatMap((pod) => {
@@ -103,16 +107,14 @@ export const mountFailing: Scanner<MountSymptom> = {
         after: 5 * MINUTE,
         since: waitingSince(pod),
         routine: true,
-        basis: fault.need
-          ? ['Event', 'PersistentVolumeClaim', 'PersistentVolume', 'VolumeAttachment', 'CSINode']
-          : ['Event'],
+        basis: fault.need ? [Event, PersistentVolumeClaim, PersistentVolume, VolumeAttachment, CSINode] : [Event],
       };
     }),
 
-  explain(_scan, symptoms) {
+  explain(scan, symptoms) {
     const { subject: pod, fault, since } = symptoms.find((each) => each.fault.sort !== 'ownership') ?? symptoms[0];
     const { need, error, otherError } = fault;
-    const { root, advice, harm } = wordsFor(fault);
+    const { root, advice, harm } = wordsFor(scan, fault);
     const pods = symptoms.map(({ subject }) => subject);
     const volume = need && `volume ${volumeLabel(need.claim, need.volume)}`;
     return {

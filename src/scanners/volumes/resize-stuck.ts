@@ -1,12 +1,14 @@
-import type { ClaimRecord, Condition } from '../../cluster/records/index.ts';
+import { PersistentVolumeClaim, Pod, StorageClass } from '../../cluster/kinds.ts';
+import type { Condition } from '../../cluster/records/meta.ts';
+import type { ClaimRecord } from '../../cluster/records/storage.ts';
 import { ifFound, known } from '../../cluster/view.ts';
-import { HOUR } from '../../model/duration.ts';
-import { shortName } from '../../model/ref.ts';
 import { lastWarning } from '../../facts/events.ts';
+import { livePodsOf } from '../../facts/volumes.ts';
+import { HOUR } from '../../model/duration.ts';
 import { earliest } from '../../model/order.ts';
+import { shortName } from '../../model/ref.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, says } from '../wording.ts';
-import { livePodsOf } from './claim-pending.ts';
 
 /** A Kubernetes quantity in bytes, or NaN, which is neither more nor less than anything. */
 function bytes(quantity = ''): number {
@@ -32,12 +34,11 @@ export const resizeStuck: Scanner<Symptom & { readonly subject: ClaimRecord }> =
     after: '1h',
     cause: 'The PersistentVolumeClaim',
     severity: 'Notice',
-    fixes: [],
   },
-  needs: ['PersistentVolumeClaim', 'Pod'],
+  needs: [PersistentVolumeClaim, Pod],
 
   find: ({ view }) =>
-    known(view.list('PersistentVolumeClaim'))
+    known(view.list(PersistentVolumeClaim))
       .filter((claim) => isShort(claim) && livePodsOf(view, claim).some(({ phase }) => phase === 'Running'))
       .map((claim) => ({
         subject: claim,
@@ -53,7 +54,7 @@ export const resizeStuck: Scanner<Symptom & { readonly subject: ClaimRecord }> =
     const failure =
       conditions.find(({ type }) => type.endsWith('Error'))?.message ?? lastWarning(view, claim, /Resiz|Expand/);
     const onNode = conditions.find(({ type }) => type === 'FileSystemResizePending');
-    const fixed = ifFound(view.get('StorageClass', claim.storageClass ?? ''))?.expandable === false;
+    const fixed = ifFound(view.get(StorageClass, claim.storageClass ?? ''))?.expandable === false;
     const error = failure ?? onNode?.message;
     return {
       title: `The claim ${shortName(claim)} has not grown to ${claim.requested}`,

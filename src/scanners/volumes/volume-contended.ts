@@ -1,17 +1,17 @@
+import { Node, PersistentVolume, PersistentVolumeClaim, Pod, VolumeAttachment } from '../../cluster/kinds.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
 import { isNodeReady } from '../../facts/nodes.ts';
+import { isLive, waitingSince } from '../../facts/pod-states.ts';
+import { allNeeds, attachComplaint, lockOn, type VolumeNeed } from '../../facts/volume-needs.ts';
 import { workloadOf } from '../../facts/workloads.ts';
-import type { PodRecord } from '../../cluster/records/index.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
 import { listed } from '../../model/words.ts';
-import { isLive, waitingSince } from '../../facts/pod-states.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, names, says, volumeLabel } from '../wording.ts';
-import { attachComplaint } from './attach-failing.ts';
-import { allNeeds, lockOn, type Need } from '../../facts/volume-needs.ts';
 
 interface ContentionSymptom extends Symptom {
-  readonly need: Need;
+  readonly need: VolumeNeed;
   readonly user: PodRecord;
 }
 
@@ -23,9 +23,8 @@ export const volumeContended: Scanner<ContentionSymptom> = {
     after: '5m',
     cause: 'The PersistentVolumeClaim',
     severity: 'Warning',
-    fixes: [],
   },
-  needs: ['Node', 'Pod', 'PersistentVolumeClaim'],
+  needs: [Node, Pod, PersistentVolumeClaim],
 
   find: (scan) =>
     allNeeds(scan).flatMap((need) => {
@@ -44,7 +43,7 @@ export const volumeContended: Scanner<ContentionSymptom> = {
         severity: 'warning',
         after: 5 * MINUTE,
         since: waitingSince(pod),
-        basis: ['VolumeAttachment', 'PersistentVolume'],
+        basis: [VolumeAttachment, PersistentVolume],
       };
     }),
 

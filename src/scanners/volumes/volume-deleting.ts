@@ -1,12 +1,13 @@
-import { claimOf } from '../../facts/volumes.ts';
-import type { VolumeRecord } from '../../cluster/records/index.ts';
+import { PersistentVolume } from '../../cluster/kinds.ts';
+import type { VolumeRecord } from '../../cluster/records/storage.ts';
 import { ifFound, known } from '../../cluster/view.ts';
+import { isHeld } from '../../facts/deletion.ts';
+import { lastWarning } from '../../facts/events.ts';
+import { claimOf } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
+import { distinct, earliest, groupBy } from '../../model/order.ts';
 import { shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
-import { lastWarning } from '../../facts/events.ts';
-import { isHeld } from '../nodes/node-deleting.ts';
-import { distinct, earliest, groupBy } from '../../model/order.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, finalizersOf, names, says } from '../wording.ts';
 import { driverAdvice } from './driver-errors.ts';
@@ -47,12 +48,11 @@ export const volumeDeleting: Scanner<VolumeSymptom> = {
     after: '15m',
     cause: 'The PersistentVolume, or `CSIDriver/<name>` for five or more of one driver',
     severity: 'Warning; notice if Failed',
-    fixes: ['retain-volume'],
   },
-  needs: ['PersistentVolume'],
+  needs: [PersistentVolume],
 
   find: ({ view }) =>
-    known(view.list('PersistentVolume'))
+    known(view.list(PersistentVolume))
       .filter((volume) => isHeld(volume) || awaitsReclaim(volume))
       .map((volume) => ({
         subject: volume,
@@ -69,7 +69,8 @@ export const volumeDeleting: Scanner<VolumeSymptom> = {
         : symptoms.map((symptom) => ({ ...symptom, cause: { kind: 'CSIDriver', name } })),
     ),
 
-  explain({ view }, symptoms) {
+  explain(scan, symptoms) {
+    const { view } = scan;
     const [{ subject: volume, cause, since }] = symptoms;
     const volumes = symptoms.map(({ subject }) => subject);
     const errors = distinct(volumes.map((each) => each.message ?? lastWarning(view, each))).slice(0, 2);
@@ -88,7 +89,7 @@ export const volumeDeleting: Scanner<VolumeSymptom> = {
         says('Kubernetes', errors[0]),
         says('It also', errors[1]),
       ],
-      advice: [driverAdvice(errors.join('\n')), adviceFor(volume)],
+      advice: [driverAdvice(scan, errors.join('\n')), adviceFor(volume)],
       harm:
         volume.phase === 'Bound'
           ? 'Removing its finalizer leaves the claim Lost, and deleting the claim can destroy the disk.'
@@ -100,7 +101,6 @@ export const volumeDeleting: Scanner<VolumeSymptom> = {
       ],
       commands: [describeCommand(volume)],
       affected: distinct(volumes.map((each) => ifFound(claimOf(view, each)))),
-      candidates: [{ fix: 'retain-volume', subject: cause }],
     };
   },
 };

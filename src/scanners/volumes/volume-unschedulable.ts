@@ -1,16 +1,19 @@
-import { isReady } from '../../facts/nodes.ts';
-import { podSelectsNode, tolerates } from '../../facts/scheduling.ts';
-import type { NodeRecord, PodRecord, VolumeRecord } from '../../cluster/records/index.ts';
+import { CSINode, Node, PersistentVolume, PersistentVolumeClaim, Pod, VolumeAttachment } from '../../cluster/kinds.ts';
+import type { NodeRecord } from '../../cluster/records/nodes.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
 import type { Selector } from '../../cluster/records/selectors.ts';
-import { MINUTE } from '../../model/duration.ts';
-import { shortName } from '../../model/ref.ts';
-import { listed } from '../../model/words.ts';
-import { distinct, groupBy } from '../../model/order.ts';
+import type { VolumeRecord } from '../../cluster/records/storage.ts';
+import { isReady } from '../../facts/nodes.ts';
 import { schedulerVerdict, unsettledPods, waitingSince } from '../../facts/pod-states.ts';
-import type { Scanner, Symptom } from '../scanner.ts';
-import { describeCommand, evidence, names, oneOrMany, says, volumeLabel } from '../wording.ts';
+import { podSelectsNode, tolerates } from '../../facts/scheduling.ts';
 import { needsOf } from '../../facts/volume-needs.ts';
 import { type Misfit, misfitOf } from '../../facts/volume-placement.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { distinct, groupBy } from '../../model/order.ts';
+import { shortName } from '../../model/ref.ts';
+import { listed } from '../../model/words.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { describeCommand, evidence, names, oneOrMany, says, volumeLabel } from '../wording.ts';
 
 const MAX_NODES_TOLD = 200;
 
@@ -59,9 +62,8 @@ export const volumeUnschedulable: Scanner<MisfitSymptom> = {
     after: '5m',
     cause: 'The PersistentVolume',
     severity: 'Critical',
-    fixes: [],
   },
-  needs: ['Node', 'Pod', 'PersistentVolumeClaim', 'PersistentVolume'],
+  needs: [Node, Pod, PersistentVolumeClaim, PersistentVolume],
 
   find: (scan) =>
     unsettledPods(scan).flatMap((pod) => {
@@ -74,7 +76,7 @@ export const volumeUnschedulable: Scanner<MisfitSymptom> = {
         severity: 'critical',
         after: 5 * MINUTE,
         since: waitingSince(pod),
-        basis: misfit.atLimit ? ['CSINode', 'VolumeAttachment'] : [],
+        basis: misfit.atLimit ? [CSINode, VolumeAttachment] : [],
       };
     }),
 

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, vi } from 'vitest';
-import { ALL_KINDS, kindInfo } from '../../../src/cluster/kinds.ts';
-import { pathOf } from '../../../src/cluster/live/paths.ts';
-import { MINUTE } from '../../../src/model/duration.ts';
 import { startControlPlane } from '../../../sandbox/cluster/control-plane.ts';
 import { addCustomKind } from '../../../sandbox/cluster/custom-kinds.ts';
+import { CATALOG, kindWithId } from '../../../src/catalog/catalog.ts';
+import { pathOf } from '../../../src/cluster/live/paths.ts';
+import { MINUTE } from '../../../src/model/duration.ts';
 import { status } from '../../support/api-proxy.ts';
 import { readRules, tokenIn } from '../../support/live.ts';
 import { isTold, plainText } from '../../support/on-call.ts';
@@ -89,7 +89,7 @@ describe.skipIf(await noControlPlane()).concurrent('a cluster', PATIENT, () => {
   test('that forbids one kind is told of once, and resolves nothing', async ({ rig }) => {
     const { proxy } = (await rig.open()).prod;
     const allow = (...resources: string[]) => rig.plane.limitedUser('narrowed', readRules(...resources));
-    const others = ALL_KINDS.filter((kind) => kind !== 'VolumeAttachment').map((kind) => kindInfo(kind).plural);
+    const others = CATALOG.kinds.filter((kind) => kind.id !== 'VolumeAttachment').map((kind) => kind.plural);
     proxy.kubeconfig = proxy.route(await allow('*'));
     const begin = () => allow(...others).then(() => proxy.cut());
     expect(await outage(rig, begin, () => allow('*'))).toMatch(/part of prod.*VolumeAttachment.*forbidden/s);
@@ -132,7 +132,7 @@ describe.skipIf(await noControlPlane()).concurrent('a cluster', PATIENT, () => {
     await addCustomKind(plane.api, 'OpenShiftMachine', 'v1beta1');
     const metadata = { name: 'late', namespace: 'default', labels: prod.labels, finalizers: ['example.com/held'] };
     await plane.api.create({ apiVersion: 'machine.openshift.io/v1beta1', kind: 'Machine', metadata });
-    await plane.api.remove(pathOf('OpenShiftMachine', { ...metadata, version: 'v1beta1' }));
+    await plane.api.remove(pathOf(kindWithId('OpenShiftMachine'), { ...metadata, version: 'v1beta1' }));
     await rig.post('[Mm]achine.*late');
     expect(rig.posts('cannot see')).toEqual([]);
   });

@@ -1,22 +1,23 @@
 import { pino } from 'pino';
 import { expect } from 'vitest';
+import { plan as submitPlan } from '../../../handlers/modals/plan.ts';
 import { approve, reject } from '../../../handlers/actions/approval.ts';
 import { fix } from '../../../handlers/actions/fix.ts';
-import { plan as submitPlan } from '../../../handlers/modals/plan.ts';
-import { ScanJob } from '../../../src/incidents/scan-job.ts';
-import { liveRequests, readRequest } from '../../../src/requests/read.ts';
 import { readEntries } from '../../../src/audit/read.ts';
+import { CATALOG } from '../../../src/catalog/catalog.ts';
 import type { ApiClient, ApiRequest } from '../../../src/cluster/live/client.ts';
 import { readFresh } from '../../../src/cluster/live/read-fresh.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
 import { repeat } from '../../../src/bot/loop.ts';
 import { Executor } from '../../../src/executor/executor.ts';
+import { ScanJob } from '../../../src/incidents/scan-job.ts';
 import { SECOND } from '../../../src/model/duration.ts';
+import { liveRequests, readRequest } from '../../../src/requests/read.ts';
 import { subjectKey } from '../../../src/slack/messages/controls.ts';
 import { acquireLease, type Lease, releaseLease } from '../../../src/store/leases.ts';
 import { isStep, SETTINGS, tap } from '../../support/executor.ts';
 import { gateOf, role } from '../../support/people.ts';
-import { type TestStore, testStore } from '../../support/stores.ts';
+import { testStore, type TestStore } from '../../support/stores.ts';
 import { until } from './rig.ts';
 
 const log = pino({ level: 'silent' });
@@ -60,7 +61,7 @@ export class SteppedBot {
       store: this.store,
       lease,
       log,
-      diagnose: (settings) => readFresh(this.#client, (view) => diagnose(view, settings)),
+      diagnose: (settings) => readFresh(this.#client, CATALOG.kinds, (view) => diagnose(view, settings)),
       schedule: '0 0 0 1 1 *',
       settings: { cluster: 'prod', after: { default: 0 } },
       rules: { channel: 'C0INCIDENT', routes: [], resolveAfter: 0 },

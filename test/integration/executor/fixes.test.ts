@@ -1,18 +1,18 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { nodeChanges } from '../../../src/requests/node-changes.ts';
-import { ALL_KINDS, kindInfo } from '../../../src/cluster/kinds.ts';
+import { type Cluster, startCluster } from '../../../sandbox/cluster/cluster.ts';
+import { addNamespace, controller, podsOf, untilRunning } from '../../../sandbox/cluster/workloads.ts';
+import { addPool, inPool } from '../../../sandbox/scenarios/scenario.ts';
+import { until } from '../../../sandbox/until.ts';
+import { CATALOG } from '../../../src/catalog/catalog.ts';
+import { FIX_IDS, fixById } from '../../../src/catalog/fixes.ts';
 import type { ApiClient } from '../../../src/cluster/live/client.ts';
 import { connect } from '../../../src/cluster/live/connect.ts';
 import { pathOf } from '../../../src/cluster/live/paths.ts';
 import { MINUTE } from '../../../src/model/duration.ts';
 import type { Plan } from '../../../src/model/plan.ts';
-import { FIX_IDS, fixById } from '../../../src/catalog/fixes.ts';
-import { type Cluster, startCluster } from '../../../sandbox/cluster/cluster.ts';
-import { until } from '../../../sandbox/until.ts';
-import { addNamespace, controller, podsOf, untilRunning } from '../../../sandbox/cluster/workloads.ts';
-import { addPool, inPool } from '../../../sandbox/scenarios/scenario.ts';
+import { nodeChanges } from '../../../src/requests/node-changes.ts';
 import { executorRig, offered, tap } from '../../support/executor.ts';
-import { FIX_STATES, type FixState, type Stuck, setUpFixStates } from '../../support/fix-states.ts';
+import { FIX_STATES, type FixState, setUpFixStates, type Stuck } from '../../support/fix-states.ts';
 import { noControlPlane } from '../../support/programs.ts';
 
 test('every fix has a state to run in', () => {
@@ -35,7 +35,7 @@ describe.skipIf(await noControlPlane())('on a real cluster', () => {
 
   /** May read, leave Events, and write only what the fix says that it needs. */
   async function clientFor({ fix, clockAhead }: FixState) {
-    const reads = ALL_KINDS.map(kindInfo).map(({ group, plural }) => ({
+    const reads = CATALOG.kinds.map(({ group, plural }) => ({
       apiGroups: [group],
       resources: [plural],
       verbs: ['get', 'list', ...(plural === 'events' ? ['create'] : [])],

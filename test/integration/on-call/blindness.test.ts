@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { CATALOG } from '../../../src/catalog/catalog.ts';
 import { reportUnwatched } from '../../../src/incidents/housekeeping.ts';
-import { ALL_KINDS } from '../../../src/cluster/kinds.ts';
 import { deployment } from '../../support/diagnoses.ts';
 import { attachment, pod } from '../../support/objects.ts';
 import { critical, healthy, onCall, plainText, warning, well } from '../../support/on-call.ts';
@@ -8,7 +8,10 @@ import { critical, healthy, onCall, plainText, warning, well } from '../../suppo
 describe('a bot that cannot see', () => {
   test('says so once, resolves nothing, and says once that it can again', async () => {
     const { channel, first, becomes, pass } = await onCall(critical);
-    await becomes([], ALL_KINDS);
+    await becomes(
+      [],
+      CATALOG.kinds.map(({ id }) => id),
+    );
     expect(channel()).toHaveLength(1);
     await pass('5m');
     await pass('5m');
@@ -24,7 +27,10 @@ describe('a bot that cannot see', () => {
     await becomes(well, ['APIService']);
     await pass('1m');
     await pass('1h');
-    await becomes([], ALL_KINDS);
+    await becomes(
+      [],
+      CATALOG.kinds.map(({ id }) => id),
+    );
     await becomes(well, ['APIService']);
     await pass('2m');
     await pass('2m');

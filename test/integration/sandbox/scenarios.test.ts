@@ -1,14 +1,15 @@
 import { pino } from 'pino';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { pathOf } from '../../../src/cluster/live/paths.ts';
-import { Watcher } from '../../../src/cluster/live/watcher.ts';
-import { diagnose } from '../../../src/diagnosis/diagnose.ts';
-import { formatRef } from '../../../src/model/ref.ts';
 import { type Cluster, startCluster } from '../../../sandbox/cluster/cluster.ts';
 import { bareMetalNode } from '../../../sandbox/scenarios/bare-metal-node.ts';
 import { evictedPods } from '../../../sandbox/scenarios/evicted-pods.ts';
 import { SCENARIOS } from '../../../sandbox/scenarios/index.ts';
 import { powerLoss } from '../../../sandbox/scenarios/power-loss.ts';
+import { CATALOG } from '../../../src/catalog/catalog.ts';
+import { pathOf } from '../../../src/cluster/live/paths.ts';
+import { Watcher } from '../../../src/cluster/live/watcher.ts';
+import { diagnose } from '../../../src/diagnosis/diagnose.ts';
+import { formatRef } from '../../../src/model/ref.ts';
 import { noControlPlane } from '../../support/programs.ts';
 
 describe.skipIf(await noControlPlane())('all scenarios in one cluster', () => {
@@ -22,7 +23,7 @@ describe.skipIf(await noControlPlane())('all scenarios in one cluster', () => {
   beforeAll(async () => {
     cluster = await startCluster();
     await Promise.all(SCENARIOS.map((scenario) => scenario.start(cluster)));
-    watcher = new Watcher(cluster.client, pino({ enabled: false }));
+    watcher = new Watcher(cluster.client, CATALOG.kinds, pino({ enabled: false }));
     watcher.start();
     await watcher.loaded;
   });

@@ -1,11 +1,13 @@
 import { expect, test } from 'vitest';
-import { isInUseOn } from '../../../src/facts/volumes.ts';
-import { ALL_KINDS } from '../../../src/cluster/kinds.ts';
-import { slim } from '../../../src/cluster/records/index.ts';
+import { CATALOG } from '../../../src/catalog/catalog.ts';
+import { podsOnNode } from '../../../src/cluster/indexes.ts';
+import { slim } from '../../../src/cluster/kind.ts';
+import { Event, Node, PersistentVolume, Pod } from '../../../src/cluster/kinds.ts';
 import { Table } from '../../../src/cluster/table.ts';
+import { isInUseOn } from '../../../src/facts/volumes.ts';
 import { ago, node, pod, timeAgo, volume } from '../../support/objects.ts';
 
-test.each(ALL_KINDS)('a %s needs little more than a name', (kind) => {
+test.each(CATALOG.kinds)('a $id needs little more than a name', (kind) => {
   const bare = {
     metadata: { name: 'x', labels: null, creationTimestamp: null },
     spec: { nodeName: 'a' },
@@ -19,7 +21,7 @@ test.each([
   [{ metadata: { deletionTimestamp: 'soon' } }, 'metadata.deletionTimestamp is not a time'],
   [{ status: { conditions: [{ type: {} }] } }, 'status.conditions.type is not text'],
 ])('an odd pod is refused by its field, and is then unread, not absent', (fault, message) => {
-  const table = new Table('Pod');
+  const table = new Table(Pod);
   table.put(pod('web'));
   expect(() => table.put(pod('web', fault))).toThrow(message);
   expect(table.get('web', 'shop')).toBe('unread');
@@ -27,21 +29,21 @@ test.each([
 
 test('what a YAML parser makes of unquoted times and statuses reads the same', () => {
   const conditions = [{ type: 'Ready', status: true, lastTransitionTime: new Date(timeAgo('30d')) }];
-  expect(slim('Node', node('a', { status: { conditions } }))).toEqual(slim('Node', node('a')));
+  expect(slim(Node, node('a', { status: { conditions } }))).toEqual(slim(Node, node('a')));
 });
 
 test('no environment value is kept', () => {
   const containers = [{ name: 'app', image: 'app', env: [{ name: 'PASSWORD', value: 'hunter2' }], args: ['hunter2'] }];
   const annotations = { 'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify(containers) };
   const containerStatuses = [{ name: 'app', state: { terminated: { message: 'hunter2' } } }];
-  const record = slim('Pod', pod('web', { annotations, spec: { containers }, status: { containerStatuses } }));
+  const record = slim(Pod, pod('web', { annotations, spec: { containers }, status: { containerStatuses } }));
   expect(JSON.stringify(record)).not.toContain('hunter2');
 });
 
 test('replicas share what they have in common', () => {
   const [one, other] = ['one', 'other'].map((name) =>
     slim(
-      'Pod',
+      Pod,
       pod(name, { node: 'a', labels: { app: 'web' }, owner: 'ReplicaSet/web', tolerations: [{ operator: 'Exists' }] }),
     ),
   );
@@ -49,8 +51,8 @@ test('replicas share what they have in common', () => {
 });
 
 test('an ephemeral volume is a claim named after its pod', () => {
-  const { claims } = slim('Pod', pod('web', { volumes: [{ name: 'scratch', ephemeral: {} }] }));
-  expect(claims).toEqual([{ name: 'web-scratch', volume: 'scratch', ephemeral: true }]);
+  const { claims } = slim(Pod, pod('web', { volumes: [{ name: 'scratch', ephemeral: {} }] }));
+  expect(claims).toEqual([{ name: 'web-scratch', volume: 'scratch', ephemeral: true, readOnly: false }]);
 });
 
 const about = { kind: 'Node', name: 'a', namespace: 'default' };
@@ -75,7 +77,7 @@ test.each([
   ],
   ['a new-style writer, through events.k8s.io', { regarding: about, note: 'hi', series, eventTime: first }],
 ])('an event of %s', (_style, event) => {
-  expect(slim('Event', { metadata: { name: 'x' }, ...event })).toMatchObject({
+  expect(slim(Event, { metadata: { name: 'x' }, ...event })).toMatchObject({
     about: { kind: 'Node', name: 'a', namespace: undefined },
     message: 'hi',
     count: 3,
@@ -90,15 +92,15 @@ test.each([
   ['kubernetes.io/csi/ebs.csi.aws.com^vol-11', false],
 ])('an in-tree disk and the name %s', (name, same) => {
   const disk = slim(
-    'PersistentVolume',
+    PersistentVolume,
     volume('pv', { spec: { csi: null, awsElasticBlockStore: { volumeID: 'aws://north/vol-1' } } }),
   );
-  expect(isInUseOn(slim('Node', node('a', { status: { volumesInUse: [name] } })), disk)).toBe(same);
+  expect(isInUseOn(slim(Node, node('a', { status: { volumesInUse: [name] } })), disk)).toBe(same);
 });
 
 test('an index follows its table', () => {
-  const table = new Table('Pod');
-  const on = (name) => table.find('podsOnNode', name).map((each) => each.name);
+  const table = new Table(Pod);
+  const on = (name) => table.find(podsOnNode, name).map((each) => each.name);
   table.put(pod('web', { node: 'a' }));
   expect(on('a')).toEqual(['web']);
   table.put(pod('web', { node: 'b' }));

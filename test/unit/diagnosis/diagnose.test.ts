@@ -4,7 +4,7 @@ import { MINUTE } from '../../../src/model/duration.ts';
 import { incidentId } from '../../../src/model/incident.ts';
 import { formatRef } from '../../../src/model/ref.ts';
 import { deadNode, diagnosisOf, found, summary, times } from '../../support/diagnoses.ts';
-import { attachment, disk, NOW, node, object, pod, timeAgo, volume } from '../../support/objects.ts';
+import { ago, attachment, claim, disk, event, node, NOW, object, pod, timeAgo, volume } from '../../support/objects.ts';
 
 const NO_MEMORY = { firstSeen: {}, outages: {} };
 const stuckPod = (options = {}) => pod('old', { node: 'a', deleted: '1h', ...options });
@@ -190,4 +190,27 @@ test('it lists fenced and cordoned nodes, unless nodes are unread', () => {
     { name: 'b', uid: 'uid-b', cordoned: false, fenced: true, ready: false },
   ]);
   expect(diagnosisOf(objects, { unread: ['Node'] }).heldNodes).toBeUndefined();
+});
+
+test('a namespace is ignored by a pattern', () => {
+  const lost = claim('data', { phase: 'Lost', namespace: 'ci-42' });
+  expect(found([lost], { ignore: { namespaces: ['ci-*'], labels: {}, types: [] } })).toEqual([]);
+  expect(found([lost], { ignore: { namespaces: ['ci'], labels: {}, types: [] } })).toHaveLength(1);
+});
+
+test("an event about Longhorn's Node is not about the Node of that name", () => {
+  const flaps = (apiVersion: string) => ({
+    ...event(node('a'), 'NodeNotReady', 'not ready'),
+    involvedObject: { apiVersion, kind: 'Node', name: 'a' },
+    count: 3,
+    firstTimestamp: ago('20m'),
+  });
+  expect(found([flaps('v1')])).toEqual([expect.stringContaining('node-flapping')]);
+  expect(found([flaps('longhorn.io/v1beta2')])).toEqual([]);
+});
+
+test('a Machine of Cluster API v1beta2 still gives its failure', () => {
+  const status = { deprecated: { v1beta1: { failureMessage: 'instance is locked' } } };
+  const machine = object('ClusterApiMachine', 'm', { deleted: '1h', finalizers: ['machine.cluster.x-k8s.io'], status });
+  expect(diagnosisOf([machine]).incidents[0].explanation).toContain('instance is locked');
 });

@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ALL_KINDS, kindInfo } from '../../../src/cluster/kinds.ts';
+import { CATALOG, kindWithId } from '../../../src/catalog/catalog.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
+import { withBackground } from '../../support/diagnoses.ts';
+import { viewOf } from '../../support/objects.ts';
 import { CLAIM_EXAMPLES } from '../scanners/claim-examples.ts';
 import { NODE_EXAMPLES } from '../scanners/node-examples.ts';
 import { POD_EXAMPLES } from '../scanners/pod-examples.ts';
 import { VOLUME_EXAMPLES } from '../scanners/volume-examples.ts';
-import { withBackground } from '../../support/diagnoses.ts';
-import { viewOf } from '../../support/objects.ts';
 
 const EXAMPLES = [...NODE_EXAMPLES, ...VOLUME_EXAMPLES, ...CLAIM_EXAMPLES, ...POD_EXAMPLES];
 const RUNS = { seed: 1, numRuns: 400 };
@@ -16,7 +16,10 @@ const RUNS = { seed: 1, numRuns: 400 };
 const clusters = fc
   .array(fc.constantFrom(...EXAMPLES), { minLength: 1, maxLength: 6 })
   .map((examples) => withBackground(examples.flatMap(({ objects }) => objects)));
-const someKinds = fc.subarray(ALL_KINDS, { minLength: 1, maxLength: 3 });
+const someKinds = fc.subarray(
+  CATALOG.kinds.map(({ id }) => id),
+  { minLength: 1, maxLength: 3 },
+);
 
 /** With a memory, as the bot scans. */
 function scan(objects, unread = []) {
@@ -41,7 +44,7 @@ test('an incident outlasts the loss of any kind that is not in its basis', () =>
       const { incidents, waiting } = scan(objects, unread);
       const standing = [...incidents, ...waiting].flatMap(({ id, absorbed }) => [id, ...absorbed]);
       const lost = scan(objects).incidents.filter(
-        ({ id, basis }) => !standing.includes(id) && !unread.some((kind) => basis.includes(kindInfo(kind).name)),
+        ({ id, basis }) => !standing.includes(id) && !unread.some((kind) => basis.includes(kindWithId(kind).name)),
       );
       expect(lost.map(({ title }) => title)).toEqual([]);
     }),

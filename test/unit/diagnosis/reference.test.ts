@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
-import { TOPICS } from '../../../src/model/incident.ts';
-import { FINALIZERS } from '../../../src/remediations/finalizers.ts';
+import { CATALOG } from '../../../src/catalog/catalog.ts';
 import { FIXES } from '../../../src/catalog/fixes.ts';
 import { SCANNERS } from '../../../src/catalog/scanners.ts';
+import { TOPICS } from '../../../src/model/incident.ts';
+import { removableFinalizers } from '../../../src/remediations/finalizers.ts';
 
 const code = (text: string) => `\`${text}\``;
 const codes = (texts: readonly string[]) => texts.map(code).join(', ') || 'None';
@@ -13,7 +14,8 @@ function table(headings: string[], rows: string[][]): string {
 
 const types = TOPICS.map((topic) => {
   const rows = SCANNERS.filter((scanner) => scanner.topic === topic).map(({ type, reference }) => {
-    const { when, after, cause, severity, fixes } = reference;
+    const { when, after, cause, severity } = reference;
+    const fixes = FIXES.filter(({ suits }) => type in suits).map(({ id }) => id);
     return [code(type), when, after, cause, severity, codes(fixes)];
   });
   return `### ${topic[0].toUpperCase()}${topic.slice(1)}\n\n${table(['Type', 'When', 'After', 'Cause', 'Severity', 'Fixes'], rows)}`;
@@ -25,9 +27,9 @@ const fixes = FIXES.map(({ id, reference }) => [
   reference.onlyIf,
   reference.workedWhen,
 ]);
-const finalizers = FINALIZERS.map(({ name, on, risk, proof }) => [code(name), on, risk, proof]);
+const finalizers = removableFinalizers(CATALOG).map(({ name, on, risk, proof }) => [code(name), on, risk, proof]);
 
-const PAGE = `<!-- Made from the code. To update it: npx vitest run test/diagnosis/reference.test.ts --update -->
+const PAGE = `<!-- Made from the code. To update it: npx vitest run test/unit/diagnosis/reference.test.ts --update -->
 
 # Incidents and fixes
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Plan } from '../../../src/model/plan.ts';
-import { offer } from '../../../src/remediations/offer.ts';
+import { offerOn } from '../../support/diagnoses.ts';
 import { type ApiObject, claim, lease, node, object, pod, viewOf, volume } from '../../support/objects.ts';
 import { EPHEMERAL, metalNode, TOLERANT } from './scenes.ts';
 
@@ -31,7 +31,7 @@ function objectsOf({ shared, pods }: World): ApiObject[] {
   return [
     metalNode(),
     lease('w1', '2h'),
-    ...['w2', 'w3', 'w4'].map((name) => node(name)),
+    ...['w2', 'w3', 'w4'].flatMap((name) => [node(name), lease(name)]),
     object('ReplicaSet', 'web', { owner: 'Deployment/web' }),
     ...shared.flatMap(({ deleted, policy }, at) => [
       claim(SHARED[at], { deleted: deleted ? '5m' : undefined }),
@@ -90,7 +90,7 @@ test('a plan names exactly the disks that it destroys, and only high-risk cleari
   const destructive = new Set<string>();
   fc.assert(
     fc.property(worlds, (world) => {
-      for (const plan of offer(viewOf(objectsOf(world), { unread: world.unread }), candidatesOf(world)).fixes) {
+      for (const plan of offerOn(viewOf(objectsOf(world), { unread: world.unread }), candidatesOf(world)).fixes) {
         const { ofDeleted, destroyed } = aftermath(world, plan);
         expect(plan.endangered.map(({ volume }) => volume).sort()).toEqual(destroyed.sort());
         if (ofDeleted.length > 0) expect(plan).toMatchObject({ fix: 'delete-finished-pods', risk: 'high' });
@@ -107,7 +107,7 @@ test('the order of objects never changes an offer', () => {
     fc.property(worlds, (world) => {
       const objects = objectsOf(world);
       const candidates = candidatesOf(world);
-      expect(offer(viewOf(objects.toReversed()), candidates)).toEqual(offer(viewOf(objects), candidates));
+      expect(offerOn(viewOf(objects.toReversed()), candidates)).toEqual(offerOn(viewOf(objects), candidates));
     }),
     { seed: 20_260_302, numRuns: 200 },
   );

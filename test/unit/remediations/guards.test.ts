@@ -1,5 +1,17 @@
 import { expect, test } from 'vitest';
-import { attachment, claim, DRIVER, disk, lease, node, object, pod, taint, volume } from '../../support/objects.ts';
+import {
+  attachment,
+  claim,
+  disk,
+  DRIVER,
+  event,
+  lease,
+  node,
+  object,
+  pod,
+  taint,
+  volume,
+} from '../../support/objects.ts';
 import {
   type Changes,
   db,
@@ -7,8 +19,8 @@ import {
   metalNode,
   offerIn,
   planIn,
-  SCENES,
   type SceneName,
+  SCENES,
   spotNode,
   stoppedPod,
   TOLERANT,
@@ -155,6 +167,64 @@ test.each<[SceneName, string, Changes, string]>([
   ['force', 'its volume is in use', { node: node('w1', { inUse: ['pv-data'] }) }, 'pv-data in use'],
   ['force', 'it has a finalizer', { pod: stoppedPod({ finalizers: ['example.com/other'] }) }, 'example.com/other'],
   ['force', 'it is not deleted', { pod: stoppedPod({ deleted: undefined }) }, 'not being deleted'],
+  ['force', 'its node says Ready with an old Lease', { lease: lease('w1', '1h') }, 'no fresh Lease'],
+  ['force', 'it has no container status', { pod: stoppedPod({ status: { containerStatuses: [] } }) }, 'not reported'],
+  [
+    'force',
+    'a container was lost',
+    {
+      pod: stoppedPod({
+        status: {
+          containerStatuses: [
+            { name: 'app', state: { terminated: { reason: 'ContainerStatusUnknown', exitCode: 137 } } },
+          ],
+        },
+      }),
+    },
+    'not reported',
+  ],
+  [
+    'force',
+    'its claim is on NFS',
+    { disk: [claim('data'), volume('pv-data', { spec: { csi: undefined, nfs: { server: 'nas' } } })] },
+    'two writers',
+  ],
+  [
+    'force',
+    'its driver does not attach',
+    { driver: object('CSIDriver', DRIVER, { spec: { attachRequired: false } }) },
+    'two writers',
+  ],
+  [
+    'force',
+    'it has an inline share',
+    { pod: stoppedPod({ volumes: [{ name: 'share', nfs: { server: 'nas' } }] }) },
+    'two writers',
+  ],
+  [
+    'force',
+    'an inline disk is in use',
+    {
+      pod: stoppedPod({ volumes: [{ name: 'lun', iscsi: { iqn: 'iqn.2001-04.com.example:disk1' } }] }),
+      node: node('w1', {
+        status: { volumesInUse: ['kubernetes.io/iscsi/10.0.0.1:3260:iqn.2001-04.com.example:disk1:0'] },
+      }),
+    },
+    'lun in use',
+  ],
+  [
+    'force',
+    'its sandbox cannot be torn down',
+    { event: event(stoppedPod(), 'FailedKillPod', 'failed to "KillPodSandbox": unauthorized') },
+    'sandbox',
+  ],
+  ['metal', 'its Lease is fresh', { lease: lease('w1') }, 'renew its Lease'],
+  [
+    'unfence',
+    'medik8s is repairing it',
+    { node: node('w1', { fenced: '5m', taints: [taint('medik8s.io/fence-agents-remediation')] }) },
+    'medik8s',
+  ],
   ['force', 'it holds a deleted claim', { disk: deletedDisk }, 'destroy the data'],
 ])('%s is withheld when %s', (scene, _, changes, reason) => {
   const { fixes, withheld, unprotected } = offerIn(SCENES[scene], changes);
@@ -242,6 +312,25 @@ test.each<[SceneName, string, Changes, string]>([
     'high',
   ],
   ['force', 'as it is', {}, 'high'],
+  [
+    'force',
+    'with a share that it only reads',
+    { pod: stoppedPod({ volumes: [{ name: 'share', nfs: { server: 'nas', readOnly: true } }] }) },
+    'high',
+  ],
+  ['metal', 'as high risk while a pod still runs there', { pod: web('web-1') }, 'high'],
+  [
+    'metal',
+    'as medium risk with only a DaemonSet there',
+    { pod: web('agent', { owner: 'DaemonSet/agent' }) },
+    'medium',
+  ],
+  [
+    'drain',
+    'as high risk when it erases an ephemeral disk',
+    { web: web('web-1', { volumes: [{ name: 'tmp', ephemeral: {} }] }), tmp: disk('web-1-tmp') },
+    'high',
+  ],
 ])('%s is offered %s', (scene, _, changes, risk) => {
   const plan = planIn(SCENES[scene], changes);
   expect(plan.risk).toBe(risk);

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { CATALOG } from '../../../src/catalog/catalog.ts';
 import { howToCheck } from '../../../src/remediations/how-to-check.ts';
 
 const compute = '/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute';
@@ -22,5 +23,5 @@ test.each([
   ['k3s://node', 'the hypervisor or its BMC'],
   [undefined, 'the hypervisor or its BMC'],
 ])('%s', (providerId, advice) => {
-  expect(howToCheck(providerId)).toContain(advice);
+  expect(howToCheck(CATALOG, providerId)).toContain(advice);
 });

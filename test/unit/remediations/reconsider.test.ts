@@ -1,12 +1,15 @@
 import { expect, test } from 'vitest';
-import { planDigest } from '../../../src/model/digest.ts';
+import { CATALOG } from '../../../src/catalog/catalog.ts';
 import { fixById } from '../../../src/catalog/fixes.ts';
+import type { View } from '../../../src/cluster/view.ts';
+import { planDigest } from '../../../src/model/digest.ts';
+import type { Plan } from '../../../src/model/plan.ts';
 import { reconsider } from '../../../src/remediations/reconsider.ts';
 import { attachment, disk, lease, node, pod } from '../../support/objects.ts';
-import { type Changes, db, EPHEMERAL, metalNode, planIn, SCENES, type SceneName, viewIn, web } from './scenes.ts';
+import { type Changes, db, EPHEMERAL, metalNode, planIn, type SceneName, SCENES, viewIn, web } from './scenes.ts';
 
 const again = (scene: SceneName, changes: Changes, before: Changes = {}): any =>
-  reconsider(viewIn(SCENES[scene], changes), JSON.parse(JSON.stringify(planIn(SCENES[scene], before))));
+  planAgain(viewIn(SCENES[scene], changes), JSON.parse(JSON.stringify(planIn(SCENES[scene], before))));
 
 const newUid = { metadata: { uid: 'another' } };
 
@@ -52,7 +55,7 @@ test.each<[SceneName, string, Changes, string]>([
   ],
   ['cordon', 'a namesake', { node: node('w1', newUid) }, 'replaced by a new Node'],
   ['metal', 'a renewed Lease', { lease: lease('w1', '5m') }, 'renewed its Lease'],
-  ['metal', 'an unread Lease', { unread: ['Lease'] }, 'can no longer be read'],
+  ['metal', 'an unread Lease', { unread: ['Lease'] }, 'may still renew its Lease'],
   [
     'metal',
     'another finalizer',
@@ -126,3 +129,7 @@ test("an older sibling is not a Deployment pod's replacement", () => {
   const { seen } = progress('fence', { pod: [sibling, web('web-2', { node: 'w3', age: '15m' })] }, before);
   expect(seen.filter((line) => line.includes('running'))).toEqual(['shop/web-2 is running on w3']);
 });
+
+function planAgain(view: View, plan: Plan) {
+  return reconsider({ ...CATALOG, view }, fixById(plan.fix), plan);
+}

@@ -1,25 +1,23 @@
-import type { Kind } from '../../../src/cluster/kinds.ts';
-import type { FixId } from '../../../src/catalog/fixes.ts';
-import { offer } from '../../../src/remediations/offer.ts';
+import { offerOn } from '../../support/diagnoses.ts';
 import { type ApiObject, attachment, disk, lease, node, object, pod, viewOf } from '../../support/objects.ts';
 
 type Objects = (ApiObject | ApiObject[])[];
 
 /** A cluster in which a fix is offered. Tests spoil one named part of it at a time. */
 export interface Scene {
-  fix: FixId;
+  fix: string;
   subject: { kind: string; namespace?: string; name: string };
   parts: Record<string, ApiObject | ApiObject[]>;
 }
 
-export type Changes = Record<string, ApiObject | ApiObject[] | Kind[]> & { unread?: Kind[] };
+export type Changes = Record<string, ApiObject | ApiObject[] | string[]> & { unread?: string[] };
 
 export function viewIn({ parts }: Scene, { unread, ...changes }: Changes = {}) {
   return viewOf(Object.values({ ...parts, ...changes }) as Objects, { unread });
 }
 
 export function offerIn(scene: Scene, changes: Changes = {}) {
-  return offer(viewIn(scene, changes), [scene]);
+  return offerOn(viewIn(scene, changes), [scene]);
 }
 
 export function planIn(scene: Scene, changes: Changes = {}) {
@@ -119,7 +117,11 @@ export const SCENES = {
       b: web('web-2', { evicted: '2d' }),
     },
   },
-  force: { fix: 'force-delete-pod', subject: app, parts: { node: node('w1'), pod: stoppedPod(), disk: disk('data') } },
+  force: {
+    fix: 'force-delete-pod',
+    subject: app,
+    parts: { node: node('w1'), lease: lease('w1'), pod: stoppedPod(), disk: disk('data') },
+  },
 } satisfies Record<string, Scene>;
 
 export type SceneName = keyof typeof SCENES;

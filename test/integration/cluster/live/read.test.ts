@@ -1,11 +1,14 @@
 import { beforeAll, describe, expect, it } from 'vitest';
+import type { ControlPlane } from '../../../../sandbox/cluster/control-plane.ts';
+import { addCustomKind } from '../../../../sandbox/cluster/custom-kinds.ts';
+import { barePod } from '../../../../sandbox/cluster/workloads.ts';
+import { CATALOG, kindWithId } from '../../../../src/catalog/catalog.ts';
+import { podsOnNode } from '../../../../src/cluster/indexes.ts';
+import { Node, Pod } from '../../../../src/cluster/kinds.ts';
 import { pathOf } from '../../../../src/cluster/live/paths.ts';
 import { readFresh } from '../../../../src/cluster/live/read-fresh.ts';
 import { readOnce } from '../../../../src/cluster/live/read-once.ts';
 import { ifFound, known, type View } from '../../../../src/cluster/view.ts';
-import type { ControlPlane } from '../../../../sandbox/cluster/control-plane.ts';
-import { addCustomKind } from '../../../../sandbox/cluster/custom-kinds.ts';
-import { barePod } from '../../../../sandbox/cluster/workloads.ts';
 import { type ProxiedRequest, status } from '../../../support/api-proxy.ts';
 import { apiServerForSuite, readRules, testClient, testProxy } from '../../../support/live.ts';
 import { noControlPlane } from '../../../support/programs.ts';
@@ -85,26 +88,26 @@ describe.skipIf(await noControlPlane())('a live cluster', () => {
     it('in pages, with custom kinds at their version and an odd object skipped', async () => {
       const { proxy, client } = await proxied();
       const odd: string[] = [];
-      const view = await readOnce(client, (problem) => odd.push(problem));
-      expect(known(view.list('Node')).map(({ name }) => name)).toEqual(NODES);
+      const view = await readOnce(client, CATALOG.kinds, (problem) => odd.push(problem));
+      expect(known(view.list(Node)).map(({ name }) => name)).toEqual(NODES);
       expect(proxy.requests.filter(({ path }) => path === '/api/v1/nodes')).toHaveLength(2);
-      expect(view.get('Pod', 'web', namespace)).toMatchObject({ nodeName: 'node-100' });
-      expect(view.get('Pod', 'gone', namespace)).toBe('absent');
-      expect(view.list('OpenShiftMachine')).toMatchObject([{ name: 'sound' }]);
-      expect(view.get('OpenShiftMachine', 'odd', namespace)).toBe('unread');
+      expect(view.get(Pod, 'web', namespace)).toMatchObject({ nodeName: 'node-100' });
+      expect(view.get(Pod, 'gone', namespace)).toBe('absent');
+      expect(view.list(kindWithId('OpenShiftMachine'))).toMatchObject([{ name: 'sound' }]);
+      expect(view.get(kindWithId('OpenShiftMachine'), 'odd', namespace)).toBe('unread');
       expect(odd).toEqual([expect.stringMatching(/^Machine\/default\/odd: status.conditions/)]);
     });
 
     it('where a kind that is not served is no gap, and still proves nothing absent', async () => {
-      const view = await readOnce(plane.client);
+      const view = await readOnce(plane.client, CATALOG.kinds);
       expect(view.unread()).toEqual([]);
-      expect(view.get('BareMetalHost', 'blade-1', namespace)).toBe('unread');
+      expect(view.get(kindWithId('BareMetalHost'), 'blade-1', namespace)).toBe('unread');
     });
 
     it('where a 404 from a proxy does not pass for a kind that is not served', async () => {
       const { proxy, client } = await proxied();
       proxy.intercept = ({ path }) => (path.startsWith('/apis') ? { status: 404 } : undefined);
-      const unread = (await readOnce(client)).unread().map(({ kind }) => kind);
+      const unread = (await readOnce(client, CATALOG.kinds)).unread().map(({ kind }) => kind);
       expect(unread).toEqual(expect.arrayContaining(['VolumeAttachment', 'BareMetalHost']));
     });
 
@@ -118,7 +121,7 @@ describe.skipIf(await noControlPlane())('a live cluster', () => {
         return status(410, 'The provided continue parameter is too old');
       };
       expect(
-        known((await readOnce(client)).list('Node'))
+        known((await readOnce(client, CATALOG.kinds)).list(Node))
           .map(({ name }) => name)
           .sort(),
       ).toEqual(NODES);
@@ -127,18 +130,21 @@ describe.skipIf(await noControlPlane())('a live cluster', () => {
     it('and half a list is unread', async () => {
       const { proxy, client } = await proxied();
       proxy.intercept = ({ query }) => (query.has('continue') ? status(500, 'etcd is\nunwell') : undefined);
-      const view = await readOnce(client);
+      const view = await readOnce(client, CATALOG.kinds);
       expect(view.unread()).toEqual([
         { kind: 'Node', reason: expect.stringContaining('answered 500: etcd is unwell') },
       ]);
-      expect(view.get('Node', 'node-100')).toBe('unread');
+      expect(view.get(Node, 'node-100')).toBe('unread');
     });
 
     it('with forbidden kinds unread, and a Failure when all are', async () => {
-      const view = await readOnce(await testClient(await plane.limitedUser('narrow', readRules('pods'))));
-      expect(view.list('Pod')).toHaveLength(2);
+      const view = await readOnce(
+        await testClient(await plane.limitedUser('narrow', readRules('pods'))),
+        CATALOG.kinds,
+      );
+      expect(view.list(Pod)).toHaveLength(2);
       expect(view.unread()).toContainEqual({ kind: 'Node', reason: expect.stringMatching(/^forbidden: .*"nodes"/) });
-      await expect(readOnce(await testClient(await plane.limitedUser('nobody', [])))).rejects.toThrow(
+      await expect(readOnce(await testClient(await plane.limitedUser('nobody', [])), CATALOG.kinds)).rejects.toThrow(
         /^Nothing may be read .* ClusterRole/,
       );
     });
@@ -147,9 +153,9 @@ describe.skipIf(await noControlPlane())('a live cluster', () => {
   describe('is read fresh', () => {
     it('following what the judge asks for, and fetching nothing else', async () => {
       const { proxy, client } = await proxied();
-      const neighbours = await readFresh(client, (view) => {
-        const node = ifFound(view.get('Node', ifFound(view.get('Pod', 'web', namespace))?.nodeName ?? ''));
-        return node && known(view.find('podsOnNode', node.name)).map(({ name }) => name);
+      const neighbours = await readFresh(client, CATALOG.kinds, (view) => {
+        const node = ifFound(view.get(Node, ifFound(view.get(Pod, 'web', namespace))?.nodeName ?? ''));
+        return node && known(view.find(podsOnNode, node.name)).map(({ name }) => name);
       });
       expect(neighbours).toEqual(['web']);
       expect(lines(proxy.requests)).toEqual([
@@ -163,14 +169,14 @@ describe.skipIf(await noControlPlane())('a live cluster', () => {
       const client = await testClient(
         await plane.limitedUser('partial', readRules('nodes', 'machines', 'baremetalhosts')),
       );
-      const answers = await readFresh(client, (view) => ({
-        missing: view.get('Node', 'gone'),
-        impossible: view.get('Node', 'node-100/status'),
-        missingCustom: view.get('OpenShiftMachine', 'gone', 'no-such-namespace'),
-        odd: view.get('OpenShiftMachine', 'odd', namespace),
-        listWithOdd: view.list('OpenShiftMachine'),
-        unserved: view.get('BareMetalHost', 'gone', namespace),
-        forbidden: view.get('Pod', 'gone', namespace),
+      const answers = await readFresh(client, CATALOG.kinds, (view) => ({
+        missing: view.get(Node, 'gone'),
+        impossible: view.get(Node, 'node-100/status'),
+        missingCustom: view.get(kindWithId('OpenShiftMachine'), 'gone', 'no-such-namespace'),
+        odd: view.get(kindWithId('OpenShiftMachine'), 'odd', namespace),
+        listWithOdd: view.list(kindWithId('OpenShiftMachine')),
+        unserved: view.get(kindWithId('BareMetalHost'), 'gone', namespace),
+        forbidden: view.get(Pod, 'gone', namespace),
         gaps: view
           .unread()
           .map(({ kind }) => kind)
@@ -191,20 +197,22 @@ describe.skipIf(await noControlPlane())('a live cluster', () => {
     it('where a 404 from a proxy proves nothing gone', async () => {
       const { proxy, client } = await proxied();
       proxy.intercept = () => status(404, 'the server could not find the requested resource');
-      expect(await readFresh(client, (view) => view.get('Node', 'node-100'))).toBe('unread');
+      expect(await readFresh(client, CATALOG.kinds, (view) => view.get(Node, 'node-100'))).toBe('unread');
     });
 
     it('listing a kind once many of its objects are wanted', async () => {
       const { proxy, client } = await proxied();
-      expect(await readFresh(client, (view) => NODES.every((name) => ifFound(view.get('Node', name))))).toBe(true);
+      expect(
+        await readFresh(client, CATALOG.kinds, (view) => NODES.every((name) => ifFound(view.get(Node, name)))),
+      ).toBe(true);
       expect(proxy.requests.length).toBeLessThan(110);
     });
 
     it('and a judge that throws is believed only when it has all that it asked for', async () => {
       const judge = (view: View) => {
-        throw new Error(`saw ${JSON.stringify(view.get('Node', 'gone'))}`);
+        throw new Error(`saw ${JSON.stringify(view.get(Node, 'gone'))}`);
       };
-      await expect(readFresh(plane.client, judge)).rejects.toThrow('saw "absent"');
+      await expect(readFresh(plane.client, CATALOG.kinds, judge)).rejects.toThrow('saw "absent"');
     });
   });
 });

@@ -1,11 +1,12 @@
 import { pino } from 'pino';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { ALL_KINDS, kindInfo } from '../../../../src/cluster/kinds.ts';
+import type { ControlPlane } from '../../../../sandbox/cluster/control-plane.ts';
+import { addCustomKind } from '../../../../sandbox/cluster/custom-kinds.ts';
+import { CATALOG, kindWithId } from '../../../../src/catalog/catalog.ts';
+import { Node, Pod } from '../../../../src/cluster/kinds.ts';
 import { pathOf } from '../../../../src/cluster/live/paths.ts';
 import { Watcher } from '../../../../src/cluster/live/watcher.ts';
 import { isFound } from '../../../../src/cluster/view.ts';
-import type { ControlPlane } from '../../../../sandbox/cluster/control-plane.ts';
-import { addCustomKind } from '../../../../sandbox/cluster/custom-kinds.ts';
 import { type ApiProxy, status } from '../../../support/api-proxy.ts';
 import {
   apiServerForSuite,
@@ -32,12 +33,12 @@ describe.skipIf(await noControlPlane())('the watcher', () => {
   const watching = async (kubeconfig: string, timing?: typeof QUICK) => {
     const logged: { msg: string; kind?: string }[] = [];
     const log = pino({}, { write: (line) => logged.push(JSON.parse(line)) });
-    const watcher = new Watcher(await testClient(kubeconfig), log, timing);
+    const watcher = new Watcher(await testClient(kubeconfig), CATALOG.kinds, log, timing);
     onTestFinished(() => watcher.stop());
     watcher.start();
     await watcher.loaded;
     const node = (name: string) => {
-      const answer = watcher.view().get('Node', name);
+      const answer = watcher.view().get(Node, name);
       return isFound(answer) ? 'found' : answer;
     };
     const reason = () =>
@@ -59,7 +60,7 @@ describe.skipIf(await noControlPlane())('the watcher', () => {
       await expect.poll(() => free.node('meanwhile')).toBe('found');
       await addNode('later');
       await expect.poll(() => free.node('later')).toBe('found');
-      throw new Error(`It was ${JSON.stringify(view.get('Node', 'meanwhile'))}`);
+      throw new Error(`It was ${JSON.stringify(view.get(Node, 'meanwhile'))}`);
     });
     await expect(reading).rejects.toThrow('It was "absent"');
     await expect.poll(() => [held.node('meanwhile'), held.node('later')]).toEqual(['found', 'found']);
@@ -67,7 +68,7 @@ describe.skipIf(await noControlPlane())('the watcher', () => {
   });
 
   it('has read nothing before it starts, and follows every change after one list', async () => {
-    expect(new Watcher(plane.client, pino({ enabled: false })).view().list('Node')).toBe('unread');
+    expect(new Watcher(plane.client, CATALOG.kinds, pino({ enabled: false })).view().list(Node)).toBe('unread');
     await addNode('before');
     const proxy = await testProxy(plane);
     const { watcher, node } = await watching(proxy.kubeconfig);
@@ -81,7 +82,7 @@ describe.skipIf(await noControlPlane())('the watcher', () => {
     });
     await removeNode('before');
     await expect.poll(() => node('before')).toBe('absent');
-    expect(watcher.view().get('Node', 'after')).toMatchObject({ labels });
+    expect(watcher.view().get(Node, 'after')).toMatchObject({ labels });
     expect(lists(proxy)).toBe(1);
 
     watcher.stop();
@@ -120,9 +121,9 @@ describe.skipIf(await noControlPlane())('the watcher', () => {
     for (const name of ['missed', 'changed', 'unchanged']) await addNode(name);
     const proxy = await testProxy(plane);
     const { watcher, node, reason, logged } = await watching(proxy.kubeconfig);
-    const unchanged = watcher.view().get('Node', 'unchanged');
+    const unchanged = watcher.view().get(Node, 'unchanged');
     await plane.stopApiServer();
-    const builtIn = ALL_KINDS.filter((kind) => !kindInfo(kind).custom);
+    const builtIn = CATALOG.kinds.filter((kind) => !kind.custom);
     await expect.poll(() => builtIn.filter((kind) => watcher.view().list(kind) !== 'unread')).toEqual([]);
     expect(reason()).toContain('Cannot reach the API server');
     expect(logged.filter(({ kind }) => kind === 'Node')).toMatchObject([{ msg: 'Cannot read' }]);
@@ -136,8 +137,8 @@ describe.skipIf(await noControlPlane())('the watcher', () => {
     proxy.intercept = undefined;
     await expect.poll(() => node('missed')).not.toBe('unread');
     expect(node('missed')).toBe('absent');
-    expect(watcher.view().get('Node', 'changed')).toMatchObject({ cordoned: true });
-    expect(watcher.view().get('Node', 'unchanged')).toBe(unchanged);
+    expect(watcher.view().get(Node, 'changed')).toMatchObject({ cordoned: true });
+    expect(watcher.view().get(Node, 'unchanged')).toBe(unchanged);
     expect(lists(proxy)).toBe(2);
     await expect.poll(() => watcher.view().unread()).toEqual([]);
   });
@@ -177,7 +178,7 @@ describe.skipIf(await noControlPlane())('the watcher', () => {
     await expect.poll(reason).toBeUndefined();
     await plane.limitedUser('changing', readRules('pods'));
     await expect.poll(reason).toMatch(/^forbidden/);
-    expect(watcher.view().list('Pod')).toEqual([]);
+    expect(watcher.view().list(Pod)).toEqual([]);
   });
 
   it('is blind while its credential has expired, and picks up the next one', async () => {
@@ -196,7 +197,7 @@ describe.skipIf(await noControlPlane())('the watcher', () => {
 
   it('notices a custom kind that comes, and goes', async () => {
     const { watcher } = await watching(plane.kubeconfig, QUICK);
-    const claims = () => watcher.view().list('NodeClaim');
+    const claims = () => watcher.view().list(kindWithId('NodeClaim'));
     expect(claims()).toBe('unread');
     await addCustomKind(plane.api, 'NodeClaim', 'v1beta1');
     await plane.api.create({ apiVersion: 'karpenter.sh/v1beta1', kind: 'NodeClaim', metadata: { name: 'spot' } });

@@ -4,11 +4,13 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
 import { describe, expect, it } from 'vitest';
+import { CATALOG } from '../../../../src/catalog/catalog.ts';
 import { readDump } from '../../../../src/cluster/dump/read-dump.ts';
+import { Node, PersistentVolume, Pod, VolumeAttachment } from '../../../../src/cluster/kinds.ts';
 import {
   bare,
-  type Files,
   fileOf,
+  type Files,
   folderOf,
   json,
   list,
@@ -71,13 +73,13 @@ const PACKINGS: Record<string, (files: Files) => Promise<string>> = {
 
 describe.each(Object.entries(BUNDLES))('%s', (_, files) => {
   it.each(Object.entries(PACKINGS))('is read from %s, as far as its namespaces go', async (_, pack) => {
-    const { view, skipped, partlyRead } = await readDump(await pack(files));
-    expect(view?.list('Node')).toMatchObject([{ name: 'worker-1' }]);
-    expect(view?.list('Pod')).toMatchObject([{ name: 'web-0' }]);
-    expect(view?.get('Node', 'other')).toBe('absent');
-    expect(view?.get('Pod', 'other', 'shop')).toBe('absent');
-    expect(view?.get('Pod', 'other', 'billing')).toBe('unread');
-    expect(view?.list('PersistentVolume')).toBe('unread');
+    const { view, skipped, partlyRead } = await readDump(await pack(files), CATALOG.kinds);
+    expect(view?.list(Node)).toMatchObject([{ name: 'worker-1' }]);
+    expect(view?.list(Pod)).toMatchObject([{ name: 'web-0' }]);
+    expect(view?.get(Node, 'other')).toBe('absent');
+    expect(view?.get(Pod, 'other', 'shop')).toBe('absent');
+    expect(view?.get(Pod, 'other', 'billing')).toBe('unread');
+    expect(view?.list(PersistentVolume)).toBe('unread');
     expect(partlyRead).toContainEqual({ kind: 'Pod', namespaces: ['shop'] });
     expect(skipped).toEqual([]);
   });
@@ -96,19 +98,23 @@ describe('folders', () => {
         'cluster-resources/pods/billing.json': '[]',
         'cluster-resources/pods-errors.json': json({ billing: 'pods is forbidden' }),
       }),
+      CATALOG.kinds,
     );
     expect(view?.unread()).toContainEqual({ kind: 'PersistentVolume', reason: 'persistentvolumes is forbidden' });
-    expect([view?.get('Pod', 'a', 'shop'), view?.get('Pod', 'a', 'billing')]).toEqual(['absent', 'unread']);
+    expect([view?.get(Pod, 'a', 'shop'), view?.get(Pod, 'a', 'billing')]).toEqual(['absent', 'unread']);
   });
 
   it('does not take any folder for a namespace', async () => {
-    const { view } = await readDump(folderOf({ 'monday/pods.json': json(list([web])) }));
-    expect(view?.get('Pod', 'other', 'billing')).toBe('absent');
+    const { view } = await readDump(folderOf({ 'monday/pods.json': json(list([web])) }), CATALOG.kinds);
+    expect(view?.get(Pod, 'other', 'billing')).toBe('absent');
   });
 
   it('knows a kind whose capitals a collector has lost', async () => {
-    const { view } = await readDump(fileOf(yaml(list([{ ...attachment('pv', 'a'), kind: 'Volumeattachment' }]))));
-    expect(view?.list('VolumeAttachment')).toHaveLength(1);
+    const { view } = await readDump(
+      fileOf(yaml(list([{ ...attachment('pv', 'a'), kind: 'Volumeattachment' }]))),
+      CATALOG.kinds,
+    );
+    expect(view?.list(VolumeAttachment)).toHaveLength(1);
   });
 
   it('passes over what lies beside the dump, and says so where a kind is lost', async () => {
@@ -120,8 +126,8 @@ describe('folders', () => {
     });
     symlinkSync(folder, join(folder, 'loop'));
     symlinkSync('nowhere', join(folder, 'dangling'));
-    const { view, skipped } = await readDump(folder);
-    expect(view?.list('Node')).toHaveLength(1);
+    const { view, skipped } = await readDump(folder, CATALOG.kinds);
+    expect(view?.list(Node)).toHaveLength(1);
     expect(skipped).toEqual([{ file: join(folder, 'pods.json'), reason: expect.stringContaining('table output') }]);
   });
 
@@ -133,7 +139,7 @@ describe('folders', () => {
     [{ 'notes.md': 'it broke', 'get.txt': 'NAME   STATUS\na   Ready\n' }, /2 files.*get\.txt is kubectl's table/],
     [{}, /has no nodes, pods, volumes/],
   ])('refuses a damaged or useless folder: %#', async (files, message) => {
-    await expect(readDump(folderOf(files))).rejects.toThrow(message);
+    await expect(readDump(folderOf(files), CATALOG.kinds)).rejects.toThrow(message);
   });
 });
 
@@ -147,14 +153,14 @@ describe('archives', () => {
     const gzipped = gzipSync(tar);
     const damaged = [gzipped.subarray(0, 300), gzipped.subarray(0, -4), tar.subarray(0, 700), betweenFiles];
     for (const archive of [...damaged, zip.subarray(0, -30), altered]) {
-      await expect(readDump(fileOf(archive))).rejects.toThrow(/saved is cut off or damaged/);
+      await expect(readDump(fileOf(archive), CATALOG.kinds)).rejects.toThrow(/saved is cut off or damaged/);
     }
   });
 
   it('refuses one that nests too deep', async () => {
     let archive = await zipOf(files);
     for (let depth = 0; depth < 8; depth++) archive = await zipOf({ 'inner.zip': archive });
-    await expect(readDump(fileOf(archive))).rejects.toThrow('limit of 8 nested archives');
+    await expect(readDump(fileOf(archive), CATALOG.kinds)).rejects.toThrow('limit of 8 nested archives');
   });
 
   it('refuses one that expands out of all proportion', async () => {
@@ -162,6 +168,6 @@ describe('archives', () => {
     const tar = pack();
     tar.entry({ name: 'pods.json', size: 2 ** 30 });
     const bomb = Buffer.concat([gzipSync((await once(tar, 'data'))[0]), ...Array(64).fill(spaces)]);
-    await expect(readDump(fileOf(bomb))).rejects.toThrow('limit of 200 times its size');
+    await expect(readDump(fileOf(bomb), CATALOG.kinds)).rejects.toThrow('limit of 200 times its size');
   });
 });

@@ -1,9 +1,11 @@
 import fc from 'fast-check';
 import { dump } from 'js-yaml';
 import { describe, expect, it } from 'vitest';
+import { CATALOG } from '../../../../src/catalog/catalog.ts';
 import { Bytes } from '../../../../src/cluster/dump/bytes.ts';
 import { readDump } from '../../../../src/cluster/dump/read-dump.ts';
 import { readText } from '../../../../src/cluster/dump/text.ts';
+import { Node, Pod } from '../../../../src/cluster/kinds.ts';
 import { Failure } from '../../../../src/model/failure.ts';
 import { bare, fileOf, json, list, typedList, yaml } from '../../../support/dumps.ts';
 import { node, pod, viewOf } from '../../../support/objects.ts';
@@ -12,7 +14,7 @@ const nodes = [node('worker-1'), node('worker-2', { silent: '20m', labels: { odd
 const pods = [pod('web-0', { node: 'worker-1' }), pod('db-0', { node: 'worker-2' })];
 const objects = [...nodes, ...pods];
 const whole = list(objects);
-const read = (content: string | Buffer) => readDump(fileOf(content));
+const read = (content: string | Buffer) => readDump(fileOf(content), CATALOG.kinds);
 const utf16 = (text: string) => Buffer.from(text.replaceAll('\n', '\r\n'), 'utf16le');
 
 describe('files as people save them', () => {
@@ -51,8 +53,8 @@ describe('files as people save them', () => {
     ['each object twice', json(list([...objects, ...objects]))],
   ])('reads %s', async (_, content) => {
     const { view, skipped, partlyRead } = await read(content);
-    expect(view?.list('Node')).toEqual(viewOf(objects).list('Node'));
-    expect(view?.list('Pod')).toEqual(viewOf(objects).list('Pod'));
+    expect(view?.list(Node)).toEqual(viewOf(objects).list(Node));
+    expect(view?.list(Pod)).toEqual(viewOf(objects).list(Pod));
     expect([...skipped, ...partlyRead]).toEqual([]);
   });
 });
@@ -66,7 +68,7 @@ describe('long lists', () => {
     ['YAML whose items name no kind', yaml(typedList('Pod', many))],
     ['YAML with anchors', dump(list(many.map((each) => ({ ...each, spec: many[0].spec }))), { skipInvalid: true })],
   ])('reads every item of %s', async (_, content) => {
-    expect((await read(content)).view?.list('Pod')).toEqual(viewOf(many).list('Pod'));
+    expect((await read(content)).view?.list(Pod)).toEqual(viewOf(many).list(Pod));
   });
 
   it.each([
@@ -129,7 +131,7 @@ describe('what cannot be trusted', () => {
     ['an endless object', `{"items":[{"a":"${'x'.repeat(66 * 2 ** 20)}`, /limit of 64 MiB/],
   ])('names the file and the cause for %s', async (_, content, cause) => {
     const path = fileOf(content);
-    const error = await readDump(path).catch((thrown) => thrown);
+    const error = await readDump(path, CATALOG.kinds).catch((thrown) => thrown);
     expect(error).toBeInstanceOf(Failure);
     expect(error.message).toContain(path);
     expect(error.message).toMatch(cause);
@@ -151,6 +153,6 @@ describe('what cannot be trusted', () => {
       ['vague', 'its kind cannot be told'],
       [undefined, 'item 4 is not an object'],
     ]);
-    expect(['odd', 'vague', 'other'].map((name) => view?.get('Node', name))).toEqual(['unread', 'unread', 'absent']);
+    expect(['odd', 'vague', 'other'].map((name) => view?.get(Node, name))).toEqual(['unread', 'unread', 'absent']);
   });
 });

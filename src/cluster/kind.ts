@@ -1,0 +1,55 @@
+import { Fields } from './records/fields.ts';
+import { type Meta, readMeta } from './records/meta.ts';
+
+/** Says how to ask for one kind of object, and what to keep of it. */
+export interface Kind<R extends Meta = Meta> {
+  /** Unique among kinds. It differs from `name` where two share one, as the Machines of two groups do. */
+  readonly id: string;
+  /** As references print it: `Pod`, or `Node.longhorn.io` where Kubernetes has a kind of that name. */
+  readonly name: string;
+  readonly group: string;
+  readonly plural: string;
+  readonly namespaced: boolean;
+  /** A custom resource: most clusters do not serve it, and its version must be discovered. */
+  readonly custom?: true;
+  /** The only namespace of interest. */
+  readonly only?: string;
+  /** Prefixes of the annotations to keep. The others can be large, and can hold a copy of a pod's environment. */
+  readonly annotations?: readonly string[];
+  read(object: Fields, meta: Meta): Omit<R, keyof Meta>;
+}
+
+/** Keeps what diagnosis needs of an API object. Throws, naming the field, on an object that makes no sense. */
+export function slim<R extends Meta>(kind: Kind<R>, object: unknown): R {
+  const fields = new Fields(object);
+  const meta = readMeta(fields, kind);
+  return Object.assign(kind.read(fields, meta), meta) as R;
+}
+
+/** The narrowest list request that holds every match. */
+export interface Scope {
+  readonly namespace?: string;
+  readonly fieldSelector?: string;
+}
+
+/** A way to find the records of one kind by a key. */
+export interface Index<R extends Meta = Meta> {
+  readonly kind: Kind<R>;
+  keys(record: R): readonly string[];
+  scope(key: string): Scope;
+}
+
+export function index<R extends Meta>(
+  kind: Kind<R>,
+  keys: (record: R) => string | undefined | readonly string[],
+  scope: (key: string) => Scope = () => ({}),
+): Index<R> {
+  return {
+    kind,
+    scope,
+    keys(record) {
+      const found = keys(record) ?? [];
+      return typeof found === 'string' ? [found] : found;
+    },
+  };
+}

@@ -1,0 +1,64 @@
+import { podsOnNode } from '../cluster/indexes.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import type { BudgetRecord } from '../cluster/records/workloads.ts';
+import { known, type View } from '../cluster/view.ts';
+import { DAY } from '../model/duration.ts';
+import { byName } from '../model/order.ts';
+import { shortName } from '../model/ref.ts';
+import { listed } from '../model/words.ts';
+import { type Activity, type Context, oncePerRecord } from './context.ts';
+import { activityOf, cordonedSince, removalTaintOf } from './node-activity.ts';
+import { isLive } from './pod-states.ts';
+import { staysWithNode } from './pods.ts';
+import { tolerates } from './scheduling.ts';
+import { budgetsOf } from './workloads.ts';
+
+interface Drain {
+  readonly activity: Activity;
+  readonly blocked: readonly { readonly pod: PodRecord; readonly budget: BudgetRecord }[];
+}
+
+function refuses(budget: BudgetRecord, pod: PodRecord): boolean {
+  if (budget.allowed !== 0) return false;
+  // Evicting an unready pod costs nothing while the budget is met.
+  return pod.ready || !(budget.alwaysEvictsUnready || (budget.needed > 0 && budget.healthy >= budget.needed));
+}
+
+/** The Eviction API refuses a pod that has two budgets, whatever they allow. */
+function blockingBudget(view: View, pod: PodRecord): BudgetRecord | undefined {
+  if (pod.phase === 'Pending') return undefined;
+  const budgets = byName(known(budgetsOf(view, pod)));
+  return budgets.find((budget) => refuses(budget, pod)) ?? (budgets.length > 1 ? budgets[0] : undefined);
+}
+
+export const drainOf = oncePerRecord((context, node: NodeRecord): Drain | undefined => {
+  const { view } = context;
+  const activity = activityOf(context, node);
+  if (!activity && !node.cordoned) return undefined;
+  const marked = removalTaintOf(context, node);
+  const movable = known(view.find(podsOnNode, node.name)).filter(
+    (pod) => isLive(pod) && !staysWithNode(pod) && !(marked?.by.leavesTolerantPods && tolerates(pod, marked.taint)),
+  );
+  const blocked = byName(movable).flatMap((pod) => {
+    const budget = blockingBudget(view, pod);
+    return budget ? [{ pod, budget }] : [];
+  });
+  if (activity) return { activity, blocked };
+  // `kubectl drain` announces nothing. Its trace is a cordoned node where only what it could not evict is left.
+  // After a day nobody is still running it, and what is left is a cordon.
+  const recent = view.now - (cordonedSince(node) ?? view.now) < DAY;
+  const drained = recent && blocked.length > 0 && blocked.length === movable.length;
+  return drained ? { activity: { text: 'cordoned and otherwise drained' }, blocked } : undefined;
+});
+
+/** Pods that an autoscaler will not evict, and so waits for. */
+export function undisruptable({ view, integrations }: Context, nodeName: string): string | undefined {
+  const running = known(view.find(podsOnNode, nodeName)).filter(({ phase }) => phase === 'Running');
+  for (const annotation of integrations.flatMap(({ doNotDisrupt = [] }) => doNotDisrupt)) {
+    const pods = running.filter(({ annotations }) => annotations[annotation] === 'true');
+    if (pods.length > 0)
+      return `${annotation} is set on ${listed(byName(pods).map(shortName), 4)}, so the drain waits.`;
+  }
+  return undefined;
+}

@@ -1,0 +1,13 @@
+import type { Integration } from './integration.ts';
+
+export const aws: Integration = {
+  name: 'AWS',
+  drainTaints: /^aws-node-termination-handler\//,
+  powerChecks: [
+    {
+      providerId: /^aws:\/\/\/?(?:([a-z]+(?:-[a-z]+)+-\d+)[^/]*)?\/?(i-[0-9a-f]+)$/,
+      howTo: (region, instance) =>
+        `The EC2 instance must be stopped, terminated or not found:\naws ec2 describe-instances --instance-ids ${instance}${region ? ` --region ${region}` : ''} --query 'Reservations[].Instances[].State.Name'`,
+    },
+  ],
+};

@@ -1,0 +1,35 @@
+import { index } from '../cluster/kind.ts';
+import { defineKind } from '../cluster/kinds.ts';
+import { type MachineRecord, readMachine } from '../cluster/records/machines.ts';
+import { nodeFinalizer } from '../remediations/finalizers.ts';
+import type { Integration } from './integration.ts';
+
+const DO_NOT_DISRUPT = ['karpenter.sh/do-not-disrupt', 'karpenter.sh/do-not-evict'];
+
+const NodeClaim = defineKind<MachineRecord>('NodeClaim', 'nodeclaims.karpenter.sh', readMachine, {
+  custom: true,
+  namespaced: false,
+});
+
+export const karpenter: Integration = {
+  name: 'Karpenter',
+  annotations: { Pod: DO_NOT_DISRUPT },
+  machines: [
+    {
+      kind: NodeClaim,
+      byNode: index(NodeClaim, ({ nodeName }) => nodeName),
+      namedBy: ({ owner }) => (owner?.kind === NodeClaim.name ? { name: owner.name } : undefined),
+      advice: "Read Karpenter's log for it, and check in the provider's console whether the instance still exists.",
+    },
+  ],
+  removalTaints: ['karpenter.sh/disrupted', 'karpenter.sh/disruption'],
+  leavesTolerantPods: true,
+  doNotDisrupt: DO_NOT_DISRUPT,
+  finalizers: [
+    {
+      name: 'karpenter.sh/termination',
+      owner: 'Karpenter, which removes it once the node is drained and its instance has ended',
+    },
+  ],
+  removableFinalizers: [nodeFinalizer('karpenter.sh/termination', [NodeClaim.name])],
+};

@@ -1,0 +1,34 @@
+import type { Meta } from '../cluster/records/meta.ts';
+import type { Context, FactHooks } from '../facts/context.ts';
+import type { Risk } from '../model/plan.ts';
+
+/** What an outside project can tell the fixes. */
+export interface FixHooks extends FactHooks {
+  /** Its finalizers that may be removed once their owner is proven gone. */
+  readonly removableFinalizers?: readonly RemovableFinalizer[];
+  /** How a person sees whether one of its machines has power. */
+  readonly powerChecks?: readonly PowerCheck[];
+  /** Matches the keys of the taints that it puts on a node while it repairs that node itself. */
+  readonly remediationTaints?: RegExp;
+}
+
+export type PlanContext = Context<FixHooks>;
+
+export interface PowerCheck {
+  readonly providerId: RegExp;
+  /** Takes the pattern's groups, quoted for a shell. Gives advice and then, on a line of its own, any command. */
+  howTo(...parts: string[]): string;
+}
+
+/** A finalizer that may be removed once its owner is shown to be gone. Age alone never shows that. */
+export interface RemovableFinalizer<T extends Meta = Meta> {
+  /** May contain `*`. */
+  readonly name: string;
+  /** The kind that it is on. */
+  readonly on: string;
+  readonly risk: Risk;
+  /** For the reference page. */
+  readonly proof: string;
+  /** Withholds the fix, or says why nothing else will remove the finalizer. */
+  prove(context: PlanContext, object: T): string;
+}

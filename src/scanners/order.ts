@@ -1,0 +1,1 @@
+export { groupBy } from '../model/order.ts';

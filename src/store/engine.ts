@@ -5,10 +5,10 @@ import type { Tables } from './tables.ts';
 
 export type Db = Kysely<Tables>;
 
-/** The store is locked, full or out of reach. Trying again later may work. */
+/** The store is locked, full or unreachable. Trying again later may work. */
 export class StoreUnavailable extends Failure {}
 
-/** How long a write waits for its turn. */
+/** How long a write waits for the lock. */
 export const LOCK_WAIT = 8 * SECOND;
 
 /** All that differs between SQLite and PostgreSQL. */
@@ -21,7 +21,7 @@ export interface Engine {
   readonly clock: RawBuilder<number>;
   tableNames(db: Db): Promise<string[]>;
   /** Runs `work` in a transaction that no other process overlaps. The caller runs one at a time. */
-  exclusively<T>(work: (db: Db) => Promise<T>): Promise<T>;
+  exclusively<T>(work: (db: Db) => Promise<T>, queryTimeout?: number): Promise<T>;
   /** Moves what is committed into SQLite's main file, so that a plain copy of that file has it. Never rejects. */
   checkpoint?(): Promise<void>;
   close(): Promise<void>;

@@ -1,6 +1,10 @@
+import { MINUTE } from '../model/duration.ts';
 import { Failure, messageOf } from '../model/failure.ts';
 import type { Db, Engine } from './engine.ts';
 import { MIGRATIONS } from './migrations/index.ts';
+
+/** One statement of a migration may index the whole audit log. */
+const QUERY_TIMEOUT = 4 * MINUTE;
 
 /** How many migrations a store has had: 0 when it is empty. One from a newer release is refused. */
 export async function formatOf(engine: Engine, db: Db = engine.db): Promise<number> {
@@ -47,5 +51,6 @@ export async function applyMigrations(engine: Engine, db: Db, upTo = MIGRATIONS.
 }
 
 export async function migrate(engine: Engine): Promise<void> {
-  if ((await formatOf(engine)) < MIGRATIONS.length) await engine.exclusively((db) => applyMigrations(engine, db));
+  if ((await formatOf(engine)) < MIGRATIONS.length)
+    await engine.exclusively((db) => applyMigrations(engine, db), QUERY_TIMEOUT);
 }

@@ -6,23 +6,23 @@ import { type Db, type Engine, LOCK_WAIT, parametersOf, StoreUnavailable } from 
 import { type Execute, kyselyOver } from './kysely.ts';
 import { parsePostgresUrl, tlsAdvice } from './postgres-url.ts';
 
-const CONNECT_WAIT = 5 * SECOND;
-const ANSWER_WAIT = LOCK_WAIT + 2 * SECOND;
-/** A command that only reads holds nobody up, and may search a whole log in one query. */
-const SEARCH_WAIT = 2 * MINUTE;
-/** Shorter than the wait for the lock, so that whoever waits behind a frozen process still gets their turn. */
-const FROZEN_AFTER = 5 * SECOND;
+const CONNECT_TIMEOUT = 5 * SECOND;
+const QUERY_TIMEOUT = LOCK_WAIT + 2 * SECOND;
+/** A command that only reads blocks nobody, and may search a whole log in one query. */
+const READ_ONLY_QUERY_TIMEOUT = 2 * MINUTE;
+/** Shorter than the wait for the lock, so that a write that waits behind a frozen process still gets the lock. */
+const IDLE_IN_TRANSACTION_TIMEOUT = 5 * SECOND;
 /** "stuckbot" in ASCII. */
 const WRITE_LOCK = 0x73_74_75_63_6b_62_6f_74n;
 
 // Set per transaction, and not per session, so that a connection pooler keeps them.
 const BEGIN = `
   begin isolation level read committed;
-  set local idle_in_transaction_session_timeout = ${FROZEN_AFTER};
+  set local idle_in_transaction_session_timeout = ${IDLE_IN_TRANSACTION_TIMEOUT};
   set local lock_timeout = ${LOCK_WAIT};
   select pg_advisory_xact_lock(${WRITE_LOCK})`;
 
-/** SQLSTATEs that mean a fault in a query, and not in the store, as a missing right or table is. */
+/** SQLSTATEs that mean a bug in a query. A missing permission or table is a fault of the store instead. */
 const QUERY_FAULT = /^(22|23|42(?!501|P01)|P0|25P02)/;
 const LOCK_TIMEOUT = '55P03';
 
@@ -34,8 +34,8 @@ function createPool(connectionString: string, readOnly: boolean): pg.Pool {
     connectionString,
     fallback_application_name: 'stuckbot',
     max: 5,
-    connectionTimeoutMillis: CONNECT_WAIT,
-    query_timeout: readOnly ? SEARCH_WAIT : ANSWER_WAIT,
+    connectionTimeoutMillis: CONNECT_TIMEOUT,
+    query_timeout: readOnly ? READ_ONLY_QUERY_TIMEOUT : QUERY_TIMEOUT,
     keepAlive: true,
     allowExitOnIdle: true,
     types,
@@ -74,12 +74,13 @@ export function openPostgres(location: string, readOnly: boolean): Engine {
   const connect = async (): Promise<pg.PoolClient> => pool.connect();
 
   /** A connection on which anything failed is dropped, which also rolls back its transaction. */
-  async function connected<T>(work: (execute: Execute) => Promise<T>): Promise<T> {
+  async function connected<T>(work: (execute: Execute) => Promise<T>, queryTimeout?: number): Promise<T> {
     const client = await connect().catch(fail);
     let failed = true;
     try {
       const result = await work(async (query) => {
-        const { rows, rowCount } = await client.query(query.sql, parametersOf(query)).catch(fail);
+        const config = { text: query.sql, values: parametersOf(query), query_timeout: queryTimeout };
+        const { rows, rowCount } = await client.query(config).catch(fail);
         return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
       });
       failed = false;
@@ -100,14 +101,14 @@ export function openPostgres(location: string, readOnly: boolean): Engine {
       return (await names.execute(db)).rows.map(({ name }) => name);
     },
 
-    exclusively: (work) =>
+    exclusively: (work, queryTimeout) =>
       connected(async (execute) => {
         await execute(CompiledQuery.raw(BEGIN));
         const result = await work(kyselyOn(execute));
         // After an error that `work` caught, a bare commit would roll back and report success. The select fails instead.
         await execute(CompiledQuery.raw('select 1; commit'));
         return result;
-      }),
+      }, queryTimeout),
 
     async close() {
       if (!pool.ending) await pool.end();

@@ -12,6 +12,7 @@ import { noControlPlane } from '../../support/programs.ts';
 import { installation, stuckbot } from '../../support/stuckbot.ts';
 
 const postgres = await startPostgres();
+const STUCKBOT_AUDIT_KEY = 'a-key-that-is-long-enough';
 
 describe.skipIf(await noControlPlane())('doctor', () => {
   let plane;
@@ -22,7 +23,13 @@ describe.skipIf(await noControlPlane())('doctor', () => {
     const { folder, env, remove } = installation({ slack: { channel: CHANNELS.incidents }, ...config });
     onTestFinished(() => slack.stop().then(remove));
     const doctor = async (changes = {}) => {
-      const ended = await stuckbot(['doctor'], { ...env, ...slack.env, KUBECONFIG: plane.kubeconfig, ...changes });
+      const ended = await stuckbot(['doctor'], {
+        ...env,
+        ...slack.env,
+        KUBECONFIG: plane.kubeconfig,
+        STUCKBOT_AUDIT_KEY,
+        ...changes,
+      });
       expect(ended.stderr).toBe('');
       const lines = (state: string) => ended.stdout.split('\n').filter((line) => line.startsWith(`  ${state}`));
       return { ...ended, failures: lines('fail'), warnings: lines('warn') };
@@ -36,6 +43,7 @@ describe.skipIf(await noControlPlane())('doctor', () => {
     const { slack, folder, doctor } = await prepare({ roles: [ON_CALL_ROLE] });
 
     expect(await doctor()).toMatchObject({ code: 0, failures: [], stdout: expect.stringMatching(/Ready to run\.\n$/) });
+    expect(await doctor({ STUCKBOT_AUDIT_KEY: '' })).toMatchObject({ code: 0, warnings: matching(/No audit key/) });
     expect(readdirSync(folder)).toEqual(['stuckbot.yaml']);
     expect(slack.posts()).toEqual([]);
     expect((await plane.writes()).filter(({ resource }) => resource !== 'selfsubjectaccessreviews')).toEqual([]);
@@ -126,13 +134,12 @@ describe.skipIf(await noControlPlane())('doctor', () => {
 
   test('notices that a signed log has lost its key', async () => {
     const { env, doctor } = await prepare();
-    const STUCKBOT_AUDIT_KEY = 'a-key-that-is-long-enough';
     const store = await openStore(env.STUCKBOT_DATABASE, { auditKey: STUCKBOT_AUDIT_KEY });
     await store.transaction((tx) => record(tx, { action: 'bot.started' }));
     await store.close();
 
-    expect((await doctor()).failures).toEqual(matching(/signed, but no key is set/));
-    expect(await doctor({ STUCKBOT_AUDIT_KEY })).toMatchObject({ code: 0 });
+    expect((await doctor({ STUCKBOT_AUDIT_KEY: '' })).failures).toEqual(matching(/signed, but no key is set/));
+    expect(await doctor()).toMatchObject({ code: 0 });
   });
 
   test.skipIf(!postgres)('leaves an empty PostgreSQL database empty, and keeps its password to itself', async () => {

@@ -5,7 +5,7 @@ import type { AuditRow, Tables } from '../store/tables.ts';
 /** What the first entry has in place of a previous hash. */
 export const GENESIS = '0'.repeat(64);
 
-/** The action by which a key's holder vouches for all that came before. */
+/** The action by which the holder of a key accepts all earlier entries. */
 export const SEALED = 'audit.sealed';
 
 /** Stored logs depend on this list and its order. */

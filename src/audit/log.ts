@@ -8,7 +8,7 @@ import { entryOf, formatHead, GENESIS, hashOf, indexRowsOf, SEALED, signatureOf 
 
 type Head = Pick<AuditRow, 'seq' | 'hash' | 'signature'>;
 
-/** Appends an entry, which stands or falls with the rest of the transaction. Await each before the next. */
+/** Appends an entry, which is committed or rolled back with the transaction. Await each before the next. */
 export async function record(tx: Tx, event: AuditEvent): Promise<AuditEntry> {
   const head = await lastRow(tx.db);
   if (head && event.action !== SEALED) checkKey(head, tx.audit.key);
@@ -46,7 +46,7 @@ export async function auditHead(db: Db): Promise<string | undefined> {
   return head && formatHead(head);
 }
 
-/** Throws what `record` would, if this key does not fit the log. */
+/** Throws what `record` would, if this key does not match the log. */
 export async function checkAuditKey(db: Db, key: string | undefined): Promise<void> {
   const head = await lastRow(db);
   if (head) checkKey(head, key);
@@ -56,7 +56,7 @@ function lastRow(db: Db): Promise<Head | undefined> {
   return db.selectFrom('audit').select(['seq', 'hash', 'signature']).orderBy('seq', 'desc').limit(1).executeTakeFirst();
 }
 
-/** A signature vouches for the whole chain before it, so the bot never signs on top of an entry that it cannot trust. */
+/** A signature covers the whole chain before it, so the bot never signs on top of an entry that it cannot trust. */
 function checkKey(head: Head, key: string | undefined): void {
   if (key && head.signature !== signatureOf(head.hash, key)) {
     throw new Failure(

@@ -5,7 +5,7 @@ import { auditHead, record } from './log.ts';
 import { verifyLog } from './verify.ts';
 
 /**
- * Turns the store's key on for a log that has no key, or another, and gives the new head. The bot never does this by
+ * Starts signing a log that has no key, or a different key, and returns the new head. The bot never does this by
  * itself: it would then sign any log that someone had put in place of the real one.
  */
 export async function sealLog(store: Store, knownHead?: string): Promise<string> {
@@ -15,7 +15,7 @@ export async function sealLog(store: Store, knownHead?: string): Promise<string>
     if ((await auditHead(tx.db)) !== checked.head) {
       throw new Failure('The log grew while it was being checked. Stop the bot, and seal it again.');
     }
-    const outcome = 'This key vouches for the entries before this one, and signs those after it.';
+    const outcome = 'The holder of this key accepts the entries before this one. The key signs all later entries.';
     return formatHead(await record(tx, { action: SEALED, outcome, details: { checkedAgainst: knownHead } }));
   });
 }

@@ -7,21 +7,21 @@ import { pagesOfRows } from './read.ts';
 
 type Head = Pick<AuditRow, 'seq' | 'hash'>;
 
-export interface Trust {
+export interface VerifyOptions {
   /** Without it, signatures are not checked. */
   readonly key?: string;
-  /** A head that was kept elsewhere, which the log must still hold. */
+  /** A head that was kept elsewhere, which the log must still contain. */
   readonly head?: string;
 }
 
-export interface Breach {
+export interface BrokenLog {
   readonly intact: false;
   readonly seq: number;
   /** A sentence that names the entry. */
   readonly problem: string;
 }
 
-export interface Intact {
+export interface VerifiedLog {
   readonly intact: true;
   readonly entries: number;
   readonly head?: string;
@@ -29,8 +29,8 @@ export interface Intact {
 }
 
 /** Walks the whole chain in constant memory, and names the first entry that is wrong. */
-export async function verifyLog(db: Db, { key, head }: Trust = {}): Promise<Intact | Breach> {
-  const witness = head === undefined ? undefined : parseHead(head);
+export async function verifyLog(db: Db, { key, head }: VerifyOptions = {}): Promise<VerifiedLog | BrokenLog> {
+  const knownHead = head === undefined ? undefined : parseHead(head);
   // Before the walk, since the bot may be appending.
   const lastIndexed = await db
     .selectFrom('audit_objects')
@@ -39,21 +39,21 @@ export async function verifyLog(db: Db, { key, head }: Trust = {}): Promise<Inta
     .limit(1)
     .executeTakeFirst();
   let last: Head & Pick<AuditRow, 'signature'> = { seq: 0, hash: GENESIS, signature: null };
-  let unsigned: Breach | undefined;
+  let unsigned: BrokenLog | undefined;
   for await (const rows of pagesOfRows(db)) {
     const indexed = await indexedObjects(db, rows);
     for (const row of rows) {
       if (row.seq !== last.seq + 1 || row.previous !== last.hash) return explainBreak(db, row, last);
-      const altered = alterationOf(row, indexed.get(row.seq) ?? [], witness);
+      const altered = alterationOf(row, indexed.get(row.seq) ?? [], knownHead);
       if (altered) return altered;
       if (key) unsigned = firstUnsigned(row, key, unsigned);
       last = row;
     }
   }
   if (unsigned) return unsigned;
-  const reached = Math.max(witness?.seq ?? 0, lastIndexed?.seq ?? 0);
+  const reached = Math.max(knownHead?.seq ?? 0, lastIndexed?.seq ?? 0);
   if (reached > last.seq)
-    return breach(last.seq + 1, `was removed: the log's end is cut off, and once reached ${reached}`);
+    return broken(last.seq + 1, `was removed: the end of the log is missing. It had at least ${reached} entries`);
   return { intact: true, entries: last.seq, head: last.seq ? formatHead(last) : undefined, signed: !!last.signature };
 }
 
@@ -64,35 +64,35 @@ function parseHead(text: string): Head {
 }
 
 /** Why a row does not follow on from the last good one. */
-async function explainBreak(db: Db, row: AuditRow, last: Head): Promise<Breach> {
+async function explainBreak(db: Db, row: AuditRow, last: Head): Promise<BrokenLog> {
   const expected = last.seq + 1;
-  if (row.seq < expected) return breach(row.seq, 'was inserted: the log counts from 1');
+  if (row.seq < expected) return broken(row.seq, 'was inserted: the log counts from 1');
   const following = db.selectFrom('audit').selectAll().where('previous', '=', last.hash).limit(1);
   const [successor] = await exactRows(db, following, COLUMNS);
   if (successor && hashOf({ ...successor, seq: expected }) === successor.hash) {
-    return breach(expected, `was reordered: it now stands at ${successor.seq}`);
+    return broken(expected, `was reordered: it is now entry ${successor.seq}`);
   }
-  if (row.seq > expected) return breach(expected, `was removed: the log goes on at ${row.seq}`);
+  if (row.seq > expected) return broken(expected, `was removed: the next entry is ${row.seq}`);
   if (hashOf({ ...row, seq: row.seq + 1 }) === row.hash)
-    return breach(expected, 'was removed, and later ones renumbered');
+    return broken(expected, 'was removed, and later ones renumbered');
   if (last.seq > 0 && hashOf(row) === row.hash) {
-    return breach(last.seq, `or the next was changed and hashed again: entry ${row.seq} does not follow from it`);
+    return broken(last.seq, `or the next was changed and hashed again: entry ${row.seq} does not follow from it`);
   }
-  return breach(expected, 'was changed: it does not follow from the entry before it');
+  return broken(expected, 'was changed: it does not follow from the entry before it');
 }
 
-function alterationOf(row: AuditRow, indexed: string[], witness: Head | undefined): Breach | undefined {
-  if (hashOf(row) !== row.hash) return breach(row.seq, 'was changed: its content does not match its hash');
-  if (!isIndexedAs(row, indexed)) return breach(row.seq, 'was changed: its objects differ from those it is found by');
-  if (witness?.seq !== row.seq || witness.hash === row.hash) return undefined;
-  return breach(row.seq, 'does not match the head that was given: the log was rewritten at or before it');
+function alterationOf(row: AuditRow, indexed: string[], knownHead: Head | undefined): BrokenLog | undefined {
+  if (hashOf(row) !== row.hash) return broken(row.seq, 'was changed: its content does not match its hash');
+  if (!isIndexedAs(row, indexed)) return broken(row.seq, 'was changed: its objects do not match the index of objects');
+  if (knownHead?.seq !== row.seq || knownHead.hash === row.hash) return undefined;
+  return broken(row.seq, 'does not match the head that was given: the log was rewritten at or before it');
 }
 
-/** A signed seal vouches for all before it. From there on every entry must be signed, so none can be stripped. */
-function firstUnsigned(row: AuditRow, key: string, earlier: Breach | undefined): Breach | undefined {
+/** A signed seal covers every entry before it. After it, every entry must be signed, so none can be stripped. */
+function firstUnsigned(row: AuditRow, key: string, earlier: BrokenLog | undefined): BrokenLog | undefined {
   if (row.signature === signatureOf(row.hash, key)) return row.action === SEALED ? undefined : earlier;
   return (
-    earlier ?? breach(row.seq, 'is not signed with this key: it was forged, or the log is not sealed with this key')
+    earlier ?? broken(row.seq, 'is not signed with this key: it was forged, or the log is not sealed with this key')
   );
 }
 
@@ -119,6 +119,6 @@ function isIndexedAs(row: AuditRow, indexed: readonly string[]): boolean {
   }
 }
 
-function breach(seq: number, problem: string): Breach {
+function broken(seq: number, problem: string): BrokenLog {
   return { intact: false, seq, problem: `Entry ${seq} ${problem}.` };
 }

@@ -1,10 +1,10 @@
 import { pipeline } from 'node:stream/promises';
 import { Failure, messageOf } from '../model/failure.ts';
 
-/** Controls, which a terminal obeys, and the marks that break a line or turn text around. */
+/** Control characters, line separators, and marks that change the direction of text. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
-/** Text from a cluster or a person, made safe for one line of a terminal. What is unsafe is spelt out, not dropped. */
+/** Text from a cluster or a person, made safe for one line of a terminal. What is unsafe is escaped, not dropped. */
 export function printable(text: string): string {
   return text.replaceAll(UNPRINTABLE, (mark) =>
     mark === '\n' ? '\\n' : `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`,
@@ -30,7 +30,7 @@ export function columns(rows: readonly (readonly string[])[]): string[] {
   );
 }
 
-/** Goes no faster than its reader, and stops quietly when that has had enough, as `head` does. */
+/** Writes no faster than the reader reads, and stops quietly when the reader closes the pipe, as `head` does. */
 export async function print(text: Iterable<string> | AsyncIterable<string>): Promise<void> {
   try {
     await pipeline(text, process.stdout);

@@ -31,7 +31,7 @@ export interface IncidentRow {
   clear_since: number | null;
   closed_at: number | null;
   superseded_by: string | null;
-  /** What people have yet to be told. */
+  /** The change that has not been announced yet. */
   news: News | null;
   told_at: number | null;
   summary_id: string | null;
@@ -44,7 +44,7 @@ export interface IncidentRow {
   snoozed_until: number | null;
   /** 1 for "until it changes". */
   snooze_ends_on_change: number;
-  /** When its evidence was last kept as a moment. */
+  /** When its evidence was last saved to the timeline. */
   noted_at: number;
   /** A hash of what a person would call a change. */
   gist: string;
@@ -61,12 +61,12 @@ export interface IncidentRow {
 
 export type MessageKind = 'incident' | 'summary' | 'moment' | 'request' | 'outcome' | 'break-glass';
 
-/** A Slack message. It is due while `wanted` is ahead of `sent`, and is drawn from the latest state when its turn comes. */
+/** A Slack message. It is due while `wanted` is ahead of `sent`, and is rendered from the latest state when it is sent. */
 export interface MessageRow {
   id: string;
   kind: MessageKind;
   subject: string;
-  /** Whoever holds this lease delivers it. */
+  /** The leader of this cluster delivers it. */
   cluster: string;
   /** Set for a reply in that incident's thread. */
   incident_id: string | null;
@@ -89,11 +89,11 @@ export interface ClusterRow {
   scanned_at: number;
   next_scan_at: number;
   blind_since: number | null;
-  /** What the channel was last told is wrong with the bot's sight. */
+  /** The last problem with reading this cluster that was announced. */
   told: 'partial' | 'blind' | 'recovering' | 'unwatched' | null;
   /** When that last changed. */
   told_at: number | null;
-  /** Its holder's settings, for replicas that take a click without having the cluster in their own config. */
+  /** Its leader's settings, for replicas that take a click without having the cluster in their own config. */
   approvals: string;
   dry_run: number;
   unread: string;

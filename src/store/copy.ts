@@ -17,7 +17,7 @@ export async function copyStore(from: string, to: string): Promise<Map<string, n
   try {
     const format = await existingFormat(source);
     const target = await openEngine(to, false);
-    // The source's write lock keeps it still from the first table to the last.
+    // The source's write lock stops it from changing during the copy.
     return await source
       .exclusively((reading) =>
         target.exclusively((writing) => copy({ ...source, db: reading }, { ...target, db: writing }, format)),
@@ -35,7 +35,7 @@ async function copy(source: Engine, target: Engine, format: number): Promise<Map
   }
   await applyMigrations(target, target.db, format);
   const counts = new Map<string, number>();
-  // In the order of their making, so that a row comes after those that it refers to.
+  // In order of creation, so that a row comes after the rows that it refers to.
   for (const table of await source.tableNames(source.db)) {
     if (table === 'stuckbot_migrations') continue;
     const { rows } = await sql`select 1 from ${sql.table(table)} limit 1`.execute(target.db);
@@ -46,7 +46,7 @@ async function copy(source: Engine, target: Engine, format: number): Promise<Map
   return counts;
 }
 
-/** A bot that went on writing to the old store would fork the audit log. */
+/** A bot that kept writing to the old store would fork the audit log. */
 async function refuseIfInUse({ db, clock, label }: Engine): Promise<void> {
   const lease = await db
     .selectFrom('leases')

@@ -5,9 +5,9 @@ export type Execute = (query: CompiledQuery) => Promise<QueryResult<unknown>>;
 
 /**
  * Kysely's query builder over one function. Its own drivers cannot wait for a SQLite lock without blocking, or drop a
- * PostgreSQL connection that has gone silent, so connections and transactions are left to the engines.
+ * PostgreSQL connection that has stopped answering, so connections and transactions are left to the engines.
  */
-export function kyselyOver(grammar: Omit<Dialect, 'createDriver'>, execute: Execute): Db {
+export function kyselyOver(dialect: Omit<Dialect, 'createDriver'>, execute: Execute): Db {
   const nothing = async (): Promise<void> => {};
   const unsupported = (): never => {
     throw new Error('Write through store.transaction(), and read long results in pages.');
@@ -25,5 +25,5 @@ export function kyselyOver(grammar: Omit<Dialect, 'createDriver'>, execute: Exec
     commitTransaction: unsupported,
     rollbackTransaction: unsupported,
   });
-  return new Kysely({ dialect: { ...grammar, createDriver } });
+  return new Kysely({ dialect: { ...dialect, createDriver } });
 }

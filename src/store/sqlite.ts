@@ -37,7 +37,7 @@ class Connection {
   }
 
   run(statements: string): Promise<void> {
-    return this.#patiently(() => void this.#database.exec(statements));
+    return this.#retryWhileLocked(() => void this.#database.exec(statements));
   }
 
   async rollBack(): Promise<void> {
@@ -56,7 +56,7 @@ class Connection {
     const parameters = parametersOf(query);
     // Queries finish at once, so a long series of them would starve timers and sockets.
     if (++this.#queries % QUERIES_PER_TURN === 0) await setImmediate();
-    return this.#patiently(() => {
+    return this.#retryWhileLocked(() => {
       const statement = this.#prepared(query.sql);
       if (statement.reader) return { rows: statement.all(parameters) };
       return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
@@ -70,7 +70,7 @@ class Connection {
     return statement;
   }
 
-  async #patiently<T>(attempt: () => T): Promise<T> {
+  async #retryWhileLocked<T>(attempt: () => T): Promise<T> {
     const deadline = performance.now() + LOCK_WAIT;
     for (;;) {
       // libsql aborts the process when a closed handle is used.

@@ -19,7 +19,7 @@ export interface StoreOptions {
 
 export interface Tx {
   readonly db: Db;
-  /** The database's clock when the transaction got its turn. */
+  /** The database's clock when the transaction got the write lock. */
   readonly now: number;
   readonly audit: { readonly key?: string; readonly recorded: AuditEntry[] };
 }
@@ -54,7 +54,7 @@ export class Store {
   transaction<T>(work: (tx: Tx) => Promise<T>, lease?: Lease): Promise<T> {
     const knownOutage = this.#outage;
     const result = this.#queue.then(() => {
-      // Those who queued behind a failure share it. Otherwise each would wait out a timeout of its own, in turn.
+      // Transactions that were queued during an outage fail with it. Otherwise each would wait for its own timeout.
       if (this.#outage !== knownOutage) throw this.#outage;
       return this.#commit(work, lease);
     });

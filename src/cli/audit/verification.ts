@@ -1,11 +1,11 @@
-import type { Breach, Intact, Trust } from '../../audit/verify.ts';
+import type { BrokenLog, VerifiedLog, VerifyOptions } from '../../audit/verify.ts';
 import { count } from '../../model/words.ts';
 
 /** The exit code for a log that fails verification. */
 export const BROKEN = 1;
 
 /** Says what was checked and what was not. Matching hashes alone prove little: anyone can compute them again. */
-export function describeVerification(result: Intact | Breach, { key, head }: Trust): string[] {
+export function describeVerification(result: VerifiedLog | BrokenLog, { key, head }: VerifyOptions): string[] {
   if (!result.intact) return [`The audit log is broken. ${result.problem}`];
   if (!result.head) return ['The audit log is empty. If it should have entries, this is not the whole store.'];
   return [
@@ -18,7 +18,7 @@ export function describeVerification(result: Intact | Breach, { key, head }: Tru
   ];
 }
 
-function withoutKey({ signed }: Intact, head: string | undefined): string {
+function withoutKey({ signed }: VerifiedLog, head: string | undefined): string {
   const cause = signed
     ? 'The log is signed, but no audit key is set.'
     : 'The log is not signed. Set an audit key, and run "stuckbot audit seal".';

@@ -3,8 +3,8 @@ import type { Command } from 'commander';
 export function demoCommand(program: Command): void {
   program
     .command('demo')
-    .description('Try it all on this machine, with no cluster and no Slack account.')
-    .option('--auto', 'play the story and print it (the default with no terminal)')
+    .description('Try stuckbot on this machine, with no cluster and no Slack account.')
+    .option('--auto', 'run the demo by itself and print it (the default with no terminal)')
     .option('--scenario <ids...>', 'also start disk-still-attached, evicted-pods, slow-pull or volumes-will-not-delete')
     .action(async (options) => (await import('../../../sandbox/demo/main.ts')).main(options));
 }

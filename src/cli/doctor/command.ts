@@ -3,9 +3,7 @@ import type { Command } from 'commander';
 export function doctorCommand(program: Command): void {
   program
     .command('doctor')
-    .description(
-      'Check the config, Slack, each cluster and the store, changing nothing. Exits 1 if something is wrong.',
-    )
+    .description('Check the config, Slack, each cluster and the store. Changes nothing. Exits 1 if something is wrong.')
     .option('--config <file>', 'the config (default: STUCKBOT_CONFIG, or stuckbot.yaml)')
     .option('--context <name>', 'the kubeconfig context, for a config that lists no clusters')
     .action(async (options) => {

@@ -21,7 +21,7 @@ export async function doctor(options: { config?: string; context?: string }): Pr
   const around = { env, log: pino({ enabled: false }) };
   const path = configPath(options.config);
   let config: Config | undefined;
-  let clusters: Section[] = [['Clusters', Promise.resolve([skip('Not checked until the config is mended.')])]];
+  let clusters: Section[] = [['Clusters', Promise.resolve([skip('Not checked until the config is fixed.')])]];
   const configFindings = await attempt(() => {
     const loaded = loadConfig(path);
     config = loaded;
@@ -41,7 +41,7 @@ export async function doctor(options: { config?: string; context?: string }): Pr
   const [failures = 0, warnings = 0] = ['fail', 'warn'].map(
     (wanted) => findings.filter(({ state }) => state === wanted).length,
   );
-  const verdict = failures > 0 ? `${count(failures, 'problem')} to mend` : 'Ready to run';
+  const verdict = failures > 0 ? `${count(failures, 'problem')} to fix` : 'Ready to run';
   console.log(warnings > 0 ? `${verdict}, with ${count(warnings, 'warning')}.` : `${verdict}.`);
   return failures > 0 ? 1 : 0;
 }

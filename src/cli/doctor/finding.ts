@@ -1,7 +1,7 @@
 import { formatDuration, MINUTE, SECOND } from '../../model/duration.ts';
 import { messageOf } from '../../model/failure.ts';
 
-/** One line of the report. Unless all is well, it says how to mend it. */
+/** One line of the report. A problem comes with its fix. */
 export interface CheckResult {
   readonly state: 'ok' | 'warn' | 'fail' | 'skip';
   readonly text: string;
@@ -12,7 +12,7 @@ export const warn = (text: string): CheckResult => ({ state: 'warn', text });
 export const fail = (text: string): CheckResult => ({ state: 'fail', text });
 export const skip = (text: string): CheckResult => ({ state: 'skip', text });
 
-/** What a check throws is a finding too, so that the checks after it still run. */
+/** An error that a check throws is a result too, so that the checks after it still run. */
 export async function attempt(
   check: () => Promise<CheckResult | CheckResult[]> | CheckResult | CheckResult[],
 ): Promise<CheckResult[]> {

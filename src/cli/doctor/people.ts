@@ -52,7 +52,7 @@ function checkQuorum({ roles, approvals, clusters }: Config, fixers: number): Ch
   if (fixers >= needed || roles.some(({ breakGlass }) => breakGlass)) return [];
   return [
     warn(
-      `Some fixes need ${count(needed, 'person', 'people')} to agree, and the roles give fixes to ${fixers}. Add people, or set breakGlass on a role.`,
+      `Some fixes need ${count(needed, 'person', 'people')} to approve, but the roles give fixes to ${fixers}. Add people, or set breakGlass on a role.`,
     ),
   ];
 }
@@ -61,7 +61,7 @@ async function lookUpUser(directory: Directory, id: string, where: string): Prom
   try {
     const { name, standing } = await directory.person(id);
     if (standing === 'member') return { finding: ok(`${where}: ${id} is ${name}.`), people: [id] };
-    const problem = `${where}: ${name} (${id}) ${REFUSED[standing]}, and would be refused. Take them out of the config.`;
+    const problem = `${where}: ${name} (${id}) ${REFUSED[standing]}, and would be refused. Remove them from the config.`;
     return { finding: fail(problem), people: [] };
   } catch (error) {
     return unknown(`${where}: the user ${id}`, error);

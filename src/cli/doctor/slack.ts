@@ -72,7 +72,7 @@ async function checkNamed(config: Config, client: WebClient, identity: SlackIden
       return name
         ? ok(`${key}: stuckbot is in #${name} (${id}).`)
         : warn(
-            `${key}: Slack would not say whether stuckbot is in ${id}, or whether another organisation is. That takes channels:read, or groups:read if it is private.`,
+            `${key}: Slack would not say whether stuckbot is in ${id}, or whether another organisation is. That needs the scope channels:read, or groups:read if it is private.`,
           );
     }),
   );

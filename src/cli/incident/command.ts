@@ -6,16 +6,16 @@ export function incidentCommand(program: Command): void {
   const incident = program.command('incident').description('Read past and open incidents in STUCKBOT_DATABASE.');
   incident
     .command('list')
-    .description('Show incidents, a line each, the latest last.')
+    .description('Show incidents, one per line, oldest first.')
     .action(async () => (await actions()).list());
   incident
     .command('show')
     .description("Show an incident's timeline.")
-    .argument('<id>', 'from "incident list", or the foot of its Details in Slack')
+    .argument('<id>', 'from "incident list", or the bottom of its Details in Slack')
     .action(async (id: string) => (await actions()).show(id));
   incident
     .command('export')
     .description('Print its timeline and evidence as Markdown, for a post-mortem.')
-    .argument('<id>', 'from "incident list", or the foot of its Details in Slack')
+    .argument('<id>', 'from "incident list", or the bottom of its Details in Slack')
     .action(async (id: string) => (await actions()).exportMarkdown(id));
 }

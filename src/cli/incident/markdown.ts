@@ -3,7 +3,7 @@ import { formatRef } from '../../model/ref.ts';
 import { printable } from '../terminal.ts';
 import { type History, utc } from './timeline.ts';
 
-/** Disarms styles, links, tables, HTML, mentions and bare addresses. */
+/** Escapes styles, links, tables, HTML, mentions and bare addresses. */
 function text(raw: string): string {
   return printable(raw)
     .replace(/[\\`*_[\]|~#$]|(?<=\w):(?=\/\/)|(?<=\bwww)\./g, '\\$&')
@@ -14,7 +14,7 @@ function text(raw: string): string {
     .replace(/^(\s*\d*)([-+=.)])/, '$1\\$2');
 }
 
-/** Word for word, in a fence longer than any that it holds. */
+/** The exact text, in a code fence that is longer than any inside it. */
 function quoted(raw: string): string {
   const longest = Math.max(2, ...(raw.match(/`+/g) ?? []).map((run) => run.length));
   const fence = '`'.repeat(longest + 1);

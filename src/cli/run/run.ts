@@ -13,7 +13,7 @@ const MAX_STOP = 25 * SECOND;
 /** Low, because a pod is killed for its peak. */
 const GARBAGE_PERCENT = 15;
 
-/** Runs the bot until a signal, or until something that only a person can mend. */
+/** Runs the bot until a signal, or until an error that only a person can fix. */
 export async function run(options: { config?: string; context?: string }): Promise<void> {
   limitYoungGeneration();
   limitGarbage(GARBAGE_PERCENT);
@@ -35,7 +35,7 @@ export async function run(options: { config?: string; context?: string }): Promi
   const error = await Promise.race([signalled, bot.failed, crashed]);
   log.info('Stopping');
   const overdue = new Promise<Failure>((resolve) =>
-    setTimeout(resolve, MAX_STOP, new Failure('could not stop in time. The next process settles what was left')),
+    setTimeout(resolve, MAX_STOP, new Failure('could not stop in time. The next process will finish what was left')),
   );
   const problem = await Promise.race([bot.stop(), overdue]);
   if (error ?? problem) throw error ?? problem;

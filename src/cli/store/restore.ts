@@ -4,7 +4,7 @@ import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { readAuditKey } from '../../audit/key.ts';
 import { auditHead, checkAuditKey, record } from '../../audit/log.ts';
-import { type Intact, verifyLog } from '../../audit/verify.ts';
+import { type VerifiedLog, verifyLog } from '../../audit/verify.ts';
 import { Failure, messageOf } from '../../model/failure.ts';
 import { count } from '../../model/words.ts';
 import { endRestoredRequests } from '../../requests/restored.ts';
@@ -51,7 +51,7 @@ async function receive(file: string, copy: string): Promise<void> {
   if (existsSync(`${file}-wal`)) await save(createReadStream(`${file}-wal`), `${copy}-wal`);
 }
 
-async function verifyBackup(copy: string, key: string | undefined): Promise<Intact> {
+async function verifyBackup(copy: string, key: string | undefined): Promise<VerifiedLog> {
   checkIntegrity(copy, 'The backup');
   const result = await reading(async ({ db }) => {
     if (!key) await checkAuditKey(db, key);

@@ -16,7 +16,7 @@ export interface Deps extends RequestDeps {
 }
 
 /** The person who asked always gets an answer, whatever went wrong. */
-export function apology({ log, store }: Deps, error: unknown): Message {
+export function errorMessage({ log, store }: Deps, error: unknown): Message {
   log.error(error instanceof Failure ? {} : { err: error }, `A request from Slack failed: ${messageOf(error)}`);
   return sentence(`⚠️ stuckbot could not do that. ${causeOf(error, store.label)} Try again in a moment.`);
 }

@@ -22,7 +22,7 @@ export const acknowledge: Action = (deps, { userId, value: id }) =>
     userId,
     { id },
     {
-      success: '👀 You have this.',
+      success: '👀 Acknowledged.',
       run: (responder) => attention.acknowledge(deps.store, { id }, responder),
     },
   );

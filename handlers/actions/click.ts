@@ -23,10 +23,10 @@ export interface Click {
 }
 
 export type Answer =
-  /** Told to the person alone. */
+  /** Shown only to the person who clicked. */
   | { readonly say: Message }
   | { readonly open: ModalView }
-  /** Takes the place of the list that was clicked, where that list is the reader's own. */
+  /** Replaces the list that was clicked, if only this person can see that list. */
   | { readonly page: Message }
   /** It worked. In the channel, the message's own edit says so. */
   | { readonly done: Message };
@@ -35,7 +35,7 @@ export type Action = (deps: Deps, click: Click) => Promise<Answer>;
 
 export const OUTDATED = {
   say: sentence(
-    md`That button is out of date: stuckbot no longer knows what it was about. ${code('/stuck')} shows what is stuck now.`,
+    md`That button is out of date: what it was for no longer exists in stuckbot. ${code('/stuck')} shows what is stuck now.`,
   ),
 };
 

@@ -11,7 +11,7 @@ import { refusalMessage } from '../../src/slack/messages/replies.ts';
 import type { Deps } from '../deps.ts';
 import { type Action, type Answer, OUTDATED } from './click.ts';
 
-export interface Wanted {
+export interface FixSelection {
   readonly incident: string;
   readonly fix: string;
   readonly subject: string;
@@ -55,7 +55,7 @@ async function openIfApprovable({ authorizer }: Deps, id: string, offer: Offered
 /** The plan as the last scan offered it, or why there is none. */
 export async function findOffer(
   { store }: Deps,
-  wanted: Wanted,
+  wanted: FixSelection,
 ): Promise<(OfferedFix & { title: string }) | { say: Message }> {
   const tracked = await readIncident(store.db, wanted.incident);
   const cluster = (await readClusters(store.db, await store.now())).find(({ name }) => name === tracked?.facts.cluster);

@@ -3,7 +3,7 @@ import { messageOf } from '../../src/model/failure.ts';
 import { replaceIfDuplicate } from '../../src/slack/duplicates.ts';
 import { ACTION } from '../../src/slack/messages/controls.ts';
 import { lift } from '../commands/silence.ts';
-import { apology, type Deps } from '../deps.ts';
+import { errorMessage, type Deps } from '../deps.ts';
 import { approve, reject } from './approval.ts';
 import { acknowledge, acknowledgeAll, snooze } from './attention.ts';
 import { auditPage, details, page } from './browse.ts';
@@ -33,7 +33,7 @@ export function registerActions(app: App, deps: Deps): void {
     await ack().catch(() => undefined);
     const { id, click } = parseClick(body);
     const work = ACTIONS.get(id)?.(deps, click) ?? Promise.resolve(OUTDATED);
-    const answer = work.catch((error: unknown): Answer => ({ say: apology(deps, error) }));
+    const answer = work.catch((error: unknown): Answer => ({ say: errorMessage(deps, error) }));
     await new Reply(deps, click, client, respond).give(answer, OPENS_A_MODAL.has(id));
     // A click is the only way to learn of a copy whose post was never recorded.
     if (click.copy)

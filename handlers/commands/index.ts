@@ -4,14 +4,14 @@ import { suggest } from '../../src/model/suggest.ts';
 import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
 import { code, md } from '../../src/slack/messages/markup.ts';
 import { helpMessage, refusalMessage } from '../../src/slack/messages/replies.ts';
-import { apology, type Deps } from '../deps.ts';
+import { errorMessage, type Deps } from '../deps.ts';
 import { withStoreWarning } from '../overview.ts';
 import { audit } from './audit.ts';
 import type { Command } from './command.ts';
 import { handover, list } from './list.ts';
 import { pause, resume } from './pause.ts';
 import { silence, silences, unsilence } from './silence.ts';
-import { bare, wordsOf } from './typed.ts';
+import { normalize, wordsOf } from './typed.ts';
 import { why } from './why.ts';
 
 const help: Command = {
@@ -35,11 +35,11 @@ export const COMMANDS: readonly Command[] = [
 ];
 
 export function registerCommands(app: App, deps: Deps): void {
-  // Any name, since a workspace with two installs has to give one of them another.
+  // Accept any name: with two installs in a workspace, one command must be renamed.
   app.command(/^\//, async ({ ack, command, respond }) => {
     await ack();
     const { text, blocks } = await answer(deps, command.user_id, command.text).catch((error: unknown) =>
-      apology(deps, error),
+      errorMessage(deps, error),
     );
     await respond({ text, blocks, response_type: 'ephemeral', unfurl_links: false, unfurl_media: false });
   });
@@ -49,7 +49,7 @@ async function answer(deps: Deps, userId: string, text = ''): Promise<Message> {
   const allowed = await authorize(deps, userId, { act: 'view' });
   if (!allowed.ok) return refusalMessage(allowed);
   const [first = 'status', ...args] = wordsOf(text);
-  const word = bare(first) || 'help';
+  const word = normalize(first) || 'help';
   const command = COMMANDS.find(({ words }) => words.includes(word));
   if (command) return withStoreWarning(deps, command.run(deps, { userId, word, args }));
 
@@ -59,6 +59,6 @@ async function answer(deps: Deps, userId: string, text = ''): Promise<Message> {
   );
   const guess = ['/stuck', ...(meant ? [meant, ...args] : ['why', word])].join(' ');
   return sentence(
-    md`There is no ${code(`/stuck ${word}`)}. Did you mean ${code(guess)}? ${code('/stuck help')} lists what there is.`,
+    md`There is no ${code(`/stuck ${word}`)}. Did you mean ${code(guess)}? ${code('/stuck help')} lists the commands.`,
   );
 }

@@ -9,26 +9,26 @@ import { clip, code, md } from '../../src/slack/messages/markup.ts';
 import type { Deps } from '../deps.ts';
 import { currentClusters, currentHandover } from '../overview.ts';
 import type { Command } from './command.ts';
-import { bare, TOPIC_WORDS, topicOf } from './typed.ts';
+import { normalize, TOPIC_WORDS, topicOf } from './typed.ts';
 
 export const handover: Command = {
   words: ['status', 'all', 'list', 'handover'],
   usage: '',
-  does: 'The handover: open incidents and who has them, pending approvals, silences, and each cluster.',
+  does: 'Open incidents and who acknowledged them, pending approvals, silences, and each cluster.',
   run: async (deps) => handoverMessage(await currentHandover(deps, MAX_IN_HANDOVER)),
 };
 
 export const list: Command = {
   words: TOPIC_WORDS,
   usage: 'nodes|volumes|pods|namespaces [cluster]',
-  does: 'Open incidents of one sort, with their fixes.',
+  does: 'Open incidents of one kind, with their fixes.',
   async run(deps, { word, args }) {
     const topic = topicOf(word);
     const typed = args.at(-1);
     if (typed === undefined) return showList(deps, { topic }, 0);
     const names = (await readClusters(deps.store.db, await deps.store.now())).map(({ name }) => name);
-    const cluster = names.find((name) => name.toLowerCase() === bare(typed));
-    return cluster ? showList(deps, { topic, cluster }, 0) : noSuchCluster(bare(typed), names);
+    const cluster = names.find((name) => name.toLowerCase() === normalize(typed));
+    return cluster ? showList(deps, { topic, cluster }, 0) : noSuchCluster(normalize(typed), names);
   },
 };
 

@@ -7,11 +7,11 @@ import type { Command } from './command.ts';
 export const pause: Command = {
   words: ['pause'],
   usage: 'pause [reason]',
-  does: 'Stops all fixes. Alerts go on. Needs a role.',
+  does: 'Stops all fixes. Alerts continue. Needs a role.',
   async run(deps, { userId, args }) {
     const result = await fixes.pause(deps, { actorId: userId, why: args.join(' ') });
     if (!result.ok) return refusalMessage(result);
-    return sentence(result.changed ? '⏸️ All fixes are paused. Alerts go on.' : 'You have already paused fixes.');
+    return sentence(result.changed ? '⏸️ All fixes are paused. Alerts continue.' : 'You have already paused fixes.');
   },
 };
 
@@ -23,7 +23,7 @@ export const resume: Command = {
     const result = await fixes.resume(deps, { actorId: userId, why: args.join(' ') });
     if (!result.ok) return refusalMessage(result);
     const others = listed(result.pauses.map(({ by }) => by.name));
-    if (others) return sentence(`Your pause is lifted, but fixes are still paused by ${others}.`);
+    if (others) return sentence(`Your pause has ended, but fixes are still paused by ${others}.`);
     return sentence(result.changed ? '▶️ Fixes are resumed.' : 'Fixes were not paused.');
   },
 };

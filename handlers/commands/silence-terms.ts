@@ -2,7 +2,7 @@ import { DAY } from '../../src/model/duration.ts';
 import { TOPICS } from '../../src/model/incident.ts';
 import type { SilenceScope } from '../../src/model/silence.ts';
 import { suggest } from '../../src/model/suggest.ts';
-import { bare, durationOf, kindOf, topicOf } from './typed.ts';
+import { normalize, durationOf, kindOf, topicOf } from './typed.ts';
 
 const LONGEST = 30 * DAY;
 const MAX_TERM = 300;
@@ -12,14 +12,14 @@ export interface Known {
   readonly types: readonly string[];
 }
 
-export interface SilenceWish {
+export interface SilenceRequest {
   readonly scope: SilenceScope;
   readonly duration: number;
   readonly reason: string;
 }
 
 /** Reads `<what…> <duration> <reason…>`. A string says what is wrong with it. */
-export function parseSilence(args: readonly string[], known: Known): SilenceWish | string {
+export function parseSilence(args: readonly string[], known: Known): SilenceRequest | string {
   const words = [...args];
   const number = words.findIndex(
     (word, index) => /^[\d.]+$/.test(word) && durationOf(word + words[index + 1]) !== undefined,
@@ -32,7 +32,7 @@ export function parseSilence(args: readonly string[], known: Known): SilenceWish
   if (at < 0) return 'Say what to silence, and for how long.';
   const duration = durationOf(words[at] ?? '') ?? 0;
   if (duration <= 0 || duration > LONGEST)
-    return 'A silence lasts at most 30 days. For ever is what "ignore" in the config is for.';
+    return 'A silence lasts at most 30 days. To silence something permanently, use "ignore" in the config.';
   const reason = words.slice(at + 1).join(' ');
   if (!reason) return 'Give a reason, for whoever is on call next.';
   const scope = parseScope(words.slice(0, at), known);
@@ -40,7 +40,7 @@ export function parseSilence(args: readonly string[], known: Known): SilenceWish
 }
 
 export function parseScope(words: readonly string[], known: Known): SilenceScope | string {
-  const terms = words.map(bare).filter((word) => word && !['for', 'on', 'in'].includes(word));
+  const terms = words.map(normalize).filter((word) => word && !['for', 'on', 'in'].includes(word));
   if (terms.length === 0) return 'Say what to silence.';
   let scope: SilenceScope = {};
   while (terms.length > 0) {

@@ -11,17 +11,17 @@ import { refusalMessage } from '../../src/slack/messages/replies.ts';
 import type { Deps } from '../deps.ts';
 import type { Command } from './command.ts';
 import { type Known, parseScope, parseSilence } from './silence-terms.ts';
-import { bare } from './typed.ts';
+import { normalize } from './typed.ts';
 
 const EXAMPLES = md`For example ${code('/stuck silence worker-2 2h replacing its disk')}. What to silence can be a name, ${code('ns:shop')}, ${code('type:node-down')}, ${code('cluster:prod')}, or several of these, with ${code('*')} for any text.`;
 
 export const silence: Command = {
   words: ['silence', 'mute'],
   usage: 'silence <what> <duration> <reason>',
-  does: 'Holds back alerts during maintenance. Needs a role.',
+  does: 'Stops alerts during maintenance. Needs a role.',
   async run(deps, invocation) {
     const { userId, args } = invocation;
-    if (args.length === 1 && bare(args[0] ?? '') === 'list') return silences.run(deps, invocation);
+    if (args.length === 1 && normalize(args[0] ?? '') === 'list') return silences.run(deps, invocation);
     const action = parseSilence(args, await knownTo(deps));
     if (typeof action === 'string') return sentence(md`${clip(action, 600)}\n${EXAMPLES}`);
     const scope = await withinRole(deps, userId, action.scope);
@@ -45,11 +45,11 @@ export const silences: Command = {
 export const unsilence: Command = {
   words: ['unsilence', 'unmute', 'lift'],
   usage: 'unsilence <id or what>',
-  does: 'Lifts a silence.',
+  does: 'Ends a silence.',
   async run(deps, { userId, args }) {
     const all = await current(deps);
     const scope = parseScope(args, await knownTo(deps));
-    const typed = bare(args.join(' '));
+    const typed = normalize(args.join(' '));
     const isMeant = (one: Silence): boolean =>
       [one.id, one.scope.name, one.scope.namespace].includes(typed) ||
       (typeof scope !== 'string' && formatScope(scope) === formatScope(one.scope));
@@ -65,7 +65,7 @@ export async function lift(deps: Deps, userId: string, id: string): Promise<Mess
   const allowed = await authorize(deps, userId, silenceAction(found.scope));
   if (!allowed.ok) return refusalMessage(allowed);
   const lifted = await liftSilence(deps.store, found, allowed.actor);
-  return lifted ? sentence(md`🔔 The silence on ${code(formatScope(found.scope))} is lifted.`) : ended;
+  return lifted ? sentence(md`🔔 The silence on ${code(formatScope(found.scope))} has ended.`) : ended;
 }
 
 async function current({ store }: Deps): Promise<Silence[]> {
@@ -81,7 +81,7 @@ function silenceAction({ cluster, namespace }: SilenceScope): Action {
   return { act: 'silence', cluster, namespaces: namespace ? [namespace] : [] };
 }
 
-/** Someone whose role is narrowed need not spell out the cluster, nor that a name is their namespace's. */
+/** Someone with a narrow role can leave out the cluster, and can give their namespace as a plain name. */
 async function withinRole(deps: Deps, userId: string, scope: SilenceScope): Promise<SilenceScope> {
   const { name, ...rest } = scope;
   const readings = name && !scope.kind && !scope.namespace ? [scope, { ...rest, namespace: name }] : [scope];

@@ -17,7 +17,7 @@ export function wordsOf(text: string): string[] {
 }
 
 /** A word as a name or a keyword: in lower case, with no address prefix or closing punctuation. */
-export function bare(word: string): string {
+export function normalize(word: string): string {
   return word
     .toLowerCase()
     .replace(/^https?:\/\//, '')
@@ -70,7 +70,7 @@ const FILLER = new Set(['is', 'are', 'the', 'stuck', 'waiting', 'pending', 'down
 
 /** The object in `web-0`, `pod web-0`, `pod/shop/web-0`, `web-0 -n shop` or `is web-0 stuck?`, without its kind. */
 export function objectIn(args: readonly string[]): string | undefined {
-  const words = args.map(bare).filter(Boolean);
+  const words = args.map(normalize).filter(Boolean);
   const flag = words.indexOf('-n');
   const [, namespace] = flag < 0 ? [] : words.splice(flag, 2);
   const name = words.find((word) => !FILLER.has(word) && !kindOf(word)) ?? words.at(-1);
@@ -82,7 +82,7 @@ export function objectIn(args: readonly string[]): string | undefined {
 
 /** Also reads `30min`, `2hrs` and `1day`. */
 export function durationOf(word: string): number | undefined {
-  const short = bare(word).replace(/(?<=\d)(secs?|seconds?|mins?|minutes?|hrs?|hours?|days?|weeks?)/g, (unit) =>
+  const short = normalize(word).replace(/(?<=\d)(secs?|seconds?|mins?|minutes?|hrs?|hours?|days?|weeks?)/g, (unit) =>
     unit.charAt(0),
   );
   return /\d[a-z]/.test(short) ? parseDuration(short) : undefined;

@@ -19,7 +19,7 @@ export const why: Command = {
     const { store, look } = deps;
     const object = objectIn(args);
     if (!object)
-      return sentence(md`Name a node, pod, volume or namespace, as in ${code('/stuck why shop/postgres-0')}.`);
+      return sentence(md`Name a node, pod, PVC, PV or namespace, as in ${code('/stuck why shop/postgres-0')}.`);
     const page = await readPage(store.db, { object }, 0, PAGE_SIZE);
     const [only] = page.incidents;
     if (only && page.total === 1) {

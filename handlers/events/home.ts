@@ -2,12 +2,12 @@ import type { HomeView } from '@slack/types';
 import type { WebClient } from '@slack/web-api';
 import { homeView, MAX_IN_HOME } from '../../src/slack/messages/handover.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';
-import { apology, type Deps } from '../deps.ts';
+import { errorMessage, type Deps } from '../deps.ts';
 import { currentHandover, withStoreWarning } from '../overview.ts';
 
 export async function publishHome(deps: Deps, client: WebClient, userId: string): Promise<void> {
   const view = await drawHome(deps, userId).catch(
-    (error: unknown): HomeView => ({ type: 'home', blocks: apology(deps, error).blocks }),
+    (error: unknown): HomeView => ({ type: 'home', blocks: errorMessage(deps, error).blocks }),
   );
   await client.views.publish({ user_id: userId, view });
 }

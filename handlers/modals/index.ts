@@ -6,7 +6,7 @@ import { MODAL } from '../../src/slack/messages/controls.ts';
 import { asModal, WORKING } from '../../src/slack/messages/replies.ts';
 import { OUTDATED } from '../actions/click.ts';
 import { ACK_TIMEOUT, inTime } from '../deadline.ts';
-import { apology, type Deps } from '../deps.ts';
+import { errorMessage, type Deps } from '../deps.ts';
 import { breakGlass } from './break-glass.ts';
 import { plan } from './plan.ts';
 import type { Form, SubmissionResult } from './submission.ts';
@@ -21,13 +21,13 @@ export function registerModals(app: App, deps: Deps): void {
     const typed = (input: string): string => view.state.values[input]?.[input]?.value?.trim() ?? '';
     const submission = { userId: body.user.id, metadata: view.private_metadata, typed };
     const work = FORMS.get(view.callback_id)?.(deps, submission) ?? Promise.resolve({ show: asModal(OUTDATED.say) });
-    const pending = work.catch((error: unknown): SubmissionResult => ({ show: asModal(apology(deps, error)) }));
+    const pending = work.catch((error: unknown): SubmissionResult => ({ show: asModal(errorMessage(deps, error)) }));
     const result = await inTime(pending);
     if (result !== 'late') return ack(responseTo(result));
     await ack({ response_action: 'update', view: asModal(WORKING) }).catch(() => undefined);
     // Slack does not say when it has applied an acknowledgement. Until its timeout, that could overwrite the result.
     await sleep(ACK_TIMEOUT / 2);
-    await client.views.update({ view_id: view.id, view: afterwards(await pending) });
+    await client.views.update({ view_id: view.id, view: lateResult(await pending) });
   });
 }
 
@@ -36,8 +36,8 @@ function responseTo(result: SubmissionResult): ViewResponseAction {
   return 'show' in result ? { response_action: 'update', view: result.show } : { response_action: 'clear' };
 }
 
-/** Once a submission is acknowledged, a modal can only be redrawn. */
-function afterwards(result: SubmissionResult): ModalView {
+/** Once a submission is acknowledged, a modal can only be updated. */
+function lateResult(result: SubmissionResult): ModalView {
   if ('show' in result) return result.show;
   return asModal(
     sentence(

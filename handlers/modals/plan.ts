@@ -8,7 +8,7 @@ import { planModal } from '../../src/slack/messages/plan.ts';
 import { asModal, refusalMessage, requestedMessage } from '../../src/slack/messages/replies.ts';
 import { OUTDATED, parseValue } from '../actions/click.ts';
 import { findOffer } from '../actions/fix.ts';
-import { bare, wordsOf } from '../commands/typed.ts';
+import { normalize, wordsOf } from '../commands/typed.ts';
 import type { Form, Submission } from './submission.ts';
 
 const shownPlan = z.object({
@@ -27,7 +27,7 @@ export const plan: Form = async (deps, submission) => {
   if (planDigest(offer.cluster, offer.plan) !== shown?.digest) {
     return { show: planModal(offer, 'The plan changed while you were reading it. This is the new one.') };
   }
-  const errors = offer.plan.vouch && vouchErrors(offer.plan.vouch, submission);
+  const errors = offer.plan.vouch && confirmationErrors(offer.plan.vouch, submission);
   if (errors) return { errors };
 
   const { cluster, incidentId, needed, title } = offer;
@@ -48,8 +48,8 @@ export const plan: Form = async (deps, submission) => {
     : { show: { ...asModal(requestedMessage(result.request)), clear_on_close: true } };
 };
 
-function vouchErrors({ name }: Vouch, submission: Submission): Record<string, string> | undefined {
-  if (bare(wordsOf(submission.typed(INPUT.name)).join(' ')) !== bare(name)) {
+function confirmationErrors({ name }: Vouch, submission: Submission): Record<string, string> | undefined {
+  if (normalize(wordsOf(submission.typed(INPUT.name)).join(' ')) !== normalize(name)) {
     return { [INPUT.name]: plain(`That is not the name. This fix is for ${name}.`, 400) };
   }
   return submission.typed(INPUT.checked) ? undefined : { [INPUT.checked]: 'Say how you checked.' };

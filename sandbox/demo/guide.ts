@@ -38,7 +38,7 @@ async function stepsOf(demo: Demo): Promise<Guide['steps']> {
   return [
     { text: 'Two alerts arrive in the channel.', done: slack.messages().length >= 2 },
     { text: 'Type `/stuck nodes`.', done: wasAnswered(/about nodes|No nodes are stuck/) },
-    { text: 'Become *No role*, at the top, and try *Release its volumes*.', done: denials.length > 0 },
+    { text: 'Become *No role*, at the top, and try *Fence node*.', done: denials.length > 0 },
     { text: 'As *First on-call*, press it again and request approval.', done: fences.length > 0 },
     {
       text: 'As *Second on-call*, open the alert’s thread and approve.',
@@ -79,7 +79,7 @@ class Levers {
   }
 
   status(): Guide['status'] {
-    return [...this.#moving].map(({ label }) => ({ label, value: 'under way', tone: 'waiting' }));
+    return [...this.#moving].map(({ label }) => ({ label, value: 'in progress', tone: 'waiting' }));
   }
 
   async #pull(lever: Lever): Promise<void> {

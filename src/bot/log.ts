@@ -9,7 +9,7 @@ export function createLog(env: NodeJS.ProcessEnv, file?: string): Logger {
   const secrets = Object.entries(env).flatMap(([name, value = '']) =>
     SECRET_VARIABLE.test(name) && value.length >= SHORTEST_SECRET ? [value] : [],
   );
-  // Nothing logs a secret on purpose. This is for what a library puts in an error.
+  // We log no secrets, but a library can put one in an error.
   const streamWrite = (line: string): string =>
     secrets.reduce((text, secret) => text.replaceAll(secret, '[secret]'), line).replace(SLACK_TOKEN, '[secret]');
   return pino(

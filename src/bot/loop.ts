@@ -6,7 +6,7 @@ export interface Running {
   stop(): Promise<void>;
 }
 
-/** Does `work` again and again: at once while it returns true, else after `interval`. A failure is logged once. */
+/** Repeats `work`: at once while it returns true, else after `interval`. A failure is logged once. */
 export function repeat(name: string, interval: number, log: Logger, work: () => Promise<boolean | void>): Running {
   const stopping = new AbortController();
   const { signal } = stopping;

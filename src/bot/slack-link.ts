@@ -10,7 +10,7 @@ import { registerHandlers } from '../../handlers/index.ts';
 import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
 import { checkAppToken, checkBotToken, type SlackIdentity, SlackUnreachable } from '../slack/checks.ts';
-import { type SlackConnection, routeToSlack, webClient } from '../slack/client.ts';
+import { type SlackConnection, connectionToSlack, webClient } from '../slack/client.ts';
 import { readSlackAccess, type SlackAccess } from '../config/environment.ts';
 
 const MAX_CONNECT = 20 * SECOND;
@@ -30,7 +30,7 @@ const disconnectFrame = z.object({ type: z.literal('disconnect'), reason: z.stri
 export class SlackLink {
   readonly client: WebClient;
   readonly #access: SlackAccess;
-  readonly #route: SlackConnection;
+  readonly #connection: SlackConnection;
   readonly #log: Logger;
   /** Slack never sends a click again, so the process finishes these before it exits. */
   readonly #inProgress = new Set<Promise<void>>();
@@ -42,9 +42,9 @@ export class SlackLink {
 
   constructor(env: NodeJS.ProcessEnv, listen: boolean, log: Logger) {
     this.#access = readSlackAccess(env, listen);
-    this.#route = routeToSlack(this.#access.apiUrl, env, log);
+    this.#connection = connectionToSlack(this.#access.apiUrl, env, log);
     this.#log = log;
-    this.client = webClient(this.#access.botToken, this.#route);
+    this.client = webClient(this.#access.botToken, this.#connection);
   }
 
   get mode(): SlackAccess['inbound']['mode'] {
@@ -70,13 +70,14 @@ export class SlackLink {
   async checkTokens(): Promise<void> {
     const { inbound } = this.#access;
     this.#identity = await checkBotToken(this.client);
-    if (inbound.mode === 'socket' && !this.connected) await checkAppToken(webClient(inbound.appToken, this.#route));
+    if (inbound.mode === 'socket' && !this.connected)
+      await checkAppToken(webClient(inbound.appToken, this.#connection));
   }
 
   /** Hands Slack's requests to the handlers. In HTTP mode, gives the listener for /slack/events. */
   serve(deps: Deps): RequestListener | undefined {
     const { inbound } = this.#access;
-    const { dispatcher, logger } = this.#route;
+    const { dispatcher, logger } = this.#connection;
     if (inbound.mode === 'none') return undefined;
     if (inbound.mode === 'http') {
       const receiver = new HTTPReceiver({ signingSecret: inbound.signingSecret, logger });
@@ -84,7 +85,7 @@ export class SlackLink {
       return receiver.requestListener;
     }
     const retryConfig = { forever: true, retries: 10, factor: 2, maxTimeout: 10 * SECOND, randomize: true };
-    const clientOptions = { ...this.#route.options(), retryConfig, rejectRateLimitedCalls: false };
+    const clientOptions = { ...this.#connection.options(), retryConfig, rejectRateLimitedCalls: false };
     this.#socket = new SocketModeReceiver({
       appToken: inbound.appToken,
       dispatcher,
@@ -148,8 +149,8 @@ export class SlackLink {
       authorize,
       convoStore: false,
       ignoreSelf: false,
-      logger: this.#route.logger,
-      clientOptions: this.#route.options(),
+      logger: this.#connection.logger,
+      clientOptions: this.#connection.options(),
     });
     app.error(async (error) => this.#log.error(`Slack could not be answered: ${messageOf(error)}`));
     app.use(({ next }) => {

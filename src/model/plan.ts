@@ -64,7 +64,7 @@ export interface Plan {
   readonly risk: Risk;
   /** What the fix was planned for. Only one request may be live for it. */
   readonly subject: Ref;
-  /** For the button, such as "Release its volumes". */
+  /** For the button, such as "Fence node". */
   readonly label: string;
   /** Such as "Fence worker-2". */
   readonly title: string;

@@ -28,7 +28,7 @@ export interface SlackConnection {
   options(): WebClientOptions;
 }
 
-export function routeToSlack(apiUrl: string | undefined, env: NodeJS.ProcessEnv, log: Logger): SlackConnection {
+export function connectionToSlack(apiUrl: string | undefined, env: NodeJS.ProcessEnv, log: Logger): SlackConnection {
   const dispatcher = new EnvHttpProxyAgent({
     httpProxy: httpProxyFor(apiUrl, env),
     httpsProxy: proxyIn(env, 'HTTPS_PROXY'),
@@ -66,8 +66,8 @@ function proxyIn(env: NodeJS.ProcessEnv, variable: string): string {
   return address ? parseProxy(address, variable).href.replace(/^socks5h:/, 'socks5:') : '';
 }
 
-export function webClient(token: string, route: SlackConnection): WebClient {
-  return new WebClient(token, route.options());
+export function webClient(token: string, connection: SlackConnection): WebClient {
+  return new WebClient(token, connection.options());
 }
 
 /** Slack's own code for a refusal, such as `channel_not_found`. */

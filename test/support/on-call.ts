@@ -114,7 +114,7 @@ export async function onCall(objects: Objects, config: ApiObject = {}, slackOpti
   };
 }
 
-/** Opens a fix, vouches for `name` if it is asked, and submits. */
+/** Opens a fix, confirms `name` if it is asked, and submits. */
 export async function requestFix(person, alert, fix: string, name?: string) {
   await opens(person, alert, `fix:${fix}`);
   return person.submit(name ? { name, checked: 'The console shows it powered off' } : {});

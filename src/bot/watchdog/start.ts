@@ -8,7 +8,7 @@ import { SECOND } from '../../model/duration.ts';
 import { Failure, messageOf } from '../../model/failure.ts';
 import type { Outage, OutageNotifier } from '../../model/outage.ts';
 import { checkBotToken, SlackUnreachable } from '../../slack/checks.ts';
-import { routeToSlack, webClient } from '../../slack/client.ts';
+import { connectionToSlack, webClient } from '../../slack/client.ts';
 import type { Message } from '../../slack/messages/blocks.ts';
 import { backMessage, outageMessage } from '../../slack/messages/outage.ts';
 import { type Running, repeat } from '../loop.ts';
@@ -74,7 +74,7 @@ async function scanOnce(source: Source, { config: { scan, ignore }, log }: Setup
 
 /** An outage is routed like a critical incident on the bot's Deployment. */
 async function slackNotifier({ config, deployment, env, log }: Setup, cluster: string): Promise<OutageNotifier> {
-  const slack = webClient(readBotToken(env), routeToSlack(readApiUrl(env), env, log));
+  const slack = webClient(readBotToken(env), connectionToSlack(readApiUrl(env), env, log));
   await checkBotToken(slack).catch((error: unknown) => {
     if (!(error instanceof SlackUnreachable)) throw error;
   });

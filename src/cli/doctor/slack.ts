@@ -1,7 +1,7 @@
 import type { WebClient } from '@slack/web-api';
 import { listed } from '../../model/words.ts';
 import { checkAppToken, checkBotToken, checkChannel, type SlackIdentity } from '../../slack/checks.ts';
-import { type SlackConnection, routeToSlack } from '../../slack/client.ts';
+import { type SlackConnection, connectionToSlack } from '../../slack/client.ts';
 import { SlackDirectory } from '../../slack/directory.ts';
 import { readApiUrl, readBotToken, readInbound } from '../../config/environment.ts';
 import { type Config, httpSchema } from '../../config/schema.ts';
@@ -14,10 +14,10 @@ import { RetryingClient } from './retrying-client.ts';
 
 /** It posts nothing, and opens no socket, which would take clicks away from a running bot. */
 export async function checkSlack(config: Config | undefined, { env, log }: Surroundings): Promise<CheckResult[]> {
-  const route = routeToSlack(readApiUrl(env), env, log);
-  const inbound = await attempt(() => checkInbound(config, env, route));
+  const connection = connectionToSlack(readApiUrl(env), env, log);
+  const inbound = await attempt(() => checkInbound(config, env, connection));
   const outbound = await attempt(async () => {
-    const client = new RetryingClient(readBotToken(env), route.options());
+    const client = new RetryingClient(readBotToken(env), connection.options());
     const identity = await checkBotToken(client);
     return [
       ok(`SLACK_BOT_TOKEN works, in the workspace ${identity.team ?? identity.teamId}.`),
@@ -38,7 +38,7 @@ export async function checkSlack(config: Config | undefined, { env, log }: Surro
 async function checkInbound(
   config: Config | undefined,
   env: NodeJS.ProcessEnv,
-  route: SlackConnection,
+  connection: SlackConnection,
 ): Promise<CheckResult> {
   const inbound = readInbound(env, config?.slack.listen ?? true);
   if (inbound.mode === 'none') return ok('slack.listen is false, so another replica must take commands and clicks.');
@@ -48,7 +48,7 @@ async function checkInbound(
       `SLACK_SIGNING_SECRET is set, and only a request from Slack can test it. The app's request URLs must lead to /slack/events on ${host}:${port}.`,
     );
   }
-  await checkAppToken(new RetryingClient(inbound.appToken, route.options()));
+  await checkAppToken(new RetryingClient(inbound.appToken, connection.options()));
   return ok('SLACK_APP_TOKEN works, for Socket Mode.');
 }
 

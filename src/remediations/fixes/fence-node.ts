@@ -55,7 +55,7 @@ export const fenceNode: Fix = {
     const holdsVolumes = evicted.some((pod) => pod.claims.length > 0);
     return {
       risk: 'high',
-      label: holdsVolumes ? 'Release its volumes' : 'Release its pods',
+      label: 'Fence node',
       title: `Fence ${node.name}`,
       summary: `Marks ${node.name} as out of service. Kubernetes then removes ${count(evicted.length, 'pod')} from it without waiting for the node${holdsVolumes ? ', and detaches the volumes so that another node can use them' : ''}.`,
       steps: [addTaint(node, view.now)],

@@ -49,7 +49,7 @@ export const unfenceNode: Fix = {
     const text = `Remove the out-of-service taint from ${node.name}`;
     return {
       risk: 'low',
-      label: 'Put back in service',
+      label: 'Unfence node',
       title: `Unfence ${node.name}`,
       summary: `Removes the out-of-service taint, so that ${node.name} can run pods again.`,
       steps: [patch(node, { type: 'remove-taint', key: OUT_OF_SERVICE }, text, [...sameReadiness(node), ...removals])],

@@ -68,10 +68,10 @@ export function pageButton(text: string, query: Query, page: number): Button {
 export function answerButtons({ id, state, plan }: FixRequest): Button[] {
   if (state === 'approved') return [button('Cancel', ACTION.reject, id)];
   if (state !== 'requested') return [];
-  // A thumb on a phone slips.
+  // It is easy to press the wrong button on a phone.
   const confirm = {
     title: label('Approve this fix?'),
-    text: label(`${plan.title}. It runs as soon as enough people agree.`, 300),
+    text: label(`${plan.title}. It runs as soon as it has enough approvals.`, 300),
     confirm: label('Approve'),
     deny: label('Not now'),
   };

@@ -7,7 +7,7 @@ import { actions, type Blocks, ICONS, section } from './blocks.ts';
 import { acknowledgeButton, detailsButton, fixButton, snoozeMenu } from './controls.ts';
 import { bold, clip, join, Markup, type Maybe, md, time, user } from './markup.ts';
 
-/** What drawing needs to know of the config. */
+/** The part of the config that changes what a message shows. */
 export interface Look {
   /** False when there are no roles, so nobody could run one. */
   readonly offersFixes: boolean;
@@ -19,9 +19,9 @@ const INDENT = '\u2003';
 
 const CLOSED = {
   resolved: ['✅', 'resolved'],
-  superseded: ['↪️', 'part of a deeper incident since'],
+  superseded: ['↪️', 'replaced by the incident of its root cause'],
   ignored: ['🔕', 'ignored by config or annotation since'],
-  abandoned: ['❔', 'closed, as nothing scans its cluster,'],
+  abandoned: ['❔', 'closed because its cluster is not scanned,'],
 } as const;
 
 export function headline(tracked: TrackedIncident): Markup {
@@ -46,7 +46,7 @@ export function chain(incident: Incident, limit = 250): Markup {
   const links = incident.chain.filter(
     ({ text }, depth, all) => depth > 0 || all.length === 1 || text !== incident.title,
   );
-  // The root is the point, so a long chain loses its middle.
+  // The root cause matters most, so a long chain loses its middle.
   const shown = links.length > MAX_LINKS ? [...links.slice(0, MAX_LINKS - 2), ...links.slice(-2)] : links;
   const lines = shown.map(({ text, since }, depth) => {
     const branch = new Markup([{ text: depth ? `${INDENT.repeat(depth - 1)}└ ` : '', cuttable: false }]);
@@ -65,10 +65,15 @@ export function offered(tracked: TrackedIncident, look: Look): readonly Plan[] {
   return look.offersFixes && isStanding(tracked) ? tracked.facts.fixes : [];
 }
 
+/** `fence-node` becomes "Fence node". */
+function fixName(id: string): string {
+  return `${id.charAt(0).toUpperCase()}${id.slice(1).replaceAll('-', ' ')}`;
+}
+
 export function withheld({ withheld: all }: Incident, most: number): Maybe<Markup> {
   const lines = all
     .slice(0, most)
-    .map(({ fix, reason }) => md`🚫 ${bold(`${fix} is not offered:`, 70)} ${clip(reason, 400)}`);
+    .map(({ fix, reason }) => md`🚫 ${bold(`${fixName(fix)} is not offered:`, 70)} ${clip(reason, 400)}`);
   return all.length > 0 && join([...lines, all.length > most && `and ${all.length - most} more`], '\n');
 }
 

@@ -16,17 +16,17 @@ export function incidentMessage(tracked: TrackedIncident, look: Look, requests: 
   return message(join([headline(tracked), clip(facts.cluster, 80), mention], ' · '), [
     section(join([headline(tracked), mention], ' ')),
     context(statusLine(tracked)),
-    ...(standing && !tracked.snooze ? story(facts, plans.length > 0) : []),
-    requests.length > 0 && section(someLines(requests, 2, underWay)),
+    ...(standing && !tracked.snooze ? explanationBlocks(facts, plans.length > 0) : []),
+    requests.length > 0 && section(someLines(requests, 2, requestLine)),
     ...controls(tracked, plans, { plans: 4, details: true }),
   ]);
 }
 
-function underWay({ plan, state }: FixRequest): Markup {
-  return md`🙋 ${bold(plan.title, 150)} ${state === 'requested' ? 'waits for approval' : 'is under way'} in the thread.`;
+function requestLine({ plan, state }: FixRequest): Markup {
+  return md`🙋 ${bold(plan.title, 150)} ${state === 'requested' ? 'waits for approval' : 'is running'} in the thread.`;
 }
 
-function story(facts: Incident, hasFix: boolean): Blocks {
+function explanationBlocks(facts: Incident, hasFix: boolean): Blocks {
   const links = chain(facts);
   const reasons = withheld({ ...facts, withheld: facts.withheld.filter(({ needless }) => !needless) }, 2);
   const said = facts.evidence.find(({ label }) => /error/i.test(label)) ?? facts.evidence[0];

@@ -75,7 +75,7 @@ export interface Summary {
   readonly first: Page;
 }
 
-/** One message in place of a flood. Each reader pages through it in a modal of their own. */
+/** One message in place of many. Each reader pages through it in a modal of their own. */
 export function summaryMessage({ id, cluster, tallies, first }: Summary): Message {
   const sum = (key: 'total' | 'open' | 'acknowledged'): number =>
     tallies.reduce((total, tally) => total + tally[key], 0);
@@ -84,7 +84,7 @@ export function summaryMessage({ id, cluster, tallies, first }: Summary): Messag
   const mentions = join([...new Set(tallies.flatMap((tally) => tally.mention ?? []))].slice(0, 10).map(group), ' ');
   const place = clip(cluster, 80);
   if (open === 0) {
-    const over = md`✅ *${total ? `All ${count(total, 'incident')} of this summary are over` : 'These incidents have moved to newer messages'}*`;
+    const over = md`✅ *${total ? `All ${count(total, 'incident')} of this summary are closed` : 'These incidents have moved to newer messages'}*`;
     return message(over, [section(over), context(place)]);
   }
   const what = count(total, critical ? 'more critical incident' : 'incident');
@@ -98,7 +98,7 @@ export function summaryMessage({ id, cluster, tallies, first }: Summary): Messag
     .map((tally) => `${tally.open} × ${tally.type}`);
   return message(heading, [
     section(heading),
-    context(...kinds, total > open && `${total - open} over`, acknowledged > 0 && `👀 ${acknowledged} acknowledged`),
+    context(...kinds, total > open && `${total - open} closed`, acknowledged > 0 && `👀 ${acknowledged} acknowledged`),
     ...first.incidents.map((tracked) => section(headline(tracked), detailsButton(tracked.facts.id, 'Open'))),
     actions(
       { ...pageButton(`See all ${open.toLocaleString('en-US')}`, { summary: id }, 0), style: 'primary' },

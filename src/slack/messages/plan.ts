@@ -20,7 +20,7 @@ export interface OfferedFix {
   readonly cluster: string;
   readonly plan: Plan;
   readonly needed: number;
-  /** It was opened from the alert itself, where the request will show up under the reader's eyes. */
+  /** It was opened from the alert itself, so the reader will see the request appear. */
   readonly fromAlert: boolean;
 }
 
@@ -34,7 +34,7 @@ export function stepLines({ steps }: Plan, most: number): Markup {
 
 /** What could be lost: the disks, and every warning. Each has its own section, so that neither can push out the other. */
 export function losses({ endangered, warnings }: Plan): Blocks {
-  const erased = md`💥 *This erases ${count(endangered.length, 'disk')} for good:*`;
+  const erased = md`💥 *This erases ${count(endangered.length, 'disk')} permanently:*`;
   const disks = endangered.map(
     ({ claim, size }) => md`• ${clip(shortName(claim), 320)}${size && md` (${clip(size, 20)})`}`,
   );
@@ -71,7 +71,7 @@ export function planModal({ incidentId, cluster, plan, needed, fromAlert }: Offe
       ...lost,
       DIVIDER,
       ...(plan.vouch
-        ? vouchInputs(plan.vouch)
+        ? confirmationInputs(plan.vouch)
         : [textInput(INPUT.reason, 'A note for the audit log', { optional: true })]),
     ],
     {
@@ -83,15 +83,15 @@ export function planModal({ incidentId, cluster, plan, needed, fromAlert }: Offe
   );
 }
 
-function vouchInputs({ statement, name, providerId, howToCheck, lastSeen }: Vouch): Blocks {
+function confirmationInputs({ statement, name, providerId, howToCheck, lastSeen }: Vouch): Blocks {
   const [advice = '', ...command] = howToCheck.split('\n');
   return [
-    section(md`✋ ${bold(`Only you can confirm that ${statement}.`, 400)}\n${advice}`),
+    section(md`✋ ${bold(`Do not continue until you have confirmed that ${statement}.`, 400)}\n${advice}`),
     command.length > 0 && section(codeBlock([command.join(' ')], 1500)),
     Boolean(providerId ?? lastSeen) &&
       context(
-        providerId && md`Provider id ${code(providerId, 500)}`,
-        lastSeen !== undefined && md`last heard from ${time(lastSeen)}`,
+        providerId && md`Provider ID ${code(providerId, 500)}`,
+        lastSeen !== undefined && md`last heartbeat ${time(lastSeen)}`,
       ),
     textInput(INPUT.name, `Type its name: ${name}`),
     textInput(INPUT.checked, 'How did you check?', { hint: 'The approver and the audit log will see this.' }),
@@ -100,7 +100,7 @@ function vouchInputs({ statement, name, providerId, howToCheck, lastSeen }: Vouc
 
 export function breakGlassModal({ id, plan }: FixRequest): ModalView {
   const warning =
-    'You are about to approve your own request. The channel is told, and the audit log flags it. Every safety check still applies.';
+    'Do not approve your own request if someone else can. The channel is told, and the audit log flags it. Every safety check still applies.';
   return modal(
     'Break glass',
     [section(md`🚨 ${bold(plan.title)}\n${warning}`), textInput(INPUT.reason, 'Why can nobody else approve it?')],

@@ -48,18 +48,18 @@ export function requestMessage(request: FixRequest): Message {
     context(requestStatus(request)),
     ...(state === 'requested' ? whatIsAsked(request) : []),
     state === 'approved' && section('It starts in a moment.'),
-    state === 'running' && section(bar(request)),
-    state === 'running' && sightings(progress),
+    state === 'running' && section(progressBar(request)),
+    state === 'running' && progressLines(progress),
     actions(...answerButtons(request)),
   ]);
 }
 
-/** Keeps who asked for what, and on whose word. What came of it is in the reply that follows. */
+/** Keeps who asked for what, and what they confirmed. The outcome is in the next reply. */
 function endedRequest(request: FixRequest): Message {
   return message(requestHeadline(request), [
     section(md`🔧 ${bold(`Request: ${request.plan.title}`)} (${STATES[request.state][1].toLowerCase()})`),
     context(requestStatus(request)),
-    vouching(request),
+    confirmation(request),
   ]);
 }
 
@@ -88,30 +88,30 @@ export function requestStatus({
   );
 }
 
-/** All that the requester saw that bears on saying yes. */
+/** What the approver needs to know to decide. */
 export function whatIsAsked(request: FixRequest): Blocks {
   const { plan } = request;
   const lost = losses(plan);
-  return [section(md`${clip(plan.summary, 600)}\n${stepLines(plan, 5)}`), ...lost, vouching(request)];
+  return [section(md`${clip(plan.summary, 600)}\n${stepLines(plan, 5)}`), ...lost, confirmation(request)];
 }
 
-function vouching({ plan: { vouch }, requester, vouched, state }: FixRequest): Blocks[number] {
+function confirmation({ plan: { vouch }, requester, vouched, state }: FixRequest): Blocks[number] {
   if (!vouch) return undefined;
   const machine = state === 'requested' && vouch.providerId && md` (${code(vouch.providerId)})`;
-  const vouches = state === 'requested' ? 'vouches' : 'vouched';
+  const confirms = state === 'requested' ? 'confirms' : 'confirmed';
   return section(
-    md`✋ ${name(requester)} ${vouches} that ${clip(vouch.statement, 300)}${machine}:\n> ${clip(vouched ?? '', 600)}`,
+    md`✋ ${name(requester)} ${confirms} that ${clip(vouch.statement, 300)}${machine}:\n> ${clip(vouched ?? '', 600)}`,
   );
 }
 
-function bar({ plan, written, progress }: FixRequest): Markup {
+function progressBar({ plan, written, progress }: FixRequest): Markup {
   const steps = `${written} of ${count(plan.steps.length, 'step')} written`;
   if (!progress || progress.total === 0) return md`${steps}`;
   const filled = Math.min(10, Math.floor((10 * progress.done) / progress.total));
-  return md`${'▰'.repeat(filled)}${'▱'.repeat(10 - filled)} ${progress.done} of ${progress.total} seen done · ${steps}`;
+  return md`${'▰'.repeat(filled)}${'▱'.repeat(10 - filled)} ${progress.done} of ${progress.total} verified · ${steps}`;
 }
 
-function sightings(progress: Progress | undefined): Blocks[number] {
+function progressLines(progress: Progress | undefined): Blocks[number] {
   const { seen = [], pending = [] } = progress ?? {};
   const lines = (items: readonly string[], mark: string): Maybe<Markup> =>
     items.length > 0 && someLines(items, 6, (item) => md`${mark} ${clip(item, 220)}`);
@@ -126,7 +126,7 @@ export function outcomeMessage(request: FixRequest): Message {
   const prose = listed.reduce((rest, line) => rest.replace(`${line}.`, ''), outcome).trim();
   const drawn = message(md`${requestHeadline(request)} ${clip(outcome, 300)}`, [
     section(join([requestHeadline(request), prose && clip(prose, 2500)], '\n')),
-    sightings(progress),
+    progressLines(progress),
     context(user(requester), `request ${id}`, auditHead && `audit head ${auditHead}`),
   ]);
   return { ...drawn, broadcast: state === 'failed' || state === 'unverified' || state === 'interrupted' };

@@ -44,11 +44,11 @@ describe.skipIf((await noControlPlane()) || noBrowser())('the demo in a terminal
     await ticked(2);
     await press('No role');
     await page.getByRole('button', { name: 'No role', pressed: true }).waitFor();
-    await press('Release its volumes');
+    await press('Fence node');
     await shows('#channel', 'You have no role');
     await ticked(3);
     await press('First on-call');
-    await press('Release its volumes');
+    await press('Fence node');
     await vouch('worker-2', 'Request approval');
     await ticked(4);
     await press('Second on-call');
@@ -68,7 +68,7 @@ describe.skipIf((await noControlPlane()) || noBrowser())('the demo in a terminal
 
     for (const label of [...Object.keys(OTHER_SCENARIOS), 'Power worker-2 back on']) await press(label, '#guide');
     for (const title of Object.values(OTHER_SCENARIOS)) await shows('#channel', title);
-    await page.locator('#channel').getByRole('button', { name: 'Put back in service' }).waitFor();
+    await page.locator('#channel').getByRole('button', { name: 'Unfence node' }).waitFor();
     await type('/stuck pods');
     await shows('#channel', /webconsole has 6 .*left over/);
 

@@ -95,7 +95,7 @@ test('a wave of spot reclaims is five criticals and a summary, whose members can
 
   await becomes(spot(0));
   await pass('3m');
-  expect(plainText(slack.message(summary.ts)!)).toContain('All 15 incidents of this summary are over');
+  expect(plainText(slack.message(summary.ts)!)).toContain('All 15 incidents of this summary are closed');
   expect(slack.messages()).toHaveLength(8);
 });
 

@@ -39,7 +39,7 @@ test('the command that checks a machine is drawn exactly, apart from the advice'
   expect(JSON.stringify(blocks)).toContain("```cloud show 'vm_*'```");
 });
 
-test('an outcome lists what was seen, later news included, and its request keeps who vouched', () => {
+test('an outcome lists what was seen, later news included, and its request keeps who confirmed', () => {
   const request = {
     id: 'abc',
     cluster: 'prod',
@@ -58,6 +58,6 @@ test('an outcome lists what was seen, later news included, and its request keeps
     '✓ shop/db-0 is running on worker-3',
   ]);
   const record = plainText(requestMessage(request));
-  expect(record).toMatch(/succeeded.*vouched that worker-2 is powered off.*The console says so/s);
+  expect(record).toMatch(/succeeded.*confirmed that worker-2 is powered off.*The console says so/s);
   expect(record).not.toContain('is fenced');
 });

@@ -11,6 +11,7 @@ import { checkBotToken, SlackUnreachable } from '../../slack/checks.ts';
 import { connectionToSlack, webClient } from '../../slack/client.ts';
 import type { Message } from '../../slack/messages/blocks.ts';
 import { backMessage, outageMessage } from '../../slack/messages/outage.ts';
+import { SharedChannels } from '../../slack/shared-channels.ts';
 import { type Running, repeat } from '../loop.ts';
 import { openSource, type Source } from '../sources.ts';
 import { probeBot } from './probe.ts';
@@ -73,7 +74,7 @@ async function scanOnce(source: Source, { config: { scan, ignore }, log }: Setup
 }
 
 /** An outage is routed like a critical incident on the bot's Deployment. */
-async function slackNotifier({ config, deployment, env, log }: Setup, cluster: string): Promise<OutageNotifier> {
+export async function slackNotifier({ config, deployment, env, log }: Setup, cluster: string): Promise<OutageNotifier> {
   const slack = webClient(readBotToken(env), connectionToSlack(readApiUrl(env), env, log));
   await checkBotToken(slack).catch((error: unknown) => {
     if (!(error instanceof SlackUnreachable)) throw error;
@@ -88,13 +89,23 @@ async function slackNotifier({ config, deployment, env, log }: Setup, cluster: s
     },
     { channel: config.slack.channel, routes: config.routes },
   );
-  const post = async ({ text, blocks }: Message): Promise<void> => {
-    const content = { text, blocks, parse: 'none', unfurl_links: false, unfurl_media: false } as const;
-    await slack.chat.postMessage({ ...content, channel }).catch((error: unknown) => {
-      // A route's channel may have been archived.
-      if (channel === config.slack.channel) throw error;
-      return slack.chat.postMessage({ ...content, channel: config.slack.channel });
+  const shared = new SharedChannels(slack, config.slack.sharedChannels, () => performance.now());
+  const postIn = async (id: string, { text, blocks }: Message): Promise<void> => {
+    if (await shared.isForbidden(id)) throw new Failure(`The channel ${id} is shared with another organisation.`);
+    await slack.chat.postMessage({
+      channel: id,
+      text,
+      blocks,
+      parse: 'none',
+      unfurl_links: false,
+      unfurl_media: false,
     });
   };
+  const post = (message: Message): Promise<void> =>
+    postIn(channel, message).catch((error: unknown) => {
+      // A route's channel may have been archived or shared.
+      if (channel === config.slack.channel) throw error;
+      return postIn(config.slack.channel, message);
+    });
   return { down: (outage) => post(outageMessage(outage, mention)), back: (name) => post(backMessage(name)) };
 }

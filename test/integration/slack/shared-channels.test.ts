@@ -1,4 +1,6 @@
+import { pino } from 'pino';
 import { expect, test } from 'vitest';
+import { slackNotifier } from '../../../src/bot/watchdog/start.ts';
 import { CHANNELS, critical, onCall, well } from '../../support/on-call.ts';
 
 const ROUTED = { routes: [{ channel: CHANNELS.storage }] };
@@ -35,4 +37,16 @@ test('a default channel that is shared later is told why it gets no alerts', asy
   await slack.waitForPost('slack.sharedChannels');
   await bot.stop();
   expect(channel()).toHaveLength(1);
+});
+
+test('the watchdog also keeps its report out of a shared channel', async () => {
+  const { slack, env, channel } = await onCall(well);
+  share(slack);
+  const deployment = { namespace: 'ops', name: 'stuckbot' };
+  const config = { ...ROUTED, slack: { channel: CHANNELS.incidents, sharedChannels: [] } };
+  const notifier = await slackNotifier({ config, deployment, env, log: pino({ enabled: false }) }, 'prod');
+  await notifier.down({ cluster: 'prod', deployment, cause: { is: 'no-pod' } });
+
+  expect(channel(CHANNELS.storage)).toEqual([expect.stringContaining('does not post alerts here')]);
+  expect(channel()).toEqual([expect.stringContaining('stuckbot is down')]);
 });

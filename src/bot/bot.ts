@@ -3,28 +3,30 @@ import { hostname } from 'node:os';
 import type { Logger } from 'pino';
 import { readAuditKey } from '../audit/key.ts';
 import { recordStart } from '../audit/start.ts';
+import { type Config, httpSchema, TYPES } from '../config/schema.ts';
+import { scheduleInWords } from '../config/values.ts';
 import { SECOND } from '../model/duration.ts';
+import { VERSION } from '../model/version.ts';
 import { Authorizer } from '../permissions/authorizer.ts';
 import { SlackUnreachable, tokenFailure } from '../slack/checks.ts';
 import { Delivery } from '../slack/delivery.ts';
 import { SlackDirectory } from '../slack/directory.ts';
 import type { Message } from '../slack/messages/blocks.ts';
 import { SharedChannels } from '../slack/shared-channels.ts';
+import type { Lease } from '../store/lease.ts';
 import { storeLocation } from '../store/location.ts';
 import { FLEET } from '../store/outbox.ts';
 import { openStore, type Store } from '../store/store.ts';
-import { type Config, httpSchema, TYPES } from '../config/schema.ts';
-import { scheduleInWords } from '../config/values.ts';
-import { VERSION } from '../model/version.ts';
-import { clusterWorker, fleetWorker } from './workers.ts';
+import { ClusterIdentity } from './cluster-identity.ts';
 import { serveHttp } from './http.ts';
+import { LeaderElection, type Worker } from './leader-election.ts';
 import { type Running, repeat } from './loop.ts';
 import { Metrics } from './metrics.ts';
 import { preflight } from './preflight.ts';
 import { SlackLink } from './slack-link.ts';
 import type { Source } from './sources.ts';
 import { StoreHealth } from './store-health.ts';
-import { LeaderElection } from './leader-election.ts';
+import { clusterWorker, fleetWorker } from './workers.ts';
 
 const DELIVERY_POLL = SECOND / 5;
 const STORE_CHECK = 3 * SECOND;
@@ -128,16 +130,12 @@ export class Bot {
     const services = { config, store, authorizer, metrics, log };
     this.#startedAt = performance.now();
     this.#elections.push(
-      ...sources.map(
-        (source) =>
-          new LeaderElection({
-            store,
-            holder,
-            log,
-            name: source.name,
-            begin: (lease) => clusterWorker(services, source, lease),
-          }),
-      ),
+      ...sources.map((source) => {
+        const { name, client } = source;
+        const identity = client && new ClusterIdentity(store, name, client, log);
+        const begin = (lease: Lease): Worker => clusterWorker(services, source, lease, async () => identity?.check());
+        return new LeaderElection({ store, holder, log, name, candidate: identity, begin });
+      }),
       new LeaderElection({ store, holder, log, name: FLEET, begin: (lease) => fleetWorker(services, clusters, lease) }),
     );
     const delivery = new Delivery({

@@ -12,7 +12,15 @@ export interface Worker extends Running {
   tick(): Promise<void>;
 }
 
+/** Keeps a replica from leading when it should not. */
+export interface Candidate {
+  /** Asked before each attempt to take the lease. */
+  mayLead(): Promise<boolean>;
+  readonly mustResign: boolean;
+}
+
 export interface LeaderElectionOptions {
+  readonly candidate?: Candidate;
   readonly store: Store;
   readonly name: string;
   readonly holder: string;
@@ -64,9 +72,15 @@ export class LeaderElection {
   }
 
   async #keep(): Promise<void> {
-    const { store, name, holder, begin, log } = this.#options;
+    const { store, name, holder, begin, candidate, log } = this.#options;
     const askedAt = performance.now();
-    if (this.#held) {
+    if (this.#held && candidate?.mustResign) {
+      const { lease, worker } = this.#held;
+      this.#stoodBy = true;
+      await worker.stop();
+      this.#held = undefined;
+      await releaseLease(store, lease);
+    } else if (this.#held) {
       if (this.#held.lease.surelyHeld() && askedAt - this.#renewedAt < LEASE_LIFE / 5) return;
       const { lease, worker } = this.#held;
       if (!(await renewLease(store, lease))) {
@@ -76,7 +90,8 @@ export class LeaderElection {
         await worker.stop();
       }
     } else if (!this.#leaving) {
-      const lease = await acquireLease(store, name, holder);
+      const mayLead = (await candidate?.mayLead()) ?? true;
+      const lease = mayLead ? await acquireLease(store, name, holder) : undefined;
       if (lease && this.#leaving) return releaseLease(store, lease);
       if (lease) log.info({ lease: name }, 'Took a lease');
       this.#held = lease && { lease, worker: begin(lease) };

@@ -1,18 +1,19 @@
 import type { Logger } from 'pino';
+import type { Config } from '../config/schema.ts';
+import { Executor, POLL_INTERVAL } from '../executor/executor.ts';
 import { digestIfDue } from '../incidents/digest.ts';
 import { prune, reportUnwatched } from '../incidents/housekeeping.ts';
 import { ScanJob } from '../incidents/scan-job.ts';
-import { expireRequests } from '../requests/expire.ts';
-import { Executor, POLL_INTERVAL } from '../executor/executor.ts';
+import type { CheckIdentity } from '../model/cluster-identity.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import type { Authorizer } from '../permissions/authorizer.ts';
+import { expireRequests } from '../requests/expire.ts';
 import type { Lease } from '../store/lease.ts';
 import type { Store } from '../store/store.ts';
-import type { Config } from '../config/schema.ts';
+import type { Worker } from './leader-election.ts';
 import { repeat } from './loop.ts';
 import type { Metrics } from './metrics.ts';
 import type { Source } from './sources.ts';
-import type { Worker } from './leader-election.ts';
 
 export interface Services {
   readonly config: Config;
@@ -23,7 +24,7 @@ export interface Services {
 }
 
 /** The holder of a cluster's lease scans it, and runs its fixes. */
-export function clusterWorker(services: Services, source: Source, lease: Lease): Worker {
+export function clusterWorker(services: Services, source: Source, lease: Lease, checkIdentity: CheckIdentity): Worker {
   const { config, store, authorizer, metrics } = services;
   const { name: cluster, client } = source;
   const { scan, ignore, routes, slack, dryRun, identities, budgets } = config;
@@ -31,7 +32,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease):
   const approvals = { ...config.approvals, ...config.clusters.find(({ name }) => name === cluster)?.approvals };
 
   const context = { store, lease, authorizer, log, settings: { cluster, dryRun, approvals, identities, budgets } };
-  const executor = client && new Executor({ ...context, client });
+  const executor = client && new Executor({ ...context, client, checkIdentity });
   const polling = executor && repeat('Running fixes', POLL_INTERVAL, log, () => executor.poll());
   const fixes = executor ?? source.rehearse?.(context);
 
@@ -41,6 +42,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease):
     lease,
     log,
     diagnose: watch.diagnose,
+    checkIdentity,
     schedule: scan.schedule,
     settings: { cluster, after: scan.after as Record<string, number>, ignore },
     rules: { channel: slack.channel, routes, resolveAfter: scan.resolveAfter },

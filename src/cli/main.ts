@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { Failure } from '../model/failure.ts';
+import { VERSION } from '../model/version.ts';
 import { auditCommand } from './audit/command.ts';
+import { clusterCommand } from './cluster/command.ts';
 import { demoCommand } from './demo/command.ts';
 import { doctorCommand } from './doctor/command.ts';
 import { incidentCommand } from './incident/command.ts';
@@ -10,7 +12,6 @@ import { runCommand } from './run/command.ts';
 import { scanCommand } from './scan/command.ts';
 import { storeCommand } from './store/command.ts';
 import { watchdogCommand } from './watchdog/command.ts';
-import { VERSION } from '../model/version.ts';
 
 const COULD_NOT_RUN = 2;
 
@@ -29,6 +30,7 @@ runCommand(program);
 watchdogCommand(program);
 incidentCommand(program);
 auditCommand(program);
+clusterCommand(program);
 storeCommand(program);
 
 try {

@@ -61,6 +61,7 @@ export class Executor {
     const active = new Set(this.#active);
     for (const request of await runningRequests(setup.store.db, setup.settings.cluster)) {
       if (active.has(request.id)) continue;
+      if (await setup.checkIdentity?.()) return;
       const journal = await Journal.resume(setup, request);
       // Fails this poll, before any task is started, while the store takes no writes.
       await journal.assertWritable();
@@ -74,6 +75,7 @@ export class Executor {
     this.#nextLateWriteCheck = setup.clock.now() + LATE_WRITE_INTERVAL;
     for (const { request, step } of await findUnconfirmed(setup)) {
       if (this.#active.has(request.id)) continue;
+      if (await setup.checkIdentity?.()) return;
       this.#spawn(request, () => correctLateWrite(setup, request, step, new Turn(this.#turns, setup.clock)));
     }
   }
@@ -92,10 +94,17 @@ export class Executor {
     if (!request) return;
     const journal = new Journal(setup, request);
     this.#spawn(request, () =>
-      run(setup, journal, turn)
+      this.#runOnRightCluster(journal, turn)
         .then((ending) => this.#finish(journal, ending))
         .finally(() => turn.release()),
     );
+  }
+
+  /** If the cluster changes later, the uid that every write carries keeps it from another cluster's objects. */
+  async #runOnRightCluster(journal: Journal, turn: Turn): Promise<Ending> {
+    const problem = await this.#setup.checkIdentity?.();
+    if (problem) return { state: 'refused', outcome: `${problem.reason} Nothing was changed.`, written: 0 };
+    return run(this.#setup, journal, turn);
   }
 
   async #finish(journal: Journal, ending: Ending): Promise<void> {

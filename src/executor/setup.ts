@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { ApiClient } from '../cluster/live/client.ts';
+import type { CheckIdentity } from '../model/cluster-identity.ts';
 import type { Risk } from '../model/plan.ts';
 import type { Authorizer } from '../permissions/authorizer.ts';
 import type { Lease } from '../store/leases.ts';
@@ -38,6 +39,8 @@ export interface ExecutorOptions {
   /** The leader's lease on the cluster. The caller keeps it renewed. */
   readonly lease: Lease;
   readonly client: ApiClient;
+  /** Asked before each run, and before the cluster is read to learn what an earlier run did. */
+  readonly checkIdentity?: CheckIdentity;
   readonly authorizer: Authorizer;
   readonly settings: ExecutorSettings;
   readonly log: Logger;

@@ -1,8 +1,8 @@
 import type { Diagnosis, HeldNode, Memory, Unread, Waiting } from '../model/diagnosis.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import type { Risk } from '../model/plan.ts';
-import { postAnnouncement } from '../store/announcements.ts';
 import type { ClusterRow } from '../store/alert-tables.ts';
+import { postAnnouncement } from '../store/announcements.ts';
 import type { Db, Tx } from '../store/store.ts';
 
 /** An API server's restart is over in less, and nobody needs to hear of it. */
@@ -13,6 +13,8 @@ const SAME_OUTAGE = 10 * MINUTE;
 const RECOVERY = 2 * MINUTE;
 /** How late a scan may be before the cluster counts as unwatched. */
 export const SCAN_GRACE = 5 * MINUTE;
+/** A replica that sees a name conflict notes it again every few seconds. */
+const CONFLICT_SHOWN_FOR = MINUTE;
 const MAX_WAITING_KEPT = 2000;
 
 export interface FixPolicy {
@@ -24,8 +26,10 @@ export interface FixPolicy {
 export interface ClusterState extends FixPolicy {
   readonly name: string;
   readonly scannedAt: number;
-  /** Its next scan is long overdue. */
+  /** Its next scan is long overdue, or there is a `nameConflict`. */
   readonly unwatched: boolean;
+  /** A replica reaches a different cluster under this name, and does not scan it. */
+  readonly nameConflict?: boolean;
   readonly blindSince?: number;
   readonly unread: readonly Unread[];
 }
@@ -36,10 +40,18 @@ export async function readClusters(db: Db, now: number): Promise<ClusterState[]>
     .select(['name', 'scanned_at', 'next_scan_at', 'blind_since', 'unread', 'approvals', 'dry_run'])
     .orderBy('name')
     .execute();
+  const conflicts = await db
+    .selectFrom('cluster_uids')
+    .select('cluster')
+    .where('owns_name', '=', 0)
+    .where('seen_at', '>', now - CONFLICT_SHOWN_FOR)
+    .execute();
+  const inConflict = new Set(conflicts.map(({ cluster }) => cluster));
   return rows.map((row) => ({
     name: row.name,
+    nameConflict: inConflict.has(row.name),
     scannedAt: row.scanned_at,
-    unwatched: row.next_scan_at + SCAN_GRACE < now,
+    unwatched: row.next_scan_at + SCAN_GRACE < now || inConflict.has(row.name),
     blindSince: row.blind_since ?? undefined,
     unread: JSON.parse(row.unread) as Unread[],
     approvals: JSON.parse(row.approvals) as FixPolicy['approvals'],

@@ -1,7 +1,8 @@
 import { DAY } from '../model/duration.ts';
 import { LIVE_STATES } from '../model/request.ts';
-import { postAnnouncement } from '../store/announcements.ts';
+import type { IncidentEvent } from '../model/timeline.ts';
 import { endAbandonedRuns } from '../requests/abandoned.ts';
+import { postAnnouncement } from '../store/announcements.ts';
 import { batches } from '../store/batches.ts';
 import { FLEET } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
@@ -22,7 +23,8 @@ export async function reportUnwatched(tx: Tx, ownClusters: readonly string[]): P
     .where('next_scan_at', '<', tx.now - SCAN_GRACE)
     .execute();
   for (const { name, scanned_at, told } of late) {
-    if (scanned_at < tx.now - FORGET_CLUSTER_AFTER && !ownClusters.includes(name)) await forget(tx, name);
+    if (scanned_at < tx.now - FORGET_CLUSTER_AFTER && !ownClusters.includes(name))
+      await forgetCluster(tx, name, { kind: 'abandoned' });
     else if (told !== 'unwatched') {
       await tx.db
         .updateTable('clusters')
@@ -34,14 +36,20 @@ export async function reportUnwatched(tx: Tx, ownClusters: readonly string[]): P
   }
 }
 
-async function forget(tx: Tx, cluster: string): Promise<void> {
+/** Closes a cluster's open incidents without calling them resolved, and frees its name. */
+export async function forgetCluster(
+  tx: Tx,
+  cluster: string,
+  ending: Extract<IncidentEvent, { kind: 'abandoned' }>,
+): Promise<void> {
   for (const rows of batches(await openRows(tx.db, cluster))) {
     await applyTurns(
       tx,
-      rows.map((row) => close(row, { kind: 'abandoned' }, tx.now)),
+      rows.map((row) => close(row, ending, tx.now)),
     );
   }
   await tx.db.updateTable('messages').set({ cluster: FLEET }).where('cluster', '=', cluster).execute();
+  await tx.db.deleteFrom('cluster_uids').where('cluster', '=', cluster).execute();
   await tx.db.deleteFrom('clusters').where('name', '=', cluster).execute();
 }
 

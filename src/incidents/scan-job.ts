@@ -1,6 +1,7 @@
 import { createTask, type ScheduledTask } from 'node-cron';
 import type { Logger } from 'pino';
-import type { Diagnose, ScanSettings } from '../model/diagnosis.ts';
+import type { CheckIdentity } from '../model/cluster-identity.ts';
+import type { Diagnose, Diagnosis, Memory, ScanSettings } from '../model/diagnosis.ts';
 import { MINUTE } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
 import type { Lease } from '../store/lease.ts';
@@ -14,6 +15,7 @@ export interface ScanJobOptions {
   readonly store: Store;
   readonly lease: Lease;
   readonly diagnose: Diagnose;
+  readonly checkIdentity: CheckIdentity;
   readonly schedule: string;
   readonly settings: Omit<ScanSettings, 'memory'>;
   readonly rules: Rules;
@@ -47,7 +49,7 @@ export class ScanJob {
     await this.scan();
   }
 
-  /** Scans once any scan in hand has ended. */
+  /** Scans after the current scan, if there is one. */
   scan(): Promise<void> {
     this.#latest = this.#latest
       .then(() => this.#scan())
@@ -61,10 +63,15 @@ export class ScanJob {
   }
 
   async #scan(): Promise<void> {
-    const { store, lease, diagnose, settings, rules, policy, onScanned } = this.#options;
+    const { store, lease, diagnose, checkIdentity, settings, rules, policy, onScanned } = this.#options;
     const started = performance.now();
-    const diagnosis = await diagnose({ ...settings, memory: await readMemory(store.db, settings.cluster) });
-    await reconcile(store, lease, diagnosis, rules);
+    const memory = await readMemory(store.db, settings.cluster);
+    const found = await diagnose({ ...settings, memory });
+    // Checked after the diagnosis, since the watch may have reconnected to another cluster at any time before it.
+    const problem = await checkIdentity();
+    if (problem?.different) return;
+    if (!problem) await reconcile(store, lease, found, rules);
+    const diagnosis = problem ? unidentified(found, problem.reason, memory) : found;
     const untilNext = Math.max(0, (this.#task.getNextRun()?.getTime() ?? 0) - Date.now());
     await store.transaction(async (tx) => {
       await recordScan(tx, diagnosis, policy, untilNext);
@@ -72,4 +79,11 @@ export class ScanJob {
     }, lease);
     onScanned((performance.now() - started) / 1000);
   }
+}
+
+/** What was read may be from another cluster, so the scan counts as one that could read nothing. */
+function unidentified(diagnosis: Diagnosis, reason: string, memory: Memory): Diagnosis {
+  const unread =
+    diagnosis.heldNodes || diagnosis.unread.length === 0 ? [{ kind: 'Namespace', reason }] : diagnosis.unread;
+  return { ...diagnosis, unread, waiting: [], heldNodes: undefined, memory };
 }

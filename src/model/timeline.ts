@@ -35,7 +35,9 @@ export type IncidentEvent =
       readonly fix?: { readonly id: string; readonly by: Actor };
     }
   | { readonly kind: 'superseded'; readonly by: string; readonly title: string }
-  | { readonly kind: 'ignored' | 'abandoned' };
+  | { readonly kind: 'ignored' }
+  /** With `replaced`, another cluster took its cluster's name. */
+  | { readonly kind: 'abandoned'; readonly replaced?: boolean };
 
 /** A node that the bot fenced or cordoned, and that still is. */
 export interface Hold {
@@ -54,6 +56,15 @@ export type Announcement =
       readonly unread: readonly Unread[];
       readonly total: boolean;
     }
+  /** The cluster at `server` has the kube-system uid `uid`, but its name belongs to the one with the uid `owner`. */
+  | {
+      readonly kind: 'name-conflict';
+      readonly cluster: string;
+      readonly uid: string;
+      readonly owner: string;
+      readonly server: string;
+    }
+  | { readonly kind: 'adopted'; readonly cluster: string; readonly uid: string; readonly by: Actor }
   | { readonly kind: 'unwatched'; readonly cluster: string; readonly since: number }
   | {
       readonly kind: 'reminders';

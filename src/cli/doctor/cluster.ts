@@ -4,6 +4,7 @@ import { atServedVersion, Unserved } from '../../cluster/live/discovery.ts';
 import type { ClusterConfig, Config } from '../../config/schema.ts';
 import { listed } from '../../model/words.ts';
 import { attempt, type CheckResult, compareClock, fail, ok, warn } from './finding.ts';
+import { checkClusterUid } from './identity.ts';
 import { enabledFixes, READS, type RequiredAccess, writesFor } from './needs.ts';
 import { lacking } from './self-review.ts';
 
@@ -19,6 +20,7 @@ export async function checkCluster(
     if (!client) return [ok('Its Rancher API answers, and can be read.')];
     return [
       ok(`${client.server} answers to ${client.origin}. Messages call it ${name}.`),
+      await checkClusterUid(client, name, around.env),
       compareClock('the API server', client.now()),
       ...(await attempt(async () => checkNeeds(client, await servedReads(client), 'It may read all that scans need.'))),
       ...(await attempt(() => checkWrites(client, config, name))),

@@ -18,9 +18,10 @@ export function clusterLines(clusters: readonly ClusterState[], most: number): M
   );
 }
 
-function clusterLine({ name, scannedAt, unwatched, unread, blindSince, dryRun }: ClusterState): Markup {
+function clusterLine({ name, scannedAt, unwatched, nameConflict, unread, blindSince, dryRun }: ClusterState): Markup {
   const blind = unread.length > 0 && md`⚠️ cannot read ${unreadKinds(unread)} since ${time(blindSince ?? scannedAt)}`;
-  const state = unwatched ? '⚠️ nothing is scanning it' : blind;
+  const why = nameConflict ? '⚠️ a different cluster uses this name, and is not scanned' : '⚠️ nothing is scanning it';
+  const state = unwatched ? why : blind;
   return join([bold(name, 60), md`last scan ${time(scannedAt)}`, state, dryRun && 'fixes are dry runs'], ' · ');
 }
 

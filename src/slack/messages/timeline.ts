@@ -1,5 +1,6 @@
-import type { Announcement, IncidentEvent } from '../../model/timeline.ts';
+import { adoptCommand } from '../../model/cluster-identity.ts';
 import { formatScope } from '../../model/silence.ts';
+import type { Announcement, IncidentEvent } from '../../model/timeline.ts';
 import type { News } from '../../model/tracked.ts';
 import { count, listed } from '../../model/words.ts';
 import { actions, context, ICONS, type Message, message, section, sentence } from './blocks.ts';
@@ -64,8 +65,13 @@ function happeningLine(happening: IncidentEvent): Markup {
     case 'ignored':
       return md`🔕 This still stands, but config or an annotation now ignores it.`;
     case 'abandoned':
-      return md`❔ Closed without knowing: nothing has scanned this cluster for a week.`;
+      return abandonedLine(happening);
   }
+}
+
+function abandonedLine({ replaced }: Extract<IncidentEvent, { kind: 'abandoned' }>): Markup {
+  const why = replaced ? 'another cluster has taken this name' : 'nothing has scanned this cluster for a week';
+  return md`❔ Closed, but not known to be fixed: ${why}.`;
 }
 
 function acknowledgedLine({ by, withoutRole }: Extract<IncidentEvent, { kind: 'acknowledged' }>): Markup {
@@ -92,6 +98,12 @@ export function bulletinMessage(announcement: Announcement): Message {
       return sentence(
         md`🙈 *stuckbot cannot see ${clip(announcement.cluster, 80)}.* No replica has scanned it since ${time(announcement.since)}.`,
       );
+    case 'name-conflict':
+      return nameConflict(announcement);
+    case 'adopted':
+      return sentence(
+        md`🔁 ${name(announcement.by)} *gave the name ${clip(announcement.cluster, 80)} to another cluster* (kube-system uid ${code(announcement.uid)}). The old cluster's incidents are closed.`,
+      );
     case 'reminders':
       return reminders(announcement);
     case 'digest':
@@ -109,6 +121,17 @@ export function bulletinMessage(announcement: Announcement): Message {
         md`🔔 ${name(announcement.by)} lifted the silence on ${code(formatScope(announcement.silence.scope))}.`,
       );
   }
+}
+
+function nameConflict({ cluster, uid, owner, server }: Extract<Announcement, { kind: 'name-conflict' }>): Message {
+  const heading = md`⚠️ *A different cluster now uses the name ${clip(cluster, 80)}.* stuckbot does not scan or fix it.`;
+  const lines = [
+    md`${code(server)} has the kube-system uid ${code(uid)}, and ${clip(cluster, 80)} has ${code(owner)}.`,
+    md`• Wrong context: correct the kubeconfig or ${code('context')}, and restart stuckbot.`,
+    md`• Two clusters: give each its own name under ${code('clusters')} in the config.`,
+    md`• The cluster was rebuilt: run ${code(adoptCommand(cluster, uid), 400)}`,
+  ];
+  return message(heading, [section(heading), section(join(lines, '\n'))]);
 }
 
 function reminders({ cluster, titles, total, mentions }: Extract<Announcement, { kind: 'reminders' }>): Message {

@@ -1,14 +1,14 @@
 import { pino } from 'pino';
 import { expect } from 'vitest';
-import { plan as submitPlan } from '../../../handlers/modals/plan.ts';
 import { approve, reject } from '../../../handlers/actions/approval.ts';
 import { fix } from '../../../handlers/actions/fix.ts';
+import { plan as submitPlan } from '../../../handlers/modals/plan.ts';
 import { readEntries } from '../../../src/audit/read.ts';
+import { repeat } from '../../../src/bot/loop.ts';
 import { CATALOG } from '../../../src/catalog/catalog.ts';
 import type { ApiClient, ApiRequest } from '../../../src/cluster/live/client.ts';
 import { readFresh } from '../../../src/cluster/live/read-fresh.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
-import { repeat } from '../../../src/bot/loop.ts';
 import { Executor } from '../../../src/executor/executor.ts';
 import { ScanJob } from '../../../src/incidents/scan-job.ts';
 import { SECOND } from '../../../src/model/duration.ts';
@@ -17,7 +17,7 @@ import { subjectKey } from '../../../src/slack/messages/controls.ts';
 import { acquireLease, type Lease, releaseLease } from '../../../src/store/leases.ts';
 import { isStep, SETTINGS, tap } from '../../support/executor.ts';
 import { gateOf, role } from '../../support/people.ts';
-import { testStore, type TestStore } from '../../support/stores.ts';
+import { type TestStore, testStore } from '../../support/stores.ts';
 import { until } from './rig.ts';
 
 const log = pino({ level: 'silent' });
@@ -58,6 +58,7 @@ export class SteppedBot {
   async scan() {
     const lease = await this.#takeLease();
     const job = new ScanJob({
+      checkIdentity: async () => undefined,
       store: this.store,
       lease,
       log,

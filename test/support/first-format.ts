@@ -9,11 +9,11 @@ export const FIRST_FORMAT = {
   head: '11:54b1f9e3b13c05a5503013a9e4c284cb25930b700eb35aa3a0ab3f4cdd5e570a',
 };
 
-/** The path of a fresh SQLite store as the first release wrote it, with rows in every table. */
-export function firstFormatStore(): string {
+/** The path of a fresh SQLite store as the first release wrote it. The default one has rows in every table. */
+export function firstFormatStore(fixture = 'first-format.sql'): string {
   const location = sqliteLocation();
   const database = new Database(location);
-  database.exec(readFileSync(new URL('../integration/store/fixtures/first-format.sql', import.meta.url), 'utf8'));
+  database.exec(readFileSync(new URL(`../integration/store/fixtures/${fixture}`, import.meta.url), 'utf8'));
   database.close();
   return location;
 }

@@ -67,3 +67,10 @@ export const eventsOfObject = index(
     [about, ...(about.namespace === 'default' ? [{ kind: about.kind, name: about.name }] : [])].map(formatRef),
   namespaceOfRef,
 );
+
+/** By what their sidecars do for a storage driver. */
+export const storagePluginPods = index(Pod, (pod) => pod.storagePlugin?.operations);
+/** Under the one key `*`. */
+export const podsWithAntiAffinity = index(Pod, ({ placement }) =>
+  placement.antiAffinity.length > 0 ? '*' : undefined,
+);

@@ -12,6 +12,10 @@ export interface Kind<R extends Meta = Meta> {
   readonly namespaced: boolean;
   /** A custom resource: most clusters do not serve it, and its version must be discovered. */
   readonly custom?: true;
+  /** stuckbot works without the right to read it, and checks less. */
+  readonly optional?: true;
+  /** stuckbot has no code for it, and reads it by the conventions. */
+  readonly generic?: true;
   /** The only namespace of interest. */
   readonly only?: string;
   /** Prefixes of the annotations to keep. The others can be large, and can hold a copy of a pod's environment. */

@@ -4,14 +4,24 @@ import { qualifiedKind } from './records/kind-names.ts';
 import type { Meta } from './records/meta.ts';
 import { type ApiServiceRecord, type NamespaceRecord, readApiService, readNamespace } from './records/namespaces.ts';
 import {
+  type CertificateRequestRecord,
   type CsiNodeRecord,
   type LeaseRecord,
   type NodeRecord,
+  readCertificateRequest,
   readCsiNode,
   readLease,
   readNode,
 } from './records/nodes.ts';
 import { type PodRecord, readPod } from './records/pods.ts';
+import { type DefinitionRecord, readDefinition, readResource, type ResourceRecord } from './records/resources.ts';
+import { readService, type ServiceRecord } from './records/services.ts';
+import {
+  readSnapshot,
+  readSnapshotContent,
+  type SnapshotContentRecord,
+  type SnapshotRecord,
+} from './records/snapshots.ts';
 import {
   type AttachmentRecord,
   type ClaimRecord,
@@ -24,7 +34,15 @@ import {
   type StorageClassRecord,
   type VolumeRecord,
 } from './records/storage.ts';
-import { type BudgetRecord, readBudget, readWorkload, type WorkloadRecord } from './records/workloads.ts';
+import { readWebhooks, type WebhooksRecord } from './records/webhooks.ts';
+import {
+  type BudgetRecord,
+  type CronJobRecord,
+  readBudget,
+  readCronJob,
+  readWorkload,
+  type WorkloadRecord,
+} from './records/workloads.ts';
 
 type Traits = Partial<Omit<Kind, 'read'>>;
 
@@ -39,6 +57,26 @@ export function defineKind<R extends Meta>(
   const group = rest.join('.');
   const printed = qualifiedKind(name, group);
   return { id: printed, name: printed, group, plural, namespaced: true, read, ...traits };
+}
+
+/** A custom resource that makes a diagnosis sharper where a cluster has it. */
+export function customKind<R extends Meta>(
+  name: string,
+  resource: string,
+  read: Kind<R>['read'],
+  traits: Traits = {},
+): Kind<R> {
+  return defineKind(name, resource, read, { id: resource, custom: true, optional: true, ...traits });
+}
+
+/** A kind that stuckbot has no code for. Never a Secret or a ConfigMap. */
+export function genericKind(name: string, resource: string, namespaced: boolean): Kind<ResourceRecord> | undefined {
+  if (/^(secrets|configmaps)$/.test(resource)) return undefined;
+  return customKind(name, resource, readResource, {
+    namespaced,
+    generic: true,
+    ...(!resource.includes('.') && { custom: undefined }),
+  });
 }
 
 const CLUSTER_WIDE = { namespaced: false } as const;
@@ -100,6 +138,51 @@ export const APIService = defineKind<ApiServiceRecord>(
   CLUSTER_WIDE,
 );
 
+const OPTIONAL = { optional: true } as const;
+
+export const ControlPlaneLease = defineKind<LeaseRecord>('Lease', 'leases.coordination.k8s.io', readLease, {
+  ...OPTIONAL,
+  id: 'ControlPlaneLease',
+  only: 'kube-system',
+});
+export const CronJob = defineKind<CronJobRecord>('CronJob', 'cronjobs.batch', readCronJob, OPTIONAL);
+export const Service = defineKind<ServiceRecord>('Service', 'services', readService, OPTIONAL);
+export const MutatingWebhookConfiguration = defineKind<WebhooksRecord>(
+  'MutatingWebhookConfiguration',
+  'mutatingwebhookconfigurations.admissionregistration.k8s.io',
+  readWebhooks,
+  { ...OPTIONAL, ...CLUSTER_WIDE },
+);
+export const ValidatingWebhookConfiguration = defineKind<WebhooksRecord>(
+  'ValidatingWebhookConfiguration',
+  'validatingwebhookconfigurations.admissionregistration.k8s.io',
+  readWebhooks,
+  { ...OPTIONAL, ...CLUSTER_WIDE },
+);
+export const CertificateSigningRequest = defineKind<CertificateRequestRecord>(
+  'CertificateSigningRequest',
+  'certificatesigningrequests.certificates.k8s.io',
+  readCertificateRequest,
+  { ...OPTIONAL, ...CLUSTER_WIDE },
+);
+export const CustomResourceDefinition = defineKind<DefinitionRecord>(
+  'CustomResourceDefinition',
+  'customresourcedefinitions.apiextensions.k8s.io',
+  readDefinition,
+  { ...OPTIONAL, ...CLUSTER_WIDE },
+);
+export const VolumeSnapshot = customKind<SnapshotRecord>(
+  'VolumeSnapshot',
+  'volumesnapshots.snapshot.storage.k8s.io',
+  readSnapshot,
+);
+export const VolumeSnapshotContent = customKind<SnapshotContentRecord>(
+  'VolumeSnapshotContent',
+  'volumesnapshotcontents.snapshot.storage.k8s.io',
+  readSnapshotContent,
+  CLUSTER_WIDE,
+);
+
 /** The kinds of Kubernetes itself that stuckbot reads. */
 export const BUILT_IN_KINDS: readonly Kind[] = [
   Node,
@@ -120,6 +203,15 @@ export const BUILT_IN_KINDS: readonly Kind[] = [
   Job,
   PodDisruptionBudget,
   APIService,
+  ControlPlaneLease,
+  CronJob,
+  Service,
+  MutatingWebhookConfiguration,
+  ValidatingWebhookConfiguration,
+  CertificateSigningRequest,
+  CustomResourceDefinition,
+  VolumeSnapshot,
+  VolumeSnapshotContent,
 ];
 
 export function builtInKind(id: string): Kind {

@@ -42,14 +42,16 @@ export class Snapshot implements View {
 
   unread(): Unread[] {
     const namesRead = new Set(this.kinds.filter((kind) => this.#table(kind)).map(({ name }) => name));
-    const reasons = new Map<string, string>();
-    for (const { id, name } of this.kinds) {
+    const unread = new Map<string, Unread>();
+    for (const { id, name, optional, custom } of this.kinds) {
       const reading = this.#readings.get(id);
-      if (reading?.state === 'unread') reasons.set(name, reading.reason);
-      // A dump with one group's Machines does not lack the other's.
-      else if (!reading && !namesRead.has(name)) reasons.set(name, 'not in the dump');
+      const note = (reason: string): unknown =>
+        unread.has(name) || unread.set(name, { kind: name, reason, ...(optional && { optional }) });
+      if (reading?.state === 'unread') note(reading.reason);
+      // A dump with one group's Machines does not lack the other's, and few clusters have any one optional custom resource.
+      else if (!reading && !namesRead.has(name) && !(optional && custom)) note('not in the dump');
     }
-    return [...reasons].map(([kind, reason]) => ({ kind, reason }));
+    return [...unread.values()];
   }
 
   #table<R extends Meta>({ id }: Kind<R>, namespace?: string): Table<R> | undefined {

@@ -1,6 +1,7 @@
 import type { Labels } from '../cluster/records/meta.ts';
 import type { NodeRecord, Taint } from '../cluster/records/nodes.ts';
-import type { PodRecord, Toleration } from '../cluster/records/pods.ts';
+import type { Toleration } from '../cluster/records/pod-placement.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
 import { NAME_FIELD, type Requirement, type Selector } from '../cluster/records/selectors.ts';
 import type { VolumeRecord } from '../cluster/records/storage.ts';
 

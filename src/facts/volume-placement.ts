@@ -54,7 +54,7 @@ function isFull(view: View, node: NodeRecord, { driver, name }: VolumeRecord): b
 
 export const misfitOf = oncePerRecord((context, pod: PodRecord): Misfit | undefined => {
   const { view } = context;
-  const needs = pod.nodeName || pod.gated ? [] : needsOf(context, pod);
+  const needs = pod.nodeName || pod.gates.length > 0 ? [] : needsOf(context, pod);
   if (needs.length < pod.claims.length || needs.some(({ claim }) => claim.phase !== 'Bound')) return undefined;
   const volumes = distinct(needs.map(({ volume }) => volume));
   if (volumes.length === 0) return undefined;

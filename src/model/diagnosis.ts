@@ -9,6 +9,8 @@ export interface Unread {
   readonly kind: string;
   /** Such as "not in the dump" or "forbidden". */
   readonly reason: string;
+  /** Without this kind stuckbot checks less, but is not blind. */
+  readonly optional?: true;
 }
 
 /** What one scan hands to the next, for states that the cluster keeps no clock of. It is stored as JSON. */

@@ -112,7 +112,7 @@ export class Collection {
   partlyRead(): PartlyRead[] {
     return this.kinds.all.flatMap((kind) => {
       const reading = this.#reading(kind);
-      if (reading?.state !== 'read' || !reading.namespaces) return [];
+      if (kind.generic || reading?.state !== 'read' || !reading.namespaces) return [];
       return { kind: kind.name, namespaces: [...reading.namespaces].sort() };
     });
   }

@@ -1,5 +1,6 @@
 import { groupBy } from '../../model/order.ts';
 import type { Kind } from '../kind.ts';
+import { genericKind } from '../kinds.ts';
 import { apiKind, groupOf } from '../records/kind-names.ts';
 
 /** An object as it was parsed, of which nothing is known yet. */
@@ -13,6 +14,9 @@ export function textOf(value: unknown): string | undefined {
   return typeof value === 'string' && value !== '' ? value : undefined;
 }
 
+/** The largest clusters have a few thousand. */
+const MAX_KINDS = 10_000;
+
 const SHORT_PLURALS = new Map([
   ['pvs', 'persistentvolumes'],
   ['pvcs', 'persistentvolumeclaims'],
@@ -24,12 +28,12 @@ function isIn(kind: Kind, group: string | undefined): boolean {
 
 /** Tells which of the kinds to read an object or a path is of. */
 export class KindFinder {
-  readonly all: readonly Kind[];
+  readonly all: Kind[];
   /** In lower case, since some collectors make up a kind from the resource's name: `Volumeattachment`. */
-  readonly #byName: ReadonlyMap<string, readonly Kind[]>;
+  readonly #byName: Map<string, Kind[]>;
 
   constructor(kinds: readonly Kind[]) {
-    this.all = kinds;
+    this.all = [...kinds];
     this.#byName = groupBy(kinds, ({ name }) => apiKind(name).toLowerCase());
   }
 
@@ -38,11 +42,30 @@ export class KindFinder {
     return this.#byName.get(name.toLowerCase())?.filter((kind) => isIn(kind, groupOf(apiVersion))) ?? [];
   }
 
+  /** Starts reading a kind that stuckbot has no code for, if it is a custom resource or this object of it is deleted. */
+  adopt({ apiVersion, kind, metadata }: Raw): Kind[] {
+    const [name, group] = [textOf(kind), groupOf(textOf(apiVersion))];
+    if (!name || group === undefined || !isRaw(metadata) || !metadata.name || this.all.length >= MAX_KINDS) return [];
+    const isCustom = group.includes('.') && !group.endsWith('.k8s.io');
+    const plural = `${name
+      .toLowerCase()
+      .replace(/(?<![aeiou])y$/, 'ie')
+      .replace(/s$/, 'se')}s`;
+    const adopted =
+      (isCustom || Boolean(metadata.deletionTimestamp)) &&
+      genericKind(name, group ? `${plural}.${group}` : plural, Boolean(metadata.namespace));
+    if (!adopted) return [];
+    this.all.push(adopted);
+    this.#byName.set(name.toLowerCase(), [...(this.#byName.get(name.toLowerCase()) ?? []), adopted]);
+    return [adopted];
+  }
+
   /** The kind that a file or folder is named for, as in `pods`, `pvcs` or `storage-classes`. */
   ofResource(resource: string, group?: string): Kind | undefined {
     const plural = SHORT_PLURALS.get(resource) ?? resource.replaceAll('-', '');
     const kinds = this.all.filter((kind) => kind.plural === plural && isIn(kind, group));
-    return kinds.length === 1 ? kinds[0] : undefined;
+    // Leases are read as two kinds, which differ only in their namespace.
+    return kinds.every((kind) => kind.group === kinds[0]?.group) ? kinds[0] : undefined;
   }
 }
 

@@ -109,7 +109,7 @@ export class Intake implements Sink {
     }
     this.#collection.clock.see(object);
     const [kind] = kinds;
-    if (!kind || (kind.only ?? place.namespace) !== place.namespace) return;
+    if (!kind) return;
     if (!isListed && isManifest(object)) this.#manifests.push([kind, object]);
     else this.#keep(kind, object, isListed);
   }
@@ -127,7 +127,11 @@ export class Intake implements Sink {
     const { kind: hint } = this.#layout;
     const name = textOf(object.kind) ?? listed ?? (hint && apiKind(hint.name));
     if (!name) return undefined;
-    const kinds = this.#collection.kinds.named(name, textOf(object.apiVersion) ?? (listed && textOf(list.apiVersion)));
+    const apiVersion = textOf(object.apiVersion) ?? (listed && textOf(list.apiVersion));
+    const named = this.#collection.kinds.named(name, apiVersion);
+    if (named.length === 0)
+      return isManifest(object) ? [] : this.#collection.kinds.adopt({ ...object, apiVersion, kind: name });
+    const kinds = named.filter(({ only }) => !only || only === placeOf(object).namespace);
     return hint && kinds.includes(hint) ? [hint] : kinds;
   }
 

@@ -1,5 +1,6 @@
 import { Fields } from './fields.ts';
 import { type Condition, type Meta, readConditions } from './meta.ts';
+import type { Selector } from './selectors.ts';
 
 /** What stands behind a Node, such as a Machine, a BareMetalHost or a NodeClaim. */
 export interface MachineRecord extends Meta {
@@ -10,6 +11,8 @@ export interface MachineRecord extends Meta {
   readonly conditions: readonly Condition[];
   /** Lifecycle hooks that deletion waits for. */
   readonly hooks: readonly string[];
+  /** The labels that its node will have, where it says. */
+  readonly requirements?: Selector;
   /** The Machine that uses this host. */
   readonly consumer?: { readonly name: string; readonly namespace?: string };
 }

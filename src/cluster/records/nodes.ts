@@ -1,5 +1,7 @@
 import type { Fields } from './fields.ts';
 import { type Condition, type Meta, readConditions } from './meta.ts';
+import { readResources, type Resources } from './pod-placement.ts';
+import { share } from './share.ts';
 
 export interface Taint {
   readonly key: string;
@@ -11,6 +13,7 @@ export interface Taint {
 export interface NodeRecord extends Meta {
   readonly providerId?: string;
   readonly cordoned: boolean;
+  readonly allocatable: Resources;
   /** In the object's own order. */
   readonly taints: readonly Taint[];
   readonly conditions: readonly Condition[];
@@ -20,6 +23,7 @@ export interface NodeRecord extends Meta {
 }
 
 export interface LeaseRecord extends Meta {
+  readonly holder?: string;
   readonly renewedAt?: number;
   readonly durationSeconds?: number;
 }
@@ -41,6 +45,7 @@ export function readNode(object: Fields): Omit<NodeRecord, keyof Meta> {
       effect: taint.word('effect') ?? '',
       addedAt: taint.time('timeAdded'),
     })),
+    allocatable: share(readResources(status, 'allocatable')),
     conditions: readConditions(status),
     volumesInUse: status.texts('volumesInUse'),
     volumesAttached: status.each('volumesAttached', (volume) => volume.required('name')),
@@ -49,7 +54,11 @@ export function readNode(object: Fields): Omit<NodeRecord, keyof Meta> {
 
 export function readLease(object: Fields): Omit<LeaseRecord, keyof Meta> {
   const spec = object.at('spec');
-  return { renewedAt: spec.time('renewTime'), durationSeconds: spec.number('leaseDurationSeconds') };
+  return {
+    holder: spec.text('holderIdentity'),
+    renewedAt: spec.time('renewTime'),
+    durationSeconds: spec.number('leaseDurationSeconds'),
+  };
 }
 
 export function readCsiNode(object: Fields): Omit<CsiNodeRecord, keyof Meta> {
@@ -58,5 +67,18 @@ export function readCsiNode(object: Fields): Omit<CsiNodeRecord, keyof Meta> {
       name: driver.word('name') ?? '',
       limit: driver.at('allocatable').number('count'),
     })),
+  };
+}
+
+export interface CertificateRequestRecord extends Meta {
+  readonly signer: string;
+  /** Neither approved nor denied. */
+  readonly pending: boolean;
+}
+
+export function readCertificateRequest(object: Fields): Omit<CertificateRequestRecord, keyof Meta> {
+  return {
+    signer: object.at('spec').word('signerName') ?? '',
+    pending: object.at('status').list('conditions').length === 0,
   };
 }

@@ -9,6 +9,8 @@ export interface PodClaim {
   /** Owned by the pod, and deleted with it. */
   readonly ephemeral: boolean;
   readonly readOnly: boolean;
+  /** Where it is first mounted. */
+  readonly path?: string;
 }
 
 /** What a volume that is no claim is made from. */
@@ -41,10 +43,13 @@ function orNone<T>(items: readonly T[]): readonly T[] {
   return items.length === 0 ? NONE : items.slice();
 }
 
-function isMountedReadOnly(spec: Fields, volume: string): boolean {
-  const mounts = [...spec.list('initContainers'), ...spec.list('containers')]
+function mountsOf(spec: Fields, volume: string): Fields[] {
+  return [...spec.list('containers'), ...spec.list('initContainers')]
     .flatMap((container) => [...container.list('volumeMounts'), ...container.list('volumeDevices')])
     .filter((mount) => mount.text('name') === volume);
+}
+
+function areReadOnly(mounts: readonly Fields[]): boolean {
   return mounts.length > 0 && mounts.every((mount) => mount.flag('readOnly'));
 }
 
@@ -54,7 +59,9 @@ function readClaim(spec: Fields, source: Fields, podName: string): PodClaim[] {
   const volume = source.word('name') ?? '';
   const claim = source.at('persistentVolumeClaim');
   const name = ephemeral ? `${podName}-${volume}` : claim.required('claimName');
-  return [{ name, volume, ephemeral, readOnly: claim.flag('readOnly') || isMountedReadOnly(spec, volume) }];
+  const mounts = mountsOf(spec, volume);
+  const readOnly = claim.flag('readOnly') || areReadOnly(mounts);
+  return [{ name, volume, ephemeral, readOnly, path: mounts[0]?.word('mountPath') }];
 }
 
 function readInline(spec: Fields, source: Fields): PodVolumes['inline'] {
@@ -63,7 +70,7 @@ function readInline(spec: Fields, source: Fields): PodVolumes['inline'] {
     ? { plugin: csi.text('driver') ?? 'csi', attachable: false, readOnly: csi.flag('readOnly') }
     : readInTreeVolume(source);
   const volume = source.text('name') ?? '';
-  return disk ? [{ ...disk, volume, readOnly: disk.readOnly || isMountedReadOnly(spec, volume) }] : [];
+  return disk ? [{ ...disk, volume, readOnly: disk.readOnly || areReadOnly(mountsOf(spec, volume)) }] : [];
 }
 
 function readSources(source: Fields): PodSource[] {

@@ -1,16 +1,10 @@
-import { type Fields, NONE } from './fields.ts';
+import { maskCredentials } from '../../model/credentials.ts';
+import { readStoragePlugin, type StoragePlugin } from './csi-plugins.ts';
+import type { Fields } from './fields.ts';
 import { conditionStatus, type Meta } from './meta.ts';
+import { type Placement, readPlacement, readTolerations, type Toleration } from './pod-placement.ts';
 import { type PodVolumes, readPodVolumes } from './pod-volumes.ts';
-import { readEqualities, readNodeTerms, type Selector } from './selectors.ts';
 import { share } from './share.ts';
-
-export interface Toleration {
-  readonly key?: string;
-  readonly operator: string;
-  readonly value?: string;
-  readonly effect?: string;
-  readonly seconds?: number;
-}
 
 export interface Container {
   readonly name: string;
@@ -25,12 +19,9 @@ export interface Container {
   readonly exitCode?: number;
   /** Why its previous run ended, such as `OOMKilled`. */
   readonly lastReason?: string;
-}
-
-interface Placement {
-  readonly nodeSelector: Selector;
-  /** Required node affinity. */
-  readonly terms: readonly Selector[];
+  readonly lastExitCode?: number;
+  /** The words in its last output, if any, that say that a disk is full. */
+  readonly noSpace?: string;
 }
 
 export interface PodRecord extends Meta, PodVolumes {
@@ -50,8 +41,10 @@ export interface PodRecord extends Meta, PodVolumes {
   readonly sandboxReady?: boolean;
   /** The scheduler's reason for not placing it. */
   readonly unschedulable?: string;
-  /** Scheduling gates hold it back on purpose. */
-  readonly gated: boolean;
+  /** Its scheduling gates. The scheduler does not look at it until they are all removed. */
+  readonly gates: readonly string[];
+  /** Whether the scheduler has placed it, or said why not. */
+  readonly answered: boolean;
   /** Its `DisruptionTarget` condition. */
   readonly disruption?: { readonly reason?: string; readonly message?: string; readonly since?: number };
   /** `deletionGracePeriodSeconds`. */
@@ -61,9 +54,8 @@ export interface PodRecord extends Meta, PodVolumes {
   readonly mirror: boolean;
   readonly tolerations: readonly Toleration[];
   readonly placement: Placement;
+  readonly storagePlugin?: StoragePlugin;
 }
-
-const ANYWHERE: Placement = { nodeSelector: NONE, terms: NONE };
 
 export function readPod(object: Fields, { name }: Meta): Omit<PodRecord, keyof Meta> {
   const metadata = object.at('metadata');
@@ -88,7 +80,8 @@ export function readPod(object: Fields, { name }: Meta): Omit<PodRecord, keyof M
     initializedAt: isTrue(initialized) ? initialized?.time('lastTransitionTime') : undefined,
     sandboxReady: sandbox && isTrue(sandbox),
     unschedulable: isTrue(scheduled) ? undefined : scheduled?.message('message'),
-    gated: spec.list('schedulingGates').length > 0,
+    gates: spec.each('schedulingGates', (gate) => gate.word('name') ?? ''),
+    answered: spec.has('nodeName') || (scheduled !== undefined && scheduled.text('reason') !== 'SchedulingGated'),
     disruption: disruption && isTrue(disruption) ? readDisruption(disruption) : undefined,
     graceSeconds: metadata.number('deletionGracePeriodSeconds'),
     containers: readContainers(spec, status),
@@ -97,8 +90,9 @@ export function readPod(object: Fields, { name }: Meta): Omit<PodRecord, keyof M
     inline,
     emptyDir,
     mirror: metadata.at('annotations').has('kubernetes.io/config.mirror'),
-    tolerations: share(spec.each('tolerations', readToleration)),
+    tolerations: readTolerations(spec),
     placement: readPlacement(spec),
+    storagePlugin: readStoragePlugin(spec),
   };
 }
 
@@ -132,12 +126,17 @@ function readContainers(spec: Fields, status: Fields): readonly Container[] {
   );
 }
 
+/** Takes the path before it too, which says which volume is meant. */
+export const NO_SPACE =
+  /(?:(?<![\w.-])\/[\w./-]{1,200}\W{1,3})?(?:no space left on device|ENOSPC\b|disk quota exceeded|disk (?:is )?full|(?:not enough|no free|insufficient|out of) disk space)/i;
 const STATES = ['running', 'waiting', 'terminated'] as const;
 
 function readContainer(container: Fields, reported: Fields | undefined, init: boolean): Container {
   const states = reported?.at('state');
   const state = STATES.find((each) => states?.has(each));
   const detail = state && states?.at(state);
+  const last = reported?.at('lastState').at('terminated');
+  const output = state === 'terminated' ? detail?.text('message') : last?.text('message');
   return {
     name: container.text('name') ?? '',
     image: container.text('image') ?? '',
@@ -148,22 +147,8 @@ function readContainer(container: Fields, reported: Fields | undefined, init: bo
     // A terminated container's message is its own output, which may hold anything.
     message: state === 'waiting' ? detail?.message('message') : undefined,
     exitCode: detail?.number('exitCode'),
-    lastReason: reported?.at('lastState').at('terminated').text('reason'),
+    lastReason: last?.text('reason'),
+    lastExitCode: last?.number('exitCode'),
+    noSpace: output && NO_SPACE.exec(maskCredentials(output))?.[0],
   };
-}
-
-function readToleration(toleration: Fields): Toleration {
-  return {
-    key: toleration.text('key'),
-    operator: toleration.text('operator') ?? 'Equal',
-    value: toleration.text('value'),
-    effect: toleration.text('effect'),
-    seconds: toleration.number('tolerationSeconds'),
-  };
-}
-
-function readPlacement(spec: Fields): Placement {
-  if (!spec.has('nodeSelector') && !spec.has('affinity')) return ANYWHERE;
-  const required = spec.at('affinity').at('nodeAffinity').at('requiredDuringSchedulingIgnoredDuringExecution');
-  return share({ nodeSelector: readEqualities(spec, 'nodeSelector'), terms: readNodeTerms(required) });
 }

@@ -1,4 +1,4 @@
-import type { Fields } from './fields.ts';
+import { type Fields, NONE } from './fields.ts';
 
 export interface Requirement {
   readonly key: string;
@@ -12,7 +12,7 @@ export type Selector = readonly Requirement[];
 /** The key under which a node selector term's `matchFields` asks for a node's name. */
 export const NAME_FIELD = 'metadata.name';
 
-function readRequirement(requirement: Fields): Requirement {
+export function readRequirement(requirement: Fields): Requirement {
   return {
     key: requirement.required('key'),
     operator: requirement.required('operator'),
@@ -21,6 +21,7 @@ function readRequirement(requirement: Fields): Requirement {
 }
 
 export function readEqualities(parent: Fields, key: string): Selector {
+  if (!parent.has(key)) return NONE;
   return Object.entries(parent.pairs(key)).map(([label, value]) => ({ key: label, operator: 'In', values: [value] }));
 }
 
@@ -34,4 +35,8 @@ export function readNodeTerms(nodeSelector: Fields): readonly Selector[] {
     ...term.each('matchExpressions', readRequirement),
     ...term.each('matchFields', readRequirement),
   ]);
+}
+
+export function readOptionalSelector(parent: Fields, key: string): Selector | undefined {
+  return parent.has(key) ? readLabelSelector(parent.at(key)) : undefined;
 }

@@ -1,7 +1,8 @@
+import type { Ref } from '../../model/ref.ts';
 import type { Fields } from './fields.ts';
 import { readInTreeVolume } from './in-tree.ts';
 import { type Condition, type Meta, readConditions } from './meta.ts';
-import { readNodeTerms, type Selector } from './selectors.ts';
+import { readNodeTerms, readOptionalSelector, type Selector } from './selectors.ts';
 import { share, shareText } from './share.ts';
 
 export interface VolumeRecord extends Meta {
@@ -10,6 +11,7 @@ export interface VolumeRecord extends Meta {
   /** Why it is Failed. */
   readonly message?: string;
   readonly reclaimPolicy: string;
+  readonly volumeMode: string;
   readonly size?: string;
   readonly accessModes: readonly string[];
   readonly storageClass?: string;
@@ -35,8 +37,10 @@ export interface ClaimRecord extends Meta {
   readonly requested?: string;
   readonly size?: string;
   readonly conditions: readonly Condition[];
-  /** What it is cloned or restored from, as `Kind name`. */
-  readonly dataSource?: string;
+  /** What it is cloned, restored or filled from. */
+  readonly dataSource?: Ref;
+  readonly selector?: Selector;
+  readonly volumeMode: string;
 }
 
 export interface AttachmentRecord extends Meta {
@@ -71,6 +75,7 @@ export function readVolume(object: Fields, { annotations }: Meta): Omit<VolumeRe
     phase: status.word('phase') ?? 'Pending',
     phaseSince: status.time('lastPhaseTransitionTime'),
     message: status.message('message'),
+    volumeMode: spec.word('volumeMode') ?? 'Filesystem',
     reclaimPolicy: spec.word('persistentVolumeReclaimPolicy') ?? 'Retain',
     size: spec.at('capacity').word('storage'),
     accessModes: share(spec.texts('accessModes')),
@@ -88,7 +93,7 @@ export function readVolume(object: Fields, { annotations }: Meta): Omit<VolumeRe
   };
 }
 
-export function readClaim(object: Fields, { annotations }: Meta): Omit<ClaimRecord, keyof Meta> {
+export function readClaim(object: Fields, { annotations, namespace }: Meta): Omit<ClaimRecord, keyof Meta> {
   const spec = object.at('spec');
   const status = object.at('status');
   const source = spec.at(spec.has('dataSourceRef') ? 'dataSourceRef' : 'dataSource');
@@ -101,7 +106,15 @@ export function readClaim(object: Fields, { annotations }: Meta): Omit<ClaimReco
     requested: spec.at('resources').at('requests').word('storage'),
     size: status.at('capacity').word('storage'),
     conditions: readConditions(status),
-    dataSource: source.has('name') ? `${source.text('kind')} ${source.text('name')}` : undefined,
+    dataSource: source.has('name')
+      ? {
+          kind: source.word('kind') ?? '',
+          namespace: source.word('namespace') ?? namespace,
+          name: source.required('name'),
+        }
+      : undefined,
+    selector: readOptionalSelector(spec, 'selector'),
+    volumeMode: spec.word('volumeMode') ?? 'Filesystem',
   };
 }
 

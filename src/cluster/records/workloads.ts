@@ -1,13 +1,52 @@
-import type { Fields } from './fields.ts';
-import { type Condition, type Meta, readConditions } from './meta.ts';
-import { readLabelSelector, type Selector } from './selectors.ts';
+import { readStoragePlugin, type StoragePlugin } from './csi-plugins.ts';
+import { type Fields, NONE } from './fields.ts';
+import { type Condition, type Labels, type Meta, readConditions } from './meta.ts';
+import { readTolerations, type Toleration } from './pod-placement.ts';
+import { readOptionalSelector, type Selector } from './selectors.ts';
+import { share } from './share.ts';
 
 /** A Deployment, ReplicaSet, StatefulSet, DaemonSet or Job. */
 export interface WorkloadRecord extends Meta {
   readonly wanted: number;
   readonly ready: number;
+  /** How many pods it has made. Absent until its controller has counted. */
+  readonly created?: number;
+  /** How many of them are of its latest revision. */
+  readonly updated?: number;
+  /** Paused or suspended. */
   readonly paused: boolean;
+  /** Its controller has not yet seen its latest change. */
+  readonly unobserved: boolean;
   readonly conditions: readonly Condition[];
+  /** `RollingUpdate`, `Recreate` or `OnDelete`. */
+  readonly strategy?: string;
+  /** Absent but for a StatefulSet. */
+  readonly stateful?: Stateful;
+  readonly template: PodTemplate;
+}
+
+interface Stateful {
+  readonly currentRevision?: string;
+  readonly updateRevision?: string;
+  readonly partition: number;
+  /** It makes and replaces pods one at a time, each once the others are ready. */
+  readonly ordered: boolean;
+  readonly claimTemplates: readonly string[];
+}
+
+interface PodTemplate {
+  readonly labels: Labels;
+  readonly tolerations: readonly Toleration[];
+  readonly storagePlugin?: StoragePlugin;
+}
+
+export interface CronJobRecord extends Meta {
+  readonly schedule: string;
+  readonly timeZone?: string;
+  readonly paused: boolean;
+  readonly forbidsOverlap: boolean;
+  readonly lastScheduledAt?: number;
+  readonly activeJobs: readonly string[];
 }
 
 export interface BudgetRecord extends Meta {
@@ -23,14 +62,56 @@ export interface BudgetRecord extends Meta {
   readonly conditions: readonly Condition[];
 }
 
-export function readWorkload(object: Fields): Omit<WorkloadRecord, keyof Meta> {
+export function readWorkload(object: Fields, { kind }: Meta): Omit<WorkloadRecord, keyof Meta> {
+  const spec = object.at('spec');
+  const status = object.at('status');
+  const template = spec.at('template');
+  const generation = object.at('metadata').number('generation');
+  return {
+    wanted: spec.number('replicas') ?? status.number('desiredNumberScheduled') ?? 1,
+    ready: status.number('readyReplicas') ?? status.number('numberReady') ?? status.number('ready') ?? 0,
+    created:
+      kind === 'Job' ? countJobPods(status) : (status.number('replicas') ?? status.number('currentNumberScheduled')),
+    updated: status.number('updatedReplicas') ?? status.number('updatedNumberScheduled'),
+    paused: spec.flag('paused') ?? spec.flag('suspend') ?? false,
+    unobserved:
+      (generation ?? 0) >
+      (status.number('observedGeneration') ?? (kind === 'Job' || status.keys().length > 0 ? Number.NaN : 0)),
+    conditions: readConditions(status),
+    strategy: spec.at(kind === 'Deployment' ? 'strategy' : 'updateStrategy').word('type'),
+    stateful: kind === 'StatefulSet' ? readStateful(spec, status) : undefined,
+    template: share({
+      labels: template.at('metadata').pairs('labels'),
+      tolerations: kind === 'DaemonSet' ? readTolerations(template.at('spec')) : NONE,
+      storagePlugin: readStoragePlugin(template.at('spec')),
+    }),
+  };
+}
+
+function countJobPods(status: Fields): number {
+  return ['active', 'succeeded', 'failed'].reduce((sum, field) => sum + (status.number(field) ?? 0), 0);
+}
+
+function readStateful(spec: Fields, status: Fields): Stateful {
+  return {
+    currentRevision: status.text('currentRevision'),
+    updateRevision: status.text('updateRevision'),
+    partition: spec.at('updateStrategy').at('rollingUpdate').number('partition') ?? 0,
+    ordered: spec.text('podManagementPolicy') !== 'Parallel',
+    claimTemplates: spec.each('volumeClaimTemplates', (claim) => claim.at('metadata').word('name') ?? ''),
+  };
+}
+
+export function readCronJob(object: Fields): Omit<CronJobRecord, keyof Meta> {
   const spec = object.at('spec');
   const status = object.at('status');
   return {
-    wanted: spec.number('replicas') ?? status.number('desiredNumberScheduled') ?? 1,
-    ready: status.number('readyReplicas') ?? status.number('numberReady') ?? 0,
-    paused: spec.flag('paused') ?? false,
-    conditions: readConditions(status),
+    schedule: spec.word('schedule') ?? '',
+    timeZone: spec.word('timeZone'),
+    paused: spec.flag('suspend') ?? false,
+    forbidsOverlap: spec.text('concurrencyPolicy') === 'Forbid',
+    lastScheduledAt: status.time('lastScheduleTime'),
+    activeJobs: status.each('active', (job) => job.required('name')),
   };
 }
 
@@ -39,7 +120,7 @@ export function readBudget(object: Fields): Omit<BudgetRecord, keyof Meta> {
   const status = object.at('status');
   const field = ['minAvailable', 'maxUnavailable'].find((each) => spec.has(each));
   return {
-    selector: spec.has('selector') ? readLabelSelector(spec.at('selector')) : undefined,
+    selector: readOptionalSelector(spec, 'selector'),
     rule: field && `${field}: ${spec.text(field)}`,
     allowed: status.number('disruptionsAllowed'),
     healthy: status.number('currentHealthy') ?? 0,

@@ -98,7 +98,7 @@ function wordsFor(
       };
     case 'failing':
       return {
-        root: `${provisioner} has not made its volume of the class ${claim.storageClass}${claim.dataSource ? ` from ${claim.dataSource}` : ''}`,
+        root: `${provisioner} has not made its volume of the class ${claim.storageClass}${claim.dataSource ? ` from ${claim.dataSource.kind} ${claim.dataSource.name}` : ''}`,
         advice:
           driverAdvice(scan, error) ??
           `Read the log of ${provisioner}, and check the parameters of the class ${claim.storageClass}. It keeps retrying.`,

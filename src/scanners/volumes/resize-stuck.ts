@@ -6,20 +6,15 @@ import { lastWarning } from '../../facts/events.ts';
 import { livePodsOf } from '../../facts/volumes.ts';
 import { HOUR } from '../../model/duration.ts';
 import { earliest } from '../../model/order.ts';
+import { parseQuantity } from '../../model/quantity.ts';
 import { shortName } from '../../model/ref.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, says } from '../wording.ts';
 
-/** A Kubernetes quantity in bytes, or NaN, which is neither more nor less than anything. */
-function bytes(quantity = ''): number {
-  const [, amount, prefix = '', binary] = /^(.+?)(?:([kKMGTPEm])(i)?)?$/.exec(quantity) ?? [];
-  if (prefix === 'm') return Number(amount) / 1000;
-  const power = prefix ? 'KMGTPE'.indexOf(prefix.toUpperCase()) + 1 : 0;
-  return Number(amount) * (binary ? 1024 : 1000) ** power;
-}
-
 function isShort({ phase, deletedAt, requested, size }: ClaimRecord): boolean {
-  return phase === 'Bound' && deletedAt === undefined && requested !== size && bytes(size) < bytes(requested);
+  return (
+    phase === 'Bound' && deletedAt === undefined && requested !== size && parseQuantity(size) < parseQuantity(requested)
+  );
 }
 
 function resizeConditions({ conditions }: ClaimRecord): Condition[] {

@@ -29,7 +29,7 @@ export const volumeContended: Scanner<ContentionSymptom> = {
   find: (scan) =>
     allNeeds(scan).flatMap((need) => {
       const { pod, claim, holds } = need;
-      if (!pod.nodeName && (pod.gated || !claim.accessModes.includes('ReadWriteOncePod'))) return [];
+      if (!pod.nodeName && (pod.gates.length > 0 || !claim.accessModes.includes('ReadWriteOncePod'))) return [];
       const user = holds
         .filter(({ nodeName }) => isNodeReady(scan.view, nodeName))
         .flatMap(({ users }) => users)

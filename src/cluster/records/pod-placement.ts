@@ -1,0 +1,134 @@
+import { parseQuantity } from '../../model/quantity.ts';
+import { Fields } from './fields.ts';
+import { readEqualities, readNodeTerms, readOptionalSelector, type Selector } from './selectors.ts';
+import { share } from './share.ts';
+
+/** By resource name, in cores, bytes or pieces. */
+export type Resources = Readonly<Record<string, number>>;
+
+export interface Toleration {
+  readonly key?: string;
+  readonly operator: string;
+  readonly value?: string;
+  readonly effect?: string;
+  readonly seconds?: number;
+}
+
+/** Picks other pods, and the node label by which they count as near. */
+export interface PodTerm {
+  /** Without one it picks no pod. */
+  readonly selector?: Selector;
+  readonly topologyKey: string;
+  readonly namespaces: readonly string[];
+  readonly namespaceSelector?: Selector;
+  /** Labels in which the other pod must equal this one. */
+  readonly sameLabels: readonly string[];
+}
+
+export interface Spread extends PodTerm {
+  readonly maxSkew: number;
+  readonly minDomains: number;
+  readonly honorsTaints: boolean;
+  readonly honorsAffinity: boolean;
+}
+
+/** What a pod demands of a node. Preferences are left out, since they rule out none. */
+export interface Placement {
+  readonly nodeSelector: Selector;
+  /** Required node affinity. */
+  readonly terms: readonly Selector[];
+  readonly affinity: readonly PodTerm[];
+  readonly antiAffinity: readonly PodTerm[];
+  readonly spread: readonly Spread[];
+  readonly requests: Resources;
+  /** Such as `9100/TCP`. */
+  readonly hostPorts: readonly string[];
+  readonly scheduler: string;
+  readonly priority: number;
+}
+
+const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
+
+export function readTolerations(spec: Fields): readonly Toleration[] {
+  return share(
+    spec.each('tolerations', (toleration) => ({
+      key: toleration.text('key'),
+      operator: toleration.text('operator') ?? 'Equal',
+      value: toleration.text('value'),
+      effect: toleration.text('effect'),
+      seconds: toleration.number('tolerationSeconds'),
+    })),
+  );
+}
+
+export function readResources(parent: Fields, key: string): Resources {
+  const map = parent.at(key);
+  const resources: Record<string, number> = {};
+  for (const name of map.keys()) resources[name] = parseQuantity(map.text(name)) || 0;
+  return resources;
+}
+
+export function readPlacement(spec: Fields): Placement {
+  const affinity = spec.at('affinity');
+  return share({
+    nodeSelector: readEqualities(spec, 'nodeSelector'),
+    terms: readNodeTerms(affinity.at('nodeAffinity').at(REQUIRED)),
+    affinity: affinity.at('podAffinity').each(REQUIRED, readPodTerm),
+    antiAffinity: affinity.at('podAntiAffinity').each(REQUIRED, readPodTerm),
+    spread: spec
+      .list('topologySpreadConstraints')
+      .filter((each) => each.text('whenUnsatisfiable') !== 'ScheduleAnyway')
+      .map(readSpread),
+    requests: readRequests(spec),
+    hostPorts: spec.list('containers').flatMap((container) => readHostPorts(container, spec.flag('hostNetwork'))),
+    scheduler: spec.text('schedulerName') ?? 'default-scheduler',
+    priority: spec.number('priority') ?? 0,
+  });
+}
+
+function readPodTerm(term: Fields): PodTerm {
+  return {
+    selector: readOptionalSelector(term, 'labelSelector'),
+    topologyKey: term.text('topologyKey') ?? '',
+    namespaces: term.texts('namespaces'),
+    namespaceSelector: readOptionalSelector(term, 'namespaceSelector'),
+    sameLabels: term.texts('matchLabelKeys'),
+  };
+}
+
+function readSpread(spread: Fields): Spread {
+  return {
+    ...readPodTerm(spread),
+    maxSkew: spread.number('maxSkew') ?? 1,
+    minDomains: spread.number('minDomains') ?? 1,
+    honorsTaints: spread.text('nodeTaintsPolicy') === 'Honor',
+    honorsAffinity: spread.text('nodeAffinityPolicy') !== 'Ignore',
+  };
+}
+
+function readHostPorts(container: Fields, hostNetwork = false): string[] {
+  return container.list('ports').flatMap((port) => {
+    const number = port.number('hostPort') || (hostNetwork && port.number('containerPort'));
+    return number ? `${number}/${port.text('protocol') ?? 'TCP'}` : [];
+  });
+}
+
+/** As the scheduler counts: init containers run one by one, beside the sidecars that came before them. */
+function readRequests(spec: Fields): Resources {
+  const requestsOf = (part: Fields): Resources => readResources(part.at('resources'), 'requests');
+  const total: Record<string, number> = {};
+  const peak: Record<string, number> = {};
+  const add = (resources: Resources): void => {
+    for (const name in resources) total[name] = (total[name] ?? 0) + (resources[name] ?? 0);
+  };
+  for (const container of spec.list('initContainers')) {
+    const requests = requestsOf(container);
+    for (const name in requests) peak[name] = Math.max(peak[name] ?? 0, (total[name] ?? 0) + (requests[name] ?? 0));
+    if (container.text('restartPolicy') === 'Always') add(requests);
+  }
+  for (const container of spec.list('containers')) add(requestsOf(container));
+  for (const name in peak) total[name] = Math.max(total[name] ?? 0, peak[name] ?? 0);
+  if (spec.has('resources')) Object.assign(total, requestsOf(spec));
+  if (spec.has('overhead')) add(readResources(spec, 'overhead'));
+  return total;
+}

@@ -1,0 +1,27 @@
+import { Fields } from './fields.ts';
+import { type Condition, type Meta, readConditions } from './meta.ts';
+import { readEqualities, type Selector } from './selectors.ts';
+
+export interface ServiceRecord extends Meta {
+  readonly type: string;
+  /** Empty when something else fills in its endpoints. */
+  readonly selector: Selector;
+  readonly hasExternalIps: boolean;
+  readonly loadBalancerClass?: string;
+  /** Whether its load balancer has been given an address. */
+  readonly hasAddress: boolean;
+  readonly conditions: readonly Condition[];
+}
+
+export function readService(object: Fields): Omit<ServiceRecord, keyof Meta> {
+  const spec = object.at('spec');
+  const status = object.at('status');
+  return {
+    type: spec.word('type') ?? 'ClusterIP',
+    selector: readEqualities(spec, 'selector'),
+    hasExternalIps: spec.texts('externalIPs').length > 0,
+    loadBalancerClass: spec.word('loadBalancerClass'),
+    hasAddress: status.at('loadBalancer').list('ingress').length > 0,
+    conditions: readConditions(status),
+  };
+}

@@ -106,7 +106,7 @@ export class Bot {
       slackConnected: slack.connected,
       leases: this.#elections
         .filter(({ name }) => name !== FLEET)
-        .map(({ name, lease }) => ({ cluster: name, held: lease?.surelyHeld() ?? false })),
+        .map(({ name, lease }) => ({ cluster: name, held: lease?.isHeld() ?? false })),
     }));
     const slackEvents = slack.serve({ store, authorizer, look, incidentTypes: TYPES, storeProblem, log });
     if (config.http ?? slackEvents) {

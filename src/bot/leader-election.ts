@@ -81,7 +81,7 @@ export class LeaderElection {
       this.#held = undefined;
       await releaseLease(store, lease);
     } else if (this.#held) {
-      if (this.#held.lease.surelyHeld() && askedAt - this.#renewedAt < LEASE_LIFE / 5) return;
+      if (this.#held.lease.isHeld() && askedAt - this.#renewedAt < LEASE_LIFE / 5) return;
       const { lease, worker } = this.#held;
       if (!(await renewLease(store, lease))) {
         log.warn({ lease: name }, 'Lost a lease to another replica');

@@ -14,7 +14,7 @@ const TIMEOUT = 2 * SECOND;
 
 /** Creates an Event on a written object, for `kubectl describe`. Returns whether that worked. */
 export async function createEvent({ client, lease, log }: Setup, request: FixRequest, step: Step): Promise<boolean> {
-  if (!lease.surelyHeld()) return false;
+  if (!lease.isHeld()) return false;
   const { target, text } = step;
   const { group } = kindWithId(target.kind);
   const namespace = target.namespace ?? 'default';

@@ -151,19 +151,19 @@ export class Writer {
     const { store, lease } = this.#setup;
     await throwIfPaused(store.db);
     // Admission webhooks see even a dry run, so only the leader may send one.
-    if (!lease.surelyHeld()) await this.#journal.assertWritable();
+    if (!lease.isHeld()) await this.#journal.assertWritable();
     return runnerOf(step).send(this.#setup, step, { requestId: this.#journal.request.id, dryRun: true });
   }
 
   async #send(step: Step): Promise<WriteResult> {
     const { store, lease } = this.#setup;
     const journal = this.#journal;
-    if (!lease.surelyHeld()) await renewLease(store, lease);
+    if (!lease.isHeld()) await renewLease(store, lease);
     await journal.sending(step, ({ db }) => throwIfPaused(db));
     await this.#guards.checkHeartbeat();
     // Nothing is awaited between this check and the call. A process that was frozen since the commit stops here.
     const result =
-      lease.surelyHeld() && this.#guards.isFresh()
+      lease.isHeld() && this.#guards.isFresh()
         ? await runnerOf(step).send(this.#setup, step, { requestId: journal.request.id, dryRun: false })
         : STALE;
     if (result.type === 'throttled' || result.type === 'outdated' || result.type === 'denied') {

@@ -5,8 +5,8 @@ import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
 import type { MessageRow } from '../store/alert-tables.ts';
 import type { Lease } from '../store/lease.ts';
-import { desertedLeases } from '../store/leases.ts';
-import { amendMessage, dueMessages, FLEET, latestMessage } from '../store/outbox.ts';
+import { abandonedLeases } from '../store/leases.ts';
+import { updateMessageRow, dueMessages, FLEET, latestMessage } from '../store/outbox.ts';
 import { type Store, StoreUnavailable, type Tx } from '../store/store.ts';
 import { codeOf, isDeadToken } from './client.ts';
 import { draw, outsideThread } from './draw.ts';
@@ -115,7 +115,7 @@ export class Delivery {
   #held(): string[] {
     const own = this.#options
       .leases()
-      .filter((lease) => lease.surelyHeld())
+      .filter((lease) => lease.isHeld())
       .map((lease) => lease.name);
     return own.includes(FLEET) ? [...own, ...this.#leaderless] : own;
   }
@@ -123,7 +123,7 @@ export class Delivery {
   async #next(): Promise<Outgoing | undefined> {
     const { store } = this.#options;
     const { db } = store;
-    this.#leaderless = this.#held().includes(FLEET) ? await desertedLeases(store) : [];
+    this.#leaderless = this.#held().includes(FLEET) ? await abandonedLeases(store) : [];
     const held = this.#held();
     for (const row of held.length > 0 ? await dueMessages(db, held) : []) {
       if (this.#pacer.isClosed(row.id, row.ts ? 'edit' : 'post')) continue;
@@ -222,7 +222,7 @@ async function saveChanges(tx: Tx, changes: readonly Change[]): Promise<Copy[]> 
   for (const { id, change, posted } of changes) {
     const stored = posted && (await tx.db.selectFrom('messages').select('ts').where('id', '=', id).executeTakeFirst());
     if (posted && stored?.ts) duplicates.push(posted);
-    else await amendMessage(tx, id, change);
+    else await updateMessageRow(tx, id, change);
   }
   return duplicates;
 }

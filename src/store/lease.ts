@@ -8,7 +8,7 @@ const MARGIN = 2 * SECOND;
 
 export class LeaseLost extends Error {}
 
-/** The sole right to something, such as a cluster. Its token rises with each holder, which fences off the last one. */
+/** The exclusive right to something, such as a cluster. Its token rises with each holder, so the previous holder can no longer write. */
 export class Lease {
   readonly name: string;
   readonly holder: string;
@@ -21,8 +21,8 @@ export class Lease {
     this.token = token;
   }
 
-  /** Whether nobody else can have it yet, by the monotonic clock alone. Ask just before acting outside the store. */
-  surelyHeld(): boolean {
+  /** True while nobody else can have taken it, by the monotonic clock alone. Check it just before acting outside the store. */
+  isHeld(): boolean {
     return performance.now() < this.#safeUntil;
   }
 
@@ -31,7 +31,7 @@ export class Lease {
     this.#safeUntil = askedAt + LEASE_LIFE - MARGIN;
   }
 
-  forfeit(): void {
+  markLost(): void {
     this.#safeUntil = 0;
   }
 }
@@ -40,6 +40,6 @@ export class Lease {
 export async function assertHeld(db: Db, lease: Lease): Promise<void> {
   const row = await db.selectFrom('leases').selectAll().where('name', '=', lease.name).executeTakeFirst();
   if (row?.token === lease.token && row.holder === lease.holder) return;
-  lease.forfeit();
+  lease.markLost();
   throw new LeaseLost(`The lease on ${lease.name} ${row?.holder ? `has passed to ${row.holder}` : 'was released'}.`);
 }

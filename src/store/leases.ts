@@ -11,7 +11,7 @@ async function nextToken(db: Db, name: string, now: number): Promise<number | un
 
 /** Gives nothing while it is held, even by a holder of the same name. */
 export async function acquireLease(store: Store, name: string, holder: string): Promise<Lease | undefined> {
-  // Standbys ask all the time, and need not queue for the write lock to hear no.
+  // Standbys ask all the time, so they check without taking the write lock.
   if (!(await nextToken(store.db, name, await store.now()))) return undefined;
   const askedAt = performance.now();
   const lease = await store.transaction(async ({ db, now }) => {
@@ -29,29 +29,29 @@ export async function acquireLease(store: Store, name: string, holder: string): 
   return lease;
 }
 
-/** False when the lease is lost for good. Rejects when the store cannot say. */
+/** False when the lease is lost. Rejects when the store cannot say. */
 export async function renewLease(store: Store, lease: Lease): Promise<boolean> {
   const askedAt = performance.now();
-  const held = await amend(store, lease, lease.holder);
+  const held = await setHolder(store, lease, lease.holder);
   if (held) lease.confirm(askedAt);
   return held;
 }
 
 /** Lets the next holder in at once. */
 export async function releaseLease(store: Store, lease: Lease): Promise<void> {
-  lease.forfeit();
+  lease.markLost();
   // Again afterwards, since a renewal may have been in the queue.
-  await amend(store, lease, null).finally(() => lease.forfeit());
+  await setHolder(store, lease, null).finally(() => lease.markLost());
 }
 
-/** Leases that no standby has taken up, long after they ran out. */
-export async function desertedLeases(store: Store): Promise<string[]> {
+/** Leases that expired some time ago, and that no standby has taken. */
+export async function abandonedLeases(store: Store): Promise<string[]> {
   const longAgo = (await store.now()) - LEASE_LIFE / 3;
   const rows = await store.db.selectFrom('leases').select('name').where('expires_at', '<', longAgo).execute();
   return rows.map(({ name }) => name);
 }
 
-async function amend(store: Store, lease: Lease, holder: string | null): Promise<boolean> {
+async function setHolder(store: Store, lease: Lease, holder: string | null): Promise<boolean> {
   try {
     await store.transaction(
       ({ db, now }) =>

@@ -87,6 +87,6 @@ export function dueMessages(db: Db, clusters: readonly string[]): Promise<Messag
     .execute();
 }
 
-export async function amendMessage(tx: Tx, id: string, change: Partial<MessageRow>): Promise<void> {
+export async function updateMessageRow(tx: Tx, id: string, change: Partial<MessageRow>): Promise<void> {
   await tx.db.updateTable('messages').set(change).where('id', '=', id).execute();
 }

@@ -23,7 +23,7 @@ describe.each(databases(await startPostgres()))('a lease on $name', ({ newLocati
     store.advance(LEASE_LIFE);
     const second = (await acquireLease(store, 'prod', 'a'))!;
     await expect(store.transaction((tx) => record(tx, { action: 'late' }), first)).rejects.toThrow(LeaseLost);
-    expect(first.surelyHeld()).toBe(false);
+    expect(first.isHeld()).toBe(false);
     expect(await renewLease(store, first)).toBe(false);
     await releaseLease(store, first);
     await store.transaction((tx) => record(tx, { action: 'due' }), second);
@@ -34,7 +34,7 @@ describe.each(databases(await startPostgres()))('a lease on $name', ({ newLocati
     const store = await testStore(await newLocation());
     const first = (await acquireLease(store, 'prod', 'a'))!;
     await Promise.all([renewLease(store, first), releaseLease(store, first)]);
-    expect(first.surelyHeld()).toBe(false);
+    expect(first.isHeld()).toBe(false);
     expect(await renewLease(store, first)).toBe(false);
     expect(await acquireLease(store, 'prod', 'b')).toMatchObject({ token: first.token + 1 });
   });
@@ -44,10 +44,10 @@ describe.each(databases(await startPostgres()))('a lease on $name', ({ newLocati
     vi.useFakeTimers({ toFake: ['performance'] });
     onTestFinished(() => void vi.useRealTimers());
     const lease = (await acquireLease(store, 'prod', 'a'))!;
-    expect(lease.surelyHeld()).toBe(true);
+    expect(lease.isHeld()).toBe(true);
     vi.advanceTimersByTime(LEASE_LIFE - 1000);
-    expect(lease.surelyHeld()).toBe(false);
+    expect(lease.isHeld()).toBe(false);
     await renewLease(store, lease);
-    expect(lease.surelyHeld()).toBe(true);
+    expect(lease.isHeld()).toBe(true);
   });
 });

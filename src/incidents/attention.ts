@@ -4,7 +4,7 @@ import type { Actor } from '../model/request.ts';
 import type { IncidentEvent } from '../model/timeline.ts';
 import type { Action } from '../permissions/authorizer.ts';
 import type { Db, Store, Tx } from '../store/store.ts';
-import { amendIncidents, LIGHT_COLUMNS, type LightRow, NOT_SNOOZED, redraw } from './rows.ts';
+import { NOT_SNOOZED, refreshIncidentMessages, SLIM_COLUMNS, type SlimRow, updateIncidents } from './rows.ts';
 import { ownNamespaces } from './silences.ts';
 import { addToTimelines } from './timeline.ts';
 
@@ -36,7 +36,7 @@ export async function responsibilityFor(db: Db, selection: Selection): Promise<A
 /** Takes over a single incident from someone else. In a summary, it takes only those that nobody has. */
 export function acknowledge(store: Store, selection: Selection, responder: Responder): Promise<AttentionResult> {
   const { actor: by, responsible } = responder;
-  const replaces = ({ acked_by, ack_stops_reminder }: LightRow): boolean => {
+  const replaces = ({ acked_by, ack_stops_reminder }: SlimRow): boolean => {
     if (acked_by === null) return true;
     if (responsible !== (ack_stops_reminder === 1)) return responsible;
     return 'id' in selection && (JSON.parse(acked_by) as Actor).id !== by.id;
@@ -47,7 +47,7 @@ export function acknowledge(store: Store, selection: Selection, responder: Respo
     const rows = open.filter(replaces);
     if (rows.length === 0) return responsible ? 'already' : 'needs-role';
     const change = { acked_by: JSON.stringify(by), acked_at: tx.now, ack_stops_reminder: Number(responsible) };
-    await amendIncidents(tx, rows, change);
+    await updateIncidents(tx, rows, change);
     await note(tx, rows, { kind: 'acknowledged', by, ...(!responsible && { withoutRole: true }) });
     return 'done';
   });
@@ -60,7 +60,7 @@ export function snooze(store: Store, id: string, responder: Responder, span: Sno
     if (!row) return 'closed';
     if (span === 'off') {
       if (row.snoozed_by === null) return 'already';
-      await amendIncidents(tx, [row], NOT_SNOOZED);
+      await updateIncidents(tx, [row], NOT_SNOOZED);
       await note(tx, [row], { kind: 'unsnoozed', by });
       return 'done';
     }
@@ -68,7 +68,7 @@ export function snooze(store: Store, id: string, responder: Responder, span: Sno
     if (row.severity === 'critical' && !responsible) return 'needs-role';
     const endsOnChange = span === 'until-it-changes';
     const until = tx.now + (endsOnChange ? MAX_SNOOZE : span);
-    await amendIncidents(tx, [row], {
+    await updateIncidents(tx, [row], {
       snoozed_by: JSON.stringify(by),
       snoozed_until: until,
       snooze_ends_on_change: Number(endsOnChange),
@@ -78,28 +78,24 @@ export function snooze(store: Store, id: string, responder: Responder, span: Sno
   });
 }
 
-function selectOpen(db: Db, selection: Selection): Promise<LightRow[]> {
+function selectOpen(db: Db, selection: Selection): Promise<SlimRow[]> {
   return db
     .selectFrom('incidents')
-    .select(LIGHT_COLUMNS)
+    .select(SLIM_COLUMNS)
     .where('status', '=', 'open')
     .where((row) => row.and(selection))
     .execute();
 }
 
-async function note(
-  tx: Tx,
-  rows: readonly LightRow[],
-  happening: Extract<IncidentEvent, { by: Actor }>,
-): Promise<void> {
+async function note(tx: Tx, rows: readonly SlimRow[], event: Extract<IncidentEvent, { by: Actor }>): Promise<void> {
   await addToTimelines(
     tx,
-    rows.map((incident) => ({ incident, happening, tell: true })),
+    rows.map((incident) => ({ incident, event, inThread: true })),
   );
-  await redraw(tx, rows);
+  await refreshIncidentMessages(tx, rows);
   await record(tx, {
-    action: `incident.${happening.kind}`,
-    actor: happening.by,
+    action: `incident.${event.kind}`,
+    actor: event.by,
     cluster: rows[0]?.cluster,
     objects: rows.map((row) => row.cause),
     incidentId: rows.length === 1 ? rows[0]?.id : undefined,

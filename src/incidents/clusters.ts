@@ -5,11 +5,11 @@ import type { ClusterRow } from '../store/alert-tables.ts';
 import { postAnnouncement } from '../store/announcements.ts';
 import type { Db, Tx } from '../store/store.ts';
 
-/** An API server's restart is over in less, and nobody needs to hear of it. */
-const BLINK = 20 * SECOND;
-/** Kinds go stale one after another. Only a loss this much later is a new one. */
+/** A shorter outage, such as a restart of the API server, is not announced. */
+const MIN_OUTAGE = 20 * SECOND;
+/** Kinds go stale one after another. Only one that does so this much later is a new outage. */
 const SAME_OUTAGE = 10 * MINUTE;
-/** Kinds come back one after another too. Those that are still unread after this long are not about to. */
+/** Kinds come back one after another too. Recovery is announced after this long, even if some are still unread. */
 const RECOVERY = 2 * MINUTE;
 /** How late a scan may be before the cluster counts as unwatched. */
 export const SCAN_GRACE = 5 * MINUTE;
@@ -78,7 +78,7 @@ export async function readHeldNodes(db: Db): Promise<(HeldNode & { cluster: stri
   );
 }
 
-/** Notes a scan, and tells the channel once that the bot cannot see, and once that it can again. */
+/** Saves a scan. Announces once that the cluster cannot be read, and once that it can be again. */
 export async function recordScan(
   tx: Tx,
   diagnosis: Diagnosis,
@@ -92,17 +92,17 @@ export async function recordScan(
     .where('name', '=', cluster)
     .executeTakeFirst();
   const blind_since = unread.length > 0 ? (before?.blind_since ?? tx.now) : null;
-  const sight: Sight = unread.length === 0 ? null : heldNodes ? 'partial' : 'blind';
+  const visibility: Visibility = unread.length === 0 ? null : heldNodes ? 'partial' : 'blind';
 
   const told = before?.told ?? null;
-  const verdict = judge({
+  const verdict = nextAnnouncement({
     told,
     toldAgo: tx.now - (before?.told_at ?? 0),
-    sight,
+    visibility,
     blindFor: tx.now - (blind_since ?? tx.now),
   });
   if (verdict.say)
-    await postAnnouncement(tx, { kind: verdict.say, cluster, unread, total: sight === 'blind' }, { cluster });
+    await postAnnouncement(tx, { kind: verdict.say, cluster, unread, total: visibility === 'blind' }, { cluster });
 
   const row = {
     scanned_at: tx.now,
@@ -124,23 +124,24 @@ export async function recordScan(
     .execute();
 }
 
-type Sight = 'partial' | 'blind' | null;
+type Visibility = 'partial' | 'blind' | null;
 
 interface Observation {
   readonly told: ClusterRow['told'];
   readonly toldAgo: number;
-  readonly sight: Sight;
+  readonly visibility: Visibility;
   readonly blindFor: number;
 }
 
-function judge({ told, toldAgo, sight, blindFor }: Observation): {
+function nextAnnouncement({ told, toldAgo, visibility, blindFor }: Observation): {
   told: ClusterRow['told'];
   say?: 'blind' | 'sighted';
 } {
-  if (sight === null) return told === null ? { told } : { told: null, say: 'sighted' };
-  if (told === null) return blindFor >= BLINK ? { told: sight, say: 'blind' } : { told };
-  if (told === 'unwatched') return { told: sight, say: 'blind' };
-  if (sight === 'blind') return { told: sight, say: told === 'partial' && toldAgo > SAME_OUTAGE ? 'blind' : undefined };
+  if (visibility === null) return told === null ? { told } : { told: null, say: 'sighted' };
+  if (told === null) return blindFor >= MIN_OUTAGE ? { told: visibility, say: 'blind' } : { told };
+  if (told === 'unwatched') return { told: visibility, say: 'blind' };
+  if (visibility === 'blind')
+    return { told: visibility, say: told === 'partial' && toldAgo > SAME_OUTAGE ? 'blind' : undefined };
   if (told === 'blind') return { told: 'recovering' };
   return told === 'recovering' && toldAgo >= RECOVERY ? { told: 'partial', say: 'sighted' } : { told };
 }

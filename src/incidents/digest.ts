@@ -4,7 +4,7 @@ import { postAnnouncement } from '../store/announcements.ts';
 import { FLEET } from '../store/outbox.ts';
 import type { Db, Tx } from '../store/store.ts';
 import { readHolds } from './holds.ts';
-import { LIGHT_COLUMNS } from './rows.ts';
+import { SLIM_COLUMNS } from './rows.ts';
 import { activeSilences, covers } from './silences.ts';
 
 const MAX_NOTICES = 10;
@@ -31,7 +31,7 @@ async function postDigests(tx: Tx, defaultChannel: string): Promise<void> {
   const silences = await activeSilences(tx.db, tx.now);
   const rows = await tx.db
     .selectFrom('incidents')
-    .select(LIGHT_COLUMNS)
+    .select(SLIM_COLUMNS)
     .where('status', '=', 'open')
     .where('severity', '=', 'notice')
     .where('snoozed_by', 'is', null)
@@ -45,7 +45,7 @@ async function postDigests(tx: Tx, defaultChannel: string): Promise<void> {
   const head = await auditHead(tx.db);
 
   const channels = new Set(byChannel.keys());
-  // A head that Slack has never seen is worth a digest by itself: it is what shows that the log was not cut short.
+  // A new audit head is posted even with no notices, because it can later prove that the log was not truncated.
   if (holds.length > 0 || head !== (await readMark(tx.db, 'digest-head'))) channels.add(defaultChannel);
   if (head) await setMark(tx, 'digest-head', head);
   for (const channel of channels) {

@@ -4,7 +4,7 @@ import { type ClusterState, readClusters } from './clusters.ts';
 import { ACK_LIFE } from './follow-up.ts';
 import { activeSilences, covers } from './silences.ts';
 
-/** The state of things in numbers, for monitoring. Durations are in milliseconds. */
+/** The values of the metrics. Durations are in milliseconds. */
 export interface Figures {
   readonly clusters: readonly (ClusterState & { readonly unattendedFor: number })[];
   readonly incidents: readonly { cluster: string; severity: string; type: string; total: number }[];

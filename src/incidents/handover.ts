@@ -1,8 +1,8 @@
-import { type Pause, readPauses } from '../requests/pause.ts';
-import { liveRequests } from '../requests/read.ts';
-import type { Hold } from '../model/timeline.ts';
 import type { FixRequest } from '../model/request.ts';
 import type { Silence } from '../model/silence.ts';
+import type { Hold } from '../model/timeline.ts';
+import { type Pause, readPauses } from '../requests/pause.ts';
+import { liveRequests } from '../requests/read.ts';
 import type { Store } from '../store/store.ts';
 import { type ClusterState, readClusters } from './clusters.ts';
 import { readHolds } from './holds.ts';

@@ -1,5 +1,5 @@
-import { nodeChanges } from '../requests/node-changes.ts';
 import type { Hold } from '../model/timeline.ts';
+import { nodeChanges } from '../requests/node-changes.ts';
 import type { Db } from '../store/store.ts';
 import { readHeldNodes } from './clusters.ts';
 
@@ -8,7 +8,7 @@ const WAYS = [
   { how: 'cordoned', done: 'cordon', undone: 'uncordon' },
 ] as const;
 
-/** Nodes that the bot fenced or cordoned, and that the last scan found still so. */
+/** Nodes that stuckbot fenced or cordoned, and that still were at the last scan. */
 export async function readHolds(db: Db): Promise<Hold[]> {
   const held = await readHeldNodes(db);
   const changes = held.length > 0 ? await nodeChanges(db) : [];

@@ -8,7 +8,7 @@ import { FLEET } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
 import { SCAN_GRACE } from './clusters.ts';
 import { close } from './lifecycle.ts';
-import { applyTurns, openRows } from './reconcile.ts';
+import { applyTransitions, openRows } from './reconcile.ts';
 
 const FORGET_CLUSTER_AFTER = 7 * DAY;
 /** Keeps one transaction short. The rest goes next time. */
@@ -43,7 +43,7 @@ export async function forgetCluster(
   ending: Extract<IncidentEvent, { kind: 'abandoned' }>,
 ): Promise<void> {
   for (const rows of batches(await openRows(tx.db, cluster))) {
-    await applyTurns(
+    await applyTransitions(
       tx,
       rows.map((row) => close(row, ending, tx.now)),
     );

@@ -77,7 +77,7 @@ export interface Tally {
   readonly acknowledged: number;
 }
 
-/** What a summary stands for, by type, with the commonest first. */
+/** Counts a summary's incidents by type, the most common first. */
 export async function tallySummary(db: Db, summaryId: string): Promise<Tally[]> {
   const rows = await db
     .selectFrom('incidents')
@@ -93,7 +93,7 @@ export async function tallySummary(db: Db, summaryId: string): Promise<Tally[]> 
   return rows.map((row) => ({ ...row, mention: row.mention ?? undefined }));
 }
 
-/** The names of what open incidents involve, to suggest one for a typo. */
+/** The names of the objects in open incidents, to suggest one for a typo. */
 export async function openObjectNames(db: Db): Promise<Set<string>> {
   const rows = await db.selectFrom('incidents').select('objects').where('status', '=', 'open').execute();
   return new Set(rows.flatMap(({ objects }) => objects.match(/[^/\n]+$/gm) ?? []));

@@ -1,74 +1,75 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import type { Diagnosis } from '../model/diagnosis.ts';
-import type { IncidentEvent } from '../model/timeline.ts';
 import { withPauses } from '../model/pausable.ts';
 import type { Actor } from '../model/request.ts';
+import type { IncidentEvent } from '../model/timeline.ts';
 import { expireWaiting } from '../requests/expire.ts';
 import { batches } from '../store/batches.ts';
 import type { Lease } from '../store/lease.ts';
 import type { Db, Store, Tx } from '../store/store.ts';
-import { type Rules, type Turn, turnsOf } from './lifecycle.ts';
+import { type Rules, type Transition, transitionsOf } from './lifecycle.ts';
+import { refreshIncidentMessages, SLIM_COLUMNS, type SlimRow, updateIncidents } from './rows.ts';
 import { addToTimelines, type NewTimelineEntry } from './timeline.ts';
-import { amendIncidents, LIGHT_COLUMNS, type LightRow, redraw } from './rows.ts';
 
 /** Small enough that a click never waits long for the write lock. */
-const TURNS_PER_TRANSACTION = 50;
+const TRANSITIONS_PER_TRANSACTION = 50;
 
-/** Brings a cluster's stored incidents in line with a diagnosis. */
+/** Updates a cluster's stored incidents to match a diagnosis. */
 export async function reconcile(store: Store, lease: Lease, diagnosis: Diagnosis, rules: Rules): Promise<void> {
-  const turns = await withPauses(turnsOf(diagnosis, await readKnown(store.db, diagnosis), rules, await store.now()));
-  for (const batch of batches(turns, TURNS_PER_TRANSACTION)) {
-    await store.transaction((tx) => applyTurns(tx, batch), lease);
+  const transitions = await withPauses(
+    transitionsOf(diagnosis, await readKnown(store.db, diagnosis), rules, await store.now()),
+  );
+  for (const batch of batches(transitions, TRANSITIONS_PER_TRANSACTION)) {
+    await store.transaction((tx) => applyTransitions(tx, batch), lease);
     // SQLite answers without ever yielding to the event loop.
-    await breathe();
+    await setImmediate();
   }
 }
 
-export function openRows(db: Db, cluster: string): Promise<LightRow[]> {
+export function openRows(db: Db, cluster: string): Promise<SlimRow[]> {
   return db
     .selectFrom('incidents')
-    .select(LIGHT_COLUMNS)
+    .select(SLIM_COLUMNS)
     .where('status', '=', 'open')
     .where('cluster', '=', cluster)
     .execute();
 }
 
-async function readKnown(db: Db, { cluster, incidents }: Diagnosis): Promise<Map<string, LightRow>> {
+async function readKnown(db: Db, { cluster, incidents }: Diagnosis): Promise<Map<string, SlimRow>> {
   const known = new Map((await openRows(db, cluster)).map((row) => [row.id, row]));
   for (const ids of batches(incidents.map(({ id }) => id).filter((id) => !known.has(id)))) {
-    const closed = await db.selectFrom('incidents').select(LIGHT_COLUMNS).where('id', 'in', ids).execute();
+    const closed = await db.selectFrom('incidents').select(SLIM_COLUMNS).where('id', 'in', ids).execute();
     for (const row of closed) known.set(row.id, row);
   }
   return known;
 }
 
-export async function applyTurns(tx: Tx, turns: readonly Turn[]): Promise<void> {
-  const inserts = turns.flatMap(({ write }) => ('insert' in write ? [write.insert] : []));
+export async function applyTransitions(tx: Tx, transitions: readonly Transition[]): Promise<void> {
+  const inserts = transitions.flatMap(({ write }) => ('insert' in write ? [write.insert] : []));
   if (inserts.length > 0) await tx.db.insertInto('incidents').values(inserts).execute();
 
   const entries: NewTimelineEntry[] = [];
-  for (const { row, write, noted = [], told = [], newThread } of turns) {
+  for (const { row, write, logged = [], posted = [], newThread } of transitions) {
     if (newThread)
       await tx.db.deleteFrom('messages').where('kind', '=', 'incident').where('subject', '=', row.id).execute();
     if ('update' in write) {
-      await amendIncidents(tx, [row], write.update);
+      await updateIncidents(tx, [row], write.update);
       const { status = 'open' } = write.update;
       if (status !== 'open') await expireWaiting(tx, { incident_id: row.id }, `Its incident is ${status}.`);
     }
-    for (const happening of noted) entries.push({ incident: row, happening, tell: false });
-    for (const happening of told)
-      entries.push({ incident: row, happening: await credit(tx.db, row, happening), tell: true });
+    for (const event of logged) entries.push({ incident: row, event, inThread: false });
+    for (const event of posted) entries.push({ incident: row, event: await credit(tx.db, row, event), inThread: true });
   }
   await addToTimelines(tx, entries);
-  await redraw(
+  await refreshIncidentMessages(
     tx,
-    turns.map(({ row }) => row),
+    transitions.map(({ row }) => row),
   );
 }
 
 /** Names the latest fix that was written while the incident was open: its own, or else one that acted on its cause. */
-async function credit(db: Db, row: LightRow, happening: IncidentEvent): Promise<IncidentEvent> {
-  if (happening.kind !== 'resolved') return happening;
+async function credit(db: Db, row: SlimRow, event: IncidentEvent): Promise<IncidentEvent> {
+  if (event.kind !== 'resolved') return event;
   const latest = db
     .selectFrom('requests')
     .select(['fix', 'requester'])
@@ -79,5 +80,5 @@ async function credit(db: Db, row: LightRow, happening: IncidentEvent): Promise<
   const run =
     (await latest.where('incident_id', '=', row.id).executeTakeFirst()) ??
     (await latest.where('cluster', '=', row.cluster).where('id', 'in', onCause).executeTakeFirst());
-  return run ? { ...happening, fix: { id: run.fix, by: JSON.parse(run.requester) as Actor } } : happening;
+  return run ? { ...event, fix: { id: run.fix, by: JSON.parse(run.requester) as Actor } } : event;
 }

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { planDigest } from '../model/digest.ts';
 import { type Incident, namespacesOf } from '../model/incident.ts';
-import type { IncidentSnapshot } from '../model/timeline.ts';
 import type { Plan } from '../model/plan.ts';
 import { formatRef } from '../model/ref.ts';
 import type { Actor } from '../model/request.ts';
+import type { IncidentSnapshot } from '../model/timeline.ts';
 import type { TrackedIncident } from '../model/tracked.ts';
 import type { IncidentRow } from '../store/alert-tables.ts';
 import { batches } from '../store/batches.ts';
@@ -15,9 +15,9 @@ import type { Placement } from './routes.ts';
 const MAX_AFFECTED_KEPT = 200;
 
 /** A row without its two large columns. */
-export type LightRow = Omit<IncidentRow, 'facts' | 'objects'>;
+export type SlimRow = Omit<IncidentRow, 'facts' | 'objects'>;
 
-export const LIGHT_COLUMNS = [
+export const SLIM_COLUMNS = [
   'id',
   'cluster',
   'type',
@@ -48,7 +48,7 @@ export const LIGHT_COLUMNS = [
   'namespaces',
   'basis',
   'offered',
-] as const satisfies readonly (keyof LightRow)[];
+] as const satisfies readonly (keyof SlimRow)[];
 
 export const NOT_SNOOZED = { snoozed_by: null, snoozed_until: null, snooze_ends_on_change: 0 } as const;
 export const NOT_ACKED = { acked_by: null, acked_at: null, ack_stops_reminder: 0 } as const;
@@ -62,7 +62,7 @@ export function offerKey({ fix, subject }: Plan): string {
 }
 
 export function fingerprintOf(incident: Incident, placement: Placement): string {
-  // A patch holds the time at which it was planned, which is no change of facts.
+  // A patch holds the time at which it was planned, which must not count as a change.
   const fixes = incident.fixes.map((plan) => [planDigest(incident.cluster, plan), plan.summary, plan.warnings]);
   return hash([{ ...incident, fixes }, placement]);
 }
@@ -139,7 +139,7 @@ export function trackedOf(row: IncidentRow): TrackedIncident {
   };
 }
 
-export async function amendIncidents(
+export async function updateIncidents(
   tx: Tx,
   rows: readonly { id: string }[],
   change: Partial<IncidentRow>,
@@ -149,8 +149,11 @@ export async function amendIncidents(
   }
 }
 
-/** Brings these incidents' own messages, and the summaries that they stand in, up to date. */
-export async function redraw(tx: Tx, rows: readonly Pick<LightRow, 'id' | 'summary_id'>[]): Promise<void> {
+/** Marks these incidents' messages, and the summaries that include them, for an update. */
+export async function refreshIncidentMessages(
+  tx: Tx,
+  rows: readonly Pick<SlimRow, 'id' | 'summary_id'>[],
+): Promise<void> {
   await refreshMessages(
     tx,
     'incident',

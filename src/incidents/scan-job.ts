@@ -37,7 +37,7 @@ export class ScanJob {
     this.#task = createTask(options.schedule, () => this.scan(), {
       timezone: 'UTC',
       noOverlap: true,
-      // A tick that a busy event loop made late is still wanted.
+      // A scan that a busy event loop delayed still runs.
       missedExecutionTolerance: MINUTE,
       logger: { debug: quietly, info: quietly, warn: quietly, error: quietly },
     });

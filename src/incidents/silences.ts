@@ -6,20 +6,20 @@ import { formatScope, type Silence, type SilenceScope } from '../model/silence.t
 import { postAnnouncement } from '../store/announcements.ts';
 import { FLEET } from '../store/outbox.ts';
 import type { Db, Store } from '../store/store.ts';
-import type { LightRow } from './rows.ts';
+import type { SlimRow } from './rows.ts';
 
-/** These hurt every namespace on them, so no one namespace's silence covers them. */
+/** These affect every namespace, so a namespace's silence or role does not cover them. */
 const SHARED_CAUSES = new Set(['node', 'zone', 'cluster']);
 
 /** The namespaces that an incident is confined to. None, if it is about the cluster as a whole. */
-export function ownNamespaces({ cause, namespaces }: Pick<LightRow, 'cause' | 'namespaces'>): string[] {
+export function ownNamespaces({ cause, namespaces }: Pick<SlimRow, 'cause' | 'namespaces'>): string[] {
   const [kind = ''] = cause.toLowerCase().split('/');
   return SHARED_CAUSES.has(kind) ? [] : (JSON.parse(namespaces) as string[]);
 }
 
 export function covers(
   scope: SilenceScope,
-  row: Pick<LightRow, 'cluster' | 'type' | 'topics' | 'cause' | 'namespaces'>,
+  row: Pick<SlimRow, 'cluster' | 'type' | 'topics' | 'cause' | 'namespaces'>,
 ): boolean {
   const fits = (pattern: string | undefined, ...values: string[]): boolean =>
     pattern === undefined || values.some((value) => matchesGlob(pattern.toLowerCase(), value.toLowerCase()));

@@ -6,29 +6,29 @@ import type { Db, Tx } from '../store/store.ts';
 
 export interface NewTimelineEntry {
   readonly incident: { readonly id: string; readonly cluster: string };
-  readonly happening: IncidentEvent;
-  /** Also says it in the incident's thread, if it has one. */
-  readonly tell: boolean;
+  readonly event: IncidentEvent;
+  /** Also posts it in the incident's thread, if it has one. */
+  readonly inThread: boolean;
 }
 
 export async function addToTimelines(tx: Tx, entries: readonly NewTimelineEntry[]): Promise<void> {
   for (const batch of batches(entries)) {
-    const moments = batch.map((entry) => ({ ...entry, id: orderedId(tx.now) }));
-    const rows = moments.map(({ id, incident, happening }) => ({
+    const stamped = batch.map((entry) => ({ ...entry, id: orderedId(tx.now) }));
+    const rows = stamped.map(({ id, incident, event }) => ({
       id,
       incident_id: incident.id,
       cluster: incident.cluster,
       at: tx.now,
-      data: JSON.stringify(happening),
+      data: JSON.stringify(event),
     }));
     await tx.db.insertInto('moments').values(rows).execute();
     const threads = await withThreads(
       tx.db,
       rows.map((row) => row.incident_id),
     );
-    for (const { id, incident, happening, tell } of moments) {
-      if (!tell || !threads.has(incident.id)) continue;
-      const priority = happening.kind === 'raised' || happening.kind === 'reminded' ? URGENT : ORDINARY;
+    for (const { id, incident, event, inThread } of stamped) {
+      if (!inThread || !threads.has(incident.id)) continue;
+      const priority = event.kind === 'raised' || event.kind === 'reminded' ? URGENT : ORDINARY;
       await addMessage(tx, {
         kind: 'moment',
         subject: id,

@@ -11,7 +11,7 @@ export type IncidentStatus =
   /** Nothing scans its cluster any more. */
   | 'abandoned';
 
-/** Why an incident asks for attention. */
+/** Why an incident is to be announced. */
 export type News = 'opened' | 'reopened' | 'escalated' | 'rerouted' | 'woke';
 
 /** An incident, and what has become of it. Times are on the database's clock. */
@@ -27,7 +27,7 @@ export interface TrackedIncident {
   readonly closedAt?: number;
   readonly supersededBy?: string;
   readonly ack?: { readonly by: Actor; readonly at: number };
-  /** With no `until`, it lasts until the incident changes. */
+  /** It can end sooner, when the incident changes. */
   readonly snooze?: { readonly by: Actor; readonly until?: number };
 }
 

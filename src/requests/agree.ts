@@ -3,7 +3,7 @@ import type { Tx } from '../store/store.ts';
 import { REQUEST_LIFE } from './expire.ts';
 import { move } from './move.ts';
 
-/** Counts one person's agreement, and approves the request once there are enough, or the glass is broken. */
+/** Counts one person's agreement, and approves the request once there are enough, or with break glass. */
 export function agree(tx: Tx, request: FixRequest, actor: Actor, breakGlass?: string): Promise<FixRequest> {
   const approvers = actor.id === request.requester.id ? request.approvers : [...request.approvers, actor];
   const agreed = approvers.length + 1;

@@ -2,7 +2,7 @@ import { formatRef } from '../model/ref.ts';
 import type { Actor, FixRequest } from '../model/request.ts';
 import type { Tx } from '../store/store.ts';
 import { agree } from './agree.ts';
-import { authorize, type RequestDeps, NOBODY, type RequestRefusal, type Result, refuse } from './authorize.ts';
+import { authorize, NOBODY, type RequestDeps, type RequestRefusal, type Result, refuse } from './authorize.ts';
 import { expireOverdue } from './expire.ts';
 import { move } from './move.ts';
 import { pausedRefusal } from './pause.ts';
@@ -15,7 +15,7 @@ interface Answer {
 
 type Refusal = Omit<RequestRefusal, 'ok'>;
 
-/** With `breakGlass`, a reason, the requester approves their own request. From anyone else it means nothing. */
+/** `breakGlass` is the reason with which a requester approves their own request. It is ignored from anyone else. */
 export async function approve(deps: RequestDeps, answer: Answer & { readonly breakGlass?: string }): Promise<Result> {
   const seen = await readRequest(deps.store.db, answer.requestId);
   if (!seen) return refuseUnknown(deps, answer, 'approve');
@@ -31,7 +31,7 @@ export async function approve(deps: RequestDeps, answer: Answer & { readonly bre
   });
 }
 
-/** Ends a request that has not started. Its requester may always do so, with or without a role by now. */
+/** Ends a request that has not started. Its requester may always do so, even if they have lost their role. */
 export async function reject(deps: RequestDeps, answer: Answer): Promise<Result> {
   const seen = await readRequest(deps.store.db, answer.requestId);
   if (!seen) return refuseUnknown(deps, answer, 'reject');
@@ -73,7 +73,7 @@ function refusalFor(request: FixRequest, actor: Actor, breakGlass?: string): Ref
   }
   if (actor.id !== request.requester.id || breakGlass) return undefined;
   if (breakGlass === '') {
-    const reason = 'Breaking glass needs a reason. Say why nobody else can approve this.';
+    const reason = 'Break glass needs a reason. Say why nobody else can approve this.';
     return { code: 'no-reason', reason, ask: NOBODY };
   }
   return { code: 'self-approval', reason: 'You cannot approve your own request. It needs a different person.', ask };

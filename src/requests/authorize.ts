@@ -2,7 +2,7 @@ import { record } from '../audit/log.ts';
 import type { AuditEvent } from '../model/audit.ts';
 import { formatRef } from '../model/ref.ts';
 import type { Actor, Audience, FixRequest } from '../model/request.ts';
-import type { Authorizer, Action } from '../permissions/authorizer.ts';
+import type { Action, Authorizer } from '../permissions/authorizer.ts';
 import type { Store, Tx } from '../store/store.ts';
 
 export interface RequestDeps {

@@ -6,7 +6,7 @@ import { FLEET } from '../store/outbox.ts';
 import type { Db } from '../store/store.ts';
 import { authorize, type RequestDeps, type RequestRefusal } from './authorize.ts';
 
-/** Each person's pause is kept apart, so that lifting one's own never lifts another's. */
+/** Each person's pause is stored separately, so that resuming does not lift someone else's. */
 export interface Pause {
   readonly by: Actor;
   readonly why?: string;

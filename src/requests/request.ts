@@ -11,8 +11,8 @@ import { agree } from './agree.ts';
 import {
   aboutAction,
   authorize,
-  type RequestDeps,
   NOBODY,
+  type RequestDeps,
   type RequestRefusal,
   type Result,
   refuse,

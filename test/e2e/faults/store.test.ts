@@ -8,7 +8,7 @@ import { AT } from './site.ts';
 
 const postgres = (await startPostgres())!;
 
-/** Breaks the store, and gives the way to mend it. */
+/** Breaks the store, and gives the way to repair it. */
 type Fault = () => Promise<() => unknown>;
 
 /** Meets the fault at a request, at an approval, and with a step on its way. */
@@ -20,29 +20,34 @@ async function withstands(rig: Rig, bot: Bot, fault: Fault, cause: RegExp) {
   await opens(first, other.alert, 'fix:delete-attachment');
   await rig.delivered();
 
-  let mend = await fault();
+  let repair = await fault();
   const answers = await Promise.all([
     isTold(second, () => rig.approve(request)),
     isTold(first, () => first.submit({ name: other.node, checked: 'It is off' })),
   ]);
   for (const answer of answers) expect(answer).toMatch(new RegExp(`could not do that.*${cause.source}`));
   expect((await fetch(`${bot.url}/healthz`)).status).toBe(200);
-  await mend();
+  await until('/readyz to say so', async () => cause.test(await (await fetch(`${bot.url}/readyz`)).text()));
+  expect(await (await fetch(`${bot.url}/metrics`)).text()).toContain('\nstuckbot_store_up 0');
+  expect(plainText(await first.ask('/stuck'))).toMatch(cause);
+  await rig.post(`stuckbot's database .*${cause.source}`);
+  await repair();
   await rig.scans();
   expect([await rig.state(node), await rig.state(other.node)]).toEqual(['requested', undefined]);
   expect(await rig.prod.writes(node)).toEqual([]);
 
   const complaints = () => bot.log().filter(({ msg }) => msg === 'fixes cannot run').length;
   const before = complaints();
-  const broken = rig.at(AT.step(node, 1), async () => (mend = await fault()));
+  const broken = rig.at(AT.step(node, 1), async () => (repair = await fault()));
   await rig.approve(request);
   await broken;
   await until('the run to stop', () => complaints() > before);
-  await mend();
+  await repair();
   expect(await rig.outcome(node)).toMatch(/Interrupted.*lost its database.*Written, 1 of 2/s);
   expect(await rig.prod.steps(node)).toEqual([1]);
   await rig.delivered();
   expect(plainText(rig.slack.message(request.ts)!)).toMatch(/interrupted/i);
+  expect(JSON.stringify(rig.slack.calls())).not.toContain(rig.store.label);
   expect([rig.alerts(node).length, rig.outcomes(node).length]).toEqual([1, 1]);
 }
 

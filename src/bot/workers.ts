@@ -23,7 +23,7 @@ export interface Services {
   readonly log: Logger;
 }
 
-/** The holder of a cluster's lease scans it, and runs its fixes. */
+/** A cluster's leader scans it and runs its fixes. */
 export function clusterWorker(services: Services, source: Source, lease: Lease, checkIdentity: CheckIdentity): Worker {
   const { config, store, authorizer, metrics } = services;
   const { name: cluster, client } = source;
@@ -67,7 +67,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
   };
 }
 
-/** The holder of the fleet's lease does what belongs to no one cluster. */
+/** The fleet's leader does the work that is not about one cluster. */
 export function fleetWorker({ config, store, log }: Services, ownClusters: readonly string[], lease: Lease): Worker {
   const began = performance.now();
   const tick = async (): Promise<void> => {

@@ -10,7 +10,7 @@ import { incidentMessage } from './messages/incident.ts';
 import type { Look } from './messages/incident-parts.ts';
 import { PAGE_SIZE, summaryMessage } from './messages/lists.ts';
 import { clip, md } from './messages/markup.ts';
-import { bulletinMessage, happeningMessage } from './messages/timeline.ts';
+import { announcementMessage, incidentEventMessage } from './messages/timeline.ts';
 import { breakGlassMessage, outcomeMessage, requestMessage } from './messages/request.ts';
 
 const ABOUT_A_REQUEST = { request: requestMessage, outcome: outcomeMessage, 'break-glass': breakGlassMessage };
@@ -39,8 +39,8 @@ export async function draw(db: Db, row: MessageRow, look: Look): Promise<Message
       return (
         moment &&
         (row.incident_id
-          ? happeningMessage(moment.data as IncidentEvent)
-          : bulletinMessage(moment.data as Announcement))
+          ? incidentEventMessage(moment.data as IncidentEvent)
+          : announcementMessage(moment.data as Announcement))
       );
     }
     default: {

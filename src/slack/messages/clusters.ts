@@ -8,11 +8,11 @@ export function unreadKinds(unread: readonly Unread[]): Markup {
   return clip(listed(unread.map(({ kind }) => kind)), 120);
 }
 
-/** Those that cannot be seen come first. */
+/** Clusters that cannot be read come first. */
 export function clusterLines(clusters: readonly ClusterState[], most: number): Markup {
-  const troubled = (cluster: ClusterState): number => Number(cluster.unwatched || cluster.unread.length > 0);
+  const hasProblem = (cluster: ClusterState): number => Number(cluster.unwatched || cluster.unread.length > 0);
   return someLines(
-    clusters.toSorted((a, b) => troubled(b) - troubled(a)),
+    clusters.toSorted((a, b) => hasProblem(b) - hasProblem(a)),
     most,
     clusterLine,
   );
@@ -28,9 +28,9 @@ function clusterLine({ name, scannedAt, unwatched, nameConflict, unread, blindSi
 export function holdLines(holds: readonly Hold[]): Markup {
   const lines = someLines(holds, 5, ({ cluster, node, how, since, ready }) =>
     join(
-      [md`🚧 ${clip(node, 80)} is ${how}`, clip(cluster, 40), md`since ${time(since)}`, ready ? 'Ready' : 'not Ready'],
+      [md`🚧 ${clip(node, 80)} is ${how}`, clip(cluster, 40), md`since ${time(since)}`, ready ? 'Ready' : 'NotReady'],
       ' · ',
     ),
   );
-  return md`*Done by stuckbot, and not yet undone*\n${lines}`;
+  return md`*Nodes that stuckbot fenced or cordoned*\n${lines}`;
 }

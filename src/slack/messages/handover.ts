@@ -39,7 +39,7 @@ export function handoverMessage(handover: Handover): Message {
       incidents: open.incidents.map((tracked) =>
         section(md`${headline(tracked)}\n${statusLine(tracked)}`, detailsButton(tracked.facts.id, 'Open')),
       ),
-      requests: [requests.length > 0 && section(md`*Fixes under way or pending*\n${pending}`)],
+      requests: [requests.length > 0 && section(md`*Fixes that are running or waiting*\n${pending}`)],
       silences: [
         silences.length > 0 &&
           section(md`*Silences*\n${someLines(silences, 3, (silence) => silenceLine(silence).clip(350))}`),
@@ -109,7 +109,7 @@ function silenceRows(silences: readonly Silence[], most: number): Blocks {
     section(md`*${count(silences.length, 'silence')}*`),
     ...silences
       .slice(0, most)
-      .map((silence) => section(silenceLine(silence), button('Lift', ACTION.unsilence, silence.id))),
+      .map((silence) => section(silenceLine(silence), button('Unsilence', ACTION.unsilence, silence.id))),
     rest.length > 0 && context(someLines(rest, 20, ({ id, scope }) => md`${code(id)} ${clip(formatScope(scope), 60)}`)),
   ];
 }

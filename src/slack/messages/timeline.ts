@@ -14,58 +14,55 @@ const NEWS: Record<News, string> = {
   reopened: 'Back again',
   escalated: 'Now worse',
   rerouted: 'Open',
-  woke: 'Snooze over, and still open',
+  woke: 'Snooze ended, still open',
 };
 
 /** A reply in an incident's thread. */
-export function happeningMessage(happening: IncidentEvent): Message {
+export function incidentEventMessage(event: IncidentEvent): Message {
   return {
-    ...sentence(happeningLine(happening)),
-    broadcast: happening.kind === 'raised' || happening.kind === 'reminded',
+    ...sentence(eventLine(event)),
+    broadcast: event.kind === 'raised' || event.kind === 'reminded',
   };
 }
 
-function happeningLine(happening: IncidentEvent): Markup {
-  switch (happening.kind) {
+function eventLine(event: IncidentEvent): Markup {
+  switch (event.kind) {
     case 'opened':
     case 'changed':
-      return bold(happening.exhibit.title);
+      return bold(event.exhibit.title);
     case 'reopened':
-      return md`🔁 ${NEWS.reopened}: ${bold(happening.exhibit.title)}`;
+      return md`🔁 ${NEWS.reopened}: ${bold(event.exhibit.title)}`;
     case 'raised': {
-      const { news, severity, title, mention } = happening;
+      const { news, severity, title, mention } = event;
       return join([md`${ICONS[severity]} ${NEWS[news]} (${severity}): ${bold(title)}`, mention && group(mention)], ' ');
     }
     case 'eased':
-      return md`${ICONS[happening.severity]} Now a ${happening.severity}: ${clip(happening.title, 250)}`;
+      return md`${ICONS[event.severity]} Now a ${event.severity}: ${clip(event.title, 250)}`;
     case 'fix-offered':
-      return md`🔧 Now safe to offer: ${clip(listed(happening.titles), 600)}`;
+      return md`🔧 A fix is now available: ${clip(listed(event.titles), 600)}`;
     case 'acknowledged':
-      return acknowledgedLine(happening);
+      return acknowledgedLine(event);
     case 'ack-lapsed':
-      return md`The acknowledgement by ${name(happening.by)} has lapsed. Nobody has this now.`;
+      return md`The acknowledgement by ${name(event.by)} has expired. Someone must acknowledge this again.`;
     case 'snoozed':
-      return md`💤 ${name(happening.by)} snoozed this until ${happening.until ? time(happening.until) : 'it changes'}.`;
+      return md`💤 ${name(event.by)} snoozed this until ${event.until ? time(event.until) : 'it changes'}.`;
     case 'unsnoozed':
-      return md`${name(happening.by)} ended the snooze.`;
+      return md`${name(event.by)} ended the snooze.`;
     case 'reminded':
       return join(
-        [
-          md`⏰ Reminder, as nobody has acknowledged this: ${bold(happening.title)}`,
-          happening.mention && group(happening.mention),
-        ],
+        [md`⏰ Reminder, nobody has acknowledged this: ${bold(event.title)}`, event.mention && group(event.mention)],
         ' ',
       );
     case 'resolved': {
-      const { fix, clearSince } = happening;
+      const { fix, clearSince } = event;
       return md`✅ Resolved ${fix ? md`after ${code(fix.id)} by ${name(fix.by)}` : 'outside stuckbot'}. Clear since ${time(clearSince)}.`;
     }
     case 'superseded':
-      return md`↪️ This is now part of a deeper incident: ${bold(happening.title)}`;
+      return md`↪️ The root cause is now a different incident: ${bold(event.title)}`;
     case 'ignored':
-      return md`🔕 This still stands, but config or an annotation now ignores it.`;
+      return md`🔕 This is not resolved, but the config or an annotation now ignores it.`;
     case 'abandoned':
-      return abandonedLine(happening);
+      return abandonedLine(event);
   }
 }
 
@@ -77,17 +74,17 @@ function abandonedLine({ replaced }: Extract<IncidentEvent, { kind: 'abandoned' 
 function acknowledgedLine({ by, withoutRole }: Extract<IncidentEvent, { kind: 'acknowledged' }>): Markup {
   return withoutRole
     ? md`👀 ${name(by)} is looking at this, but has no role for it. On-call must still acknowledge it.`
-    : md`👀 ${name(by)} has this.`;
+    : md`👀 ${name(by)} acknowledged this.`;
 }
 
-export function bulletinMessage(announcement: Announcement): Message {
+export function announcementMessage(announcement: Announcement): Message {
   switch (announcement.kind) {
     case 'blind': {
       const { cluster, unread, total } = announcement;
       const what = total ? clip(cluster, 80) : md`part of ${clip(cluster, 80)}`;
       const why = md`${unreadKinds(unread)} cannot be read: ${clip(unread[0]?.reason ?? '', 400)}`;
       return sentence(
-        md`🙈 *stuckbot cannot see ${what}.*\n> ${why}\nNew trouble there may go unreported, and incidents that rest on it stay open.`,
+        md`🙈 *stuckbot cannot see ${what}.*\n> ${why}\nNew problems there may not be reported. Open incidents that depend on this data stay open.`,
       );
     }
     case 'sighted': {
@@ -118,7 +115,7 @@ export function bulletinMessage(announcement: Announcement): Message {
       return sentence(silenceLine(announcement.silence));
     case 'unsilenced':
       return sentence(
-        md`🔔 ${name(announcement.by)} lifted the silence on ${code(formatScope(announcement.silence.scope))}.`,
+        md`🔔 ${name(announcement.by)} ended the silence on ${code(formatScope(announcement.silence.scope))}.`,
       );
   }
 }

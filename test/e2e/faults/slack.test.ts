@@ -113,7 +113,7 @@ describe.skipIf(await noControlPlane()).concurrent('Slack', PATIENT, () => {
     const { node, alert: unheard } = await rig.incident();
     const known = await until('the repeat', () => rig.alerts(node)[1]);
     await rig.first.click(known, 'acknowledge');
-    await rig.post('First on-call has this');
+    await rig.post('First on-call acknowledged this');
     await rig.delivered();
 
     rig.slack.faults.loseNextAnswer();

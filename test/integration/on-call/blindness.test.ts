@@ -102,6 +102,6 @@ describe('a bot that cannot see', () => {
     expect(channel().slice(1)).toEqual([expect.stringContaining('No replica has scanned it')]);
     world.passed += 8 * 24 * 3_600_000;
     await look();
-    expect(channel()[0]).toContain('closed, as nothing scans its cluster');
+    expect(channel()[0]).toContain('closed because its cluster is not scanned');
   });
 });

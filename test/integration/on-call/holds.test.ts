@@ -23,7 +23,7 @@ describe('snoozing', () => {
     await pass('59m');
     expect(channel()).toEqual([expect.stringContaining('snoozed until')]);
     await pass('2m');
-    expect(channel()[1]).toContain('Snooze over');
+    expect(channel()[1]).toContain('Snooze ended');
   });
 
   test('until it changes outlasts hours, but not a change', async () => {
@@ -33,7 +33,7 @@ describe('snoozing', () => {
     await pass('5h');
     expect(channel()).toHaveLength(1);
     await becomes([...warning, pod('web-0', { node: 'worker-2' })]);
-    expect(channel()[1]).toContain('Snooze over');
+    expect(channel()[1]).toContain('Snooze ended');
   });
 
   test('until it changes lasts a day at most', async () => {
@@ -41,7 +41,7 @@ describe('snoozing', () => {
     await first.choose(slack.messages()[0]!, 'snooze', 'Snooze until it changes');
     await slack.waitForPost('snoozed this');
     await pass('24h1m');
-    expect(channel()[1]).toContain('Snooze over');
+    expect(channel()[1]).toContain('Snooze ended');
   });
 
   test('ends with its incident, as does a request that waits for approval', async () => {
@@ -76,7 +76,7 @@ describe('silences', () => {
     const { slack, bot, first, second } = await onCall(well);
     await first.ask('/stuck silence ns:shop type:pod-deleting 1d migration');
     await second.click(await second.ask('/stuck silences'), 'unsilence');
-    await slack.waitForPost('Second on-call lifted the silence on ns:shop type:pod-deleting');
+    await slack.waitForPost('Second on-call ended the silence on ns:shop type:pod-deleting');
     expect(plainText(await first.ask('/stuck silences'))).toBe('Nothing is silenced.');
     const entries = await bot.store.db
       .selectFrom('audit')

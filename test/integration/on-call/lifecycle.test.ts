@@ -101,7 +101,7 @@ describe('one message', () => {
   test('is pruned with its timeline after the retention, but the audit log is not', async () => {
     const { slack, bot, first, becomes, pass } = await onCall(warning, { retention: '1h' });
     await first.click(slack.messages()[0]!, 'acknowledge');
-    await slack.waitForPost('has this');
+    await slack.waitForPost('acknowledged this');
     await becomes(well);
     await pass('3m');
     const rows = async (table) => (await bot.store.db.selectFrom(table).selectAll().execute()).length;

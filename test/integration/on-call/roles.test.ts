@@ -48,7 +48,7 @@ describe('a critical', () => {
     expect(await unattendedFor(bot)).toBeGreaterThan(0);
 
     await first.click(alert!, 'acknowledge');
-    await slack.waitForPost('First on-call has this');
+    await slack.waitForPost('First on-call acknowledged this');
     expect(await isTold(nobody, () => nobody.click(alert!, 'acknowledge'))).toContain('no role');
     expect(await unattendedFor(bot)).toBe(0);
   });
@@ -56,7 +56,7 @@ describe('a critical', () => {
   test('is acknowledged by any member where there are no roles', async () => {
     const { slack, bot, nobody } = await onCall(critical, { roles: [] });
     await nobody.click(slack.messages()[0]!, 'acknowledge');
-    await slack.waitForPost('has this');
+    await slack.waitForPost('acknowledged this');
     expect(await unattendedFor(bot)).toBe(0);
   });
 

@@ -147,7 +147,7 @@ test('a handover shows who has what, and costs the channel nothing', async () =>
   await first.click(alert!, 'acknowledge');
   await requestFix(first, alert, 'fence-node', 'worker-2');
   await first.ask('/stuck silence rack-7-* 8h power work');
-  await slack.waitForPost('has this');
+  await slack.waitForPost('acknowledged this');
   await delivered();
   const before = slack.posts().length;
   expect(before).toBe(5);
@@ -165,7 +165,7 @@ test('a handover shows who has what, and costs the channel nothing', async () =>
   await expect.poll(() => plainText(second.home!)).not.toContain('Approval needed');
   await pass('12h');
   expect(slack.thread(alert!.ts).map(plainText).slice(-2).sort()).toEqual([
-    expect.stringContaining('has lapsed'),
+    expect.stringContaining('has expired'),
     expect.stringContaining('Reminder'),
   ]);
 });
@@ -174,7 +174,7 @@ test('a post-mortem has the evidence as it was, and says who ended it', async ()
   const { slack, env, first, nobody, becomes, pass } = await onCall([healthy(), deadWithDisk('worker-2')]);
   const [alert] = slack.messages(CHANNELS.incidents);
   await first.click(alert!, 'acknowledge');
-  await slack.waitForPost('has this');
+  await slack.waitForPost('acknowledged this');
   expect(await isTold(nobody, () => nobody.click(alert!, 'fix:fence-node'))).toContain('no role');
   await pass('10m');
   await becomes([healthy(), deadAndEmpty('worker-2')]);

@@ -13,7 +13,7 @@ import {
 } from '../../../src/slack/messages/handover.ts';
 import { detailsModal, incidentMessage } from '../../../src/slack/messages/incident.ts';
 import { listMessage, PAGE_SIZE, summaryMessage } from '../../../src/slack/messages/lists.ts';
-import { bulletinMessage, happeningMessage } from '../../../src/slack/messages/timeline.ts';
+import { announcementMessage, incidentEventMessage } from '../../../src/slack/messages/timeline.ts';
 import { breakGlassModal, planModal } from '../../../src/slack/messages/plan.ts';
 import {
   AUDIT_PAGE_SIZE,
@@ -242,11 +242,11 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
         'superseded',
         'ignored',
         'abandoned',
-      ].map((kind) => [kind, happeningMessage({ ...common, kind })]),
+      ].map((kind) => [kind, incidentEventMessage({ ...common, kind })]),
     ),
     ...Object.fromEntries(
       ['blind', 'sighted', 'unwatched', 'reminders', 'digest', 'paused', 'resumed', 'silenced', 'unsilenced'].map(
-        (kind) => [kind, bulletinMessage({ ...announcement, kind })],
+        (kind) => [kind, announcementMessage({ ...announcement, kind })],
       ),
     ),
   };

@@ -15,8 +15,8 @@ const SHAPES: Record<string, string> = {
   int: 'a whole number',
 };
 
-/** Words for zod's commonest complaint. */
-export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
+/** A plain message for a value of the wrong type. */
+export function issueMessage(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code !== 'invalid_type') return undefined;
   const { input, expected } = issue;
   if (input === undefined) return 'is required';

@@ -1,13 +1,16 @@
-import { readFileSync } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { isPair, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from 'yaml';
 import { Failure, messageOf } from '../model/failure.ts';
-import { explain, wordIssue } from './explain.ts';
+import { checkAliases, UNQUOTED_STAR } from './aliases.ts';
+import { explain, issueMessage } from './explain.ts';
 import { type Config, configSchema } from './schema.ts';
 
 /** Sections whose entries may all be commented out. Anywhere else, dropping an empty key could widen a role. */
 const EMPTY_MEANS_DEFAULT = new Set(Object.keys(configSchema.shape).filter((key) => key !== 'dryRun'));
 
-const STAR = 'YAML reads a value that starts with * as an alias. Put it in quotes, as in "*"';
+/** As much as a ConfigMap holds. */
+const MAX_BYTES = 2 ** 20;
 
 export function configPath(flag?: string, env: NodeJS.ProcessEnv = process.env): string {
   return flag ?? (env.STUCKBOT_CONFIG || 'stuckbot.yaml');
@@ -16,7 +19,7 @@ export function configPath(flag?: string, env: NodeJS.ProcessEnv = process.env):
 export function loadConfig(path: string): Config {
   let bytes: Buffer;
   try {
-    bytes = readFileSync(path);
+    bytes = readAtMost(path, MAX_BYTES + 1);
   } catch (error) {
     const missing = (error as NodeJS.ErrnoException).code === 'ENOENT';
     throw new Failure(
@@ -25,7 +28,23 @@ export function loadConfig(path: string): Config {
         : `cannot read the config at ${path}: ${messageOf(error)}`,
     );
   }
-  return parseConfig(decode(bytes), path);
+  if (bytes.length > MAX_BYTES)
+    throw new Failure(`${path} is larger than the limit of 1 MiB for a config. If it is a dump, use scan --from`);
+  return parseConfig(legacyHookDecode(bytes).replace(/\r\n?/g, '\n'), path);
+}
+
+/** A pipe has no size to check beforehand. */
+function readAtMost(path: string, length: number): Buffer {
+  const buffer = Buffer.alloc(length);
+  const file = openSync(path, 'r');
+  try {
+    let filled = 0;
+    for (let read = -1; read !== 0 && filled < length; filled += read)
+      read = readSync(file, buffer, filled, length - filled, null);
+    return buffer.subarray(0, filled);
+  } finally {
+    closeSync(file);
+  }
 }
 
 export function parseConfig(text: string, source: string): Config {
@@ -37,14 +56,10 @@ export function parseConfig(text: string, source: string): Config {
   const [syntax] = document.errors;
   if (syntax) {
     const { line } = lineCounter.linePos(syntax.pos[0]);
-    throw fail(line, wordSyntaxError(syntax, text.split('\n')[line - 1] ?? ''));
+    throw fail(line, syntaxMessage(syntax, text.split('\n')[line - 1] ?? ''));
   }
+  checkAliases(document, (offset, problem) => fail(lineCounter.linePos(offset).line, problem));
   visit(document, {
-    Alias(_, alias) {
-      if (alias.resolve(document)) return;
-      const { line } = lineCounter.linePos(alias.range?.[0] ?? 0);
-      throw fail(line, STAR);
-    },
     Scalar(_, scalar, ancestors) {
       const { type, source = '', range, value } = scalar;
       // They would become part of a pattern, which would then quietly match nothing.
@@ -62,9 +77,9 @@ export function parseConfig(text: string, source: string): Config {
     },
   });
 
-  const data: unknown = document.toJS() ?? {};
+  const data: unknown = document.toJS({ maxAliasCount: -1 }) ?? {};
   const keyed = typeof data === 'object' && !Array.isArray(data);
-  const result = configSchema.safeParse(keyed ? { slack: {}, ...data } : data, { error: wordIssue });
+  const result = configSchema.safeParse(keyed ? { slack: {}, ...data } : data, { error: issueMessage });
   if (result.success) return result.data;
   const { line, problem } = explain(result.error, document, lineCounter);
   throw fail(line, problem);
@@ -75,20 +90,14 @@ function withPlainSpaces(text: string): string {
   return text.replaceAll(/\p{Zs}/gu, ' ').replaceAll(/[\u200b\u2060\ufeff]/g, '');
 }
 
-function wordSyntaxError({ code, message }: YAMLError, line: string): string {
+function syntaxMessage({ code, message }: YAMLError, line: string): string {
   if (line.trimStart().startsWith('```'))
     return 'this ``` is Markdown, and not YAML. Take out the lines that start with it';
   if (code === 'TAB_AS_INDENT') return 'this line is indented with a tab. YAML takes only spaces';
-  return /alias/i.test(message) ? STAR : `this is not valid YAML: ${message}`;
+  return /alias/i.test(message) ? UNQUOTED_STAR : `this is not valid YAML: ${message}`;
 }
 
-/** For a complaint that quotes a value, which may be a token that was pasted in the wrong place. */
+/** For an error that quotes a value, which may be a token that was pasted in the wrong place. */
 export function withoutTokens(text: string): string {
   return text.replace(/xox[a-z]-[\w-]+|xapp-[\w-]+/g, '<a token>');
-}
-
-function decode(bytes: Buffer): string {
-  const utf16le = (bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] !== 0 && bytes[1] === 0);
-  const utf16be = (bytes[0] === 0xfe && bytes[1] === 0xff) || (bytes[0] === 0 && bytes[1] !== 0);
-  return new TextDecoder(utf16le ? 'utf-16le' : utf16be ? 'utf-16be' : 'utf-8').decode(bytes).replace(/\r\n?/g, '\n');
 }

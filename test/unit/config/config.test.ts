@@ -84,3 +84,23 @@ test.each([
 ])('%j is refused with its line', (text, problem) => {
   expect(() => parseConfig(text, 'f')).toThrow(problem);
 });
+
+const nestedAliases = Array.from({ length: 9 }, (_, n) => `a${n + 1}: &a${n + 1} [${Array(9).fill(`*a${n}`).join()}]`);
+test.each([
+  ['a merge of a number', `${BASE}scan:\n  <<: 5`, /^f:4: << takes a set of keys/],
+  ['a merge of a list of names', `${BASE}a: &a [b]\nscan:\n  <<: *a`, /^f:5: << takes a set of keys/],
+  ['nested aliases', `a0: &a0 [x]\n${nestedAliases.join('\n')}`, /^f:6: .*aliases expand past the limit/],
+  ['an alias inside its own anchor', `${BASE}ignore: &a\n  types: [*a]`, /^f:4: \*a is inside/],
+])('%s gets one line that names the cause', (_, text, message) => {
+  expect(() => parseConfig(text, 'f')).toThrow(message);
+});
+
+test('many entries may share one anchor', () => {
+  const others = Array.from({ length: 150 }, (_, n) => `  - { <<: *first, name: c${n}, context: c${n} }\n`);
+  const text = `${BASE}clusters:\n  - &first { name: a, context: a, approvals: { low: 2 } }\n${others.join('')}`;
+  expect(parseConfig(text, 'f').clusters[150]).toMatchObject({ name: 'c149', approvals: { low: 2 } });
+});
+
+test('a file that is too large for a config is refused unparsed', () => {
+  expect(() => loadConfig(fileOf(BASE + '#'.repeat(2 ** 20)))).toThrow(/limit of 1 MiB.*--from/);
+});

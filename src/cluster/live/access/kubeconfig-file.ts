@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import * as yaml from 'yaml';
 import { z } from 'zod';
 import { Failure, messageOf } from '../../../model/failure.ts';
@@ -70,8 +71,7 @@ export async function readKubeconfig(path: string): Promise<KubeconfigFile | und
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
     throw new Failure(`Cannot read the kubeconfig ${path} (${messageOf(error)}). Name a file that this user may read.`);
   }
-  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
-  const content = parseYaml(new TextDecoder(encoding).decode(bytes), path);
+  const content = parseYaml(legacyHookDecode(bytes), path);
   return { ...parse(fileSchema, content ?? {}, `${path} is not a kubeconfig`), path };
 }
 
@@ -82,7 +82,7 @@ function parseYaml(source: string, path: string): unknown {
     // The parser's own message quotes the line, which may hold a key.
     const line = (error as yaml.YAMLError).linePos?.[0].line;
     const where = line ? ` at line ${line}` : '';
-    throw new Failure(`The kubeconfig ${path} is not valid YAML${where}. Mend it, or fetch it again.`);
+    throw new Failure(`The kubeconfig ${path} is not valid YAML${where}. Fix it, or fetch it again.`);
   }
 }
 
@@ -105,9 +105,9 @@ export function findEntry<S extends Section>(
   return undefined;
 }
 
-function parse<T>(schema: z.ZodType<T>, value: unknown, complaint: string): T {
+function parse<T>(schema: z.ZodType<T>, value: unknown, prefix: string): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const [problem] = result.error.issues.map(({ path, message }) => `${path.join('.') || 'top level'}: ${message}`);
-  throw new Failure(`${complaint} (${problem}). Mend it, or fetch it again.`);
+  throw new Failure(`${prefix} (${problem}). Fix it, or fetch it again.`);
 }

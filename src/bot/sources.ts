@@ -10,7 +10,7 @@ import { diagnoseWithPauses } from '../diagnosis/diagnose.ts';
 import type { ExecutorContext } from '../executor/setup.ts';
 import type { Diagnose } from '../model/diagnosis.ts';
 import { Failure } from '../model/failure.ts';
-import { watchRancher } from '../rancher/index.ts';
+import { isRancherUnreadable, watchRancher } from '../rancher/index.ts';
 import type { Running } from './loop.ts';
 
 /** Something to scan: a Kubernetes cluster, or a Rancher environment. */
@@ -67,7 +67,7 @@ export async function openSource(cluster: Partial<ClusterConfig>, { env, log }: 
   const { name, rancher } = cluster;
   if (name && rancher) {
     const keys = { accessKey: readSecret(env, rancher.accessKeyEnv), secretKey: readSecret(env, rancher.secretKeyEnv) };
-    return polled(name, watchRancher({ url: rancher.url, ...keys }));
+    return polled(name, watchRancher({ ...rancher, ...keys }));
   }
   const client = await connect(cluster, env);
   return kubernetes(name ?? client.name, client, log);
@@ -95,8 +95,8 @@ export function polled(name: string, read: Diagnose): Source {
   return {
     name,
     async check() {
-      const { unread, heldNodes } = await read({ cluster: name });
-      if (unread[0] && !heldNodes) throw new Failure(`${name} cannot be read: ${unread[0].reason}`);
+      const diagnosis = await read({ cluster: name });
+      if (isRancherUnreadable(diagnosis)) throw new Failure(`${name} cannot be read: ${diagnosis.unread[0]?.reason}`);
     },
     watch: () => ({ loaded: Promise.resolve(), diagnose: read, stop: () => undefined }),
   };

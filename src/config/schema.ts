@@ -33,6 +33,10 @@ const rancher = z.strictObject({
     .describe("The environment's API URL."),
   accessKeyEnv: z.string().default('RANCHER_ACCESS_KEY').describe('The variable that holds its access key.'),
   secretKeyEnv: z.string().default('RANCHER_SECRET_KEY').describe('The variable that holds its secret key.'),
+  allowHttp: z
+    .boolean()
+    .optional()
+    .describe('Set to true to send the keys unencrypted to an http:// URL off loopback.'),
 });
 
 const cluster = z.strictObject({

@@ -1,4 +1,5 @@
 import { isRaw, textOf } from '../cluster/dump/identify.ts';
+import { isLoopback } from '../cluster/live/access/proxy.ts';
 import { SECOND } from '../model/duration.ts';
 import { Failure, messageOf } from '../model/failure.ts';
 import { type Inventory, type RancherKind, type RancherListing, type Resource, readResource } from './resources.ts';
@@ -7,6 +8,7 @@ export interface RancherAccess {
   readonly url: string;
   readonly accessKey?: string;
   readonly secretKey?: string;
+  readonly allowHttp?: boolean;
 }
 
 const PAGE_SIZE = 1000;
@@ -16,27 +18,32 @@ const TIMEOUT = 30 * SECOND;
 
 class NotFound extends Error {}
 
-/** Reads one environment. An environment's key cannot be read-only, so this is all that is ever done with it. */
+/** Reads one environment. An environment's key cannot be read-only, so only GET requests are sent. */
 export class RancherApi {
   /** Where its collections may be, best first. */
   readonly #bases: readonly URL[];
   readonly #headers: Record<string, string> = { accept: 'application/json' };
 
-  constructor({ url, accessKey, secretKey }: RancherAccess) {
-    const { origin, pathname, username, password } = new URL(url);
+  constructor({ url, accessKey, secretKey, allowHttp }: RancherAccess) {
+    const server = new URL(url);
+    const { origin, pathname, username, password } = server;
     if (username || password)
       throw new Failure(`The Rancher URL for ${origin} holds keys. Put them in the environment.`);
     const path = pathname.replace(/(\/schemas)?\/*$/, '');
     const versions = /\/(v1|v2-beta)(\/|$)/.test(path) ? [''] : ['/v2-beta', '/v1'];
     this.#bases = versions.map((version) => new URL(`${origin}${path}${version}/`));
     if (accessKey || secretKey) {
+      if (server.protocol === 'http:' && !isLoopback(server) && !allowHttp)
+        throw new Failure(
+          `The Rancher keys would go to ${server.host} unencrypted. Use https://, or set rancher.allowHttp: true.`,
+        );
       this.#headers.authorization = `Basic ${Buffer.from(`${accessKey ?? ''}:${secretKey ?? ''}`).toString('base64')}`;
     }
   }
 
   async inventory(): Promise<Inventory> {
     const [Volume, Container] = await Promise.all([this.#read('Volume'), this.#read('Container')]);
-    // Hosts come last, so that one which joins meanwhile is not taken for gone.
+    // Hosts come last, so that a host that joins meanwhile is not reported as removed.
     return { Volume, Container, Host: await this.#read('Host') };
   }
 
@@ -67,7 +74,7 @@ export class RancherApi {
       }
       const next = isRaw(page.pagination) && textOf(page.pagination.next);
       if (!next) return { resources: [...resources.values()], complete };
-      // Behind a proxy the link names another origin. Only its marker is needed, so the keys stay where they belong.
+      // Behind a proxy the link names another origin. Only its marker is needed, so the keys never go there.
       url.search = new URL(next, url).search;
     }
     throw new Error('gave pages that never end');

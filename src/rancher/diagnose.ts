@@ -1,7 +1,9 @@
+import { dueTime } from '../diagnosis/timing.ts';
 import type { Diagnosis, ScanSettings, Unread, Waiting } from '../model/diagnosis.ts';
 import { compareSeverity, type Incident, incidentId } from '../model/incident.ts';
+import { earliest } from '../model/order.ts';
 import { count } from '../model/words.ts';
-import { RancherEnvironment, isResting } from './environment.ts';
+import { RancherEnvironment, isDetached } from './environment.ts';
 import { CHECKS, type RancherFinding, find } from './findings.ts';
 import { type Inventory, KINDS } from './resources.ts';
 
@@ -19,11 +21,11 @@ export function diagnose(inventory: Inventory, settings: ScanSettings, now: numb
   const firstSeen = Object.fromEntries(
     Object.entries(memory?.firstSeen ?? {}).filter(([key]) => unchecked.some(({ type }) => key.startsWith(`${type} `))),
   );
-  const clockOf = (finding: RancherFinding): { since: number; dueAt: number } => {
+  const clockOf = (finding: RancherFinding): { since: number; dueAt: number | undefined } => {
     const key = [finding.type, finding.cause.name, finding.state].join(' ');
     const since = memory ? (memory.firstSeen[key] ?? now) : Math.min(finding.waitedSince ?? now, now);
     firstSeen[key] = since;
-    return { since, dueAt: since + (after?.[finding.type] ?? after?.default ?? CHECKS[finding.type].after) };
+    return { since, dueAt: dueTime(since, after?.[finding.type] ?? after?.default ?? CHECKS[finding.type].after, now) };
   };
 
   const incidents: Incident[] = [];
@@ -31,12 +33,12 @@ export function diagnose(inventory: Inventory, settings: ScanSettings, now: numb
   const ignored: string[] = [];
   for (const finding of find(environment)) {
     const clocks = [finding, ...(finding.absorbed ?? [])].map(clockOf);
-    const since = clocks.reduce((time, clock) => Math.min(time, clock.since), now);
-    const dueAt = clocks.reduce((time, clock) => Math.min(time, clock.dueAt), Number.POSITIVE_INFINITY);
+    const since = earliest([now, ...clocks.map((clock) => clock.since)]) ?? now;
+    const dueAt = earliest(clocks.map((clock) => clock.dueAt)) ?? now;
     const incident = incidentOf(finding, cluster, since);
     const { id, type, title, cause, affected, absorbed, explanation } = incident;
     if (ignore?.types.includes(type)) ignored.push(id);
-    else if (dueAt <= now || (!memory && finding.lasting)) incidents.push(incident);
+    else if (dueAt <= now || (!memory && finding.persistent)) incidents.push(incident);
     else if (memory) waiting.push({ id, type, title, cause, affected, since, absorbed, dueAt });
     else incidents.push({ ...incident, severity: 'notice', explanation: `${explanation} ${NO_CLOCK}` });
   }
@@ -72,14 +74,14 @@ function incidentOf(finding: RancherFinding, cluster: string, since: number): In
 }
 
 function unreadIn(inventory: Inventory, environment: RancherEnvironment): Unread[] {
-  const resting = environment.volumes.filter((volume) => isResting(volume) && !environment.hasLostItsHost(volume));
-  const stake = `${count(resting.length, 'detached volume')} can be judged only beside the whole list of hosts: detached is normal while the host exists`;
+  const detached = environment.volumes.filter((volume) => isDetached(volume) && !environment.isHostRemoved(volume));
+  const impact = `${count(detached.length, 'detached volume')} can be judged only beside the whole list of hosts: detached is normal while the host exists`;
   return KINDS.flatMap((kind) => {
     const listing = inventory[kind];
-    const isDecisive = kind === 'Host' && resting.length > 0;
-    if (typeof listing === 'string') return { kind, reason: isDecisive ? `${listing}; ${stake}` : listing };
+    const isNeeded = kind === 'Host' && detached.length > 0;
+    if (typeof listing === 'string') return { kind, reason: isNeeded ? `${listing}; ${impact}` : listing };
     const isKnown = (id: string): boolean => listing.resources.some((host) => host.id === id);
-    const leavesDoubt = isDecisive && !listing.complete && !resting.every(({ hostId }) => !hostId || isKnown(hostId));
-    return leavesDoubt ? { kind, reason: `read only in part; ${stake}` } : [];
+    const mayLackHosts = isNeeded && !listing.complete && !detached.every(({ hostId }) => !hostId || isKnown(hostId));
+    return mayLackHosts ? { kind, reason: `read only in part; ${impact}` } : [];
   });
 }

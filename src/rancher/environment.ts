@@ -1,15 +1,15 @@
 import type { Inventory, RancherKind, Resource } from './resources.ts';
 
 const REMOVED = new Set(['removed', 'purging', 'purged']);
-const SILENT = new Set(['reconnecting', 'disconnecting', 'disconnected', ...REMOVED]);
-const RESTING = new Set(['detached', 'inactive']);
+const DISCONNECTED = new Set(['reconnecting', 'disconnecting', 'disconnected', ...REMOVED]);
+const DETACHED = new Set(['detached', 'inactive']);
 
-export const isResting = (volume: Resource): boolean => RESTING.has(volume.state);
-export const isUnsettled = ({ transitioning }: Resource): boolean => transitioning !== 'no';
+export const isDetached = (volume: Resource): boolean => DETACHED.has(volume.state);
+export const isTransitioning = ({ transitioning }: Resource): boolean => transitioning !== 'no';
 
 /** v1 keeps `state: active` for a dead host, where v2-beta writes the agent's state over it. */
-export function silentState({ state, agentState }: Resource): string | undefined {
-  return REMOVED.has(state) ? undefined : [agentState, state].find((value) => value && SILENT.has(value));
+export function disconnectedState({ state, agentState }: Resource): string | undefined {
+  return REMOVED.has(state) ? undefined : [agentState, state].find((value) => value && DISCONNECTED.has(value));
 }
 
 /** An inventory, with the links between its resources. */
@@ -44,8 +44,8 @@ export class RancherEnvironment {
     return [...new Set(this.usersOf(volume).flatMap(({ hostId }) => hostId ?? []))].sort();
   }
 
-  /** Only on proof: Rancher says so, or its host is missing from a complete list of the same environment. */
-  hasLostItsHost(volume: Resource): boolean {
+  /** Needs proof: Rancher says so, or its host is missing from a complete list of the same environment. */
+  isHostRemoved(volume: Resource): boolean {
     if (/Agent \[\d+\] is removed/.test(volume.message ?? '')) return true;
     const { environment = volume.environment } = this.hosts[0] ?? {};
     const wouldBeListed = this.#hostsComplete && environment === (volume.environment ?? environment);

@@ -1,7 +1,7 @@
 import { MINUTE } from '../model/duration.ts';
 import type { Evidence, Incident, Topic } from '../model/incident.ts';
 import { count, listed } from '../model/words.ts';
-import { type RancherEnvironment, isResting, isUnsettled, silentState } from './environment.ts';
+import { type RancherEnvironment, isDetached, isTransitioning, disconnectedState } from './environment.ts';
 import { type RancherKind, labelOf, type Resource, refOf } from './resources.ts';
 
 export const CHECKS = {
@@ -10,41 +10,41 @@ export const CHECKS = {
   'rancher-volumes-orphaned': { topic: 'volumes', after: 10 * MINUTE, needs: ['Volume', 'Host'] },
 } satisfies Record<string, { topic: Topic; after: number; needs: RancherKind[] }>;
 
-type Told = 'severity' | 'title' | 'cause' | 'affected' | 'chain' | 'explanation' | 'evidence' | 'advice' | 'harm';
+type Described = 'severity' | 'title' | 'cause' | 'affected' | 'chain' | 'explanation' | 'evidence' | 'advice' | 'harm';
 
-export interface RancherFinding extends Pick<Incident, Told> {
+export interface RancherFinding extends Pick<Incident, Described> {
   readonly type: keyof typeof CHECKS;
-  /** A change of this starts its clock again. */
+  /** When this changes, its timer starts again. */
   readonly state?: string;
   /** When the first container that waits on it was made: the only clock that Rancher gives. */
   readonly waitedSince?: number;
-  /** It cannot be a passing moment, so a single scan may trust it. */
-  readonly lasting?: boolean;
+  /** It is never a transient state, so a single scan can report it. */
+  readonly persistent?: boolean;
   readonly absorbed?: readonly RancherFinding[];
 }
 
 /** Fewer leftovers than this are no burden on a server. */
-const LARGE_PILE = 10;
+const MANY_ORPHANS = 10;
 const REMOVAL_HARM =
   "Do not remove or purge a volume to clear its state: that can erase its data, as rancher-nfs does by default. Do not edit Rancher's database.";
 
-/** Each volume is told of once: in the pile, else under its silent host, else by itself. */
+/** Each volume is reported once: as an orphan, else under its disconnected host, else by itself. */
 export function find(environment: RancherEnvironment): RancherFinding[] {
   const present = environment.volumes.filter(({ state }) => state !== 'removed' && state !== 'purged');
-  const isLeftOver = (volume: Resource): boolean => isResting(volume) || /^(removing|purging)$/.test(volume.state);
-  const leftOver = present.filter((volume) => isLeftOver(volume) && environment.hasLostItsHost(volume));
-  const pile = new Set(leftOver.length > 1 ? leftOver : []);
-  const silent = environment.hosts.filter(silentState);
-  const byHost = new Map<string, Resource[]>(silent.map(({ id }) => [id, []]));
+  const isLeftOver = (volume: Resource): boolean => isDetached(volume) || /^(removing|purging)$/.test(volume.state);
+  const leftOver = present.filter((volume) => isLeftOver(volume) && environment.isHostRemoved(volume));
+  const orphans = new Set(leftOver.length > 1 ? leftOver : []);
+  const disconnected = environment.hosts.filter(disconnectedState);
+  const byHost = new Map<string, Resource[]>(disconnected.map(({ id }) => [id, []]));
   const alone: Resource[] = [];
-  for (const volume of present.filter((each) => !pile.has(each))) {
+  for (const volume of present.filter((each) => !orphans.has(each))) {
     const hostId = environment.hostIdsOf(volume).find((id) => byHost.has(id));
     (byHost.get(hostId ?? '') ?? alone).push(volume);
   }
   return [
-    ...silent.flatMap((host) => hostDown(host, byHost.get(host.id) ?? [], environment) ?? []),
-    ...(pile.size > 0 ? [orphaned(leftOver, environment)] : []),
-    ...alone.filter(isUnsettled).map((volume) => stuck(volume, environment)),
+    ...disconnected.flatMap((host) => hostDown(host, byHost.get(host.id) ?? [], environment) ?? []),
+    ...(orphans.size > 0 ? [orphaned(leftOver, environment)] : []),
+    ...alone.filter(isTransitioning).map((volume) => stuck(volume, environment)),
   ];
 }
 
@@ -53,14 +53,14 @@ function hostDown(
   volumes: readonly Resource[],
   environment: RancherEnvironment,
 ): RancherFinding | undefined {
-  const held = volumes.filter((volume) => !isResting(volume));
-  const waiting = [...new Set(held.flatMap((volume) => environment.usersOf(volume)))].filter(isUnsettled);
+  const held = volumes.filter((volume) => !isDetached(volume));
+  const waiting = [...new Set(held.flatMap((volume) => environment.usersOf(volume)))].filter(isTransitioning);
   const hosted = environment.containers.filter(({ hostId, state }) => hostId === host.id && state !== 'stopped');
   // Someone retired it on purpose, and nothing waits on it.
   if ((host.state === 'inactive' || host.agentState === 'removed') && held.length + hosted.length === 0)
     return undefined;
   const name = labelOf(host);
-  const [first] = held.toSorted((a, b) => Number(isUnsettled(b)) - Number(isUnsettled(a)));
+  const [first] = held.toSorted((a, b) => Number(isTransitioning(b)) - Number(isTransitioning(a)));
   return {
     type: 'rancher-host-down',
     severity: first ? 'critical' : 'warning',
@@ -69,22 +69,22 @@ function hostDown(
     affected: [...new Set([...waiting, ...held, ...hosted, ...volumes])].map(refOf),
     chain: [
       ...(first ? volumeChain(first, environment) : []),
-      { text: `the agent on host ${name} is ${silentState(host)}` },
+      { text: `the agent on host ${name} is ${disconnectedState(host)}` },
     ],
-    explanation: `The agent on ${name} is ${silentState(host)}. Rancher needs it to stop containers and release volumes there, and by default never gives up on a host.`,
+    explanation: `The agent on ${name} is ${disconnectedState(host)}. Rancher needs it to stop containers and release volumes there, and by default never gives up on a host.`,
     evidence: evidenceOf({ state: host.state, agentState: host.agentState, message: host.message }),
     advice:
       'Check whether the machine is up. If it is, restart Docker and the rancher-agent container. If it is gone for good, deactivate the host and then remove it.',
     harm: 'Evacuating the host removes its containers. Removing it also drops its local volumes, and can destroy a machine that Rancher provisioned.',
     waitedSince: earliestWait(waiting),
-    absorbed: volumes.filter(isUnsettled).map((volume) => stuck(volume, environment)),
+    absorbed: volumes.filter(isTransitioning).map((volume) => stuck(volume, environment)),
   };
 }
 
 function stuck(volume: Resource, environment: RancherEnvironment): RancherFinding {
   const { state, driver, actions, message, transitioning } = volume;
   const name = labelOf(volume);
-  const waiting = environment.usersOf(volume).filter(isUnsettled);
+  const waiting = environment.usersOf(volume).filter(isTransitioning);
   const offered = actions && (listed(actions, 10) || 'none');
   return {
     type: 'rancher-volume-stuck',
@@ -97,7 +97,7 @@ function stuck(volume: Resource, environment: RancherEnvironment): RancherFindin
     explanation: [
       `Rancher has not finished its work on this ${driver ? `${driver} ` : ''}volume, which is ${state}; containers that share it stay in scheduling until it does.`,
       message && message !== 'In Progress' && `Rancher says: "${message}".`,
-      environment.hasLostItsHost(volume)
+      environment.isHostRemoved(volume)
         ? 'Its host has been removed, so the agent that Rancher waits for will not answer.'
         : 'The usual cause is a host that shut down uncleanly, or a storage driver that hangs.',
       'No API call safely returns it to service.',
@@ -106,7 +106,7 @@ function stuck(volume: Resource, environment: RancherEnvironment): RancherFindin
       .join(' '),
     evidence: evidenceOf({ state, transitioning, message, driver, actions: offered, host: volume.hostId }),
     advice:
-      "Find its process under Admin > Processes and read the error. Bring back the agent of the host that last used it, or restart the storage driver's container there. Failing that, copy the data to a new volume and point the service at that. Rancher 1.6 mends the known hangs.",
+      "Find its process under Admin > Processes and read the error. Bring back the agent of the host that last used it, or restart the storage driver's container there. Failing that, copy the data to a new volume and point the service at that. Rancher 1.6 fixes the known hangs.",
     harm: REMOVAL_HARM,
     waitedSince: earliestWait(waiting),
   };
@@ -114,11 +114,11 @@ function stuck(volume: Resource, environment: RancherEnvironment): RancherFindin
 
 function orphaned(volumes: readonly Resource[], environment: RancherEnvironment): RancherFinding {
   const hosts = [...new Set(volumes.flatMap((volume) => environment.hostIdsOf(volume)))].sort();
-  const failing = volumes.filter(isUnsettled);
+  const failing = volumes.filter(isTransitioning);
   const many = count(volumes.length, 'detached volume');
   return {
     type: 'rancher-volumes-orphaned',
-    severity: volumes.length >= LARGE_PILE || failing.length > 0 ? 'warning' : 'notice',
+    severity: volumes.length >= MANY_ORPHANS || failing.length > 0 ? 'warning' : 'notice',
     title: `${many} belong to hosts that are gone`,
     cause: { kind: 'Environment', name: 'all' },
     affected: volumes.map(refOf),
@@ -128,13 +128,13 @@ function orphaned(volumes: readonly Resource[], environment: RancherEnvironment)
     advice:
       'Stop any script that deletes them, and look under Admin > Processes for volume.remove processes that keep failing. No container waits on them, so they can stay until Rancher is upgraded or replaced.',
     harm: `Deleting them again only adds failing processes, which slow the server and grow its database. ${REMOVAL_HARM}`,
-    lasting: volumes.some(isResting),
+    persistent: volumes.some(isDetached),
     absorbed: failing.map((volume) => stuck(volume, environment)),
   };
 }
 
 function volumeChain(volume: Resource, environment: RancherEnvironment): Incident['chain'] {
-  const container = environment.usersOf(volume).find(isUnsettled);
+  const container = environment.usersOf(volume).find(isTransitioning);
   if (!container) return [{ text: `volume ${labelOf(volume)} is ${volume.state}` }];
   return [
     { text: `container ${labelOf(container)} is still ${container.state}` },

@@ -1,4 +1,5 @@
 import { isRaw, type Raw, textOf } from '../cluster/dump/identify.ts';
+import { maskCredentials } from '../model/credentials.ts';
 import type { Ref } from '../model/ref.ts';
 
 export const KINDS = ['Volume', 'Container', 'Host'] as const;
@@ -27,7 +28,7 @@ export interface Resource {
 
 export interface RancherListing {
   readonly resources: readonly Resource[];
-  /** Whether one that is not among them is known to be gone. */
+  /** Whether the list is complete, so that a resource missing from it is gone. */
   readonly complete: boolean;
 }
 
@@ -43,13 +44,14 @@ export function readResource(raw: unknown, kindOfList?: RancherKind): Resource |
   const kind = kindOf(raw.type) ?? kindOfList;
   const [id, state] = [textOf(raw.id), textOf(raw.state)];
   if (!kind || !id || !state) return undefined;
+  const message = textOf(raw.transitioningMessage);
   return {
     kind,
     id,
     name: textOf(raw.name) ?? (kind === 'Host' ? textOf(raw.hostname) : undefined),
     state,
     transitioning: textOf(raw.transitioning) ?? (state.endsWith('ing') && state !== 'running' ? 'yes' : 'no'),
-    message: textOf(raw.transitioningMessage),
+    message: message && maskCredentials(message),
     createdAt: Date.parse(textOf(raw.created) ?? '') || undefined,
     environment: textOf(raw.accountId),
     hostId: textOf(raw.hostId),

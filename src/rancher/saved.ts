@@ -53,7 +53,7 @@ export class SavedRancher {
     if (!resource) return false;
     const key = `${resource.kind}/${resource.id}`;
     const known = this.#resources.get(key);
-    // Resources have no version, so two copies are settled by anything but their order.
+    // Resources have no version, so of two copies one is chosen in a way that does not depend on file order.
     if (!known || JSON.stringify(resource) > JSON.stringify(known)) this.#resources.set(key, resource);
     return true;
   }

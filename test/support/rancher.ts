@@ -44,6 +44,8 @@ export async function startRancher(resources: Resource[], version = 'v2-beta') {
     /** The origin that its links name. */
     linksTo: '',
     requests: [] as IncomingMessage[],
+    /** Types that the keys may not list. */
+    forbidden: [] as string[],
     /** Answers in place of the API when set. */
     fault: undefined as ((response: ServerResponse) => void) | undefined,
   };
@@ -54,6 +56,7 @@ export async function startRancher(resources: Resource[], version = 'v2-beta') {
     const { pathname, searchParams } = new URL(request.url ?? '', rancher.origin);
     const type = new RegExp(`^/${version}(?:/projects/1a5)?/(host|volume|container)s$`).exec(pathname)?.[1];
     if (!type) return response.writeHead(404).end();
+    if (rancher.forbidden.includes(type)) return response.writeHead(403).end();
     const all = rancher.resources.filter((each) => each.type === type);
     const from = Number(searchParams.get('marker')?.slice(1) ?? 0);
     const next = from + 2 < all.length ? `${rancher.linksTo}${pathname}?limit=2&marker=m${from + 2}` : null;

@@ -6,7 +6,7 @@ import { diagnose } from '../../diagnosis/diagnose.ts';
 import type { ScanSettings } from '../../model/diagnosis.ts';
 import { Failure } from '../../model/failure.ts';
 import { listed } from '../../model/words.ts';
-import { RANCHER_TYPES, SavedRancher, watchRancher } from '../../rancher/index.ts';
+import { isRancherUnreadable, SavedRancher, watchRancher } from '../../rancher/index.ts';
 import { combine, type Report } from './report.ts';
 
 export interface ScanSource {
@@ -70,8 +70,8 @@ async function scanLive(target: Partial<ClusterConfig>, rules: Rules, now?: numb
 async function scanRancher(entry: NonNullable<ClusterConfig['rancher']>, settings: ScanSettings): Promise<Report> {
   const { readSecret } = await import('../../config/environment.ts');
   const [accessKey, secretKey] = [entry.accessKeyEnv, entry.secretKeyEnv].map((name) => readSecret(process.env, name));
-  const diagnosis = await watchRancher({ url: entry.url, accessKey, secretKey })(settings);
-  if (diagnosis.unchecked.length < RANCHER_TYPES.length) return { ...diagnosis, partlyRead: [], skipped: [] };
+  const diagnosis = await watchRancher({ ...entry, accessKey, secretKey })(settings);
+  if (!isRancherUnreadable(diagnosis)) return { ...diagnosis, partlyRead: [], skipped: [] };
   throw new Failure(
     `Nothing can be read from ${settings.cluster}: ${diagnosis.unread[0]?.reason}. Its keys come from ${entry.accessKeyEnv} and ${entry.secretKeyEnv}.`,
   );

@@ -1,4 +1,5 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
+import { polled } from '../../../src/bot/sources.ts';
 import { MINUTE } from '../../../src/model/duration.ts';
 import { RANCHER_TYPES, watchRancher } from '../../../src/rancher/index.ts';
 import { DEACTIVATING, host, KEYS, startRancher, volume } from '../../support/rancher.ts';
@@ -76,5 +77,33 @@ describe('a live environment', () => {
     rancher.fault = (response) => response.writeHead(302, { location: `${other.origin}/v2-beta/hosts` }).end();
     expect((await once(rancher.origin)).unread[0].reason).toContain(`redirects to ${other.origin}`);
     expect(other.requests).toEqual([]);
+  });
+});
+
+describe('credentials', () => {
+  it('refuses to send keys over http:// off loopback, unless that is allowed', () => {
+    const url = 'http://rancher.example:8080/v1';
+    expect(() => watchRancher({ url, ...KEYS })).toThrow(/rancher.example:8080 unencrypted.*allowHttp/);
+    expect(watchRancher({ url, ...KEYS, allowHttp: true })).toBeTypeOf('function');
+    expect(watchRancher({ url })).toBeTypeOf('function');
+  });
+
+  it("masks those in Rancher's messages", async () => {
+    const transitioningMessage = 'mount -o username=svc,password=hunter2 failed';
+    const rancher = await startRancher([host('1h1'), volume('1v1', { ...DEACTIVATING, transitioningMessage })]);
+    const text = JSON.stringify(await once(rancher.origin));
+    expect(text).toContain('password=***');
+    expect(text).not.toContain('hunter2');
+  });
+});
+
+describe('the check at start', () => {
+  it('passes while anything can be checked', async () => {
+    const rancher = await startRancher(resources);
+    const source = polled('legacy', watchRancher({ url: rancher.origin, ...KEYS }));
+    rancher.forbidden = ['container', 'host'];
+    await expect(source.check()).resolves.toBeUndefined();
+    rancher.forbidden = ['volume', 'host'];
+    await expect(source.check()).rejects.toThrow(/legacy cannot be read: .*403/);
   });
 });

@@ -33,9 +33,10 @@ metadata:
     {{- toYaml $labels | nindent 4 }}
 spec:
   replicas: {{ min 1 .Values.replicas }}
+  # A bad image or config breaks both new pods. The old watchdog stays until the new one works, and so can report that.
+  minReadySeconds: 15
   strategy:
-    # Two at once would both post.
-    rollingUpdate: { maxSurge: 0, maxUnavailable: 1 }
+    rollingUpdate: { maxSurge: 1, maxUnavailable: 0 }
   selector:
     matchLabels:
       {{- toYaml $selector | nindent 6 }}

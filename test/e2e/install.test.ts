@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { probeBot } from '../../src/bot/watchdog/probe.ts';
 import { pathOf } from '../../src/cluster/live/paths.ts';
 import { type Cluster, startCluster } from '../../sandbox/cluster/cluster.ts';
 import { isReady } from '../../sandbox/cluster/pod-status.ts';
@@ -202,6 +203,30 @@ describe.skipIf(noHelm || (await noControlPlane()))('the chart, installed', () =
     await slack.waitForPost('stuckbot is back');
     expect(slack.posts()).toHaveLength(2);
     expect(slack.calls('apps.connections.open')).toEqual([]);
+  });
+
+  test('an upgrade to a bad image leaves the old watchdog running, and it sees the cause', async () => {
+    const store = { sqlite: { existingClaim: 'spare' } };
+    const upgradeTo = (tag: string) =>
+      install('stuckbot-bad', { replicas: 1, image: { tag }, store, ...inPool('bad') });
+    await Promise.all([
+      addPool(cluster, 'bad', 1),
+      cluster.storage.addVolume({ namespace: NAMESPACE, claim: 'spare' }),
+    ]);
+    await upgradeTo('good');
+    await expect.poll(() => podsAt('good', 'watchdog'), { interval: 250 }).toHaveLength(1);
+    cluster.kubelets.setImageFault('registry.example/stuckbot:bad', 'missing');
+
+    await upgradeTo('bad');
+
+    const path = pathOf('Deployment', { namespace: NAMESPACE, name: 'stuckbot-bad-watchdog' });
+    await expect.poll(async () => (await cluster.api.get<any>(path)).status.updatedReplicas).toBe(1);
+    await expect.poll(() => podsAt('good')).toEqual([]);
+    expect([await podsAt('good', 'watchdog'), await podsAt('bad', 'watchdog')]).toMatchObject([[{}], []]);
+    const client = await testClient(await cluster.kubeconfigFor('stuckbot-bad-watchdog', NAMESPACE));
+    await expect
+      .poll(() => probeBot(client, { namespace: NAMESPACE, name: 'stuckbot-bad' }))
+      .toMatchObject({ is: 'down', cause: { is: 'pod-not-ready', reason: expect.stringContaining('ImagePull') } });
   });
 
   test('on PostgreSQL, its replicas are spread, and leave a dead node', async () => {

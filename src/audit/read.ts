@@ -34,12 +34,6 @@ export async function recentEntries(
   return (await readRows(db, await withSpan(db, filter), { order: 'desc', limit, past: before })).map(parsed);
 }
 
-/** The requests that the latest matching entries are about. No entry is parsed, as one may be large or damaged. */
-export async function recentRequestIds(db: Db, filter: AuditFilter, limit: number): Promise<string[]> {
-  const rows = await readRows(db, await withSpan(db, filter), { order: 'desc', limit, past: undefined });
-  return rows.flatMap(({ request_id }) => request_id ?? []);
-}
-
 /** Every entry that matches, oldest first, in constant memory. */
 export async function* readEntries(db: Db, filter: AuditFilter = {}): AsyncGenerator<AuditEntry> {
   for await (const rows of pagesOfRows(db, filter)) yield* rows.map(parsed);

@@ -20,6 +20,7 @@ export async function backup(file: string): Promise<void> {
       'A backup cannot be written to a terminal. Redirect it to a file, and run kubectl exec without -t.',
     );
   if (!piped && existsSync(file)) throw new Failure(`${file} already exists. Choose another name, or remove it.`);
+  if (!existsSync(dirname(file))) throw new Failure(`There is no folder ${dirname(file)}. Create it first.`);
 
   const result = await withTemporaryFolder(piped ? tmpdir() : dirname(file), async (folder) => {
     const copy = join(folder, 'backup.db');

@@ -58,7 +58,8 @@ async function verifyBackup(copy: string, key: string | undefined): Promise<Veri
     return verifyLog(db, { key });
   }, copy).catch((error: unknown) => {
     // The temporary file's name would mean nothing to the user.
-    throw new Failure(`The backup cannot be restored. ${messageOf(error).replace(copy, 'in the backup')}`);
+    const cause = messageOf(error).replace(`The store ${copy}`, 'It').replace(copy, 'It');
+    throw new Failure(`The backup cannot be restored. ${cause}`);
   });
   if (result.intact) return result;
   throw new Failure(

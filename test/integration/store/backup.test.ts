@@ -138,8 +138,9 @@ test('a bad backup is refused in one line, and the store is left as it was', asy
   expect(readdirSync(dirname(location))).toHaveLength(1);
 });
 
-test('a backup makes no store where there is none', () => {
+test('a backup makes no store where there is none, and names a missing folder', () => {
   const [location, file] = [sqliteLocation(), sqliteLocation()];
   expect(store(location, ['backup', file]).stderr).toContain('There is no store');
+  expect(store(firstFormatStore(), ['backup', join(file, 'a.db')]).stderr).toContain(`There is no folder ${file}`);
   expect([location, file].filter(existsSync)).toEqual([]);
 });

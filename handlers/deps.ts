@@ -2,13 +2,13 @@ import type { Logger } from 'pino';
 import type { RequestDeps } from '../src/requests/authorize.ts';
 import { Failure, messageOf } from '../src/model/failure.ts';
 import { type Message, sentence } from '../src/slack/messages/blocks.ts';
-import type { Look } from '../src/slack/messages/incident-parts.ts';
+import type { DisplayOptions } from '../src/slack/messages/incident-parts.ts';
 import { storeProblem } from '../src/slack/messages/store.ts';
 import { StoreUnavailable } from '../src/store/store.ts';
 
 /** Slack hands each click to any one replica, so a handler knows nothing but the store and the config. */
 export interface Deps extends RequestDeps {
-  readonly look: Look;
+  readonly display: DisplayOptions;
   readonly incidentTypes: readonly string[];
   /** What is wrong with the store, if it takes no writes. */
   readonly storeProblem: () => Promise<string | undefined>;

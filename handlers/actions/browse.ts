@@ -27,9 +27,9 @@ function forMembers(action: Action): Action {
   };
 }
 
-export const details = forMembers(async ({ store, look }, { value }) => {
+export const details = forMembers(async ({ store, display }, { value }) => {
   const tracked = await readIncident(store.db, value);
-  return tracked ? { open: detailsModal(tracked, look) } : OUTDATED;
+  return tracked ? { open: detailsModal(tracked, display) } : OUTDATED;
 });
 
 export const page = forMembers(async (deps, { value }) => {

@@ -33,9 +33,9 @@ export const list: Command = {
 };
 
 export async function showList(deps: Deps, query: Query, page: number): Promise<Message> {
-  const { store, look } = deps;
+  const { store, display } = deps;
   const clusters = await currentClusters(deps);
-  return listMessage(query, await readPage(store.db, query, page, PAGE_SIZE), clusters, look);
+  return listMessage(query, await readPage(store.db, query, page, PAGE_SIZE), clusters, display);
 }
 
 export function noSuchCluster(typed: string, names: readonly string[]): Message {

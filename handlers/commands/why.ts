@@ -16,14 +16,14 @@ export const why: Command = {
   usage: 'why <name>',
   does: 'The incident that an object is part of, or whether it is waiting but not yet overdue.',
   async run(deps, { args }) {
-    const { store, look } = deps;
+    const { store, display } = deps;
     const object = objectIn(args);
     if (!object)
       return sentence(md`Name a node, pod, PVC, PV or namespace, as in ${code('/stuck why shop/postgres-0')}.`);
     const page = await readPage(store.db, { object }, 0, PAGE_SIZE);
     const [only] = page.incidents;
     if (only && page.total === 1) {
-      const { text, blocks } = incidentMessage({ ...only, mention: undefined }, look);
+      const { text, blocks } = incidentMessage({ ...only, mention: undefined }, display);
       return { text, blocks: [context(md`${code(object)} is part of this incident:`), ...blocks] };
     }
 
@@ -33,7 +33,7 @@ export const why: Command = {
       : (await readWaiting(store.db)).filter(({ cause, affected }) => isIt(cause) || affected.some(isIt));
     if (waiting.length > 0) return waitingMessage(object, waiting);
 
-    const found = listMessage({ object }, page, await currentClusters(deps), look);
+    const found = listMessage({ object }, page, await currentClusters(deps), display);
     const meant = only
       ? undefined
       : suggest(object.slice(object.lastIndexOf('/') + 1), await openObjectNames(store.db));

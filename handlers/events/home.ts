@@ -13,9 +13,9 @@ export async function publishHome(deps: Deps, client: WebClient, userId: string)
 }
 
 async function drawHome(deps: Deps, userId: string): Promise<HomeView> {
-  const { authorizer, look } = deps;
+  const { authorizer, display } = deps;
   const verdict = await authorizer.authorize({ id: userId }, { act: 'view' });
   if (!verdict.allowed) return { type: 'home', blocks: refusalMessage(verdict).blocks };
-  const view = currentHandover(deps, MAX_IN_HOME).then((handover) => homeView(handover, look));
+  const view = currentHandover(deps, MAX_IN_HOME).then((handover) => homeView(handover, display));
   return withStoreWarning(deps, view);
 }

@@ -32,14 +32,14 @@ const DELIVERY_POLL = SECOND / 5;
 const STORE_CHECK = 3 * SECOND;
 const TOKEN_CHECK = 15 * SECOND;
 /** How long a cluster that is slow to load keeps the replica from being ready, once another has been scanned. */
-const STRAGGLER_WAIT = 10 * SECOND;
+const SLOW_CLUSTER_WAIT = 10 * SECOND;
 
 export interface BotOptions {
   readonly config: Config;
   readonly env: NodeJS.ProcessEnv;
   readonly sources: readonly Source[];
   readonly log: Logger;
-  /** Milliseconds to add to the store's clock, by which tests move time. */
+  /** Milliseconds to add to the store's clock, so that tests can move time. */
   readonly clockOffset?: () => number;
 }
 
@@ -99,7 +99,7 @@ export class Bot {
     const { ranBefore, slackAnswers } = await preflight({ config, store, slack, sources, log });
 
     const authorizer = new Authorizer(config.roles, new SlackDirectory(slack.client, () => slack.identity()));
-    const look = { offersFixes: config.roles.length > 0 };
+    const display = { offersFixes: config.roles.length > 0 };
     const storeProblem = (): Promise<string | undefined> => this.#storeHealth.problem();
     const metrics = new Metrics(store, async () => ({
       storeWritable: !(await storeProblem()),
@@ -108,7 +108,7 @@ export class Bot {
         .filter(({ name }) => name !== FLEET)
         .map(({ name, lease }) => ({ cluster: name, held: lease?.isHeld() ?? false })),
     }));
-    const slackEvents = slack.serve({ store, authorizer, look, incidentTypes: TYPES, storeProblem, log });
+    const slackEvents = slack.serve({ store, authorizer, display, incidentTypes: TYPES, storeProblem, log });
     if (config.http ?? slackEvents) {
       this.#http = await serveHttp(config.http ?? httpSchema.parse({}), {
         notReady: () => this.notReady(),
@@ -140,7 +140,7 @@ export class Bot {
     );
     const delivery = new Delivery({
       store,
-      look,
+      display,
       log,
       client: slack.client,
       channel: config.slack.channel,
@@ -169,8 +169,9 @@ export class Bot {
     if (!(await this.store.now().catch(() => undefined))) return 'the store cannot be read';
     if (this.#slack.problem) return this.#slack.problem;
     const clusters = this.#elections.filter(({ name }) => name !== FLEET);
-    const patient = performance.now() - this.#startedAt < STRAGGLER_WAIT;
-    const scanned = clusters.some(({ ready }) => ready) && (!patient || this.#elections.every(({ ready }) => ready));
+    const stillWaiting = performance.now() - this.#startedAt < SLOW_CLUSTER_WAIT;
+    const scanned =
+      clusters.some(({ ready }) => ready) && (!stillWaiting || this.#elections.every(({ ready }) => ready));
     return scanned ? undefined : 'the first scan is not done';
   }
 

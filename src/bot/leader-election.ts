@@ -34,12 +34,12 @@ export class LeaderElection {
   readonly #loop: Running;
   #held?: { readonly lease: Lease; readonly worker: Worker };
   #renewedAt = 0;
-  #stoodBy = false;
-  #leaving = false;
+  #wasStandby = false;
+  #stopping = false;
 
   constructor(options: LeaderElectionOptions) {
     this.#options = options;
-    this.#loop = repeat(`Keeping the lease on ${options.name}`, SECOND, options.log, () => this.#keep());
+    this.#loop = repeat(`Keeping the lease on ${options.name}`, SECOND, options.log, () => this.#acquireOrRenew());
   }
 
   get name(): string {
@@ -52,7 +52,7 @@ export class LeaderElection {
 
   /** A standby can take clicks, so it is ready, and stays so while it takes over. */
   get ready(): boolean {
-    return this.#stoodBy || (this.#held?.worker.ready ?? false);
+    return this.#wasStandby || (this.#held?.worker.ready ?? false);
   }
 
   async tick(): Promise<void> {
@@ -61,22 +61,22 @@ export class LeaderElection {
 
   /** Stops the worker but keeps the lease, under which its last messages are still delivered. */
   async finish(): Promise<void> {
-    this.#leaving = true;
+    this.#stopping = true;
     await this.#held?.worker.stop();
   }
 
   async release(): Promise<void> {
     await this.#loop.stop();
-    // If the store is out of reach, the lease runs out by itself.
+    // If the store is unreachable, the lease expires by itself.
     if (this.#held) await releaseLease(this.#options.store, this.#held.lease).catch(() => undefined);
   }
 
-  async #keep(): Promise<void> {
+  async #acquireOrRenew(): Promise<void> {
     const { store, name, holder, begin, candidate, log } = this.#options;
     const askedAt = performance.now();
     if (this.#held && candidate?.mustResign) {
       const { lease, worker } = this.#held;
-      this.#stoodBy = true;
+      this.#wasStandby = true;
       await worker.stop();
       this.#held = undefined;
       await releaseLease(store, lease);
@@ -86,16 +86,16 @@ export class LeaderElection {
       if (!(await renewLease(store, lease))) {
         log.warn({ lease: name }, 'Lost a lease to another replica');
         this.#held = undefined;
-        this.#stoodBy = true;
+        this.#wasStandby = true;
         await worker.stop();
       }
-    } else if (!this.#leaving) {
+    } else if (!this.#stopping) {
       const mayLead = (await candidate?.mayLead()) ?? true;
       const lease = mayLead ? await acquireLease(store, name, holder) : undefined;
-      if (lease && this.#leaving) return releaseLease(store, lease);
+      if (lease && this.#stopping) return releaseLease(store, lease);
       if (lease) log.info({ lease: name }, 'Took a lease');
       this.#held = lease && { lease, worker: begin(lease) };
-      this.#stoodBy ||= !lease;
+      this.#wasStandby ||= !lease;
     }
     this.#renewedAt = askedAt;
   }

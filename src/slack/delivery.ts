@@ -12,7 +12,7 @@ import { codeOf, isDeadToken } from './client.ts';
 import { draw, outsideThread } from './draw.ts';
 import { type Copy, replaceIfDuplicate } from './duplicates.ts';
 import type { Message } from './messages/blocks.ts';
-import type { Look } from './messages/incident-parts.ts';
+import type { DisplayOptions } from './messages/incident-parts.ts';
 import { EDITS, EDITS_OF_ONE, Pacer, POSTS } from './pacer.ts';
 import type { SharedChannels } from './shared-channels.ts';
 
@@ -42,7 +42,7 @@ export interface DeliveryOptions {
   /** The default channel, which also takes what another channel refuses. */
   readonly channel: string;
   readonly sharedChannels: SharedChannels;
-  readonly look: Look;
+  readonly display: DisplayOptions;
   /** The leases of this process. It delivers their messages. The fleet's leader also delivers those with no leader. */
   readonly leases: () => readonly Lease[];
   readonly onDeadToken: (error: unknown) => void;
@@ -81,7 +81,7 @@ export class Delivery {
     const outgoing = this.#pacer.isClosed('slack') ? undefined : await this.#next();
     if (!outgoing) return false;
     const { row } = outgoing;
-    const drawn = await draw(this.#options.store.db, row, this.#options.look).catch((error: unknown) => {
+    const drawn = await draw(this.#options.store.db, row, this.#options.display).catch((error: unknown) => {
       // One that cannot be drawn must not block the rest.
       if (!(error instanceof StoreUnavailable)) this.#pacer.close(row.id, REFUSAL_WAIT);
       throw error;

@@ -7,7 +7,7 @@ import type { MessageRow } from '../store/alert-tables.ts';
 import type { Db } from '../store/store.ts';
 import { context, type Message } from './messages/blocks.ts';
 import { incidentMessage } from './messages/incident.ts';
-import type { Look } from './messages/incident-parts.ts';
+import type { DisplayOptions } from './messages/incident-parts.ts';
 import { PAGE_SIZE, summaryMessage } from './messages/lists.ts';
 import { clip, md } from './messages/markup.ts';
 import { announcementMessage, incidentEventMessage } from './messages/timeline.ts';
@@ -17,7 +17,7 @@ const ABOUT_A_REQUEST = { request: requestMessage, outcome: outcomeMessage, 'bre
 const NOBODY = { users: [], groups: [] };
 
 /** A message as it should be now. Nothing, if its subject has been pruned. */
-export async function draw(db: Db, row: MessageRow, look: Look): Promise<Message | undefined> {
+export async function draw(db: Db, row: MessageRow, display: DisplayOptions): Promise<Message | undefined> {
   const { kind, subject, cluster } = row;
   // Slack has shown this message before, so the people that it mentions were notified then.
   const isRepost = !row.ts && row.shown !== null;
@@ -25,7 +25,7 @@ export async function draw(db: Db, row: MessageRow, look: Look): Promise<Message
     case 'incident': {
       const tracked = await readIncident(db, subject);
       const requests = (await requestsOfIncident(db, subject)).filter(isLive);
-      return tracked && incidentMessage(isRepost ? { ...tracked, mention: undefined } : tracked, look, requests);
+      return tracked && incidentMessage(isRepost ? { ...tracked, mention: undefined } : tracked, display, requests);
     }
     case 'summary': {
       const first = await readPage(db, { summary: subject }, 0, PAGE_SIZE);

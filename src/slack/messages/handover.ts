@@ -17,7 +17,7 @@ import {
 } from './blocks.ts';
 import { clusterLines, holdLines } from './clusters.ts';
 import { ACTION, answerButtons, detailsButton, pageButton } from './controls.ts';
-import { headline, type Look, statusLine } from './incident-parts.ts';
+import { headline, type DisplayOptions, statusLine } from './incident-parts.ts';
 import { card } from './lists.ts';
 import { clip, code, type Markup, md, name, someLines, time } from './markup.ts';
 import { requestHeadline, requestStatus, whatIsAsked } from './request.ts';
@@ -48,10 +48,10 @@ export function handoverMessage(handover: Handover): Message {
   );
 }
 
-export function homeView(handover: Handover, look: Look): HomeView {
+export function homeView(handover: Handover, display: DisplayOptions): HomeView {
   const { open, requests, silences } = handover;
   const blocks = layout(handover, {
-    incidents: open.incidents.flatMap((tracked) => card(tracked, look)),
+    incidents: open.incidents.flatMap((tracked) => card(tracked, display)),
     requests: [
       ...requests.slice(0, 3).flatMap(requestCard),
       requests.length > 3 && context(`and ${requests.length - 3} more, in their threads`),

@@ -8,7 +8,7 @@ import { acknowledgeButton, detailsButton, fixButton, snoozeMenu } from './contr
 import { bold, clip, join, Markup, type Maybe, md, time, user } from './markup.ts';
 
 /** The part of the config that changes what a message shows. */
-export interface Look {
+export interface DisplayOptions {
   /** False when there are no roles, so nobody could run one. */
   readonly offersFixes: boolean;
 }
@@ -61,8 +61,8 @@ export function names(refs: readonly Ref[], most: number): Markup {
   return md`${join(shown, ', ')}${refs.length > most && md` and ${refs.length - most} more`}`;
 }
 
-export function offered(tracked: TrackedIncident, look: Look): readonly Plan[] {
-  return look.offersFixes && isStanding(tracked) ? tracked.facts.fixes : [];
+export function offered(tracked: TrackedIncident, display: DisplayOptions): readonly Plan[] {
+  return display.offersFixes && isStanding(tracked) ? tracked.facts.fixes : [];
 }
 
 /** `fence-node` becomes "Fence node". */

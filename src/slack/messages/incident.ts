@@ -4,15 +4,28 @@ import { formatRef, shortName } from '../../model/ref.ts';
 import type { FixRequest } from '../../model/request.ts';
 import { isStanding, type TrackedIncident } from '../../model/tracked.ts';
 import { type Blocks, context, DIVIDER, type Message, message, modal, section } from './blocks.ts';
-import { chain, controls, headline, type Look, names, offered, statusLine, withheld } from './incident-parts.ts';
+import {
+  chain,
+  controls,
+  headline,
+  type DisplayOptions,
+  names,
+  offered,
+  statusLine,
+  withheld,
+} from './incident-parts.ts';
 import { bold, clip, code, codeBlock, group, join, type Markup, type Maybe, md, someLines } from './markup.ts';
 
 /** The alert. It has to be understood on a phone, at a glance. */
-export function incidentMessage(tracked: TrackedIncident, look: Look, requests: readonly FixRequest[] = []): Message {
+export function incidentMessage(
+  tracked: TrackedIncident,
+  display: DisplayOptions,
+  requests: readonly FixRequest[] = [],
+): Message {
   const { facts } = tracked;
   const standing = isStanding(tracked);
   const mention = standing && tracked.mention && group(tracked.mention);
-  const plans = offered(tracked, look);
+  const plans = offered(tracked, display);
   return message(join([headline(tracked), clip(facts.cluster, 80), mention], ' · '), [
     section(join([headline(tracked), mention], ' ')),
     context(statusLine(tracked)),
@@ -45,14 +58,14 @@ function alsoWaiting({ affected }: Incident, links: Markup): Maybe<Markup> {
   return others.length > 0 && md`Also affected: ${names(others, 3)}`;
 }
 
-export function detailsModal(tracked: TrackedIncident, look: Look): ModalView {
+export function detailsModal(tracked: TrackedIncident, display: DisplayOptions): ModalView {
   const { facts } = tracked;
   const reasons = withheld(facts, 5);
   const evidence = facts.evidence.slice(0, 10);
   return modal('Incident', [
     section(headline(tracked)),
     context(statusLine(tracked)),
-    ...controls(tracked, offered(tracked, look), { plans: 30, details: false }),
+    ...controls(tracked, offered(tracked, display), { plans: 30, details: false }),
     facts.chain.length > 0 && section(chain(facts, 380)),
     section(md`*Why*\n${facts.explanation}`),
     section(md`*What to do*\n${facts.advice}`),

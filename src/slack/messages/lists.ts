@@ -5,7 +5,7 @@ import { count } from '../../model/words.ts';
 import { actions, type Blocks, button, context, DIVIDER, ICONS, type Message, message, section } from './blocks.ts';
 import { clusterLines } from './clusters.ts';
 import { ACTION, detailsButton, pageButton } from './controls.ts';
-import { chain, controls, headline, type Look, names, offered, statusLine } from './incident-parts.ts';
+import { chain, controls, headline, type DisplayOptions, names, offered, statusLine } from './incident-parts.ts';
 import { bold, clip, group, join, type Markup, md } from './markup.ts';
 
 /** As many as keep a message well inside Slack's unpublished limit on its size. */
@@ -14,7 +14,7 @@ export const PAGE_SIZE = 5;
 const VOLUME_KINDS = new Set(['PersistentVolumeClaim', 'PersistentVolume']);
 
 /** An incident in a list, with its buttons. */
-export function card(tracked: TrackedIncident, look: Look, query: Query = {}): Blocks {
+export function card(tracked: TrackedIncident, display: DisplayOptions, query: Query = {}): Blocks {
   const { facts } = tracked;
   const volumes = query.topic === 'volumes' ? facts.affected.filter(({ kind }) => VOLUME_KINDS.has(kind)) : [];
   const ends = { ...facts, chain: facts.chain.filter((_, index) => index === 0 || index === facts.chain.length - 1) };
@@ -25,7 +25,7 @@ export function card(tracked: TrackedIncident, look: Look, query: Query = {}): B
     DIVIDER,
     section(join([headline(tracked), facts.chain.length > 0 && chain(ends, 130), held], '\n')),
     context(statusLine(tracked)),
-    ...controls(tracked, offered(tracked, look), { plans: 0, details: true }),
+    ...controls(tracked, offered(tracked, display), { plans: 0, details: true }),
   ];
 }
 
@@ -34,14 +34,19 @@ function subject({ topic, cluster, severity, object }: Query, total: number): Ma
   return md`${what}${topic && md` about ${topic}`}${object && md` involving ${clip(object, 150)}`}${cluster && md` on ${clip(cluster, 80)}`}`;
 }
 
-export function listMessage(query: Query, page: Page, clusters: readonly ClusterState[], look: Look): Message {
+export function listMessage(
+  query: Query,
+  page: Page,
+  clusters: readonly ClusterState[],
+  display: DisplayOptions,
+): Message {
   const scanned = clusters.filter(({ name }) => !query.cluster || name === query.cluster);
   const impaired = scanned.filter(({ unread, unwatched }) => unwatched || unread.length > 0);
   if (page.total === 0) return emptyList(query, scanned, impaired.length > 0);
   const heading = subject(query, page.total);
   return message(heading, [
     section(bold(heading, 400)),
-    ...page.incidents.flatMap((tracked) => card(tracked, look, query)),
+    ...page.incidents.flatMap((tracked) => card(tracked, display, query)),
     page.pages > 1 && DIVIDER,
     impaired.length > 0 && context(clusterLines(impaired, 2)),
     page.pages > 1 && context(`Page ${page.page + 1} of ${page.pages}`),

@@ -39,7 +39,7 @@ async function outbox(...announcements) {
       }),
       channel: CHANNELS.incidents,
       sharedChannels: { isForbidden: async () => false },
-      look: { offersFixes: false },
+      display: { offersFixes: false },
       leases: () => [lease],
       onDeadToken: () => undefined,
       log: pino({ level: 'silent' }),

@@ -8,7 +8,6 @@ import { checkPeople } from '../../src/executor/people.ts';
 import type { ExecutorContext } from '../../src/executor/setup.ts';
 import { throwIfPaused } from '../../src/executor/writer.ts';
 import { SECOND } from '../../src/model/duration.ts';
-import { kubectlText } from '../../src/model/kubectl.ts';
 import type { FixRequest } from '../../src/model/request.ts';
 import { count } from '../../src/model/words.ts';
 import { reconsider } from '../../src/remediations/reconsider.ts';
@@ -40,6 +39,6 @@ async function rehearse(recording: View, context: ExecutorContext, request: FixR
     state: 'rehearsed',
     outcome: `Permissions and guards hold, so ${count(steps.length, 'step')} would be sent. ${NOTHING_RAN}`,
     written: 0,
-    details: { kubectl: steps.map(kubectlText) },
+    details: { kubectl: steps.map(({ kubectl }) => kubectl) },
   };
 }

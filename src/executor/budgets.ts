@@ -15,7 +15,7 @@ interface Budget {
 }
 
 export function isCordon(step: Step): boolean {
-  return step.verb === 'patch' && step.change.type === 'cordon';
+  return step.verb === 'patch' && step.change === 'cordon';
 }
 
 /** Limits how many risky fixes run in a short time. `nodes` is the cluster's size, given when the run cordons a node. */

@@ -1,4 +1,3 @@
-import { kindWithId } from '../catalog/catalog.ts';
 import { pathOf } from '../cluster/live/paths.ts';
 import { statusMessage } from '../cluster/live/refusal.ts';
 import { SECOND } from '../model/duration.ts';
@@ -6,6 +5,7 @@ import { messageOf } from '../model/failure.ts';
 import type { Step } from '../model/plan.ts';
 import type { FixRequest } from '../model/request.ts';
 import { listed } from '../model/words.ts';
+import { locate } from './locate.ts';
 import { peopleOf } from './people.ts';
 import { userAgentFor } from './send.ts';
 import type { Setup } from './setup.ts';
@@ -16,13 +16,11 @@ const TIMEOUT = 2 * SECOND;
 export async function createEvent({ client, lease, log }: Setup, request: FixRequest, step: Step): Promise<boolean> {
   if (!lease.isHeld()) return false;
   const { target, text } = step;
-  const { group } = kindWithId(target.kind);
   const namespace = target.namespace ?? 'default';
   const now = new Date(client.now()).toISOString();
   const people = listed(peopleOf(request).map(({ name }) => name));
-  const body = {
+  const event = {
     metadata: { generateName: `stuckbot.${request.id}.` },
-    involvedObject: { apiVersion: group ? `${group}/v1` : 'v1', ...target },
     type: 'Normal',
     reason: 'StuckbotFix',
     message: `${text}. Agreed by ${people} in request ${request.id} (${request.plan.fix}).`,
@@ -32,8 +30,13 @@ export async function createEvent({ client, lease, log }: Setup, request: FixReq
     count: 1,
   };
   const path = pathOf('Event', { namespace });
-  const problem = await client
-    .send({ method: 'POST', path, body, userAgent: userAgentFor(request.id), timeout: TIMEOUT })
+  const problem = await locate(client, target)
+    .then(({ apiVersion }) => {
+      // A reference adds the API group to some kinds, as in `Node.longhorn.io`.
+      const involvedObject = { ...target, apiVersion, kind: target.kind.split('.')[0] };
+      const body = { ...event, involvedObject };
+      return client.send({ method: 'POST', path, body, userAgent: userAgentFor(request.id), timeout: TIMEOUT });
+    })
     .then(({ status, body }) => (status === 201 ? undefined : (statusMessage(body) ?? `status ${status}`)), messageOf);
   if (problem) log.warn({ requestId: request.id, problem }, 'could not leave an Event');
   return !problem;

@@ -1,12 +1,11 @@
-import { pathOf } from '../cluster/live/paths.ts';
 import { Refusal } from '../cluster/live/refusal.ts';
 import { messageOf } from '../model/failure.ts';
-import { kubectlText } from '../model/kubectl.ts';
 import type { Plan, Target } from '../model/plan.ts';
 import { formatRef } from '../model/ref.ts';
 import { batches } from '../store/batches.ts';
 import { RunStopped, throwIfShuttingDown } from './stop.ts';
 import type { Journal } from './journal.ts';
+import { locate } from './locate.ts';
 import type { Setup } from './setup.ts';
 import { snapshotOf } from './snapshot.ts';
 
@@ -24,7 +23,7 @@ export async function recordIntent(setup: Setup, journal: Journal, plan: Plan): 
     const steps = await Promise.all(
       batch.map(async (step) => ({
         step: journal.numberOf(step),
-        kubectl: kubectlText(step),
+        kubectl: step.kubectl,
         note: step.note,
         before: await readSnapshot(setup, step.target),
       })),
@@ -37,7 +36,8 @@ export async function recordIntent(setup: Setup, journal: Journal, plan: Plan): 
 async function readSnapshot(setup: Setup, target: Target): Promise<unknown> {
   const { client, stopping: signal } = setup;
   try {
-    const response = await client.send({ method: 'GET', path: pathOf(target.kind, target), signal });
+    const { path } = await locate(client, target);
+    const response = await client.send({ method: 'GET', path, signal });
     if (response.status === 404) return null;
     if (response.status !== 200) throw new Refusal(client, response);
     return snapshotOf(response.body);

@@ -1,9 +1,9 @@
 import { kindWithId } from '../catalog/catalog.ts';
 import type { ApiRequest } from '../cluster/live/client.ts';
-import { pathOf } from '../cluster/live/paths.ts';
 import { evictionOf } from '../model/kubectl.ts';
 import type { Step } from '../model/plan.ts';
 import { hasLanded } from '../remediations/progress.ts';
+import { locate } from './locate.ts';
 import { sendWrite, type WriteResult } from './send.ts';
 import type { Setup } from './setup.ts';
 import { readCluster } from './stop.ts';
@@ -45,7 +45,7 @@ function apiRunner<S extends Step>(verb: ApiVerb<S>): Runner<S> {
       return { group, resource, namespace, ...verb.permission };
     },
     async send({ client }, step, { requestId, dryRun }) {
-      const request = verb.request(step, pathOf(step.target.kind, step.target), dryRun);
+      const request = locate(client, step.target).then(({ path }) => verb.request(step, path, dryRun));
       const result = await sendWrite(client, request, requestId);
       return result.type === 'blocked' && !verb.blockable ? { type: 'denied', message: result.message } : result;
     },

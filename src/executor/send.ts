@@ -27,9 +27,16 @@ export function userAgentFor(requestId: string): string {
 }
 
 /** Sends a write once. */
-export function sendWrite(client: ApiClient, request: ApiRequest, requestId: string): Promise<WriteResult> {
-  // The client's own timeout leaves out the wait for a credential, and a write must not be sent long after its checks.
+export async function sendWrite(
+  client: ApiClient,
+  prepared: Promise<ApiRequest>,
+  requestId: string,
+): Promise<WriteResult> {
+  // A write must not be sent long after its checks, and the client's own timeout leaves out discovery and credentials.
   const limits = { timeout: WRITE_TIMEOUT, signal: AbortSignal.timeout(WRITE_TIMEOUT + SECOND) };
+  const request = await prepared.catch(messageOf);
+  if (typeof request === 'string')
+    return { type: 'denied', message: request || 'the cluster does not serve this kind' };
   return client
     .send({ ...request, userAgent: userAgentFor(requestId), ...limits })
     .then(interpret, (error: unknown) => ({ type: 'unknown', message: messageOf(error) }));

@@ -5,15 +5,24 @@ export type Risk = (typeof RISKS)[number];
 
 /** One incarnation of an object. Pods and attachments reuse names, so a name alone is never enough. */
 export interface Target extends Ref {
-  readonly kind: 'Node' | 'Pod' | 'PersistentVolume' | 'VolumeAttachment';
   readonly uid: string;
 }
 
-/** What a patch means. This is what people approve: its operations hold list positions and times, which drift. */
-export type Change =
-  | { readonly type: 'add-taint' | 'remove-taint'; readonly key: string }
-  | { readonly type: 'cordon' | 'uncordon' | 'retain' }
-  | { readonly type: 'remove-finalizer'; readonly finalizer: string };
+/** Part of a record: some of its fields, and some items of its lists. */
+export type Pattern<T> = T extends readonly (infer Item)[]
+  ? readonly Pattern<Item>[]
+  : T extends object
+    ? { readonly [Field in keyof T]?: Pattern<T[Field]> }
+    : T;
+
+/** What the cluster shows once a step has worked. With neither `has` nor `lacks`, the target is gone. */
+export interface Goal<R = unknown> {
+  /** Follows "is", as in "cordoned". */
+  readonly text: string;
+  readonly has?: Pattern<R>;
+  /** A target that is gone lacks it too. */
+  readonly lacks?: Pattern<R>;
+}
 
 export interface PatchOperation {
   readonly op: 'test' | 'add' | 'remove' | 'replace';
@@ -25,12 +34,23 @@ interface StepBase {
   readonly target: Target;
   /** One plain line for the person who approves it. */
   readonly text: string;
-  /** What must outlive the object in the audit log, such as why a pod ended. */
+  /** The command that a person would type to do the same. */
+  readonly kubectl: string;
+  readonly goal: Goal;
+  /** What the audit log must keep after the object is gone, such as why a pod ended. */
   readonly note?: string;
 }
 
+interface PatchStep extends StepBase {
+  readonly verb: 'patch';
+  /** A name for the audit log and the budgets, such as `cordon`. */
+  readonly change: string;
+  readonly operations: readonly PatchOperation[];
+}
+
+/** The executor has one runner for each verb. The digest covers every field that a verb adds. */
 export type Step =
-  | (StepBase & { readonly verb: 'patch'; readonly change: Change; readonly operations: readonly PatchOperation[] })
+  | PatchStep
   | (StepBase & { readonly verb: 'delete'; readonly gracePeriodSeconds?: number })
   | (StepBase & { readonly verb: 'evict' });
 

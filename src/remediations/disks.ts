@@ -22,21 +22,28 @@ export interface Toll {
 export function tollOf(view: View, removed: readonly PodRecord[]): Toll {
   const endangered: Disk[] = [];
   const unprotected: Ref[] = [];
-  const warnings: string[] = [];
+  const atRisk: { claim: ClaimRecord; staying: PodRecord[] }[] = [];
   const going = new Set(removed.map(shortName));
   for (const { claim, volume, owned } of doomedClaims(view, removed)) {
     const holders = owned ? [] : read(holdersOf(view, claim), `The pods that use claim ${shortName(claim)}`);
     // A holder that is terminating may be gone by the time the steps land.
     const staying = holders.filter((pod) => !going.has(shortName(pod)) && !isTerminating(pod));
     if (staying.length > 0) {
-      warnings.push(`Claim ${shortName(claim)} is deleted. After this, only ${named(staying)} keeps its disk alive.`);
+      atRisk.push({ claim, staying });
       continue;
     }
     const ref = { kind: claim.kind, namespace: claim.namespace, name: claim.name };
     endangered.push({ claim: ref, volume: volume.name, size: volume.size });
     if (claim.deletedAt !== undefined && volume.reclaimPolicy === 'Delete') unprotected.push(ref);
   }
-  return { endangered, unprotected, warnings };
+  // One warning for all, so that they cannot push a fix's own warnings out of a message.
+  const claims = named(atRisk.map(({ claim }) => claim));
+  const holders = named([...new Set(atRisk.flatMap(({ staying }) => staying))]);
+  const warning =
+    atRisk.length > 1
+      ? `PVCs ${claims} are deleted. After this, only ${holders} can keep their disks alive.`
+      : `PVC ${claims} is deleted. After this, only ${holders} keeps its disk alive.`;
+  return { endangered, unprotected, warnings: atRisk.length > 0 ? [warning] : [] };
 }
 
 interface Doomed {

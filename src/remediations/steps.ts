@@ -1,9 +1,13 @@
 import type { Meta } from '../cluster/records/meta.ts';
 import type { NodeRecord } from '../cluster/records/nodes.ts';
-import type { Change, PatchOperation, Step, Target } from '../model/plan.ts';
+import { evictionOf, kubectl, kubectlAddress, shellQuote } from '../model/kubectl.ts';
+import type { Goal, PatchOperation, Step, Target } from '../model/plan.ts';
+import { shortName } from '../model/ref.ts';
+
+export const GONE: Goal = { text: 'gone' };
 
 export function targetOf({ kind, namespace, name, uid }: Meta): Target {
-  return { kind: kind as Target['kind'], ...(namespace && { namespace }), name, uid };
+  return { kind, ...(namespace && { namespace }), name, uid };
 }
 
 /** Makes the API server reject the whole patch unless the field still has this value. `null` stands for no field. */
@@ -11,9 +15,35 @@ export function expecting(path: string, value: unknown): PatchOperation {
   return { op: 'test', path, value };
 }
 
-export function patch(object: Meta, change: Change, text: string, operations: readonly PatchOperation[]): Step {
-  const sameObject = expecting('/metadata/uid', object.uid);
-  return { verb: 'patch', target: targetOf(object), change, text, operations: [sameObject, ...operations] };
+interface Patch<R> extends Pick<Step, 'text' | 'note'> {
+  readonly change: string;
+  readonly operations: readonly PatchOperation[];
+  readonly goal: Goal<R>;
+  /** Only where kubectl has a shorter way than `patch --type=json`. */
+  readonly kubectl?: string;
+}
+
+/** The patch is rejected if the object has been replaced by one of the same name. */
+export function patch<R extends Meta>(object: R, step: Patch<R>): Step {
+  const target = targetOf(object);
+  const operations = [expecting('/metadata/uid', object.uid), ...step.operations];
+  const command = kubectl('patch', ...kubectlAddress(target), '--type=json', '-p', JSON.stringify(operations));
+  return { verb: 'patch', target, kubectl: command, ...step, operations };
+}
+
+export function deletion(object: Meta, step: Pick<Step, 'text' | 'note'> & { readonly force?: true }): Step {
+  const { force, ...wording } = step;
+  const target = targetOf(object);
+  const command = kubectl('delete', ...kubectlAddress(target), ...(force ? ['--grace-period=0', '--force'] : []));
+  return { verb: 'delete', target, ...wording, kubectl: command, goal: GONE, ...(force && { gracePeriodSeconds: 0 }) };
+}
+
+export function eviction(pod: Meta): Step {
+  const target = targetOf(pod);
+  // kubectl has no verb that evicts one pod, and `delete` would ignore its PDB.
+  const create = kubectl('create', '--raw', `/api/v1/namespaces/${pod.namespace}/pods/${pod.name}/eviction`, '-f', '-');
+  const command = `printf %s ${shellQuote(JSON.stringify(evictionOf(target)))} | ${create}`;
+  return { verb: 'evict', target, text: `Evict ${shortName(pod)}`, kubectl: command, goal: GONE };
 }
 
 /** So that a patch cannot land on a node whose readiness has changed since its guards were checked. */

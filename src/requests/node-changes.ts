@@ -20,7 +20,7 @@ export interface NodeChange {
 export async function recordNodeChange(tx: Tx, request: FixRequest, step: Step): Promise<void> {
   if (step.verb !== 'patch' || step.target.kind !== 'Node') return;
   const { id: requestId, cluster, incidentId, requester: actor } = request;
-  const details = { name: step.target.name, uid: step.target.uid, type: step.change.type };
+  const details = { name: step.target.name, uid: step.target.uid, type: step.change };
   const objects = [formatRef(step.target)];
   const about = { actor, cluster, incidentId, requestId, objects };
   const { seq } = await record(tx, { action: 'node.changed', ...about, outcome: step.text, details });

@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { record } from '../audit/log.ts';
 import { planDigest } from '../model/digest.ts';
-import { kubectlText } from '../model/kubectl.ts';
 import type { Plan } from '../model/plan.ts';
 import { formatRef } from '../model/ref.ts';
 import { type FixRequest, LEADER, LIVE_STATES } from '../model/request.ts';
@@ -147,5 +146,16 @@ async function insert({ db }: Tx, request: FixRequest): Promise<void> {
 /** What the requester was shown, and what they said. */
 function detailsOf({ plan, digest, needed, vouched }: FixRequest): object {
   const { fix, risk, title, endangered, warnings, vouch } = plan;
-  return { fix, risk, title, digest, needed, steps: plan.steps.map(kubectlText), endangered, warnings, vouch, vouched };
+  return {
+    fix,
+    risk,
+    title,
+    digest,
+    needed,
+    steps: plan.steps.map(({ kubectl }) => kubectl),
+    endangered,
+    warnings,
+    vouch,
+    vouched,
+  };
 }

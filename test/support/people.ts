@@ -1,5 +1,6 @@
 import type { Plan, Step } from '../../src/model/plan.ts';
 import { type Directory, Authorizer, type Person, type Role } from '../../src/permissions/authorizer.ts';
+import { deletion, patch } from '../../src/remediations/steps.ts';
 
 export const FIRST = 'U0ONCALL1';
 export const SECOND = 'U0ONCALL2';
@@ -23,11 +24,7 @@ export function gateOf(roles: Role[] = [role()], groups: Record<string, string[]
 }
 
 export function deletePod(name: string): Step {
-  return {
-    verb: 'delete',
-    text: `Delete ${name}`,
-    target: { kind: 'Pod', namespace: 'shop', name, uid: `uid-${name}` },
-  };
+  return deletion({ kind: 'Pod', namespace: 'shop', name, uid: `uid-${name}` }, { text: `Delete ${name}` });
 }
 
 /** A plan to ask for, with no cluster behind it. */
@@ -41,7 +38,14 @@ export function planFor(node = 'worker-2', overrides: Partial<Plan> = {}): Plan 
     label: 'Drain it',
     title: `Drain ${node}`,
     summary: 'Its pods move to other nodes.',
-    steps: [{ verb: 'patch', target, text: `Cordon ${node}`, change: { type: 'cordon' }, operations }],
+    steps: [
+      patch(target, {
+        text: `Cordon ${node}`,
+        change: 'cordon',
+        operations,
+        goal: { text: 'cordoned', has: { cordoned: true } },
+      }),
+    ],
     displaces: [],
     endangered: [],
     warnings: [],

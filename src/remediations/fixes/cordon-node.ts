@@ -3,6 +3,7 @@ import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import type { View } from '../../cluster/view.ts';
 import { isReady, taintOf } from '../../facts/nodes.ts';
 import { MINUTE } from '../../model/duration.ts';
+import { kubectl } from '../../model/kubectl.ts';
 import type { Step } from '../../model/plan.ts';
 import { type Fix, itsCause, PATCH_NODES } from '../fix.ts';
 import { existingNode, needless, read, withhold } from '../guard.ts';
@@ -41,10 +42,13 @@ export function cordon(view: View, node: NodeRecord): Step {
   if (!read(view.list(Node), 'The other nodes').some((other) => canStandIn(other, node))) {
     withhold(`${node.name} is the last schedulable node: new pods would have nowhere to go.`);
   }
-  return patch(node, { type: 'cordon' }, `Cordon ${node.name}`, [
-    expecting('/spec/unschedulable', null),
-    { op: 'add', path: '/spec/unschedulable', value: true },
-  ]);
+  return patch(node, {
+    change: 'cordon',
+    text: `Cordon ${node.name}`,
+    kubectl: kubectl('cordon', `node/${node.name}`),
+    operations: [expecting('/spec/unschedulable', null), { op: 'add', path: '/spec/unschedulable', value: true }],
+    goal: { text: 'cordoned', has: { cordoned: true } },
+  });
 }
 
 /** A control-plane or troubled node takes no ordinary pods. A taint that marks the pool of both is no obstacle. */

@@ -7,7 +7,7 @@ import { named, needless, read, withhold } from '../guard.ts';
 import { howToCheck } from '../how-to-check.ts';
 import { describeAttachment, orphansOf } from '../orphans.ts';
 import { progressOf } from '../progress.ts';
-import { targetOf } from '../steps.ts';
+import { deletion } from '../steps.ts';
 
 export const deleteAttachment: Fix = {
   id: 'delete-attachment',
@@ -36,11 +36,11 @@ export const deleteAttachment: Fix = {
       label: 'Detach its volumes',
       title: `Detach ${count(attachments.length, 'volume')} from ${name}`,
       summary: `Deletes ${count(attachments.length, 'attachment')} of ${name}, which is no longer in the cluster, so that the driver detaches each disk.`,
-      steps: attachments.map((attachment) => ({
-        verb: 'delete',
-        target: targetOf(attachment),
-        text: `Delete ${describeAttachment(attachment)}`,
-      })),
+      steps: attachments.map((attachment) =>
+        deletion(attachment, {
+          text: `Delete ${describeAttachment(attachment)}`,
+        }),
+      ),
       warnings: [`If the machine of ${name} is still running, its disks are pulled from under it.`],
       vouch: { statement: `the machine of ${name} is gone`, name, howToCheck: howToCheck(context, undefined) },
     };

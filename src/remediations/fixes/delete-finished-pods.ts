@@ -11,7 +11,7 @@ import { count } from '../../model/words.ts';
 import { DELETE_PODS, type Fix, itsCause } from '../fix.ts';
 import { existing, named, read, sorted, withhold } from '../guard.ts';
 import { progressOf } from '../progress.ts';
-import { targetOf } from '../steps.ts';
+import { deletion } from '../steps.ts';
 
 export const deleteFinishedPods: Fix = {
   id: 'delete-finished-pods',
@@ -40,12 +40,12 @@ export const deleteFinishedPods: Fix = {
       label: ofClaim ? 'Delete finished pods' : 'Clear evicted pods',
       title: `Delete ${them} of ${shortName(subject)}`,
       summary: `Deletes ${them}, once the audit log has why each ended. ${ofClaim ? 'The deletion of the claim can then finish.' : 'No running pod is touched.'}`,
-      steps: pods.map((pod) => ({
-        verb: 'delete',
-        target: targetOf(pod),
-        text: `Delete ${shortName(pod)} (${pod.reason ?? pod.phase})`,
-        note: whyEnded(pod),
-      })),
+      steps: pods.map((pod) =>
+        deletion(pod, {
+          text: `Delete ${shortName(pod)} (${pod.reason ?? pod.phase})`,
+          note: whyEnded(pod),
+        }),
+      ),
       removes: pods,
       warnings: ["A pod's logs go with it."],
       namespaces: [subject.namespace ?? ''],

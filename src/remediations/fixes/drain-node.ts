@@ -2,20 +2,22 @@ import { podsOnNode } from '../../cluster/indexes.ts';
 import { Node } from '../../cluster/kinds.ts';
 import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
-import { isFound, type View } from '../../cluster/view.ts';
+import { isFound, known, type View } from '../../cluster/view.ts';
 import { isReady } from '../../facts/nodes.ts';
 import { isFinished, isTerminating, staysWithNode } from '../../facts/pods.ts';
 import { nodeSuitsPod, nodeSuitsVolume } from '../../facts/scheduling.ts';
 import { claimsOf, volumeOf } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
-import type { Step } from '../../model/plan.ts';
+import type { Plan, Progress } from '../../model/plan.ts';
 import { shortName } from '../../model/ref.ts';
-import { count } from '../../model/words.ts';
+import { count, listed } from '../../model/words.ts';
 import { type Fix, itsCause, PATCH_NODES } from '../fix.ts';
 import { existingNode, named, needless, read, sorted, withhold } from '../guard.ts';
 import { progressOf } from '../progress.ts';
-import { targetOf } from '../steps.ts';
+import { eviction, targetOf } from '../steps.ts';
 import { cordon } from './cordon-node.ts';
+
+const MAX_NAMES = 10;
 
 export const drainNode: Fix = {
   id: 'drain-node',
@@ -24,7 +26,8 @@ export const drainNode: Fix = {
     risk: 'medium; high with bare pods, `emptyDir` data or a disk that it would destroy',
     does: 'Cordons the node, then evicts its pods through the Eviction API. Leaves DaemonSet, mirror and finished pods.',
     onlyIf: "Each pod suits another Ready node, by its selectors, its tolerations and its volumes' affinity.",
-    workedWhen: 'The pods are gone. A budget that says no is reported, never overridden.',
+    workedWhen:
+      'No pod that a drain would move is left. An eviction that a PDB or a webhook blocks is retried, never forced.',
   },
   rules: [PATCH_NODES, { apiGroups: [''], resources: ['pods/eviction'], verbs: ['create'] }],
   deadline: 5 * MINUTE,
@@ -32,7 +35,7 @@ export const drainNode: Fix = {
   plan({ view }, subject, inScope) {
     const node = existingNode(view, subject);
     const pods = sorted(read(view.find(podsOnNode, node.name), `The pods on ${node.name}`)).filter(
-      (pod) => inScope(pod) && !staysWithNode(pod) && !isFinished(pod) && !isTerminating(pod),
+      (pod) => inScope(pod) && isMovable(pod) && !isTerminating(pod),
     );
     if (node.cordoned && pods.length === 0) needless(`${node.name} is cordoned and has no pod left to evict.`);
     const cordoning = node.cordoned ? [] : [cordon(view, node)];
@@ -43,8 +46,8 @@ export const drainNode: Fix = {
       risk: bare.length + scratch.length > 0 ? 'high' : 'medium',
       label: 'Drain',
       title: `Drain ${node.name}`,
-      summary: `${node.cordoned ? 'Evicts' : `Cordons ${node.name}, then evicts`} ${count(pods.length, 'pod')}. A pod whose disruption budget says no stays where it is.`,
-      steps: [...cordoning, ...pods.map(evict)],
+      summary: `${node.cordoned ? 'Evicts' : `Cordons ${node.name}, then evicts`} ${count(pods.length, 'pod')}. It waits for a pod that a PDB blocks, and never forces it.`,
+      steps: [...cordoning, ...pods.map(eviction)],
       removes: pods,
       warnings: [
         ...(bare.length > 0 ? [`No controller will bring back ${named(bare)}.`] : []),
@@ -54,8 +57,29 @@ export const drainNode: Fix = {
     };
   },
 
-  worked: progressOf,
+  worked: isEmptied,
 };
+
+function isMovable(pod: PodRecord): boolean {
+  return !staysWithNode(pod) && !isFinished(pod);
+}
+
+/** Looks at every pod on the node, since those that came after the request are not in the plan. */
+function isEmptied(view: View, plan: Plan): Progress {
+  const { name } = plan.subject;
+  const pods = view.find(podsOnNode, name);
+  const planned = new Set(plan.steps.map(({ target }) => target.uid));
+  const others = known(pods).filter((pod) => isMovable(pod) && !planned.has(pod.uid));
+  const progress = progressOf(view, { ...plan, displaces: sorted(others.filter(isTerminating)).map(targetOf) });
+  if (pods === 'unread') {
+    const pending = [`The pods on ${name} could not be read`, ...progress.pending];
+    return { ...progress, worked: false, total: progress.total + 1, pending };
+  }
+  const late = sorted(others.filter((pod) => !isTerminating(pod))).map(shortName);
+  if (late.length === 0) return progress;
+  const left = `${listed(late, MAX_NAMES)} came to ${name} after the request, and ${late.length > 1 ? 'were' : 'was'} not evicted. Drain it again`;
+  return { ...progress, worked: false, pending: [left, ...progress.pending] };
+}
 
 function checkEachCanMove(view: View, node: NodeRecord, pods: readonly PodRecord[]): void {
   const others = read(view.list(Node), 'The other nodes').filter((each) => each.name !== node.name && isReady(each));
@@ -71,8 +95,4 @@ function checkEachCanMove(view: View, node: NodeRecord, pods: readonly PodRecord
     })
     .map(({ pod }) => pod);
   if (stranded.length > 0) withhold(`No other Ready node suits ${named(stranded)}, so a drain would be an outage.`);
-}
-
-function evict(pod: PodRecord): Step {
-  return { verb: 'evict', target: targetOf(pod), text: `Evict ${shortName(pod)}` };
 }

@@ -10,7 +10,7 @@ import { isFinished, isTerminating } from '../../facts/pods.ts';
 import { nodeSuitsVolume, tolerates, tolerationFor } from '../../facts/scheduling.ts';
 import { claimsOf, volumeOf } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
-import { FENCE } from '../../model/kubectl.ts';
+import { kubectl } from '../../model/kubectl.ts';
 import { byName } from '../../model/order.ts';
 import type { Step, Target } from '../../model/plan.ts';
 import type { Ref } from '../../model/ref.ts';
@@ -22,7 +22,8 @@ import { displacedPod, withReplacements } from '../replacements.ts';
 import { expecting, patch, sameReadiness, targetOf } from '../steps.ts';
 import { LEASES, vouchForMachine } from '../vouch.ts';
 
-const TAINT = { key: OUT_OF_SERVICE, ...FENCE };
+/** With the value and effect that Kubernetes' documentation gives it. */
+const TAINT = { key: OUT_OF_SERVICE, value: 'nodeshutdown', effect: 'NoExecute' } as const;
 
 export const fenceNode: Fix = {
   id: 'fence-node',
@@ -133,7 +134,14 @@ function addTaint(node: NodeRecord, now: number): Step {
       ? [{ op: 'add', path: '/spec/taints/-', value: taint } as const]
       : [expecting('/spec/taints', null), { op: 'add', path: '/spec/taints', value: [taint] } as const];
   const text = `Add the out-of-service taint to ${node.name}`;
-  return patch(node, { type: 'add-taint', key: OUT_OF_SERVICE }, text, [...sameReadiness(node), ...append]);
+  return patch(node, {
+    change: 'add-taint',
+    text,
+    // `taint` does not take `kind/name`.
+    kubectl: kubectl('taint', 'node', node.name, `${TAINT.key}=${TAINT.value}:${TAINT.effect}`),
+    operations: [...sameReadiness(node), ...append],
+    goal: { text: 'fenced', has: { taints: [{ key: OUT_OF_SERVICE }] } },
+  });
 }
 
 /** Nodes are fenced one at a time, and the next ones come up as these are done. */

@@ -13,7 +13,7 @@ import { listed } from '../../model/words.ts';
 import { DELETE_PODS, type Fix, itsCause } from '../fix.ts';
 import { existing, named, read, withhold } from '../guard.ts';
 import { progressOf } from '../progress.ts';
-import { targetOf } from '../steps.ts';
+import { deletion } from '../steps.ts';
 
 export const forceDeletePod: Fix = {
   id: 'force-delete-pod',
@@ -50,15 +50,7 @@ export const forceDeletePod: Fix = {
       label: 'Force delete',
       title: `Force delete ${name}`,
       summary: `Removes ${name} from the API without waiting for ${node.name}, which reports no container of it running.`,
-      steps: [
-        {
-          verb: 'delete',
-          gracePeriodSeconds: 0,
-          target: targetOf(pod),
-          text: `Delete ${name} with no grace period`,
-          note: whyEnded(pod),
-        },
-      ],
+      steps: [deletion(pod, { force: true, text: `Delete ${name} with no grace period`, note: whyEnded(pod) })],
       removes: [pod],
       warnings: [`What the kubelet could not tear down stays on ${node.name}.`],
       namespaces: [pod.namespace ?? ''],

@@ -150,9 +150,10 @@ function firstProven(context: PlanContext, object: Meta): Proven | undefined {
 
 function removal(object: Meta, finalizer: string, name: string, guards: readonly PatchOperation[] = []): Step {
   const path = `/metadata/finalizers/${object.finalizers.indexOf(finalizer)}`;
-  return patch(object, { type: 'remove-finalizer', finalizer }, `Remove ${finalizer} from ${name}`, [
-    ...guards,
-    expecting(path, finalizer),
-    { op: 'remove', path },
-  ]);
+  return patch(object, {
+    change: 'remove-finalizer',
+    text: `Remove ${finalizer} from ${name}`,
+    operations: [...guards, expecting(path, finalizer), { op: 'remove', path }],
+    goal: { text: `free of ${finalizer}`, lacks: { finalizers: [finalizer] } },
+  });
 }

@@ -4,6 +4,7 @@ import type { VolumeRecord } from '../../cluster/records/storage.ts';
 import type { View } from '../../cluster/view.ts';
 import { volumeOf } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
+import { kubectl, kubectlAddress } from '../../model/kubectl.ts';
 import type { Step } from '../../model/plan.ts';
 import { type Ref, shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
@@ -72,9 +73,16 @@ function describe({ name, claim }: VolumeRecord): string {
 }
 
 function retain(volume: VolumeRecord): Step {
-  return patch(volume, { type: 'retain' }, `Set the reclaim policy of ${volume.name} to Retain`, [
-    expecting('/status/phase', volume.phase),
-    expecting(POLICY, 'Delete'),
-    { op: 'replace', path: POLICY, value: 'Retain' },
-  ]);
+  const merge = JSON.stringify({ spec: { persistentVolumeReclaimPolicy: 'Retain' } });
+  return patch(volume, {
+    change: 'retain',
+    text: `Set the reclaim policy of ${volume.name} to Retain`,
+    kubectl: kubectl('patch', ...kubectlAddress(volume), '-p', merge),
+    operations: [
+      expecting('/status/phase', volume.phase),
+      expecting(POLICY, 'Delete'),
+      { op: 'replace', path: POLICY, value: 'Retain' },
+    ],
+    goal: { text: 'set to Retain', has: { reclaimPolicy: 'Retain' } },
+  });
 }

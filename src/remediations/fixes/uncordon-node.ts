@@ -1,4 +1,5 @@
 import { MINUTE } from '../../model/duration.ts';
+import { kubectl } from '../../model/kubectl.ts';
 import { type Fix, itsCause, PATCH_NODES } from '../fix.ts';
 import { existingNode, needless } from '../guard.ts';
 import { progressOf } from '../progress.ts';
@@ -26,7 +27,15 @@ export const uncordonNode: Fix = {
       label: 'Uncordon',
       title,
       summary: `Lets new pods be placed on ${node.name} again.`,
-      steps: [patch(node, { type: 'uncordon' }, title, [expecting(path, true), { op: 'remove', path }])],
+      steps: [
+        patch(node, {
+          change: 'uncordon',
+          text: title,
+          kubectl: kubectl('uncordon', `node/${node.name}`),
+          operations: [expecting(path, true), { op: 'remove', path }],
+          goal: { text: 'uncordoned', has: { cordoned: false } },
+        }),
+      ],
     };
   },
 

@@ -6,6 +6,7 @@ import { isFenced, isReady, OUT_OF_SERVICE } from '../../facts/nodes.ts';
 import { tolerates } from '../../facts/scheduling.ts';
 import { claimsOf } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
+import { kubectl } from '../../model/kubectl.ts';
 import { distinct } from '../../model/order.ts';
 import type { PatchOperation } from '../../model/plan.ts';
 import { count, listed } from '../../model/words.ts';
@@ -52,7 +53,15 @@ export const unfenceNode: Fix = {
       label: 'Unfence node',
       title: `Unfence ${node.name}`,
       summary: `Removes the out-of-service taint, so that ${node.name} can run pods again.`,
-      steps: [patch(node, { type: 'remove-taint', key: OUT_OF_SERVICE }, text, [...sameReadiness(node), ...removals])],
+      steps: [
+        patch(node, {
+          change: 'remove-taint',
+          text,
+          kubectl: kubectl('taint', 'node', node.name, `${OUT_OF_SERVICE}-`),
+          operations: [...sameReadiness(node), ...removals],
+          goal: { text: 'back in service', lacks: { taints: [{ key: OUT_OF_SERVICE }] } },
+        }),
+      ],
     };
   },
 

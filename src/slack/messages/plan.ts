@@ -1,6 +1,5 @@
 import type { ModalView, SectionBlock } from '@slack/types';
 import { planDigest } from '../../model/digest.ts';
-import { kubectlText } from '../../model/kubectl.ts';
 import type { Plan, Vouch } from '../../model/plan.ts';
 import { shortName } from '../../model/ref.ts';
 import type { FixRequest } from '../../model/request.ts';
@@ -54,7 +53,7 @@ function fitted(lines: readonly Markup[]): SectionBlock {
 export function planModal({ incidentId, cluster, plan, needed, fromAlert }: OfferedFix, notice?: string): ModalView {
   const lost = losses(plan);
   const pods = plan.displaces.filter(({ kind }) => kind === 'Pod');
-  const commands = plan.steps.slice(0, MAX_STEPS).map(kubectlText);
+  const commands = plan.steps.slice(0, MAX_STEPS).map(({ kubectl }) => kubectl);
   const approval =
     needed > 1 ? `needs ${count(needed - 1, 'other person', 'other people')} to approve` : 'runs at once';
   const shown = { incident: incidentId, fix: plan.fix, subject: subjectKey(plan), digest: planDigest(cluster, plan) };

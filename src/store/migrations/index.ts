@@ -4,7 +4,16 @@ import { incidents } from './003-incidents.ts';
 import { runners } from './004-runners.ts';
 import { unconfirmedWrites } from './005-unconfirmed-writes.ts';
 import { auditIndexes } from './006-audit-indexes.ts';
+import { steps } from './007-steps.ts';
 import type { Migration } from './migration.ts';
 
 /** A store's format is how many of these it has had. Add to the end, and never change one that has been released. */
-export const MIGRATIONS: readonly Migration[] = [audit, requests, incidents, runners, unconfirmedWrites, auditIndexes];
+export const MIGRATIONS: readonly Migration[] = [
+  audit,
+  requests,
+  incidents,
+  runners,
+  unconfirmedWrites,
+  auditIndexes,
+  steps,
+];

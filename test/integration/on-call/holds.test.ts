@@ -104,7 +104,7 @@ test('a node that the bot fenced stays listed, and its return is told through a 
     verb: 'patch',
     text: 'Fence it',
     target: { kind: 'Node', name: 'worker-2', uid: 'uid-worker-2' },
-    change: { type: 'add-taint' },
+    change: 'add-taint',
   };
   await bot.store.transaction((tx) => recordNodeChange(tx, { id: 'r', cluster: 'prod' } as any, step as any));
   await first.ask('/stuck silence worker-2 1d repair');

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { MINUTE, SECOND } from '../../../src/model/duration.ts';
 import { pause } from '../../../src/requests/pause.ts';
 import { isStep } from '../../support/executor.ts';
-import { node } from '../../support/objects.ts';
+import { node, pod } from '../../support/objects.ts';
 import { SECOND as SECOND_PERSON } from '../../support/people.ts';
 import { SCENES, web } from '../remediations/scenes.ts';
 import { status } from './fake-api.ts';
@@ -104,6 +104,29 @@ test.each([429, 500])('a webhook that denies a patch with %i refuses the run at 
   const cordon = await rig.run('cordon-node', 'w2');
   expect(cordon).toMatchObject({ state: 'refused', outcome: expect.stringContaining('frozen') });
   expect(rig.clock.now()).toBeLessThan(MINUTE);
+});
+
+test('a drain names the pods that arrived after the request, leaves them, and is no success', async () => {
+  const rig = await rigWith(node('w2'), node('w3'), onW2('web-1'));
+  const asked = await rig.approved('drain-node', 'w2');
+  rig.api.put(onW2('late'));
+  rig.api.put(pod('agent', { node: 'w2', owner: 'DaemonSet/agent' }));
+  const drain = await rig.ended(asked);
+  expect(drain).toMatchObject({ state: 'failed', outcome: expect.stringMatching(/shop\/late.* after the request/) });
+  expect(drain.outcome).not.toContain('agent');
+  expect(rig.api.writes).toEqual(['PATCH w2', 'POST web-1']);
+});
+
+test('a drain waits for a pod that was already terminating', async () => {
+  const rig = await rigWith(node('w2'), node('w3'), onW2('web-1'), onW2('slow', { deleted: '1s' }));
+  const drain = await rig.approved('drain-node', 'w2');
+  await rig.wait(MINUTE);
+  expect(await rig.read(drain)).toMatchObject({
+    state: 'running',
+    progress: { pending: ['Pod shop/slow is not gone'] },
+  });
+  rig.api.remove('Pod', 'slow');
+  expect((await rig.ended(drain)).state).toBe('succeeded');
 });
 
 test('a fence does not wait for a drain that waits for a PDB', async () => {

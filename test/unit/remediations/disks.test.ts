@@ -72,9 +72,7 @@ function aftermath({ shared, pods }: World, { steps }: Plan) {
     steps.some((step) => {
       if (step.target.kind === 'Pod') return step.target.name === `p${at}`;
       if (step.verb !== 'patch' || step.target.name !== node) return false;
-      return (
-        step.change.type === 'remove-finalizer' || (step.change.type === 'add-taint' && (!tolerant || terminating))
-      );
+      return step.change === 'remove-finalizer' || (step.change === 'add-taint' && (!tolerant || terminating));
     }),
   );
   const ofDeleted = SHARED.filter((name, position) => {

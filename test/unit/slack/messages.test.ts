@@ -75,7 +75,7 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
     label: text(),
     title: text(),
     summary: text(),
-    steps: many(() => ({ verb: 'delete', target: ref(), text: text() }), 12),
+    steps: many(() => ({ verb: 'delete', target: ref(), text: text(), kubectl: text() }), 12),
     displaces: many(ref, 22),
     endangered: many(() => ({ claim: ref(), volume: text(), size: text() }), 12),
     warnings: many(text, 5),

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { identitiesOn } from '../config/identities.ts';
 import type { Config } from '../config/schema.ts';
 import { Executor, POLL_INTERVAL } from '../executor/executor.ts';
 import { digestIfDue } from '../incidents/digest.ts';
@@ -27,10 +28,11 @@ export interface Services {
 export function clusterWorker(services: Services, source: Source, lease: Lease, checkIdentity: CheckIdentity): Worker {
   const { config, store, authorizer, metrics } = services;
   const { name: cluster, client } = source;
-  const { scan, ignore, routes, slack, dryRun, identities, budgets } = config;
+  const { scan, ignore, routes, slack, dryRun, budgets } = config;
   const log = services.log.child({ cluster });
   const approvals = { ...config.approvals, ...config.clusters.find(({ name }) => name === cluster)?.approvals };
 
+  const identities = identitiesOn(config, cluster);
   const context = { store, lease, authorizer, log, settings: { cluster, dryRun, approvals, identities, budgets } };
   const executor = client && new Executor({ ...context, client, checkIdentity });
   const polling = executor && repeat('Running fixes', POLL_INTERVAL, log, () => executor.poll());

@@ -92,9 +92,21 @@ const role = z.strictObject({
   breakGlass: z.boolean().default(false).describe('Lets one of them approve their own request, with a reason.'),
 });
 
-const identity = z.strictObject({
+const kubernetesUser = z.strictObject({
   user: z.string().min(1).describe('Their Kubernetes user name.'),
   groups: z.array(z.string()).default([]).describe('Their Kubernetes groups.'),
+  uid: z.string().optional().describe('Their uid, if the authorizer needs it.'),
+  extra: z
+    .record(z.string(), z.union([z.string().transform((value) => [value]), z.array(z.string())]))
+    .optional()
+    .describe('More values for the authorizer. AKS with Azure RBAC needs `oid`.'),
+});
+
+const identity = kubernetesUser.extend({
+  clusters: z
+    .record(z.string(), kubernetesUser)
+    .optional()
+    .describe('By cluster name. An entry replaces all the keys above on that cluster.'),
 });
 
 const approvals = z.strictObject({

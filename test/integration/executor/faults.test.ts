@@ -3,13 +3,16 @@ import { pause } from '../../../src/requests/pause.ts';
 import type { ApiResponse } from '../../../src/cluster/live/client.ts';
 import { pathOf } from '../../../src/cluster/live/paths.ts';
 import { MINUTE } from '../../../src/model/duration.ts';
-import { barePod } from '../../../sandbox/cluster/workloads.ts';
+import { addNamespace, barePod } from '../../../sandbox/cluster/workloads.ts';
 import { acquireLease, LEASE_LIFE } from '../../../src/store/leases.ts';
 import { StoreUnavailable } from '../../../src/store/store.ts';
-import { executorRig, isStep, tap } from '../../support/executor.ts';
+import { executorRig, isStep, offered, tap } from '../../support/executor.ts';
 import { SECOND } from '../../support/people.ts';
-import { noControlPlane } from '../../support/programs.ts';
+import { noControlPlane, programsOrSkip } from '../../support/programs.ts';
 import { useStage } from './stage.ts';
+import { denyEvictions } from './webhook.ts';
+
+const tools = await programsOrSkip({ id: 'openssl', programs: ['openssl'], packages: ['openssl'] });
 
 type Forward = () => Promise<ApiResponse>;
 
@@ -54,6 +57,34 @@ describe.skipIf(await noControlPlane())('when things go wrong', () => {
     const outcome = expect.stringMatching(/was not seen within 5m.*still held by external-attacher/);
     expect(await rig.ended(asked)).toMatchObject({ state: 'unverified', written: 1, outcome });
   });
+
+  test.skipIf(!tools).each([429, 500])(
+    'a webhook that denies an eviction with %i holds only that pod',
+    async (code) => {
+      const { api, client } = stage.plane;
+      const node = await stage.addNode();
+      const namespace = node.name;
+      await addNamespace(api, namespace);
+      for (const name of ['held', 'moved'])
+        await api.create(barePod({ namespace, name, podSpec: { nodeName: node.name } }));
+      await denyEvictions(
+        stage.plane,
+        tools!.openssl,
+        { namespace, name: 'held' },
+        { code, message: 'Its operator moves it' },
+      );
+      const rig = await newRig();
+      await rig.start();
+      const asked = await rig.agree(await rig.ask(await offered(client, 'drain-node', node)));
+
+      await expect.poll(async () => (await rig.read(asked)).written).toBe(2);
+      await expect.poll(() => (rig.store.advance(MINUTE), rig.read(asked))).toMatchObject({ state: 'failed' });
+      expect((await rig.read(asked)).outcome).toContain(
+        'held was not evicted: admission webhook "evictions.example.com" denied the request: Its operator moves it',
+      );
+      expect(await stage.written(asked)).toEqual([node.name, 'moved']);
+    },
+  );
 
   test('a danger that arises during a run stops it', async () => {
     const plan = await stage.detach(3);

@@ -9,6 +9,7 @@ read:
       - events
       - persistentvolumes
       - persistentvolumeclaims
+      - services
     verbs:
       - get
       - list
@@ -39,6 +40,7 @@ read:
       - batch
     resources:
       - jobs
+      - cronjobs
     verbs:
       - get
       - list
@@ -55,6 +57,40 @@ read:
       - apiregistration.k8s.io
     resources:
       - apiservices
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
+      - mutatingwebhookconfigurations
+      - validatingwebhookconfigurations
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - certificates.k8s.io
+    resources:
+      - certificatesigningrequests
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - snapshot.storage.k8s.io
+    resources:
+      - volumesnapshots
+      - volumesnapshotcontents
     verbs:
       - get
       - list
@@ -93,6 +129,15 @@ read:
       - watch
 readIn:
   kube-node-lease:
+    - apiGroups:
+        - coordination.k8s.io
+      resources:
+        - leases
+      verbs:
+        - get
+        - list
+        - watch
+  kube-system:
     - apiGroups:
         - coordination.k8s.io
       resources:

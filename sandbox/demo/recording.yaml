@@ -4,9 +4,9 @@ kind: NodeList
 items:
   - metadata:
       name: metal-1
-      uid: f8606634-7bb7-4f8c-b7d9-b5a26ffdff41
-      resourceVersion: "298"
-      creationTimestamp: 2026-12-25T10:37:03Z
+      uid: d4ca4d4a-8cde-45c6-a2f5-17b2dd85e372
+      resourceVersion: "268"
+      creationTimestamp: 2026-12-29T22:27:45Z
       labels:
         kubernetes.io/hostname: metal-1
       annotations:
@@ -16,7 +16,7 @@ items:
       finalizers:
         - metal3.io/capbm
     spec:
-      providerID: baremetalhost:///openshift-machine-api/blade-1/898d6709-fb0a-43d0-af37-560a76c5afaa
+      providerID: baremetalhost:///openshift-machine-api/blade-1/ac157bef-e974-40e4-90ef-c205f38b5f7d
     status:
       capacity:
         cpu: "16"
@@ -29,23 +29,23 @@ items:
       conditions:
         - type: MemoryPressure
           status: "False"
-          lastHeartbeatTime: 2026-12-25T10:37:03Z
-          lastTransitionTime: 2026-12-25T10:37:03Z
+          lastHeartbeatTime: 2026-12-29T22:27:45Z
+          lastTransitionTime: 2026-12-29T22:27:45Z
           reason: KubeletHasSufficientMemory
         - type: DiskPressure
           status: "False"
-          lastHeartbeatTime: 2026-12-25T10:37:03Z
-          lastTransitionTime: 2026-12-25T10:37:03Z
+          lastHeartbeatTime: 2026-12-29T22:27:45Z
+          lastTransitionTime: 2026-12-29T22:27:45Z
           reason: KubeletHasNoDiskPressure
         - type: PIDPressure
           status: "False"
-          lastHeartbeatTime: 2026-12-25T10:37:03Z
-          lastTransitionTime: 2026-12-25T10:37:03Z
+          lastHeartbeatTime: 2026-12-29T22:27:45Z
+          lastTransitionTime: 2026-12-29T22:27:45Z
           reason: KubeletHasSufficientPID
         - type: Ready
           status: "True"
-          lastHeartbeatTime: 2026-12-25T10:37:03Z
-          lastTransitionTime: 2026-12-25T10:37:03Z
+          lastHeartbeatTime: 2026-12-29T22:27:45Z
+          lastTransitionTime: 2026-12-29T22:27:45Z
           reason: KubeletReady
           message: kubelet is posting ready status
       daemonEndpoints:
@@ -64,9 +64,9 @@ items:
         architecture: ""
   - metadata:
       name: metal-2
-      uid: 6b7e652c-35e1-4dee-9b95-d43d08b80b9e
-      resourceVersion: "297"
-      creationTimestamp: 2026-12-25T10:37:03Z
+      uid: 9f27ba55-7894-45c6-9b85-0e963e2724f0
+      resourceVersion: "270"
+      creationTimestamp: 2026-12-29T22:27:45Z
       labels:
         kubernetes.io/hostname: metal-2
       annotations:
@@ -76,7 +76,7 @@ items:
       finalizers:
         - metal3.io/capbm
     spec:
-      providerID: baremetalhost:///openshift-machine-api/blade-2/8243ae68-3423-4187-a409-23de9a262529
+      providerID: baremetalhost:///openshift-machine-api/blade-2/4ea04ade-a102-48c9-a991-59bf8dc160a3
     status:
       capacity:
         cpu: "16"
@@ -89,23 +89,23 @@ items:
       conditions:
         - type: MemoryPressure
           status: "False"
-          lastHeartbeatTime: 2026-12-25T10:37:03Z
-          lastTransitionTime: 2026-12-25T10:37:03Z
+          lastHeartbeatTime: 2026-12-29T22:27:45Z
+          lastTransitionTime: 2026-12-29T22:27:45Z
           reason: KubeletHasSufficientMemory
         - type: DiskPressure
           status: "False"
-          lastHeartbeatTime: 2026-12-25T10:37:03Z
-          lastTransitionTime: 2026-12-25T10:37:03Z
+          lastHeartbeatTime: 2026-12-29T22:27:45Z
+          lastTransitionTime: 2026-12-29T22:27:45Z
           reason: KubeletHasNoDiskPressure
         - type: PIDPressure
           status: "False"
-          lastHeartbeatTime: 2026-12-25T10:37:03Z
-          lastTransitionTime: 2026-12-25T10:37:03Z
+          lastHeartbeatTime: 2026-12-29T22:27:45Z
+          lastTransitionTime: 2026-12-29T22:27:45Z
           reason: KubeletHasSufficientPID
         - type: Ready
           status: "True"
-          lastHeartbeatTime: 2026-12-25T10:37:03Z
-          lastTransitionTime: 2026-12-25T10:37:03Z
+          lastHeartbeatTime: 2026-12-29T22:27:45Z
+          lastTransitionTime: 2026-12-29T22:27:45Z
           reason: KubeletReady
           message: kubelet is posting ready status
       daemonEndpoints:
@@ -124,10 +124,10 @@ items:
         architecture: ""
   - metadata:
       name: metal-3
-      uid: ec925fcf-5d25-452c-9e46-d741c642e5a3
-      resourceVersion: "349"
-      creationTimestamp: 2026-12-25T10:37:03Z
-      deletionTimestamp: 2026-12-25T10:37:04Z
+      uid: 02caadd5-435a-4d0e-9372-5b5e327c539c
+      resourceVersion: "337"
+      creationTimestamp: 2026-12-29T22:27:45Z
+      deletionTimestamp: 2026-12-29T22:27:46Z
       deletionGracePeriodSeconds: 0
       labels:
         kubernetes.io/hostname: metal-3
@@ -138,14 +138,14 @@ items:
       finalizers:
         - metal3.io/capbm
     spec:
-      providerID: baremetalhost:///openshift-machine-api/blade-3/4e4b0179-b25d-42a8-bb06-dd5982a8ad34
+      providerID: baremetalhost:///openshift-machine-api/blade-3/b1f42375-a645-489f-ba8a-571826b59ade
       taints:
         - key: node.kubernetes.io/unreachable
           effect: NoExecute
-          timeAdded: 2026-12-25T10:37:17Z
+          timeAdded: 2026-12-29T22:27:58Z
         - key: node.kubernetes.io/unreachable
           effect: NoSchedule
-          timeAdded: 2026-12-25T10:37:17Z
+          timeAdded: 2026-12-29T22:27:58Z
     status:
       capacity:
         cpu: "16"
@@ -158,26 +158,26 @@ items:
       conditions:
         - type: MemoryPressure
           status: Unknown
-          lastHeartbeatTime: 2026-12-25T10:37:04Z
-          lastTransitionTime: 2026-12-25T10:37:17Z
+          lastHeartbeatTime: 2026-12-29T22:27:46Z
+          lastTransitionTime: 2026-12-29T22:27:58Z
           reason: NodeStatusUnknown
           message: Kubelet stopped posting node status.
         - type: DiskPressure
           status: Unknown
-          lastHeartbeatTime: 2026-12-25T10:37:04Z
-          lastTransitionTime: 2026-12-25T10:37:17Z
+          lastHeartbeatTime: 2026-12-29T22:27:46Z
+          lastTransitionTime: 2026-12-29T22:27:58Z
           reason: NodeStatusUnknown
           message: Kubelet stopped posting node status.
         - type: PIDPressure
           status: Unknown
-          lastHeartbeatTime: 2026-12-25T10:37:04Z
-          lastTransitionTime: 2026-12-25T10:37:17Z
+          lastHeartbeatTime: 2026-12-29T22:27:46Z
+          lastTransitionTime: 2026-12-29T22:27:58Z
           reason: NodeStatusUnknown
           message: Kubelet stopped posting node status.
         - type: Ready
           status: Unknown
-          lastHeartbeatTime: 2026-12-25T10:37:04Z
-          lastTransitionTime: 2026-12-25T10:37:17Z
+          lastHeartbeatTime: 2026-12-29T22:27:46Z
+          lastTransitionTime: 2026-12-29T22:27:58Z
           reason: NodeStatusUnknown
           message: Kubelet stopped posting node status.
       daemonEndpoints:
@@ -196,9 +196,9 @@ items:
         architecture: ""
   - metadata:
       name: worker-1
-      uid: 4d0f07fc-a41c-49f8-834a-3cd66652ceba
-      resourceVersion: "249"
-      creationTimestamp: 2026-12-25T10:37:01Z
+      uid: 354fc4a2-f938-402c-8816-b735df71135e
+      resourceVersion: "246"
+      creationTimestamp: 2026-12-29T22:27:43Z
       labels:
         kubernetes.io/hostname: worker-1
         pool: worker
@@ -219,23 +219,23 @@ items:
       conditions:
         - type: MemoryPressure
           status: "False"
-          lastHeartbeatTime: 2026-12-25T10:37:01Z
-          lastTransitionTime: 2026-12-25T10:37:01Z
+          lastHeartbeatTime: 2026-12-29T22:27:43Z
+          lastTransitionTime: 2026-12-29T22:27:43Z
           reason: KubeletHasSufficientMemory
         - type: DiskPressure
           status: "False"
-          lastHeartbeatTime: 2026-12-25T10:37:01Z
-          lastTransitionTime: 2026-12-25T10:37:01Z
+          lastHeartbeatTime: 2026-12-29T22:27:43Z
+          lastTransitionTime: 2026-12-29T22:27:43Z
           reason: KubeletHasNoDiskPressure
         - type: PIDPressure
           status: "False"
-          lastHeartbeatTime: 2026-12-25T10:37:01Z
-          lastTransitionTime: 2026-12-25T10:37:01Z
+          lastHeartbeatTime: 2026-12-29T22:27:43Z
+          lastTransitionTime: 2026-12-29T22:27:43Z
           reason: KubeletHasSufficientPID
         - type: Ready
           status: "True"
-          lastHeartbeatTime: 2026-12-25T10:37:01Z
-          lastTransitionTime: 2026-12-25T10:37:01Z
+          lastHeartbeatTime: 2026-12-29T22:27:43Z
+          lastTransitionTime: 2026-12-29T22:27:43Z
           reason: KubeletReady
           message: kubelet is posting ready status
       daemonEndpoints:
@@ -254,9 +254,9 @@ items:
         architecture: ""
   - metadata:
       name: worker-2
-      uid: 9f4412cb-3d45-4f5c-b9bc-985084b0b8de
-      resourceVersion: "340"
-      creationTimestamp: 2026-12-25T10:37:01Z
+      uid: 13b043a3-43a8-4e9e-b203-4b3e09ca2a6e
+      resourceVersion: "348"
+      creationTimestamp: 2026-12-29T22:27:43Z
       labels:
         kubernetes.io/hostname: worker-2
         pool: worker
@@ -268,10 +268,10 @@ items:
       taints:
         - key: node.kubernetes.io/unreachable
           effect: NoSchedule
-          timeAdded: 2026-12-25T10:37:14Z
+          timeAdded: 2026-12-29T22:27:59Z
         - key: node.kubernetes.io/unreachable
           effect: NoExecute
-          timeAdded: 2026-12-25T10:37:14Z
+          timeAdded: 2026-12-29T22:27:59Z
     status:
       capacity:
         cpu: "16"
@@ -284,26 +284,26 @@ items:
       conditions:
         - type: MemoryPressure
           status: Unknown
-          lastHeartbeatTime: 2026-12-25T10:37:01Z
-          lastTransitionTime: 2026-12-25T10:37:14Z
+          lastHeartbeatTime: 2026-12-29T22:27:43Z
+          lastTransitionTime: 2026-12-29T22:27:59Z
           reason: NodeStatusUnknown
           message: Kubelet stopped posting node status.
         - type: DiskPressure
           status: Unknown
-          lastHeartbeatTime: 2026-12-25T10:37:01Z
-          lastTransitionTime: 2026-12-25T10:37:14Z
+          lastHeartbeatTime: 2026-12-29T22:27:43Z
+          lastTransitionTime: 2026-12-29T22:27:59Z
           reason: NodeStatusUnknown
           message: Kubelet stopped posting node status.
         - type: PIDPressure
           status: Unknown
-          lastHeartbeatTime: 2026-12-25T10:37:01Z
-          lastTransitionTime: 2026-12-25T10:37:14Z
+          lastHeartbeatTime: 2026-12-29T22:27:43Z
+          lastTransitionTime: 2026-12-29T22:27:59Z
           reason: NodeStatusUnknown
           message: Kubelet stopped posting node status.
         - type: Ready
           status: Unknown
-          lastHeartbeatTime: 2026-12-25T10:37:01Z
-          lastTransitionTime: 2026-12-25T10:37:14Z
+          lastHeartbeatTime: 2026-12-29T22:27:43Z
+          lastTransitionTime: 2026-12-29T22:27:59Z
           reason: NodeStatusUnknown
           message: Kubelet stopped posting node status.
       daemonEndpoints:
@@ -321,15 +321,15 @@ items:
         operatingSystem: ""
         architecture: ""
       volumesInUse:
-        - kubernetes.io/csi/ebs.csi.aws.com^vol-02c4e1c12fbfb8ae5
+        - kubernetes.io/csi/ebs.csi.aws.com^vol-0a9019c35e7c893e1
       volumesAttached:
-        - name: kubernetes.io/csi/ebs.csi.aws.com^vol-02c4e1c12fbfb8ae5
+        - name: kubernetes.io/csi/ebs.csi.aws.com^vol-0a9019c35e7c893e1
           devicePath: ""
   - metadata:
       name: worker-3
-      uid: 82b486fc-bdf1-47aa-af1a-d39785728aac
-      resourceVersion: "250"
-      creationTimestamp: 2026-12-25T10:37:01Z
+      uid: 80c39851-2694-4548-8fe6-1f90d2dc15dd
+      resourceVersion: "244"
+      creationTimestamp: 2026-12-29T22:27:43Z
       labels:
         kubernetes.io/hostname: worker-3
         pool: worker
@@ -350,23 +350,23 @@ items:
       conditions:
         - type: MemoryPressure
           status: "False"
-          lastHeartbeatTime: 2026-12-25T10:37:01Z
-          lastTransitionTime: 2026-12-25T10:37:01Z
+          lastHeartbeatTime: 2026-12-29T22:27:43Z
+          lastTransitionTime: 2026-12-29T22:27:43Z
           reason: KubeletHasSufficientMemory
         - type: DiskPressure
           status: "False"
-          lastHeartbeatTime: 2026-12-25T10:37:01Z
-          lastTransitionTime: 2026-12-25T10:37:01Z
+          lastHeartbeatTime: 2026-12-29T22:27:43Z
+          lastTransitionTime: 2026-12-29T22:27:43Z
           reason: KubeletHasNoDiskPressure
         - type: PIDPressure
           status: "False"
-          lastHeartbeatTime: 2026-12-25T10:37:01Z
-          lastTransitionTime: 2026-12-25T10:37:01Z
+          lastHeartbeatTime: 2026-12-29T22:27:43Z
+          lastTransitionTime: 2026-12-29T22:27:43Z
           reason: KubeletHasSufficientPID
         - type: Ready
           status: "True"
-          lastHeartbeatTime: 2026-12-25T10:37:01Z
-          lastTransitionTime: 2026-12-25T10:37:01Z
+          lastHeartbeatTime: 2026-12-29T22:27:43Z
+          lastTransitionTime: 2026-12-29T22:27:43Z
           reason: KubeletReady
           message: kubelet is posting ready status
       daemonEndpoints:
@@ -390,102 +390,102 @@ items:
   - metadata:
       name: metal-1
       namespace: kube-node-lease
-      uid: a291eb5e-af35-413e-bb74-efdfecb0dacc
-      resourceVersion: "381"
-      creationTimestamp: 2026-12-25T10:37:03Z
+      uid: 8a374231-3b46-4a2c-bb0d-4ca2a1dd8c66
+      resourceVersion: "383"
+      creationTimestamp: 2026-12-29T22:27:45Z
       ownerReferences:
         - apiVersion: v1
           kind: Node
           name: metal-1
-          uid: f8606634-7bb7-4f8c-b7d9-b5a26ffdff41
+          uid: d4ca4d4a-8cde-45c6-a2f5-17b2dd85e372
     spec:
       holderIdentity: metal-1
       leaseDurationSeconds: 12
-      renewTime: 2026-12-25T10:37:27.103000Z
+      renewTime: 2026-12-29T22:28:10.577000Z
   - metadata:
       name: metal-2
       namespace: kube-node-lease
-      uid: 21f53d53-c786-4cef-9db1-6057a2126c8a
-      resourceVersion: "380"
-      creationTimestamp: 2026-12-25T10:37:03Z
+      uid: 83de8549-57c1-41c6-a0ff-746937f5aa1d
+      resourceVersion: "384"
+      creationTimestamp: 2026-12-29T22:27:45Z
       ownerReferences:
         - apiVersion: v1
           kind: Node
           name: metal-2
-          uid: 6b7e652c-35e1-4dee-9b95-d43d08b80b9e
+          uid: 9f27ba55-7894-45c6-9b85-0e963e2724f0
     spec:
       holderIdentity: metal-2
       leaseDurationSeconds: 12
-      renewTime: 2026-12-25T10:37:27.103000Z
+      renewTime: 2026-12-29T22:28:10.577000Z
   - metadata:
       name: metal-3
       namespace: kube-node-lease
-      uid: 8f574071-dc6a-435b-a099-33e2ef985902
-      resourceVersion: "293"
-      creationTimestamp: 2026-12-25T10:37:03Z
+      uid: ed974362-6b4d-452b-95d4-530d0b6992b1
+      resourceVersion: "265"
+      creationTimestamp: 2026-12-29T22:27:45Z
       ownerReferences:
         - apiVersion: v1
           kind: Node
           name: metal-3
-          uid: ec925fcf-5d25-452c-9e46-d741c642e5a3
+          uid: 02caadd5-435a-4d0e-9372-5b5e327c539c
     spec:
       holderIdentity: metal-3
       leaseDurationSeconds: 12
-      renewTime: 2026-12-25T10:37:04.012000Z
+      renewTime: 2026-12-29T22:27:45.762000Z
   - metadata:
       name: worker-1
       namespace: kube-node-lease
-      uid: 9c23e6c4-5f2c-43d0-b56e-d35f946ec74f
+      uid: c4023683-a687-4d5c-b9de-8e4a6697453d
       resourceVersion: "382"
-      creationTimestamp: 2026-12-25T10:37:01Z
+      creationTimestamp: 2026-12-29T22:27:43Z
       ownerReferences:
         - apiVersion: v1
           kind: Node
           name: worker-1
-          uid: 4d0f07fc-a41c-49f8-834a-3cd66652ceba
+          uid: 354fc4a2-f938-402c-8816-b735df71135e
     spec:
       holderIdentity: worker-1
       leaseDurationSeconds: 12
-      renewTime: 2026-12-25T10:37:27.103000Z
+      renewTime: 2026-12-29T22:28:10.577000Z
   - metadata:
       name: worker-2
       namespace: kube-node-lease
-      uid: 243687a2-f4c4-4fef-ade3-8dd77b2ce4d9
-      resourceVersion: "268"
-      creationTimestamp: 2026-12-25T10:37:01Z
+      uid: 8dfcdc5c-56a1-44e2-9fa6-f4d389066ce6
+      resourceVersion: "294"
+      creationTimestamp: 2026-12-29T22:27:43Z
       ownerReferences:
         - apiVersion: v1
           kind: Node
           name: worker-2
-          uid: 9f4412cb-3d45-4f5c-b9bc-985084b0b8de
+          uid: 13b043a3-43a8-4e9e-b203-4b3e09ca2a6e
     spec:
       holderIdentity: worker-2
       leaseDurationSeconds: 12
-      renewTime: 2026-12-25T10:37:02.478000Z
+      renewTime: 2026-12-29T22:27:46.300000Z
   - metadata:
       name: worker-3
       namespace: kube-node-lease
-      uid: d0e907a9-44a7-40bd-8205-a300d4b03ef5
-      resourceVersion: "379"
-      creationTimestamp: 2026-12-25T10:37:01Z
+      uid: c2cc2aff-d159-4ef8-bb0a-dd1b0e0a6c55
+      resourceVersion: "385"
+      creationTimestamp: 2026-12-29T22:27:43Z
       ownerReferences:
         - apiVersion: v1
           kind: Node
           name: worker-3
-          uid: 82b486fc-bdf1-47aa-af1a-d39785728aac
+          uid: 80c39851-2694-4548-8fe6-1f90d2dc15dd
     spec:
       holderIdentity: worker-3
       leaseDurationSeconds: 12
-      renewTime: 2026-12-25T10:37:27.103000Z
+      renewTime: 2026-12-29T22:28:10.577000Z
 ---
 apiVersion: v1
 kind: NamespaceList
 items:
   - metadata:
       name: default
-      uid: 6ef370bc-893e-427d-b170-64a9acc59d35
-      resourceVersion: "15"
-      creationTimestamp: 2026-12-25T10:36:56Z
+      uid: bc61165d-ff17-454b-82be-7c12875cea0c
+      resourceVersion: "8"
+      creationTimestamp: 2026-12-29T22:27:41Z
       labels:
         kubernetes.io/metadata.name: default
     spec:
@@ -495,9 +495,9 @@ items:
       phase: Active
   - metadata:
       name: kube-node-lease
-      uid: e181b8b6-a866-44cb-b416-f1e940579558
-      resourceVersion: "27"
-      creationTimestamp: 2026-12-25T10:36:56Z
+      uid: 45b86acb-f254-49eb-8bbb-627f5bce32e0
+      resourceVersion: "11"
+      creationTimestamp: 2026-12-29T22:27:41Z
       labels:
         kubernetes.io/metadata.name: kube-node-lease
     spec:
@@ -507,9 +507,9 @@ items:
       phase: Active
   - metadata:
       name: kube-public
-      uid: a6965c90-8f43-4e47-80b0-dd86d98f37f9
-      resourceVersion: "13"
-      creationTimestamp: 2026-12-25T10:36:56Z
+      uid: 8fca74c2-9a33-4606-9f45-33fe9c827749
+      resourceVersion: "6"
+      creationTimestamp: 2026-12-29T22:27:41Z
       labels:
         kubernetes.io/metadata.name: kube-public
     spec:
@@ -519,9 +519,9 @@ items:
       phase: Active
   - metadata:
       name: kube-system
-      uid: aeae012b-c594-4ddb-b564-5ee10f4eb5e2
-      resourceVersion: "3"
-      creationTimestamp: 2026-12-25T10:36:56Z
+      uid: 933dabd7-29f1-4fe8-9cf2-6373b6158212
+      resourceVersion: "5"
+      creationTimestamp: 2026-12-29T22:27:41Z
       labels:
         kubernetes.io/metadata.name: kube-system
     spec:
@@ -531,9 +531,9 @@ items:
       phase: Active
   - metadata:
       name: openshift-machine-api
-      uid: 2c272fc2-dd9e-42df-bb47-48db567539fd
-      resourceVersion: "220"
-      creationTimestamp: 2026-12-25T10:37:01Z
+      uid: bbcabd79-0f48-4140-b4c4-e0b7259a2b80
+      resourceVersion: "216"
+      creationTimestamp: 2026-12-29T22:27:43Z
       labels:
         kubernetes.io/metadata.name: openshift-machine-api
     spec:
@@ -543,9 +543,9 @@ items:
       phase: Active
   - metadata:
       name: shop
-      uid: 7c6e1d94-ef31-4264-a8cb-236109a4fef6
+      uid: 61bdc966-4611-43e9-8803-79870d9411ea
       resourceVersion: "215"
-      creationTimestamp: 2026-12-25T10:37:01Z
+      creationTimestamp: 2026-12-29T22:27:43Z
       labels:
         kubernetes.io/metadata.name: shop
     spec:
@@ -561,11 +561,11 @@ items:
       name: postgres-0
       generateName: postgres-
       namespace: shop
-      uid: 7c7b9456-656d-4d36-8d91-5334a6365caa
-      resourceVersion: "352"
+      uid: 0c1887dd-2d72-4d40-8358-2bfe48f04511
+      resourceVersion: "355"
       generation: 2
-      creationTimestamp: 2026-12-25T10:37:02Z
-      deletionTimestamp: 2026-12-25T10:37:22Z
+      creationTimestamp: 2026-12-29T22:27:46Z
+      deletionTimestamp: 2026-12-29T22:28:06Z
       deletionGracePeriodSeconds: 5
       labels:
         app: postgres
@@ -576,7 +576,7 @@ items:
         - apiVersion: apps/v1
           kind: StatefulSet
           name: postgres
-          uid: df5dba17-7fea-4933-b41a-e38e6d3ee0b4
+          uid: dedd8399-43ec-4db0-88f6-64e85a11e778
           controller: true
           blockOwnerDeletion: true
     spec:
@@ -631,32 +631,32 @@ items:
         - type: Initialized
           status: "True"
           lastProbeTime: null
-          lastTransitionTime: 2026-12-25T10:37:02Z
+          lastTransitionTime: 2026-12-29T22:27:46Z
         - type: ContainersReady
           status: "True"
           lastProbeTime: null
-          lastTransitionTime: 2026-12-25T10:37:02Z
+          lastTransitionTime: 2026-12-29T22:27:46Z
         - type: Ready
           status: "False"
           lastProbeTime: null
-          lastTransitionTime: 2026-12-25T10:37:14Z
+          lastTransitionTime: 2026-12-29T22:27:59Z
         - type: PodScheduled
           status: "True"
           lastProbeTime: null
-          lastTransitionTime: 2026-12-25T10:37:02Z
+          lastTransitionTime: 2026-12-29T22:27:46Z
         - type: DisruptionTarget
           observedGeneration: 1
           status: "True"
           lastProbeTime: null
-          lastTransitionTime: 2026-12-25T10:37:17Z
+          lastTransitionTime: 2026-12-29T22:28:01Z
           reason: DeletionByTaintManager
           message: "Taint manager: deleting due to NoExecute taint"
-      startTime: 2026-12-25T10:37:02Z
+      startTime: 2026-12-29T22:27:46Z
       containerStatuses:
         - name: postgres
           state:
             running:
-              startedAt: 2026-12-25T10:37:02Z
+              startedAt: 2026-12-29T22:27:46Z
           lastState: {}
           ready: true
           restartCount: 0
@@ -669,237 +669,237 @@ apiVersion: v1
 kind: EventList
 items:
   - metadata:
-      name: metal-1.18f478d8d59475fc
+      name: metal-1.18f5d9f38582fe9d
       namespace: default
-      uid: 08dc99c1-fc74-4c0d-9dda-089ffe01bd01
-      resourceVersion: "290"
-      creationTimestamp: 2026-12-25T10:37:03Z
+      uid: 51fd719a-7ca6-44dc-84b7-6e2c5fee2860
+      resourceVersion: "278"
+      creationTimestamp: 2026-12-29T22:27:46Z
     involvedObject:
       kind: Node
       name: metal-1
-      uid: f8606634-7bb7-4f8c-b7d9-b5a26ffdff41
+      uid: d4ca4d4a-8cde-45c6-a2f5-17b2dd85e372
       apiVersion: v1
     reason: RegisteredNode
     message: "Node metal-1 event: Registered Node metal-1 in Controller"
     source:
       component: node-controller
-    firstTimestamp: 2026-12-25T10:37:03Z
-    lastTimestamp: 2026-12-25T10:37:03Z
+    firstTimestamp: 2026-12-29T22:27:46Z
+    lastTimestamp: 2026-12-29T22:27:46Z
     count: 1
     type: Normal
     eventTime: null
     reportingComponent: node-controller
     reportingInstance: ""
   - metadata:
-      name: metal-2.18f478d8d59456b7
+      name: metal-2.18f5d9f385828388
       namespace: default
-      uid: 0c02aabc-7d98-4eec-9013-c1e4a35ae07a
-      resourceVersion: "289"
-      creationTimestamp: 2026-12-25T10:37:03Z
+      uid: 5f7547d5-8361-403c-9e7a-bb8ee63c658f
+      resourceVersion: "276"
+      creationTimestamp: 2026-12-29T22:27:46Z
     involvedObject:
       kind: Node
       name: metal-2
-      uid: 6b7e652c-35e1-4dee-9b95-d43d08b80b9e
+      uid: 9f27ba55-7894-45c6-9b85-0e963e2724f0
       apiVersion: v1
     reason: RegisteredNode
     message: "Node metal-2 event: Registered Node metal-2 in Controller"
     source:
       component: node-controller
-    firstTimestamp: 2026-12-25T10:37:03Z
-    lastTimestamp: 2026-12-25T10:37:03Z
+    firstTimestamp: 2026-12-29T22:27:46Z
+    lastTimestamp: 2026-12-29T22:27:46Z
     count: 1
     type: Normal
     eventTime: null
     reportingComponent: node-controller
     reportingInstance: ""
   - metadata:
-      name: metal-3.18f478d8d593ca56
+      name: metal-3.18f5d9f38582e75e
       namespace: default
-      uid: 018b181c-9426-4924-aa2d-fc5ec33538cc
-      resourceVersion: "287"
-      creationTimestamp: 2026-12-25T10:37:03Z
+      uid: 4a5047b1-e311-4d54-89f6-6a581757a0c5
+      resourceVersion: "277"
+      creationTimestamp: 2026-12-29T22:27:46Z
     involvedObject:
       kind: Node
       name: metal-3
-      uid: ec925fcf-5d25-452c-9e46-d741c642e5a3
+      uid: 02caadd5-435a-4d0e-9372-5b5e327c539c
       apiVersion: v1
     reason: RegisteredNode
     message: "Node metal-3 event: Registered Node metal-3 in Controller"
     source:
       component: node-controller
-    firstTimestamp: 2026-12-25T10:37:03Z
-    lastTimestamp: 2026-12-25T10:37:03Z
+    firstTimestamp: 2026-12-29T22:27:46Z
+    lastTimestamp: 2026-12-29T22:27:46Z
     count: 1
     type: Normal
     eventTime: null
     reportingComponent: node-controller
     reportingInstance: ""
   - metadata:
-      name: worker-1.18f478d85ddedb26
+      name: worker-1.18f5d9f30e2f5cad
       namespace: default
-      uid: 7184ef26-c90c-4530-a465-0ae25695f198
-      resourceVersion: "248"
-      creationTimestamp: 2026-12-25T10:37:01Z
+      uid: 7b75b549-9379-4ea9-885f-acdfbe2d9b90
+      resourceVersion: "249"
+      creationTimestamp: 2026-12-29T22:27:44Z
     involvedObject:
       kind: Node
       name: worker-1
-      uid: 4d0f07fc-a41c-49f8-834a-3cd66652ceba
+      uid: 354fc4a2-f938-402c-8816-b735df71135e
       apiVersion: v1
     reason: RegisteredNode
     message: "Node worker-1 event: Registered Node worker-1 in Controller"
     source:
       component: node-controller
-    firstTimestamp: 2026-12-25T10:37:01Z
-    lastTimestamp: 2026-12-25T10:37:01Z
+    firstTimestamp: 2026-12-29T22:27:44Z
+    lastTimestamp: 2026-12-29T22:27:44Z
     count: 1
     type: Normal
     eventTime: null
     reportingComponent: node-controller
     reportingInstance: ""
   - metadata:
-      name: worker-2.18f478d85de0f3c7
+      name: worker-2.18f5d9f30e2f01ff
       namespace: default
-      uid: 70fedb5f-2f7d-49c6-ac23-3b6d3bfefce2
-      resourceVersion: "252"
-      creationTimestamp: 2026-12-25T10:37:02Z
+      uid: ec2f4cd4-6889-4d17-839f-1bfa9c668651
+      resourceVersion: "248"
+      creationTimestamp: 2026-12-29T22:27:44Z
     involvedObject:
       kind: Node
       name: worker-2
-      uid: 9f4412cb-3d45-4f5c-b9bc-985084b0b8de
+      uid: 13b043a3-43a8-4e9e-b203-4b3e09ca2a6e
       apiVersion: v1
     reason: RegisteredNode
     message: "Node worker-2 event: Registered Node worker-2 in Controller"
     source:
       component: node-controller
-    firstTimestamp: 2026-12-25T10:37:01Z
-    lastTimestamp: 2026-12-25T10:37:01Z
+    firstTimestamp: 2026-12-29T22:27:44Z
+    lastTimestamp: 2026-12-29T22:27:44Z
     count: 1
     type: Normal
     eventTime: null
     reportingComponent: node-controller
     reportingInstance: ""
   - metadata:
-      name: worker-2.18f478db66d5523e
+      name: worker-2.18f5d9f6909daee6
       namespace: default
-      uid: 850a8d68-81a9-408a-827c-0c1c7c9ac04a
-      resourceVersion: "335"
-      creationTimestamp: 2026-12-25T10:37:14Z
+      uid: fd6e7172-8909-4315-9570-880b1f120475
+      resourceVersion: "344"
+      creationTimestamp: 2026-12-29T22:27:59Z
     involvedObject:
       kind: Node
       name: worker-2
-      uid: 9f4412cb-3d45-4f5c-b9bc-985084b0b8de
+      uid: 13b043a3-43a8-4e9e-b203-4b3e09ca2a6e
       apiVersion: v1
     reason: NodeNotReady
     message: "Node worker-2 status is now: NodeNotReady"
     source:
       component: node-controller
-    firstTimestamp: 2026-12-25T10:37:14Z
-    lastTimestamp: 2026-12-25T10:37:14Z
+    firstTimestamp: 2026-12-29T22:27:59Z
+    lastTimestamp: 2026-12-29T22:27:59Z
     count: 1
     type: Normal
     eventTime: null
     reportingComponent: node-controller
     reportingInstance: ""
   - metadata:
-      name: worker-3.18f478d85de0d9d5
+      name: worker-3.18f5d9f30e1df14c
       namespace: default
-      uid: 733a221d-b6a9-4460-992d-60330e81a21f
-      resourceVersion: "251"
-      creationTimestamp: 2026-12-25T10:37:02Z
+      uid: 69efb663-10e0-4dfe-b134-6b54f0b76695
+      resourceVersion: "247"
+      creationTimestamp: 2026-12-29T22:27:44Z
     involvedObject:
       kind: Node
       name: worker-3
-      uid: 82b486fc-bdf1-47aa-af1a-d39785728aac
+      uid: 80c39851-2694-4548-8fe6-1f90d2dc15dd
       apiVersion: v1
     reason: RegisteredNode
     message: "Node worker-3 event: Registered Node worker-3 in Controller"
     source:
       component: node-controller
-    firstTimestamp: 2026-12-25T10:37:01Z
-    lastTimestamp: 2026-12-25T10:37:01Z
+    firstTimestamp: 2026-12-29T22:27:44Z
+    lastTimestamp: 2026-12-29T22:27:44Z
     count: 1
     type: Normal
     eventTime: null
     reportingComponent: node-controller
     reportingInstance: ""
   - metadata:
-      name: postgres-0.18f478d86fd44d5f
+      name: postgres-0.18f5d9f38c48cc80
       namespace: shop
-      uid: 9056613c-4cb4-405c-ab61-05efc3e9ba81
-      resourceVersion: "261"
-      creationTimestamp: 2026-12-25T10:37:02Z
+      uid: 7a7be2a5-5355-44a1-9bc3-b5be1b293ac8
+      resourceVersion: "288"
+      creationTimestamp: 2026-12-29T22:27:46Z
     involvedObject:
       kind: Pod
       namespace: shop
       name: postgres-0
-      uid: 7c7b9456-656d-4d36-8d91-5334a6365caa
+      uid: 0c1887dd-2d72-4d40-8358-2bfe48f04511
       apiVersion: v1
-      resourceVersion: "255"
+      resourceVersion: "284"
     reason: Scheduled
     message: Successfully assigned shop/postgres-0 to worker-2
     source: {}
     firstTimestamp: null
     lastTimestamp: null
     type: Normal
-    eventTime: 2026-12-25T10:37:02.212097Z
+    eventTime: 2026-12-29T22:27:46.258224Z
     action: Binding
     reportingComponent: default-scheduler
     reportingInstance: default-scheduler-vm
   - metadata:
-      name: postgres-0.18f478d8935e50e1
+      name: postgres-0.18f5d9f3b00ecaf5
       namespace: shop
-      uid: 21f3e29b-e96b-4ad5-bd24-53ac64903d00
-      resourceVersion: "269"
-      creationTimestamp: 2026-12-25T10:37:02Z
+      uid: dc847b08-d87f-4b71-8751-4719d684a107
+      resourceVersion: "300"
+      creationTimestamp: 2026-12-29T22:27:46Z
     involvedObject:
       kind: Pod
       namespace: shop
       name: postgres-0
-      uid: 7c7b9456-656d-4d36-8d91-5334a6365caa
+      uid: 0c1887dd-2d72-4d40-8358-2bfe48f04511
       apiVersion: v1
-      resourceVersion: "256"
+      resourceVersion: "287"
     reason: SuccessfulAttachVolume
     message: 'AttachVolume.Attach succeeded for volume
-      "pvc-ac1de1e8-f858-4a90-a9e1-1a547b52929c" '
+      "pvc-7943f314-3b11-4f94-bece-44c5027f0785" '
     source:
       component: attachdetach-controller
-    firstTimestamp: 2026-12-25T10:37:02Z
-    lastTimestamp: 2026-12-25T10:37:02Z
+    firstTimestamp: 2026-12-29T22:27:46Z
+    lastTimestamp: 2026-12-29T22:27:46Z
     count: 1
     type: Normal
     eventTime: null
     reportingComponent: attachdetach-controller
     reportingInstance: ""
   - metadata:
-      name: postgres-0.18f478db6a8ed288
+      name: postgres-0.18f5d9f6912c9fee
       namespace: shop
-      uid: 66fd98e2-3d17-491c-9acf-7d5b9a82bafd
-      resourceVersion: "339"
-      creationTimestamp: 2026-12-25T10:37:15Z
+      uid: 662709fe-7b3c-4c2c-af56-a7d4b108fdca
+      resourceVersion: "345"
+      creationTimestamp: 2026-12-29T22:27:59Z
     involvedObject:
       kind: Pod
       namespace: shop
       name: postgres-0
-      uid: 7c7b9456-656d-4d36-8d91-5334a6365caa
+      uid: 0c1887dd-2d72-4d40-8358-2bfe48f04511
       apiVersion: v1
-      resourceVersion: "271"
+      resourceVersion: "302"
     reason: NodeNotReady
     message: Node is not ready
     source:
       component: node-controller
-    firstTimestamp: 2026-12-25T10:37:15Z
-    lastTimestamp: 2026-12-25T10:37:15Z
+    firstTimestamp: 2026-12-29T22:27:59Z
+    lastTimestamp: 2026-12-29T22:27:59Z
     count: 1
     type: Warning
     eventTime: null
     reportingComponent: node-controller
     reportingInstance: ""
   - metadata:
-      name: postgres-0.18f478dbeec25a84
+      name: postgres-0.18f5d9f70ced5451
       namespace: shop
-      uid: 0cd85edc-e158-48ed-b45e-b7f6905e65eb
-      resourceVersion: "350"
-      creationTimestamp: 2026-12-25T10:37:17Z
+      uid: cde6aa1c-5175-420b-8b8d-43b5ea4407a6
+      resourceVersion: "353"
+      creationTimestamp: 2026-12-29T22:28:01Z
     involvedObject:
       kind: Pod
       namespace: shop
@@ -909,32 +909,32 @@ items:
     message: Marking for deletion Pod shop/postgres-0
     source:
       component: taint-eviction-controller
-    firstTimestamp: 2026-12-25T10:37:17Z
-    lastTimestamp: 2026-12-25T10:37:17Z
+    firstTimestamp: 2026-12-29T22:28:01Z
+    lastTimestamp: 2026-12-29T22:28:01Z
     count: 1
     type: Normal
     eventTime: null
     reportingComponent: taint-eviction-controller
     reportingInstance: ""
   - metadata:
-      name: postgres.18f478d86d68768a
+      name: postgres.18f5d9f38b838c03
       namespace: shop
-      uid: ebe6aba9-d88f-43b9-9f6f-f95757f72928
-      resourceVersion: "257"
-      creationTimestamp: 2026-12-25T10:37:02Z
+      uid: d4bedc5b-e11e-44c8-91d8-a21c1e59186a
+      resourceVersion: "285"
+      creationTimestamp: 2026-12-29T22:27:46Z
     involvedObject:
       kind: StatefulSet
       namespace: shop
       name: postgres
-      uid: df5dba17-7fea-4933-b41a-e38e6d3ee0b4
+      uid: dedd8399-43ec-4db0-88f6-64e85a11e778
       apiVersion: apps/v1
-      resourceVersion: "253"
+      resourceVersion: "282"
     reason: SuccessfulCreate
     message: create Pod postgres-0 in StatefulSet postgres successful
     source:
       component: statefulset-controller
-    firstTimestamp: 2026-12-25T10:37:02Z
-    lastTimestamp: 2026-12-25T10:37:02Z
+    firstTimestamp: 2026-12-29T22:27:46Z
+    lastTimestamp: 2026-12-29T22:27:46Z
     count: 1
     type: Normal
     eventTime: null
@@ -945,10 +945,10 @@ apiVersion: v1
 kind: PersistentVolumeList
 items:
   - metadata:
-      name: pvc-ac1de1e8-f858-4a90-a9e1-1a547b52929c
-      uid: 68076f8b-4de6-470f-97d8-51be15b5f466
-      resourceVersion: "244"
-      creationTimestamp: 2026-12-25T10:37:01Z
+      name: pvc-7943f314-3b11-4f94-bece-44c5027f0785
+      uid: 0c46b44a-4118-4d69-b20c-b4228c000faf
+      resourceVersion: "243"
+      creationTimestamp: 2026-12-29T22:27:43Z
       annotations:
         pv.kubernetes.io/provisioned-by: ebs.csi.aws.com
       finalizers:
@@ -958,14 +958,14 @@ items:
         storage: 20Gi
       csi:
         driver: ebs.csi.aws.com
-        volumeHandle: vol-02c4e1c12fbfb8ae5
+        volumeHandle: vol-0a9019c35e7c893e1
       accessModes:
         - ReadWriteOnce
       claimRef:
         kind: PersistentVolumeClaim
         namespace: shop
         name: data-postgres-0
-        uid: 35416255-4478-4a3f-b6f0-30dffd87e853
+        uid: f26893fa-ab0e-49e2-b583-695310acc7d8
         apiVersion: v1
         resourceVersion: "241"
       persistentVolumeReclaimPolicy: Delete
@@ -973,7 +973,7 @@ items:
       volumeMode: Filesystem
     status:
       phase: Bound
-      lastPhaseTransitionTime: 2026-12-25T10:37:01Z
+      lastPhaseTransitionTime: 2026-12-29T22:27:43Z
 ---
 apiVersion: v1
 kind: PersistentVolumeClaimList
@@ -981,9 +981,9 @@ items:
   - metadata:
       name: data-postgres-0
       namespace: shop
-      uid: 35416255-4478-4a3f-b6f0-30dffd87e853
-      resourceVersion: "246"
-      creationTimestamp: 2026-12-25T10:37:01Z
+      uid: f26893fa-ab0e-49e2-b583-695310acc7d8
+      resourceVersion: "280"
+      creationTimestamp: 2026-12-29T22:27:43Z
       annotations:
         pv.kubernetes.io/bind-completed: yes
       finalizers:
@@ -994,7 +994,7 @@ items:
       resources:
         requests:
           storage: 20Gi
-      volumeName: pvc-ac1de1e8-f858-4a90-a9e1-1a547b52929c
+      volumeName: pvc-7943f314-3b11-4f94-bece-44c5027f0785
       storageClassName: ebs.csi.aws.com
       volumeMode: Filesystem
     status:
@@ -1008,16 +1008,16 @@ apiVersion: storage.k8s.io/v1
 kind: VolumeAttachmentList
 items:
   - metadata:
-      name: csi-17dc78fc06aff2bc583b2f8acbb038d7256f622c4899aff7254ffe6515220037
-      uid: fd1637fb-5dc4-4520-8b96-f1dcdc58ef13
-      resourceVersion: "265"
-      creationTimestamp: 2026-12-25T10:37:02Z
+      name: csi-3b1f8d1cf096ec01aae525b27674282af369f2802636c7f0ba9bb29b3c1601b1
+      uid: 4c547544-dbfe-461e-94e3-d721947d12ce
+      resourceVersion: "299"
+      creationTimestamp: 2026-12-29T22:27:46Z
       finalizers:
         - external-attacher/ebs-csi-aws-com
     spec:
       attacher: ebs.csi.aws.com
       source:
-        persistentVolumeName: pvc-ac1de1e8-f858-4a90-a9e1-1a547b52929c
+        persistentVolumeName: pvc-7943f314-3b11-4f94-bece-44c5027f0785
       nodeName: worker-2
     status:
       attached: true
@@ -1027,9 +1027,9 @@ kind: StorageClassList
 items:
   - metadata:
       name: ebs.csi.aws.com
-      uid: 54eca926-53e6-47a1-b8f2-c39c9aafb944
-      resourceVersion: "237"
-      creationTimestamp: 2026-12-25T10:37:01Z
+      uid: 121fcfc1-c9f6-48aa-96af-40b162164942
+      resourceVersion: "230"
+      creationTimestamp: 2026-12-29T22:27:43Z
     provisioner: ebs.csi.aws.com
     reclaimPolicy: Delete
     volumeBindingMode: Immediate
@@ -1039,9 +1039,9 @@ kind: CSIDriverList
 items:
   - metadata:
       name: ebs.csi.aws.com
-      uid: 12b3d0bb-c83c-4565-87d6-506426173910
-      resourceVersion: "231"
-      creationTimestamp: 2026-12-25T10:37:01Z
+      uid: 042e16eb-8cec-42f8-bbe4-da5f69d56570
+      resourceVersion: "223"
+      creationTimestamp: 2026-12-29T22:27:43Z
     spec:
       attachRequired: true
       podInfoOnMount: false
@@ -1070,10 +1070,10 @@ items:
   - metadata:
       name: postgres
       namespace: shop
-      uid: df5dba17-7fea-4933-b41a-e38e6d3ee0b4
-      resourceVersion: "353"
+      uid: dedd8399-43ec-4db0-88f6-64e85a11e778
+      resourceVersion: "356"
       generation: 1
-      creationTimestamp: 2026-12-25T10:37:02Z
+      creationTimestamp: 2026-12-29T22:27:46Z
     spec:
       replicas: 1
       selector:
@@ -1149,6 +1149,146 @@ apiVersion: apiregistration.k8s.io/v1
 kind: APIServiceList
 items: []
 ---
+apiVersion: coordination.k8s.io/v1
+kind: LeaseList
+items: []
+---
+apiVersion: batch/v1
+kind: CronJobList
+items: []
+---
+apiVersion: v1
+kind: ServiceList
+items:
+  - metadata:
+      name: kubernetes
+      namespace: default
+      uid: c46e6aed-1b29-42f1-abc2-1efb3e067e2e
+      resourceVersion: "197"
+      creationTimestamp: 2026-12-29T22:27:42Z
+      labels:
+        component: apiserver
+        provider: kubernetes
+    spec:
+      ports:
+        - name: https
+          protocol: TCP
+          port: 443
+          targetPort: 31965
+      clusterIP: 10.96.0.1
+      clusterIPs:
+        - 10.96.0.1
+      type: ClusterIP
+      sessionAffinity: None
+      ipFamilies:
+        - IPv4
+      ipFamilyPolicy: SingleStack
+      internalTrafficPolicy: Cluster
+    status:
+      loadBalancer: {}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfigurationList
+items: []
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfigurationList
+items: []
+---
+apiVersion: certificates.k8s.io/v1
+kind: CertificateSigningRequestList
+items: []
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinitionList
+items:
+  - metadata:
+      name: baremetalhosts.metal3.io
+      uid: ae39486e-a860-423c-b7f7-09ed0eba30f1
+      resourceVersion: "225"
+      generation: 1
+      creationTimestamp: 2026-12-29T22:27:43Z
+    spec:
+      group: metal3.io
+      names:
+        plural: baremetalhosts
+        singular: baremetalhost
+        kind: BareMetalHost
+        listKind: BareMetalHostList
+      scope: Namespaced
+      versions:
+        - name: v1alpha1
+          served: true
+          storage: true
+          schema:
+            openAPIV3Schema:
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+      conversion:
+        strategy: None
+    status:
+      conditions:
+        - type: NamesAccepted
+          status: "True"
+          lastTransitionTime: 2026-12-29T22:27:43Z
+          reason: NoConflicts
+          message: no conflicts found
+        - type: Established
+          status: "True"
+          lastTransitionTime: 2026-12-29T22:27:43Z
+          reason: InitialNamesAccepted
+          message: the initial names have been accepted
+      acceptedNames:
+        plural: baremetalhosts
+        singular: baremetalhost
+        kind: BareMetalHost
+        listKind: BareMetalHostList
+      storedVersions:
+        - v1alpha1
+  - metadata:
+      name: machines.machine.openshift.io
+      uid: 4556820f-4b3d-46f5-a672-48b2b1804f92
+      resourceVersion: "233"
+      generation: 1
+      creationTimestamp: 2026-12-29T22:27:43Z
+    spec:
+      group: machine.openshift.io
+      names:
+        plural: machines
+        singular: machine
+        kind: Machine
+        listKind: MachineList
+      scope: Namespaced
+      versions:
+        - name: v1beta1
+          served: true
+          storage: true
+          schema:
+            openAPIV3Schema:
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+      conversion:
+        strategy: None
+    status:
+      conditions:
+        - type: NamesAccepted
+          status: "True"
+          lastTransitionTime: 2026-12-29T22:27:43Z
+          reason: NoConflicts
+          message: no conflicts found
+        - type: Established
+          status: "True"
+          lastTransitionTime: 2026-12-29T22:27:43Z
+          reason: InitialNamesAccepted
+          message: the initial names have been accepted
+      acceptedNames:
+        plural: machines
+        singular: machine
+        kind: Machine
+        listKind: MachineList
+      storedVersions:
+        - v1beta1
+---
 apiVersion: machine.openshift.io/v1beta1
 kind: MachineList
 items:
@@ -1157,14 +1297,14 @@ items:
     metadata:
       annotations:
         metal3.io/BareMetalHost: openshift-machine-api/blade-1
-      creationTimestamp: 2026-12-25T10:37:03Z
+      creationTimestamp: 2026-12-29T22:27:45Z
       generation: 1
       name: rack-a-metal-1
       namespace: openshift-machine-api
-      resourceVersion: "279"
-      uid: c279a911-23b2-4fc4-9fc6-0b4bb585fb40
+      resourceVersion: "259"
+      uid: 81eabcab-5763-4fdc-bba2-9d6164deec92
     spec:
-      providerID: baremetalhost:///openshift-machine-api/blade-1/898d6709-fb0a-43d0-af37-560a76c5afaa
+      providerID: baremetalhost:///openshift-machine-api/blade-1/ac157bef-e974-40e4-90ef-c205f38b5f7d
     status:
       nodeRef:
         kind: Node
@@ -1175,14 +1315,14 @@ items:
     metadata:
       annotations:
         metal3.io/BareMetalHost: openshift-machine-api/blade-2
-      creationTimestamp: 2026-12-25T10:37:03Z
+      creationTimestamp: 2026-12-29T22:27:45Z
       generation: 1
       name: rack-a-metal-2
       namespace: openshift-machine-api
-      resourceVersion: "277"
-      uid: 38c7d04d-dc21-42b4-a457-986a6e04671e
+      resourceVersion: "256"
+      uid: d5ee4042-9cc3-4dde-84f7-c035a83222e1
     spec:
-      providerID: baremetalhost:///openshift-machine-api/blade-2/8243ae68-3423-4187-a409-23de9a262529
+      providerID: baremetalhost:///openshift-machine-api/blade-2/4ea04ade-a102-48c9-a991-59bf8dc160a3
     status:
       nodeRef:
         kind: Node
@@ -1199,12 +1339,12 @@ items:
   - apiVersion: metal3.io/v1alpha1
     kind: BareMetalHost
     metadata:
-      creationTimestamp: 2026-12-25T10:37:03Z
+      creationTimestamp: 2026-12-29T22:27:45Z
       generation: 1
       name: blade-1
       namespace: openshift-machine-api
-      resourceVersion: "274"
-      uid: 898d6709-fb0a-43d0-af37-560a76c5afaa
+      resourceVersion: "253"
+      uid: ac157bef-e974-40e4-90ef-c205f38b5f7d
     spec:
       consumerRef:
         apiVersion: machine.openshift.io/v1beta1
@@ -1219,12 +1359,12 @@ items:
   - apiVersion: metal3.io/v1alpha1
     kind: BareMetalHost
     metadata:
-      creationTimestamp: 2026-12-25T10:37:03Z
+      creationTimestamp: 2026-12-29T22:27:45Z
       generation: 1
       name: blade-2
       namespace: openshift-machine-api
-      resourceVersion: "275"
-      uid: 8243ae68-3423-4187-a409-23de9a262529
+      resourceVersion: "255"
+      uid: 4ea04ade-a102-48c9-a991-59bf8dc160a3
     spec:
       consumerRef:
         apiVersion: machine.openshift.io/v1beta1

@@ -23,6 +23,14 @@ export interface Kind<R extends Meta = Meta> {
   read(object: Fields, meta: Meta): Omit<R, keyof Meta>;
 }
 
+/**
+ * What a kind is called where it is unread, and in an incident's basis. The optional Leases of kube-system go by their
+ * id, so that they are not taken for the nodes' Leases.
+ */
+export function reportedName({ id, name, optional, only }: Kind): string {
+  return optional && only ? id : name;
+}
+
 /** Keeps what diagnosis needs of an API object. Throws, naming the field, on an object that makes no sense. */
 export function slim<R extends Meta>(kind: Kind<R>, object: unknown): R {
   const fields = new Fields(object);

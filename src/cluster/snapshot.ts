@@ -1,5 +1,6 @@
 import type { Unread } from '../model/diagnosis.ts';
-import type { Index, Kind } from './kind.ts';
+import { groupBy } from '../model/order.ts';
+import { type Index, type Kind, reportedName } from './kind.ts';
 import type { Meta } from './records/meta.ts';
 import { Table } from './table.ts';
 import type { Listing, Lookup, View } from './view.ts';
@@ -14,6 +15,12 @@ export type Reading =
 
 /** A kind with no reading was not collected. */
 export type Readings = readonly (readonly [Kind, Reading | undefined])[];
+
+/** An optional kind may be forbidden. One that is granted and fails is an outage like any other. */
+export function unreadKind(kind: Kind, reason: string): Unread {
+  const optional = kind.optional && reason.startsWith('forbidden');
+  return { kind: reportedName(kind), reason, ...(optional && { optional }) };
+}
 
 /** A view over tables. */
 export class Snapshot implements View {
@@ -42,16 +49,18 @@ export class Snapshot implements View {
 
   unread(): Unread[] {
     const namesRead = new Set(this.kinds.filter((kind) => this.#table(kind)).map(({ name }) => name));
-    const unread = new Map<string, Unread>();
-    for (const { id, name, optional, custom } of this.kinds) {
-      const reading = this.#readings.get(id);
-      const note = (reason: string): unknown =>
-        unread.has(name) || unread.set(name, { kind: name, reason, ...(optional && { optional }) });
-      if (reading?.state === 'unread') note(reading.reason);
+    const unread = this.kinds.flatMap((kind): Unread | [] => {
+      const reading = this.#readings.get(kind.id);
+      if (reading) return reading.state === 'unread' ? unreadKind(kind, reading.reason) : [];
+      const { name, optional, custom } = kind;
       // A dump with one group's Machines does not lack the other's, and few clusters have any one optional custom resource.
-      else if (!reading && !namesRead.has(name) && !(optional && custom)) note('not in the dump');
-    }
-    return [...unread.values()];
+      if (namesRead.has(name) || (optional && custom)) return [];
+      return { kind: reportedName(kind), reason: 'not in the dump', ...(optional && { optional }) };
+    });
+    // Where kinds share a name, an optional one must not hide one that is needed.
+    return [...groupBy(unread, ({ kind }) => kind).values()].flatMap(
+      (same) => same.find(({ optional }) => !optional) ?? same.slice(0, 1),
+    );
   }
 
   #table<R extends Meta>({ id }: Kind<R>, namespace?: string): Table<R> | undefined {

@@ -4,6 +4,7 @@ import type { Risk } from '../model/plan.ts';
 import type { ClusterRow } from '../store/alert-tables.ts';
 import { postAnnouncement } from '../store/announcements.ts';
 import type { Db, Tx } from '../store/store.ts';
+import { announceMissingAccess } from './missing-access.ts';
 
 /** A shorter outage, such as a restart of the API server, is not announced. */
 const MIN_OUTAGE = 20 * SECOND;
@@ -31,6 +32,7 @@ export interface ClusterState extends FixPolicy {
   /** A replica reaches a different cluster under this name, and does not scan it. */
   readonly nameConflict?: boolean;
   readonly blindSince?: number;
+  /** Optional kinds are left out. */
   readonly unread: readonly Unread[];
 }
 
@@ -85,7 +87,8 @@ export async function recordScan(
   policy: FixPolicy,
   untilNextScan: number,
 ): Promise<void> {
-  const { cluster, unread, heldNodes } = diagnosis;
+  const { cluster, heldNodes } = diagnosis;
+  const unread = diagnosis.unread.filter(({ optional }) => !optional);
   const before = await tx.db
     .selectFrom('clusters')
     .select(['blind_since', 'told', 'told_at', 'held_nodes'])
@@ -103,6 +106,7 @@ export async function recordScan(
   });
   if (verdict.say)
     await postAnnouncement(tx, { kind: verdict.say, cluster, unread, total: visibility === 'blind' }, { cluster });
+  await announceMissingAccess(tx, diagnosis);
 
   const row = {
     scanned_at: tx.now,

@@ -2,7 +2,8 @@ import { auditHead } from '../audit/log.ts';
 import { groupBy } from '../model/order.ts';
 import { postAnnouncement } from '../store/announcements.ts';
 import { FLEET } from '../store/outbox.ts';
-import type { Db, Tx } from '../store/store.ts';
+import { readMark, setMark } from '../store/marks.ts';
+import type { Tx } from '../store/store.ts';
 import { readHolds } from './holds.ts';
 import { SLIM_COLUMNS } from './rows.ts';
 import { activeSilences, covers } from './silences.ts';
@@ -60,16 +61,4 @@ async function postDigests(tx: Tx, defaultChannel: string): Promise<void> {
     };
     await postAnnouncement(tx, { kind: 'digest', ...digest }, { cluster: FLEET, channel });
   }
-}
-
-async function readMark(db: Db, name: string): Promise<string | undefined> {
-  return (await db.selectFrom('marks').select('value').where('name', '=', name).executeTakeFirst())?.value;
-}
-
-async function setMark(tx: Tx, name: string, value: string): Promise<void> {
-  await tx.db
-    .insertInto('marks')
-    .values({ name, value })
-    .onConflict((conflict) => conflict.column('name').doUpdateSet({ value }))
-    .execute();
 }

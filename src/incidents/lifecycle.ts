@@ -39,6 +39,7 @@ export function* transitionsOf(
   const unread = new Set(diagnosis.unread.map(({ kind }) => kind));
   const dependsOnUnread = (row: SlimRow): boolean =>
     unread.size > 0 && (JSON.parse(row.basis) as string[]).some((kind) => unread.has(kind));
+  const allRead = diagnosis.unread.every(({ optional }) => optional);
 
   const fencedButReady = new Set(
     diagnosis.heldNodes?.filter(({ fenced, ready }) => fenced && ready).map(({ name }) => `Node/${name}`),
@@ -52,7 +53,7 @@ export function* transitionsOf(
     if (row.status !== 'open') return reopen(row, incident, placement, { now, urgent: fencedButReady.has(row.cause) });
     // With part of the cluster unread, a lower severity cannot be trusted.
     if (dependsOnUnread(row) && compareSeverity(placement.severity, row.severity) >= 0) return resetClearSince(row);
-    return update(row, incident, placement, { now, allRead: unread.size === 0 });
+    return update(row, incident, placement, { now, allRead });
   };
   const present: (Transition | undefined)[] = [];
   for (const incident of diagnosis.incidents) {

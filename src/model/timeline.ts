@@ -56,6 +56,8 @@ export type Announcement =
       readonly unread: readonly Unread[];
       readonly total: boolean;
     }
+  /** These optional kinds are forbidden, so stuckbot checks less than it could. */
+  | { readonly kind: 'missing-access'; readonly cluster: string; readonly kinds: readonly string[] }
   /** The cluster at `server` has the kube-system uid `uid`, but its name belongs to the one with the uid `owner`. */
   | {
       readonly kind: 'name-conflict';

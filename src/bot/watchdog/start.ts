@@ -63,7 +63,7 @@ async function scanOnce(source: Source, { config: { scan, ignore }, log }: Setup
     const { incidents, unread } = await watch.diagnose({ cluster: source.name, after, ignore });
     return {
       incidents: incidents.filter(({ severity }) => severity !== 'notice'),
-      unread: unread.map(({ kind }) => kind),
+      unread: unread.filter(({ optional }) => !optional).map(({ kind }) => kind),
     };
   } catch (error) {
     log.error(`The scan failed: ${messageOf(error)}`);

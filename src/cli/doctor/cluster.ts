@@ -6,7 +6,7 @@ import { listed } from '../../model/words.ts';
 import { attempt, type CheckResult, compareClock, fail, ok, warn } from './finding.ts';
 import { checkClusterUid } from './identity.ts';
 import { enabledFixes, READS, type RequiredAccess, writesFor } from './needs.ts';
-import { lacking } from './self-review.ts';
+import { type Gap, lacking } from './self-review.ts';
 
 export async function checkCluster(
   cluster: Partial<ClusterConfig>,
@@ -22,7 +22,7 @@ export async function checkCluster(
       ok(`${client.server} answers to ${client.origin}. Messages call it ${name}.`),
       await checkClusterUid(client, name, around.env),
       compareClock('the API server', client.now()),
-      ...(await attempt(async () => checkNeeds(client, await servedReads(client), 'It may read all that scans need.'))),
+      ...(await attempt(() => checkReads(client))),
       ...(await attempt(() => checkWrites(client, config, name))),
     ];
   } finally {
@@ -30,8 +30,20 @@ export async function checkCluster(
   }
 }
 
+async function checkReads(client: ApiClient): Promise<CheckResult[]> {
+  const reads = await servedReads(client);
+  const needed = reads.filter(({ kind }) => !kind.optional);
+  const optional = reads.filter(({ kind }) => kind.optional);
+  return [
+    ...(await checkNeeds(client, needed, 'It may read all that scans need.')),
+    ...(await lacking(client, optional)).map((gap) =>
+      warn(`More could be checked if it could ${listed(gap.verbs, 5)} ${gap.resource}. ${howToGrant(gap)}`),
+    ),
+  ];
+}
+
 /** A custom resource that the cluster does not have needs no permission. */
-async function servedReads(client: ApiClient): Promise<RequiredAccess[]> {
+async function servedReads(client: ApiClient): Promise<typeof READS> {
   const served = await Promise.all(
     READS.map(
       async ({ kind }) =>
@@ -62,9 +74,12 @@ async function checkNeeds(
 ): Promise<CheckResult[]> {
   const gaps = await lacking(client, needs);
   if (gaps.length === 0) return [ok(allIsWell)];
-  return gaps.map(({ group, resource, namespace, verbs, purposes }) => {
-    const rule = `{ apiGroups: ["${group}"], resources: [${resource}], verbs: [${verbs.join(', ')}] }`;
-    const role = namespace ? `a Role in ${namespace}` : 'its ClusterRole';
-    return fail(`It may not ${listed(verbs, 5)} ${resource}, for ${listed(purposes, 10)}. Add to ${role}: ${rule}`);
-  });
+  return gaps.map((gap) =>
+    fail(`It may not ${listed(gap.verbs, 5)} ${gap.resource}, for ${listed(gap.purposes, 10)}. ${howToGrant(gap)}`),
+  );
+}
+
+function howToGrant({ group, resource, namespace, verbs }: Gap): string {
+  const rule = `{ apiGroups: ["${group}"], resources: [${resource}], verbs: [${verbs.join(', ')}] }`;
+  return `Add to ${namespace ? `a Role in ${namespace}` : 'its ClusterRole'}: ${rule}`;
 }

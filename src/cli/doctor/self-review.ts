@@ -25,7 +25,9 @@ export async function lacking(client: ApiClient, needs: readonly RequiredAccess[
     ),
   );
   const gaps: Gap[] = [];
-  for (const same of groupBy(permissions, ({ group, resource }) => `${group}/${resource}`).values()) {
+  for (const same of groupBy(permissions, ({ group, resource, namespace }) =>
+    [group, resource, namespace].join(),
+  ).values()) {
     const allowed = await Promise.all(same.map((permission) => isAllowed(client, permission)));
     const denied = same.filter((_, at) => !allowed[at]);
     const verbs = [...new Set(denied.map(({ verb }) => verb))];

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Kind } from '../kind.ts';
-import type { ApiClient } from './client.ts';
+import type { ApiClient, ApiResponse } from './client.ts';
 import { isRefusal, Refusal } from './refusal.ts';
 
 const groupsSchema = z.object({
@@ -39,8 +39,18 @@ async function discover(client: ApiClient, kind: Kind): Promise<string> {
   throw new Unserved();
 }
 
+const pending = new WeakMap<ApiClient, Map<string, Promise<ApiResponse>>>();
+
+/** Kinds that ask at the same time share one request. Nothing is cached, so no answer is out of date. */
+function sharedGet(client: ApiClient, path: string): Promise<ApiResponse> {
+  const requests = pending.get(client) ?? new Map<string, Promise<ApiResponse>>();
+  const request = requests.get(path) ?? client.send({ method: 'GET', path }).finally(() => requests.delete(path));
+  pending.set(client, requests.set(path, request));
+  return request;
+}
+
 async function ask<T>(client: ApiClient, path: string, schema: z.ZodType<T>): Promise<T> {
-  const response = await client.send({ method: 'GET', path });
+  const response = await sharedGet(client, path);
   const answer = schema.safeParse(response.body);
   if (!answer.success) throw new Refusal(client, response);
   return answer.data;

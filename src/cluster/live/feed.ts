@@ -11,11 +11,12 @@ import type { Latch } from './latch.ts';
 import { failedReading, fetchPage, listInto, type Position, putOrSkip } from './list.ts';
 import { withQuery } from './paths.ts';
 import { isRefusal, Refusal } from './refusal.ts';
+import type { Ticker } from './ticker.ts';
 import { watch, type WatchEvent } from './watch.ts';
 
 /** A watch is answered with 200 before it fails, so it counts only once it has stayed open this long. */
 const SETTLE = SECOND / 2;
-const FIRST_PAUSE = SECOND / 4;
+export const FIRST_PAUSE = SECOND / 4;
 const MAX_PAUSE_TO_RECONNECT = 4 * SECOND;
 
 export interface WatchTiming {
@@ -30,6 +31,8 @@ export interface FeedSetting {
   readonly log: Logger;
   readonly timing: WatchTiming;
   readonly latch: Latch;
+  /** For kinds that are normally missing, so that they share one discovery. */
+  readonly ticker: Ticker;
   readonly signal: AbortSignal;
 }
 
@@ -47,8 +50,8 @@ export class Feed {
   #heardAt = 0;
   /** Failures in a row, since a watch last worked. */
   #streak: { readonly cause: unknown; readonly length: number } | undefined;
-  /** The latest that was logged, so that an outage or an odd object is told once. */
-  #told: { trouble?: string; odd?: string } = {};
+  /** The latest that was logged, so that an outage or an odd object is logged once. */
+  #logged: { trouble?: string; odd?: string } = {};
 
   constructor(kind: Kind, setting: FeedSetting) {
     this.kind = kind;
@@ -76,10 +79,22 @@ export class Feed {
       } catch (error) {
         const pause = signal.aborted ? 0 : this.#recover(error);
         onTried();
-        await sleep(pause, undefined, { signal }).catch(() => undefined);
+        await this.#waitToRetry(error, pause);
       }
     }
     this.#trouble = { state: 'unread', reason: 'no longer watched' };
+  }
+
+  async #waitToRetry(error: unknown, pause: number): Promise<void> {
+    const { signal, ticker, timing } = this.#setting;
+    if (error instanceof Unserved) return ticker.next();
+    const notGranted = this.#isNotGranted(error);
+    await sleep(notGranted ? timing.lifetime / 2 : pause, undefined, { signal }).catch(() => undefined);
+    if (notGranted) await ticker.next();
+  }
+
+  #isNotGranted(error: unknown): boolean {
+    return this.kind.optional === true && isRefusal(error, 403);
   }
 
   async #list(): Promise<Position> {
@@ -131,13 +146,13 @@ export class Feed {
   }
 
   #confirm(): void {
-    if (this.#told.trouble) this.#setting.log.info({ kind: this.kind.id }, 'Reading again');
-    this.#told.trouble = undefined;
+    if (this.#logged.trouble) this.#setting.log.info({ kind: this.kind.id }, 'Reading again');
+    this.#logged.trouble = undefined;
     this.#trouble = undefined;
     this.#heardAt = performance.now();
   }
 
-  /** Takes note of a failure, and gives the pause before the next try. */
+  /** Records a failure, and returns the pause before the next try. */
   #recover(error: unknown): number {
     const answered = error instanceof Refusal || error instanceof Unserved;
     const cause = error instanceof Refusal ? error.status : answered;
@@ -150,16 +165,17 @@ export class Feed {
 
     const trouble = failedReading(error);
     this.#trouble = trouble;
-    if (trouble.state === 'unread' && trouble.reason !== this.#told.trouble) {
-      this.#told.trouble = trouble.reason;
-      this.#setting.log.warn({ kind: this.kind.id, reason: trouble.reason }, 'Cannot read');
+    if (trouble.state === 'unread' && trouble.reason !== this.#logged.trouble) {
+      this.#logged.trouble = trouble.reason;
+      const level = this.#isNotGranted(error) ? 'info' : 'warn';
+      this.#setting.log[level]({ kind: this.kind.id, reason: trouble.reason }, 'Cannot read');
     }
     const longest = answered ? this.#setting.timing.lifetime : MAX_PAUSE_TO_RECONNECT;
     return Math.min(FIRST_PAUSE * 2 ** (this.#streak.length - 1), longest) * (1 - Math.random() / 4);
   }
 
   readonly #onOdd = (problem: string): void => {
-    if (problem !== this.#told.odd) this.#setting.log.warn({ problem }, 'Skipped an object that makes no sense');
-    this.#told.odd = problem;
+    if (problem !== this.#logged.odd) this.#setting.log.warn({ problem }, 'Skipped an object that makes no sense');
+    this.#logged.odd = problem;
   };
 }

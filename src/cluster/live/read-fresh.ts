@@ -1,7 +1,7 @@
 import type { Unread } from '../../model/diagnosis.ts';
 import type { Index, Kind, Scope } from '../kind.ts';
 import type { Meta } from '../records/meta.ts';
-import type { Reading } from '../snapshot.ts';
+import { type Reading, unreadKind } from '../snapshot.ts';
 import { Table } from '../table.ts';
 import type { Listing, Lookup, View } from '../view.ts';
 import type { ApiClient } from './client.ts';
@@ -48,7 +48,7 @@ class RecordingView implements View {
   readonly #fetched = new Map<string, Reading>();
   readonly #wanted = new Map<string, Read>();
   readonly #singleReads = new Map<string, number>();
-  readonly #reasons = new Map<string, string>();
+  readonly #unread = new Map<string, Unread>();
 
   constructor(client: ApiClient, kinds: readonly Kind[]) {
     this.kinds = kinds;
@@ -69,7 +69,7 @@ class RecordingView implements View {
   }
 
   unread(): Unread[] {
-    return [...this.#reasons].map(([kind, reason]) => ({ kind, reason }));
+    return [...this.#unread.values()];
   }
 
   isComplete(): boolean {
@@ -86,7 +86,7 @@ class RecordingView implements View {
         const kind = this.kinds.find(({ id }) => id === read.kind.id) ?? read.kind;
         const reading = await fetchRead(this.#client, { ...read, kind });
         this.#fetched.set(key, reading);
-        if (reading.state === 'unread') this.#reasons.set(read.kind.name, reading.reason);
+        if (reading.state === 'unread') this.#unread.set(kind.id, unreadKind(kind, reading.reason));
       }
     };
     await Promise.all(Array.from({ length: SIDE_BY_SIDE }, work));
@@ -97,7 +97,7 @@ class RecordingView implements View {
   #wholeTable<R extends Meta>(read: Read): Table<R> | undefined {
     const table = this.#table<R>(read);
     if (!table || table.isWhole) return table;
-    this.#reasons.set(read.kind.name, 'one of them makes no sense to stuckbot');
+    this.#unread.set(read.kind.id, unreadKind(read.kind, 'one of them makes no sense to stuckbot'));
     return undefined;
   }
 

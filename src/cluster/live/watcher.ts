@@ -5,8 +5,9 @@ import type { Kind } from '../kind.ts';
 import { Snapshot } from '../snapshot.ts';
 import type { View } from '../view.ts';
 import type { ApiClient } from './client.ts';
-import { Feed, type WatchTiming } from './feed.ts';
+import { Feed, FIRST_PAUSE, type WatchTiming } from './feed.ts';
 import { Latch } from './latch.ts';
+import { Ticker } from './ticker.ts';
 
 /** With these, a kind is stale after a minute of silence. */
 const TIMING: WatchTiming = { lifetime: 30 * SECOND, patience: 15 * SECOND };
@@ -25,7 +26,8 @@ export class Watcher {
     const { signal } = this.#ending;
     setMaxListeners(0, signal);
     this.#client = client;
-    this.#feeds = kinds.map((kind) => new Feed(kind, { client, log, timing, signal, latch: this.#latch }));
+    const ticker = new Ticker(FIRST_PAUSE, timing.lifetime, signal);
+    this.#feeds = kinds.map((kind) => new Feed(kind, { client, log, timing, signal, ticker, latch: this.#latch }));
     this.loaded = new Promise<void>((start) => (this.#start = start)).then(() => this.#load());
   }
 

@@ -91,6 +91,10 @@ export function announcementMessage(announcement: Announcement): Message {
       const rest = announcement.unread.length > 0 && md` It still cannot read ${unreadKinds(announcement.unread)}.`;
       return sentence(md`👁️ *stuckbot can see ${clip(announcement.cluster, 80)} again.*${rest}`);
     }
+    case 'missing-access':
+      return sentence(
+        md`ℹ️ *stuckbot could check more on ${clip(announcement.cluster, 80)}.* It has no permission to read ${clip(listed(announcement.kinds, 10), 400)}. Its other checks work.\nTo grant this, upgrade the Helm chart, or add the RBAC rules that \`stuckbot doctor\` prints.`,
+      );
     case 'unwatched':
       return sentence(
         md`🙈 *stuckbot cannot see ${clip(announcement.cluster, 80)}.* No replica has scanned it since ${time(announcement.since)}.`,

@@ -113,7 +113,11 @@ describe.skipIf(await noControlPlane())('doctor', () => {
     );
     const rules = [...readRules(...readable), { apiGroups: [''], resources: ['pods'], verbs: ['get', 'list'] }];
 
-    expect((await doctor({ KUBECONFIG: await plane.limitedUser('half', rules) })).failures).toEqual(
+    const { failures, warnings } = await doctor({ KUBECONFIG: await plane.limitedUser('half', rules) });
+    expect(warnings).toContainEqual(
+      expect.stringMatching(/More could be checked .* leases. Add to a Role in kube-system/),
+    );
+    expect(failures).toEqual(
       matching(
         /may not get, list and watch leases, for scans. Add to a Role in kube-node-lease/,
         /may not watch pods.*\{ apiGroups: \[""\], resources: \[pods\], verbs: \[watch\] \}$/,

@@ -117,6 +117,8 @@ test('the page on deploying lists the rules, the alerts and the metrics', async 
     codes(resources),
     verbs.join(', '),
   ];
+  const whenRead = ({ kind, namespace }) =>
+    `always${namespace ? `, only in \`${namespace}\`` : ''}${kind.optional ? '; optional' : ''}`;
   const writes = groupBy(
     FIXES.flatMap(({ id, rules }) => rules.map((rule) => ({ id, rule }))),
     ({ rule }) => JSON.stringify(rule),
@@ -125,10 +127,7 @@ test('the page on deploying lists the rules, the alerts and the metrics', async 
     'generated rbac': table(
       ['API group', 'Resources', 'Verbs', 'Granted'],
       [
-        ...RULES.read.map((rule) => [...row(rule), 'always']),
-        ...Object.entries(RULES.readIn).flatMap(([where, rules]) =>
-          rules.map((rule) => [...row(rule), `always, only in \`${where}\``]),
-        ),
+        ...[...groupBy(READS, whenRead)].flatMap(([when, needs]) => merged(needs).map((rule) => [...row(rule), when])),
         ...[...writes.values()].map((uses) => [...row(uses[0].rule), `with ${codes(uses.map(({ id }) => id))}`]),
         [...row(LEAVE_EVENTS), 'with any fix, to note it on the object'],
         [...row(REVIEW_ACCESS), 'with any fix, if the config has `identities`'],

@@ -1,9 +1,56 @@
 import { describe, expect, test } from 'vitest';
 import { CATALOG } from '../../../src/catalog/catalog.ts';
+import { readClusters } from '../../../src/incidents/clusters.ts';
 import { reportUnwatched } from '../../../src/incidents/housekeeping.ts';
 import { deployment } from '../../support/diagnoses.ts';
 import { attachment, pod } from '../../support/objects.ts';
 import { critical, healthy, onCall, plainText, warning, well } from '../../support/on-call.ts';
+
+describe('a bot that may not read the optional kinds', () => {
+  const OPTIONAL = CATALOG.kinds.filter(({ optional }) => optional).map(({ id }) => id);
+
+  test('says once that more could be checked, is not blind, and resolves incidents', async () => {
+    const { bot, channel, first, becomes, pass } = await onCall(critical);
+    await becomes(critical, OPTIONAL);
+    await pass('5m');
+    await becomes(well, OPTIONAL);
+    await pass('3m');
+    expect(channel()).toEqual([
+      expect.stringContaining('Resolved'),
+      expect.stringMatching(/could check more on prod.*CronJob.*stuckbot doctor/s),
+    ]);
+    expect(await readClusters(bot.store.db, 0)).toMatchObject([{ blindSince: undefined, unread: [] }]);
+    expect(plainText(await first.ask('/stuck'))).not.toMatch(/cannot (see|read)/);
+  });
+
+  test('does not repeat it after an outage, but does when a granted kind is taken away', async () => {
+    const { channel, becomes } = await onCall(well);
+    const notices = () => channel().filter((text) => text.includes('could check more'));
+    await becomes(well, ['CronJob', 'Service']);
+    await becomes(well, ['Node']);
+    await becomes(well, ['CronJob', 'Service']);
+    await becomes(well, ['CronJob']);
+    expect(notices()).toHaveLength(1);
+    await becomes(well, ['CronJob', 'Service']);
+    expect(notices()).toHaveLength(2);
+  });
+
+  test.each(['CronJob', 'ControlPlaneLease'])('keeps an incident open that depends on %s', async (kind) => {
+    const { bot, channel, becomes, pass } = await onCall(critical);
+    await bot.store.transaction((tx) =>
+      tx.db
+        .updateTable('incidents')
+        .set({ basis: `["${kind}"]` })
+        .execute(),
+    );
+    await becomes(well, [kind]);
+    await pass('5m');
+    expect(channel()[0]).not.toContain('Resolved');
+    await becomes(well);
+    await pass('3m');
+    expect(channel()[0]).toContain('Resolved');
+  });
+});
 
 describe('a bot that cannot see', () => {
   test('says so once, resolves nothing, and says once that it can again', async () => {

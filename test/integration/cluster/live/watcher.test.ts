@@ -106,6 +106,23 @@ describe.skipIf(await noControlPlane())('the watcher', () => {
     await expect.poll(() => node('quiet')).toBe('absent');
   });
 
+  it('asks once for all the kinds that are not served, and seldom for an optional one that is forbidden', async () => {
+    const proxy = await testProxy(plane);
+    const needed = CATALOG.kinds.filter(({ optional }) => !optional).map(({ plural }) => plural);
+    const { watcher } = await watching(proxy.route(await plane.limitedUser('old-rbac', readRules(...needed))));
+    const asked = (wanted: string) => proxy.requests.filter(({ path }) => path === wanted).length;
+    await expect.poll(() => asked('/apis')).toBeGreaterThan(2);
+    expect(asked('/apis')).toBeLessThan(CATALOG.kinds.filter(({ custom }) => custom).length);
+    expect(asked(pathOf('CronJob'))).toBe(1);
+    expect(watcher.view().unread()).toContainEqual(expect.objectContaining({ kind: 'CronJob' }));
+    expect(
+      watcher
+        .view()
+        .unread()
+        .filter(({ optional }) => !optional),
+    ).toEqual([]);
+  });
+
   it('takes a cut connection in its stride', async () => {
     const proxy = await testProxy(plane);
     const { node, logged } = await watching(proxy.kubeconfig, QUICK);

@@ -29,7 +29,7 @@ export async function readHistory(db: Db, id: string): Promise<History> {
     );
   const lines: Line[] = (await readTimeline(db, id)).map(({ at, data }) => ({
     at,
-    text: tell(data),
+    text: describeEvent(data),
     exhibit: 'exhibit' in data ? data.exhibit : undefined,
   }));
   for await (const entry of readEntries(db, { incidentId: id })) {
@@ -42,34 +42,34 @@ export function utc(at: number): string {
   return new Date(at).toISOString().slice(0, 19).replace('T', ' ');
 }
 
-function tell(happening: IncidentEvent): string {
-  switch (happening.kind) {
+function describeEvent(event: IncidentEvent): string {
+  switch (event.kind) {
     case 'opened':
     case 'reopened':
     case 'changed':
-      return `${{ opened: 'Opened', reopened: 'Reopened', changed: 'Changed' }[happening.kind]} (${happening.exhibit.severity}): ${happening.exhibit.title}`;
+      return `${{ opened: 'Opened', reopened: 'Reopened', changed: 'Changed' }[event.kind]} (${event.exhibit.severity}): ${event.exhibit.title}`;
     case 'raised':
-      return `Announced again in the channel, as ${happening.severity}`;
+      return `Announced again in the channel, as ${event.severity}`;
     case 'eased':
-      return `Severity fell to ${happening.severity}`;
+      return `Severity fell to ${event.severity}`;
     case 'fix-offered':
-      return `Newly offered: ${happening.titles.join('; ')}`;
+      return `Newly offered: ${event.titles.join('; ')}`;
     case 'acknowledged':
-      return `Acknowledged by ${happening.by.name}`;
+      return `Acknowledged by ${event.by.name}`;
     case 'ack-lapsed':
-      return `The acknowledgement by ${happening.by.name} lapsed`;
+      return `The acknowledgement by ${event.by.name} lapsed`;
     case 'snoozed':
-      return `Snoozed by ${happening.by.name} until ${happening.until ? utc(happening.until) : 'it changes'}`;
+      return `Snoozed by ${event.by.name} until ${event.until ? utc(event.until) : 'it changes'}`;
     case 'unsnoozed':
-      return `Snooze ended by ${happening.by.name}`;
+      return `Snooze ended by ${event.by.name}`;
     case 'reminded':
       return 'Reminder sent, as nobody had acknowledged it';
     case 'resolved': {
-      const { fix, clearSince } = happening;
+      const { fix, clearSince } = event;
       return `Resolved ${fix ? `after ${fix.id} by ${fix.by.name}` : 'outside stuckbot'}; clear since ${utc(clearSince)}`;
     }
     case 'superseded':
-      return `Superseded by incident ${happening.by}: ${happening.title}`;
+      return `Superseded by incident ${event.by}: ${event.title}`;
     case 'ignored':
       return 'Closed, as config or an annotation now ignores it';
     case 'abandoned':

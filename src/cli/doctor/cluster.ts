@@ -5,6 +5,7 @@ import type { ClusterConfig, Config } from '../../config/schema.ts';
 import { listed } from '../../model/words.ts';
 import { attempt, type CheckResult, compareClock, fail, ok, warn } from './finding.ts';
 import { checkClusterUid } from './identity.ts';
+import { checkIdentities } from './identities.ts';
 import { enabledFixes, READS, type RequiredAccess, writesFor } from './needs.ts';
 import { type Gap, lacking } from './self-review.ts';
 
@@ -24,6 +25,7 @@ export async function checkCluster(
       compareClock('the API server', client.now()),
       ...(await attempt(() => checkReads(client))),
       ...(await attempt(() => checkWrites(client, config, name))),
+      ...(await attempt(() => checkIdentities(client, config, name))),
     ];
   } finally {
     client?.close();

@@ -17,13 +17,18 @@ export interface Gap extends Omit<Permission, 'verb'> {
   readonly purposes: readonly string[];
 }
 
-/** Asks the cluster about each permission. A review is only a question: the API server stores nothing. */
-export async function lacking(client: ApiClient, needs: readonly RequiredAccess[]): Promise<Gap[]> {
-  const permissions = needs.flatMap(({ rule: { apiGroups, resources, verbs }, ...rest }) =>
+/** One for each group, resource and verb of the rules. */
+export function permissionsOf(needs: readonly RequiredAccess[]): (Permission & { readonly purpose: string })[] {
+  return needs.flatMap(({ rule: { apiGroups, resources, verbs }, ...rest }) =>
     apiGroups.flatMap((group) =>
       resources.flatMap((resource) => verbs.map((verb) => ({ group, resource, verb, ...rest }))),
     ),
   );
+}
+
+/** Asks the cluster about each permission. A review is only a question: the API server stores nothing. */
+export async function lacking(client: ApiClient, needs: readonly RequiredAccess[]): Promise<Gap[]> {
+  const permissions = permissionsOf(needs);
   const gaps: Gap[] = [];
   for (const same of groupBy(permissions, ({ group, resource, namespace }) =>
     [group, resource, namespace].join(),

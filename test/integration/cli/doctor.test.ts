@@ -129,6 +129,23 @@ describe.skipIf(await noControlPlane())('doctor', () => {
     );
   });
 
+  test('tries the identity of each mapped person', async () => {
+    const { doctor } = await prepare({
+      clusters: [{ name: 'prod' }],
+      roles: [{ ...ON_CALL_ROLE, fixes: ['drain-node'] }],
+      identities: {
+        [USERS.firstOnCall]: {
+          user: 'nobody',
+          clusters: { prod: { user: 'first', groups: ['system:masters'], uid: '7', extra: { oid: 'abc' } } },
+        },
+        [USERS.secondOnCall]: { user: 'second' },
+      },
+    });
+    const { stdout, warnings } = await doctor();
+    expect(stdout).toContain('(first) may do all that the fixes need');
+    expect(warnings.join()).toMatch(/\(second\) may not patch nodes and create pods\/eviction.*drain-node/);
+  });
+
   test('notices a wrong clock', async () => {
     const [{ doctor }, proxy] = await Promise.all([prepare(), testProxy(plane)]);
     proxy.skew = 20.5 * MINUTE;

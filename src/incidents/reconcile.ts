@@ -67,18 +67,21 @@ export async function applyTransitions(tx: Tx, transitions: readonly Transition[
   );
 }
 
-/** Names the latest fix that was written while the incident was open: its own, or else one that acted on its cause. */
+/** Names the latest fix that may have been written while the incident was open: its own, or else one on its cause. */
 async function credit(db: Db, row: SlimRow, event: IncidentEvent): Promise<IncidentEvent> {
   if (event.kind !== 'resolved') return event;
+  const unconfirmed = db.selectFrom('unconfirmed_writes').select('request_id');
   const latest = db
     .selectFrom('requests')
-    .select(['fix', 'requester'])
+    .select(['fix', 'requester', 'written'])
     .where('started_at', '>=', row.opened_at)
-    .where('written', '>', 0)
+    .where((eb) => eb.or([eb('written', '>', 0), eb('id', 'in', unconfirmed)]))
     .orderBy('started_at', 'desc');
   const onCause = db.selectFrom('run_objects').select('request_id').where('object', '=', row.cause.toLowerCase());
   const run =
     (await latest.where('incident_id', '=', row.id).executeTakeFirst()) ??
     (await latest.where('cluster', '=', row.cluster).where('id', 'in', onCause).executeTakeFirst());
-  return run ? { ...event, fix: { id: run.fix, by: JSON.parse(run.requester) as Actor } } : event;
+  if (!run) return event;
+  const by = JSON.parse(run.requester) as Actor;
+  return { ...event, fix: { id: run.fix, by, ...(run.written === 0 && { unconfirmed: true }) } };
 }

@@ -32,7 +32,7 @@ export type IncidentEvent =
   | {
       readonly kind: 'resolved';
       readonly clearSince: number;
-      readonly fix?: { readonly id: string; readonly by: Actor };
+      readonly fix?: { readonly id: string; readonly by: Actor; readonly unconfirmed?: boolean };
     }
   | { readonly kind: 'superseded'; readonly by: string; readonly title: string }
   | { readonly kind: 'ignored' }

@@ -66,7 +66,7 @@ function describeEvent(event: IncidentEvent): string {
       return 'Reminder sent, as nobody had acknowledged it';
     case 'resolved': {
       const { fix, clearSince } = event;
-      return `Resolved ${fix ? `after ${fix.id} by ${fix.by.name}` : 'outside stuckbot'}; clear since ${utc(clearSince)}`;
+      return `Resolved ${fix ? `after ${fix.id} by ${fix.by.name}${fix.unconfirmed ? ', which may have been written' : ''}` : 'outside stuckbot'}; clear since ${utc(clearSince)}`;
     }
     case 'superseded':
       return `Superseded by incident ${event.by}: ${event.title}`;

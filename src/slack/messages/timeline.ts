@@ -55,7 +55,7 @@ function eventLine(event: IncidentEvent): Markup {
       );
     case 'resolved': {
       const { fix, clearSince } = event;
-      return md`✅ Resolved ${fix ? md`after ${code(fix.id)} by ${name(fix.by)}` : 'outside stuckbot'}. Clear since ${time(clearSince)}.`;
+      return md`✅ Resolved ${fix ? md`after ${code(fix.id)} by ${name(fix.by)}${fix.unconfirmed && ', which may have been written'}` : 'outside stuckbot'}. Clear since ${time(clearSince)}.`;
     }
     case 'superseded':
       return md`↪️ The root cause is now a different incident: ${bold(event.title)}`;

@@ -25,6 +25,13 @@ export function incidentEventMessage(event: IncidentEvent): Message {
   };
 }
 
+function resolvedLine({ fix, clearSince }: Extract<IncidentEvent, { kind: 'resolved' }>): Markup {
+  const how = fix
+    ? md`after ${code(fix.id)} by ${name(fix.by)}${fix.unconfirmed && ', which may have been written'}`
+    : 'outside stuckbot';
+  return md`✅ Resolved ${how}. Clear since ${time(clearSince)}.`;
+}
+
 function eventLine(event: IncidentEvent): Markup {
   switch (event.kind) {
     case 'opened':
@@ -53,10 +60,8 @@ function eventLine(event: IncidentEvent): Markup {
         [md`⏰ Reminder, nobody has acknowledged this: ${bold(event.title)}`, event.mention && group(event.mention)],
         ' ',
       );
-    case 'resolved': {
-      const { fix, clearSince } = event;
-      return md`✅ Resolved ${fix ? md`after ${code(fix.id)} by ${name(fix.by)}${fix.unconfirmed && ', which may have been written'}` : 'outside stuckbot'}. Clear since ${time(clearSince)}.`;
-    }
+    case 'resolved':
+      return resolvedLine(event);
     case 'superseded':
       return md`↪️ The root cause is now a different incident: ${bold(event.title)}`;
     case 'ignored':

@@ -3,6 +3,7 @@ import { record } from '../audit/log.ts';
 import type { AuditEvent } from '../model/audit.ts';
 import { formatRef } from '../model/ref.ts';
 import { type FixRequest, isLive, type RequestState } from '../model/request.ts';
+import { batches } from '../store/batches.ts';
 import { refreshMessages, wantMessage } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
 import type { RequestRow } from '../store/tables.ts';
@@ -40,6 +41,7 @@ export async function move(tx: Tx, request: FixRequest, change: Move): Promise<F
     .executeTakeFirstOrThrow();
   const moved = numUpdatedRows === 1n ? await readRequest(tx.db, id) : undefined;
   if (!moved) throw new Error(`Request ${id} is no longer ${request.state}, so it cannot become ${to}.`);
+  if (to === 'running') await saveRunObjects(tx, request);
   await announce(tx, request, 'request');
   if (to === 'approved' && breakGlass) await announce(tx, request, 'break-glass');
   if (ends) {
@@ -57,4 +59,12 @@ export async function announce(
   await wantMessage(tx, { kind, subject: request.id, cluster: request.cluster, incidentId: request.incidentId });
   // The alert shows the request, so that nobody else starts the same fix.
   if (kind === 'request' && request.incidentId) await refreshMessages(tx, 'incident', [request.incidentId]);
+}
+
+async function saveRunObjects({ db }: Tx, request: FixRequest): Promise<void> {
+  const objects = new Set(aboutRequest(request).objects?.map((object) => object.toLowerCase()));
+  for (const batch of batches([...objects])) {
+    const rows = batch.map((object) => ({ object, request_id: request.id }));
+    await db.insertInto('run_objects').values(rows).execute();
+  }
 }

@@ -1,11 +1,10 @@
 import { sql } from 'kysely';
 import type { Progress } from '../model/plan.ts';
 import { type FixRequest, LEADER, type LIVE_STATES, type RequestState } from '../model/request.ts';
-import { batches } from '../store/batches.ts';
 import type { Lease } from '../store/leases.ts';
 import type { Db, Store, Tx } from '../store/store.ts';
 import { expireOverdue } from './expire.ts';
-import { aboutRequest, announce, move } from './move.ts';
+import { announce, move } from './move.ts';
 import { findRequests, readRequest } from './read.ts';
 
 interface Note {
@@ -28,7 +27,6 @@ export async function claimNext(store: Store, lease: Lease, cluster: string): Pr
     await expireOverdue(tx);
     const request = await nextToRun(tx.db, cluster, runner);
     if (!request) return undefined;
-    await saveRunObjects(tx, request);
     return move(tx, request, { to: 'running', set: { started_at: tx.now }, details: { replica: lease.holder } });
   }, lease);
 }
@@ -43,14 +41,6 @@ async function nextToRun(db: Db, cluster: string, runner: string): Promise<FixRe
 /** Whether a request waits for the cluster's leader. */
 export async function hasApproved(db: Db, cluster: string): Promise<boolean> {
   return (await nextToRun(db, cluster, LEADER)) !== undefined;
-}
-
-async function saveRunObjects({ db }: Tx, request: FixRequest): Promise<void> {
-  const objects = new Set(aboutRequest(request).objects?.map((object) => object.toLowerCase()));
-  for (const batch of batches([...objects])) {
-    const rows = batch.map((object) => ({ object, request_id: request.id }));
-    await db.insertInto('run_objects').values(rows).execute();
-  }
 }
 
 /** Notes how far a run has got, for its message. It costs the same for any size of plan, and makes no audit entry. */

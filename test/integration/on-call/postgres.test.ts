@@ -41,7 +41,7 @@ test.skipIf(!postgres)('a day on call reads the same on PostgreSQL', async () =>
 
   await becomes(calm);
   await pass('6m');
-  expect(channel().slice(0, 2)).toEqual([expect.stringContaining('Resolved'), expect.stringContaining('are over')]);
+  expect(channel().slice(0, 2)).toEqual([expect.stringContaining('Resolved'), expect.stringContaining('are closed')]);
   await pass('1d');
   expect(channel().at(-1)).toContain('Daily digest: 1 notice');
   expect(await bot.store.db.selectFrom('incidents').select('type').execute()).toEqual([{ type: 'node-left-cordoned' }]);

@@ -52,7 +52,14 @@ export class SteppedBot {
 
   get #deps() {
     const authorizer = gateOf([role({ users: [], groups: ['S0ONCALL'] })], { S0ONCALL: this.members });
-    return { store: this.store, authorizer, look: { offersFixes: true }, incidentTypes: [], log };
+    return {
+      store: this.store,
+      authorizer,
+      display: { offersFixes: true },
+      incidentTypes: [],
+      storeProblem: async () => undefined,
+      log,
+    };
   }
 
   async scan() {

@@ -14,6 +14,7 @@ export function asJson(report: Report): string {
     partlyRead: report.partlyRead,
     unchecked: report.unchecked,
     skipped: report.skipped,
+    remarks: report.remarks,
     incidents: report.incidents.map(incidentJson),
     waiting: report.waiting.map(({ id, type, title, cause, since, dueAt }) => ({
       id,

@@ -3,7 +3,7 @@ import type { Topic } from '../../model/incident.ts';
 import { limitGarbage, limitYoungGeneration } from '../heap.ts';
 import { printable } from '../terminal.ts';
 import { asJson } from './json.ts';
-import { narrow } from './report.ts';
+import { failIfNothingChecked, narrow } from './report.ts';
 import { type ScanSource, scanSource } from './sources.ts';
 import { styleFor } from './style.ts';
 import { parseTime } from './time.ts';
@@ -24,6 +24,7 @@ export async function scan(topic: Topic | undefined, { now, json, ...source }: S
   try {
     const whole = await scanSource({ ...source, now: now === undefined ? undefined : parseTime(now) });
     const report = topic ? narrow(whole, topic) : whole;
+    failIfNothingChecked(report);
     await print(json ? asJson(report) : asTree(report, styleFor(process.stdout, process.env)));
     return report.incidents.some(({ severity }) => severity !== 'notice') ? 1 : 0;
   } catch (error) {

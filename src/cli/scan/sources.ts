@@ -1,4 +1,5 @@
 import { CATALOG } from '../../catalog/catalog.ts';
+import { SCANNERS } from '../../catalog/scanners.ts';
 import type { Skipped } from '../../cluster/dump/collection.ts';
 import type { View } from '../../cluster/view.ts';
 import type { ClusterConfig, Config } from '../../config/schema.ts';
@@ -6,8 +7,8 @@ import { diagnose } from '../../diagnosis/diagnose.ts';
 import type { ScanSettings } from '../../model/diagnosis.ts';
 import { Failure } from '../../model/failure.ts';
 import { listed } from '../../model/words.ts';
-import { isRancherUnreadable, SavedRancher, watchRancher } from '../../rancher/index.ts';
-import { combine, type Report } from './report.ts';
+import { RANCHER_CHECKS, SavedRancher, watchRancher } from '../../rancher/index.ts';
+import { checkedTypes, combine, type Report } from './report.ts';
 
 export interface ScanSource {
   readonly from?: string;
@@ -44,13 +45,14 @@ function chooseCluster(config: Config | undefined, { cluster: name, context }: S
 async function scanDump(path: string, settings: ScanSettings, now?: number): Promise<Report> {
   const { readDump } = await import('../../cluster/dump/read-dump.ts');
   const rancher = new SavedRancher();
-  const { view, partlyRead, skipped } = await readDump(path, CATALOG.kinds, {
+  const { view, partlyRead, skipped, remarks } = await readDump(path, CATALOG.kinds, {
     now,
     claim: rancher.claim.bind(rancher),
   });
   const diagnoses = [view && diagnose(view, settings), rancher.isEmpty ? undefined : rancher.diagnose(settings, now)];
   const diagnosis = diagnoses.filter((part) => part !== undefined).reduce(combine);
-  return { ...diagnosis, partlyRead, skipped: [...skipped, ...rancher.skipped] };
+  const checked = checkedTypes([...(view ? SCANNERS : []), ...(rancher.isEmpty ? [] : RANCHER_CHECKS)], diagnosis);
+  return { ...diagnosis, checked, partlyRead, remarks, skipped: [...skipped, ...rancher.skipped] };
 }
 
 async function scanLive(target: Partial<ClusterConfig>, rules: Rules, now?: number): Promise<Report> {
@@ -61,7 +63,8 @@ async function scanLive(target: Partial<ClusterConfig>, rules: Rules, now?: numb
     const skipped: Skipped[] = [];
     const view = await readOnce(client, CATALOG.kinds, (reason) => skipped.push({ reason }));
     const settings = { ...rules, cluster: target.name ?? client.name };
-    return { ...diagnose(now === undefined ? view : judgedAt(view, now), settings), partlyRead: [], skipped };
+    const diagnosis = diagnose(now === undefined ? view : judgedAt(view, now), settings);
+    return { ...diagnosis, checked: checkedTypes(SCANNERS, diagnosis), partlyRead: [], remarks: [], skipped };
   } finally {
     client.close();
   }
@@ -71,7 +74,8 @@ async function scanRancher(entry: NonNullable<ClusterConfig['rancher']>, setting
   const { readSecret } = await import('../../config/environment.ts');
   const [accessKey, secretKey] = [entry.accessKeyEnv, entry.secretKeyEnv].map((name) => readSecret(process.env, name));
   const diagnosis = await watchRancher({ ...entry, accessKey, secretKey })(settings);
-  if (!isRancherUnreadable(diagnosis)) return { ...diagnosis, partlyRead: [], skipped: [] };
+  const checked = checkedTypes(RANCHER_CHECKS, diagnosis);
+  if (checked.length > 0) return { ...diagnosis, checked, partlyRead: [], remarks: [], skipped: [] };
   throw new Failure(
     `Nothing can be read from ${settings.cluster}: ${diagnosis.unread[0]?.reason}. Its keys come from ${entry.accessKeyEnv} and ${entry.secretKeyEnv}.`,
   );

@@ -1,3 +1,4 @@
+import { END_OF_TIME } from '../../cluster/records/fields.ts';
 import { Failure } from '../../model/failure.ts';
 
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?$/;
@@ -11,6 +12,7 @@ export function parseTime(text: string): number {
   throw new Failure(`--now "${text}" is not a time. Write it as 2026-03-02T12:00:00Z.`);
 }
 
+/** A huge grace period or threshold can put a time out of a Date's range. */
 export function isoTime(time: number): string {
-  return new Date(time).toISOString().replace('.000Z', 'Z');
+  return new Date(Math.min(Math.max(time, -END_OF_TIME), END_OF_TIME)).toISOString().replace('.000Z', 'Z');
 }

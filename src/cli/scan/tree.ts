@@ -27,6 +27,7 @@ export function asTree(report: Report, style: Style): string {
     section('Not read', unreadLines(report), style),
     section('Not checked', uncheckedLines(report), style),
     section('Skipped', cut(skipped), style),
+    section('Remarks', cut(report.remarks), style),
     [verdict(report, style)],
   ];
   return blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n');
@@ -107,7 +108,7 @@ function grouped(pairs: readonly (readonly [name: string, reason: string])[]): s
   return [...names].map(([reason, group]) => `${group.join(', ')}: ${reason}`);
 }
 
-function verdict({ incidents, unchecked, partlyRead, skipped, ignored }: Report, style: Style): string {
+function verdict({ incidents, unchecked, partlyRead, skipped, remarks, ignored }: Report, style: Style): string {
   const tally = SEVERITIES.flatMap((severity) => {
     const { length } = incidents.filter((incident) => incident.severity === severity);
     return length > 0 ? count(length, severity, severity === 'critical' ? severity : undefined) : [];
@@ -115,7 +116,7 @@ function verdict({ incidents, unchecked, partlyRead, skipped, ignored }: Report,
   const aside = ignored.length > 0 ? ` ${count(ignored.length, 'incident')} ignored.` : '';
   const [worst] = incidents;
   if (worst) return style.paint(TONES[worst.severity], `Found ${listed(tally)}.${aside}`);
-  const sawAll = unchecked.length + partlyRead.length + skipped.length === 0;
+  const sawAll = unchecked.length + partlyRead.length + skipped.length + remarks.length === 0;
   return style.paint(
     sawAll ? 'green' : 'bold',
     `Nothing is stuck${sawAll ? '' : ' in what could be checked'}.${aside}`,

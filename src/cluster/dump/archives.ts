@@ -4,7 +4,7 @@ import type { Entry, ZipFile } from 'yauzl';
 import { Failure, messageOf } from '../../model/failure.ts';
 import { Bytes } from './bytes.ts';
 import type { DumpFile } from './files.ts';
-import { isPassedOver } from './layout.ts';
+import { isIgnoredPath } from './layout.ts';
 import { type Expansion, formatSize, LIMITS, MIB } from './limits.ts';
 
 const TAR_BLOCK = 512;
@@ -36,18 +36,20 @@ async function* gzip(file: DumpFile, expansion: Expansion): AsyncGenerator<DumpF
 
 async function* tar(file: DumpFile, expansion: Expansion): AsyncGenerator<DumpFile> {
   const extract = (await import('tar-stream')).extract();
-  feed(closedTar(file.bytes), extract as unknown as NodeJS.WritableStream);
+  feed(checkTarEnd(file.bytes), extract as unknown as NodeJS.WritableStream);
   for await (const entry of extract) {
     const { name, type, size } = entry.header;
     const inside = entryOf(file, name, content(entry as AsyncIterable<Buffer>, file));
-    checkSize(inside, size, expansion);
-    if (type === 'file' && !isPassedOver(inside.inner)) yield inside;
-    await inside.bytes.drain();
+    if (type === 'file' && !isIgnoredPath(inside.inner)) {
+      checkSize(inside, size, expansion);
+      yield inside;
+    }
+    for await (const chunk of inside.bytes.rest()) expansion.skipped(chunk.length);
   }
 }
 
 /** A tar that is cut between two files looks whole, but for the empty blocks that close it. */
-async function* closedTar(bytes: Bytes): AsyncGenerator<Buffer> {
+async function* checkTarEnd(bytes: Bytes): AsyncGenerator<Buffer> {
   let tail = Buffer.alloc(0);
   for await (const chunk of bytes.rest()) {
     tail = Buffer.concat([tail, chunk.subarray(-TAR_BLOCK)]).subarray(-TAR_BLOCK);
@@ -62,12 +64,12 @@ async function* zip(file: DumpFile, expansion: Expansion): AsyncGenerator<DumpFi
   const options = { autoClose: false, decodeStrings: false };
   const archive = await (file.onDisk
     ? yauzl.openPromise(file.onDisk, options)
-    : yauzl.fromBufferPromise(await held(file), options));
+    : yauzl.fromBufferPromise(await readWhole(file), options));
   try {
     for await (const entry of archive.eachEntry()) {
       const name = String(entry.fileName).replaceAll('\\', '/');
       const inside = entryOf(file, name, content(zipped(archive, entry), file, expansion));
-      if (name.endsWith('/') || isPassedOver(inside.inner)) continue;
+      if (name.endsWith('/') || isIgnoredPath(inside.inner)) continue;
       if (entry.isEncrypted()) throw new Failure(`${file.name} has a password. Unpack it and scan the folder.`);
       checkSize(inside, entry.uncompressedSize, expansion);
       yield inside;
@@ -86,7 +88,7 @@ async function* zipped(archive: ZipFile, entry: Entry): AsyncGenerator<Buffer> {
   if (checksum !== entry.crc32) throw new Error(`the checksum of ${String(entry.fileName)} is wrong`);
 }
 
-async function held(file: DumpFile): Promise<Buffer> {
+async function readWhole(file: DumpFile): Promise<Buffer> {
   const whole = await file.bytes.peek(LIMITS.heldZip + 1);
   if (whole.length <= LIMITS.heldZip) return whole;
   throw new Failure(
@@ -100,7 +102,9 @@ function entryOf(archive: DumpFile, name: string, chunks: AsyncIterable<Buffer>)
   return { name: `${archive.name}:${inner}`, path, inner, depth: archive.depth + 1, bytes: new Bytes(chunks) };
 }
 
+/** Refuses early a file that would be read to its end. One with another name is most often a log. */
 function checkSize({ name }: DumpFile, size: number, expansion: Expansion): void {
+  if (!/\.(json|ya?ml)$/.test(name)) return;
   if (size > LIMITS.entry) throw new Failure(`${name} is larger than the limit of ${formatSize(LIMITS.entry)}.`);
   expansion.announced(size, name);
 }

@@ -59,10 +59,6 @@ export class Bytes {
     }
   }
 
-  async drain(): Promise<void> {
-    for await (const _ of this.rest());
-  }
-
   /** Where the next line ends, once all of it is held. */
   async #fetchLine(): Promise<number> {
     for (let length = this.#held.length - this.#position + 1; length < 2 * LIMITS.object; ) {

@@ -7,8 +7,9 @@ import { type Reading, Snapshot } from '../snapshot.ts';
 import { Table } from '../table.ts';
 import { isFound, type View } from '../view.ts';
 import { Clock } from './clock.ts';
+import type { Gap } from './gaps.ts';
 import { isRaw, KindFinder, type Raw, textOf } from './identify.ts';
-import { LIMITS } from './limits.ts';
+import { LIMITS, MemoryLimit } from './limits.ts';
 
 /** Something in a dump that made no sense, and was left out. */
 export interface Skipped {
@@ -32,7 +33,7 @@ export function placeOf({ metadata }: Raw): Place {
   return isRaw(metadata) ? { name: textOf(metadata.name), namespace: textOf(metadata.namespace) } : {};
 }
 
-/** Of two copies of an object, the later incarnation wins, then the later version. The rest only breaks a tie. */
+/** Of two copies of an object, the one created later wins, then the higher resourceVersion. The rest only breaks a tie. */
 function isNewer(copy: Meta, known: Meta): boolean {
   const versionOf = ({ resourceVersion }: Meta): number => Number(resourceVersion) || 0;
   const lead = (copy.createdAt ?? 0) - (known.createdAt ?? 0) || versionOf(copy) - versionOf(known);
@@ -42,11 +43,15 @@ function isNewer(copy: Meta, known: Meta): boolean {
 /** All that the files of a dump add up to. The order in which they come makes no difference. */
 export class Collection {
   readonly skipped: Skipped[] = [];
+  /** What a reader of the report should know about how far to trust the dump. */
+  readonly remarks = new Set<string>();
   readonly clock = new Clock();
+  readonly memory = new MemoryLimit();
   readonly #tables = new Map<Kind, Table>();
   readonly #listed = new Map<Kind, Set<string> | 'everywhere'>();
   readonly #failures: { kind: Kind; namespace?: string; reason: string }[] = [];
-  readonly #kindless: Place[] = [];
+  readonly #unreadable: Place[] = [];
+  readonly #gaps: Gap[] = [];
   readonly kinds: KindFinder;
   #hasRecords = false;
 
@@ -73,15 +78,15 @@ export class Collection {
     }
   }
 
-  skip(odd: Skipped): void {
-    if (this.skipped.push(odd) <= LIMITS.skipped) return;
-    throw new Failure(`${odd.file} is past the limit of ${count(LIMITS.skipped, 'object')} that make no sense.`);
+  skip(entry: Skipped): void {
+    if (this.skipped.push(entry) <= LIMITS.skipped) return;
+    throw new Failure(`${entry.file} is past the limit of ${count(LIMITS.skipped, 'object')} that make no sense.`);
   }
 
   /** Nothing of that name can be called absent from then on, since this may be it. */
-  addKindless(place: Place, file: string): void {
-    this.#kindless.push(place);
-    this.skip({ file, object: place.name, reason: 'its kind cannot be told' });
+  addUnreadable(place: Place, file: string, reason: string): void {
+    this.#unreadable.push(place);
+    this.skip({ file, object: place.name, reason });
   }
 
   /** Notes that every object of a kind is in the dump, or every one in these namespaces. */
@@ -97,9 +102,23 @@ export class Collection {
     this.#failures.push({ kind, namespace, reason });
   }
 
+  /** A gap in a kind that was never listed in full changes nothing, and needs no remark. */
+  addGaps(gaps: readonly Gap[]): void {
+    const extent = (kind: Kind): unknown => {
+      const reading = this.#reading(kind);
+      return reading?.state === 'read' && reading.namespaces?.size;
+    };
+    for (const gap of gaps) {
+      const kinds = this.kinds.all.filter(({ id }) => gap.kinds.some((kind) => kind.id === id));
+      const before = kinds.map(extent);
+      this.#gaps.push(gap);
+      if (kinds.some((kind, index) => extent(kind) !== before[index])) this.remarks.add(gap.remark);
+    }
+  }
+
   view(now: number): View {
     for (const table of this.#tables.values()) {
-      for (const { name = '', namespace } of this.#kindless) {
+      for (const { name = '', namespace } of this.#unreadable) {
         if (table.get(name, namespace) === 'absent') table.markOdd({ metadata: { name, namespace } });
       }
     }
@@ -123,13 +142,22 @@ export class Collection {
     return table;
   }
 
-  #areAll(namespaces: ReadonlySet<string>): boolean {
+  #coversAllNamespaces(namespaces: ReadonlySet<string>): boolean {
     const kind = this.kinds.ofResource('namespaces', '');
     const existing = kind && this.#listed.has(kind) ? this.#table(kind).all() : [];
     return existing.length > 0 && existing.every(({ name }) => namespaces.has(name));
   }
 
   #reading(kind: Kind): Reading | undefined {
+    const reading = this.#readingAsListed(kind);
+    if (reading?.state !== 'read') return reading;
+    let { namespaces } = reading;
+    for (const gap of this.#gaps.filter(({ kinds }) => kinds.some(({ id }) => id === kind.id)))
+      namespaces = new Set([...(namespaces ?? gap.namespaces)].filter((name) => gap.namespaces.has(name)));
+    return { ...reading, namespaces };
+  }
+
+  #readingAsListed(kind: Kind): Reading | undefined {
     const table = this.#table(kind);
     const failures = this.#failures.filter((failure) => failure.kind === kind);
     const listed = this.#listed.get(kind) ?? new Set();
@@ -138,7 +166,7 @@ export class Collection {
     if (listed === 'everywhere' && (hasObjects || failures.length === 0)) return { state: 'read', table };
     const namespaces = new Set(listed === 'everywhere' ? [] : listed);
     for (const { namespace = '' } of failures) namespaces.delete(namespace);
-    if (namespaces.size > 0 && this.#areAll(namespaces)) return { state: 'read', table };
+    if (namespaces.size > 0 && this.#coversAllNamespaces(namespaces)) return { state: 'read', table };
     if (hasObjects || namespaces.size > 0) return { state: 'read', table, namespaces };
     const [reason] = failures.map((failure) => failure.reason).sort();
     return reason === undefined ? undefined : { state: 'unread', reason };

@@ -1,11 +1,10 @@
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { Bytes } from './bytes.ts';
 
-/** Gives UTF-8 for the UTF-16 that PowerShell's `>` writes, with or without its byte order mark. */
+/** PowerShell's `>` writes UTF-16, with a byte order mark. */
 export async function asUtf8(bytes: Bytes): Promise<Bytes> {
-  const head = (await bytes.peek(4)).toString('hex', 0, 4);
-  if (/^(fffe|(?!00)..00(?!00)..00)/.test(head)) return new Bytes(transcode(bytes, 'utf-16le'));
-  if (/^(feff|00(?!00)..00(?!00)..)/.test(head)) return new Bytes(transcode(bytes, 'utf-16be'));
-  return bytes;
+  const encoding = getBOMEncoding(await bytes.peek(3)) ?? 'utf-8';
+  return encoding === 'utf-8' ? bytes : new Bytes(transcode(bytes, encoding));
 }
 
 async function* transcode(bytes: Bytes, encoding: string): AsyncGenerator<Buffer> {

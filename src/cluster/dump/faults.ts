@@ -12,6 +12,6 @@ export function cutOff(sign: string): Damaged {
   return new Damaged(`is cut off: ${sign}. Save or copy it again, whole.`);
 }
 
-export function tooLarge(line: number): Damaged {
-  return new Damaged(`has an object at line ${line} that is larger than the limit of ${formatSize(LIMITS.object)}.`);
+export function tooLarge(line: number, what = 'an object'): Damaged {
+  return new Damaged(`has ${what} at line ${line} that is larger than the limit of ${formatSize(LIMITS.object)}.`);
 }

@@ -3,7 +3,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { join, resolve, sep } from 'node:path';
 import { Failure, messageOf } from '../../model/failure.ts';
 import { Bytes } from './bytes.ts';
-import { isPassedOver } from './layout.ts';
+import { isIgnoredPath } from './layout.ts';
 import { Expansion, LIMITS, MIB } from './limits.ts';
 
 export interface DumpFile {
@@ -62,7 +62,7 @@ async function* onDisk(root: string, inner: string, expansion: Expansion): Async
   if (stats.isDirectory()) {
     for (const child of await childrenOf(name)) {
       const path = inner ? `${inner}/${child}` : child;
-      if (!isPassedOver(path)) yield* onDisk(root, path, expansion);
+      if (!isIgnoredPath(path)) yield* onDisk(root, path, expansion);
     }
     return;
   }

@@ -10,14 +10,14 @@ export type Claim = (document: Raw, file: string) => boolean;
 
 /** Sorts one file's documents into a collection, and works out which kinds it lists in full. */
 export class Intake implements Sink {
-  /** Whether the file has shown itself to be part of the dump, rather than something that lies beside it. */
-  isOfUse = false;
+  /** Whether the file has objects from a cluster, and so is part of the dump. */
+  hasObjects = false;
   readonly #file: string;
   readonly #layout: Layout;
   readonly #collection: Collection;
   readonly #claim: Claim;
   readonly #listed = new Set<Kind>();
-  /** The kinds of the document in hand, which are listed only if it turns out to be whole. */
+  /** The kinds of the current document, which are listed only if it turns out to be whole. */
   readonly #listing = new Set<Kind>();
   readonly #listNames = new Set<string>();
   readonly #loose: Kind[] = [];
@@ -27,6 +27,8 @@ export class Intake implements Sink {
   /** Objects that may never have been in a cluster. They count only beside some that have. */
   readonly #manifests: [Kind, Raw][] = [];
   #items = 0;
+  #signOfCut: string | undefined;
+  #cutObject: Raw | undefined;
 
   constructor(file: string, layout: Layout, collection: Collection, claim: Claim) {
     this.#file = file;
@@ -37,6 +39,7 @@ export class Intake implements Sink {
 
   item(item: unknown, head: Raw | undefined): void {
     this.#items++;
+    this.#collection.memory.checkHeap(this.#file);
     if (this.#layout.errors) return this.#failed(item);
     if (!isRaw(item)) {
       if (head?.apiVersion) this.#skip(`item ${this.#items} is not an object`);
@@ -49,6 +52,7 @@ export class Intake implements Sink {
   }
 
   document(document: unknown): void {
+    this.#collection.memory.checkHeap(this.#file);
     if (Array.isArray(document)) {
       for (const item of document) this.item(item, undefined);
       if (this.#items === 0 && this.#layout.kind && !this.#layout.errors) this.#listed.add(this.#layout.kind);
@@ -64,9 +68,16 @@ export class Intake implements Sink {
     this.#items = 0;
   }
 
+  mayBeCut(sign: string, object?: Raw): void {
+    this.#signOfCut = sign;
+    this.#cutObject = object;
+  }
+
   end(hadLogs: boolean): void {
-    if (this.isOfUse) for (const [kind, object] of this.#manifests) this.#keep(kind, object, false);
-    // One object says nothing of the rest of its kind. A run of them is a list by another name.
+    if (this.hasObjects && this.#signOfCut)
+      this.#collection.remarks.add(`${this.#file} may be cut off: ${this.#signOfCut}.`);
+    if (this.hasObjects) for (const [kind, object] of this.#manifests) this.#keep(kind, object, false);
+    // One object says nothing of the rest of its kind. Several count as a list.
     const kinds = [...this.#listed, ...(this.#loose.length > 1 ? new Set(this.#loose) : [])];
     const namespaces = this.#scope(hadLogs);
     for (const kind of kinds) this.#collection.markListed(kind, namespaces);
@@ -88,6 +99,8 @@ export class Intake implements Sink {
     this.#undecided = [];
     for (const item of items) this.item(item, head);
     const name = itemKindOf(list);
+    const isEmpty = this.#items === 0 && (Array.isArray(list.items) || list.items === null);
+    if (!name && isEmpty && this.#layout.kind) this.#listing.add(this.#layout.kind);
     if (!name) return;
     const isMalformed = isSet(list.items) && !Array.isArray(list.items);
     if (isMalformed) return this.#skip(`the items of a ${name}List are not a list`);
@@ -97,31 +110,35 @@ export class Intake implements Sink {
 
   #take(object: Raw, list: Raw | undefined, isListed: boolean): void {
     if (!object.metadata && !object.apiVersion && !list?.apiVersion) {
-      if (this.#claim(object, this.#file)) this.isOfUse = true;
+      if (this.#claim(object, this.#file)) this.hasObjects = true;
       return;
     }
     const place = placeOf(object);
     const kinds = this.#kindsOf(object, list);
     if (place.namespace) this.#namespaces.add(place.namespace);
     if (!kinds || kinds.length > 1) {
-      if (list || place.name) this.#collection.addKindless(place, this.#file);
+      const isUnrelated = !list && (!place.name || isManifest(object) || this.#layout.omitsKinds);
+      if (!isUnrelated) this.#collection.addUnreadable(place, this.#file, 'its kind is unknown');
       return;
     }
-    this.#collection.clock.see(object);
     const [kind] = kinds;
+    this.#collection.clock.see(kind?.name ?? '', object);
     if (!kind) return;
+    if (object === this.#cutObject)
+      return this.#collection.addUnreadable(place, this.#file, 'it has no status, so the file may be cut off');
     if (!isListed && isManifest(object)) this.#manifests.push([kind, object]);
     else this.#keep(kind, object, isListed);
   }
 
   #keep(kind: Kind, object: Raw, isListed: boolean): void {
-    this.isOfUse = true;
+    this.hasObjects = true;
+    this.#collection.memory.countObject(this.#file);
     this.#collection.add(kind, this.#layout.quotesNull ? withoutQuotedNulls(object) : object, this.#file);
     if (isListed) this.#listing.add(kind);
     else this.#loose.push(kind);
   }
 
-  /** By the object's own word, then its list's, then its path's. Undefined when none of them says. */
+  /** From the object's own `kind`, then its list's, then its path. Undefined when none of them has one. */
   #kindsOf(object: Raw, list: Raw | undefined): Kind[] | undefined {
     const listed = list && itemKindOf(list);
     const { kind: hint } = this.#layout;

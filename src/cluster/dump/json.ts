@@ -93,7 +93,7 @@ class Pieces {
     this.#array = undefined;
   }
 
-  /** The next piece, if it ends in the chunk at hand. */
+  /** The next piece, if it ends in the current chunk. */
   next(): Piece | undefined {
     if (!this.#findMark()) return undefined;
     const end = this.#position - 1;

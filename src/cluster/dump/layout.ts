@@ -1,7 +1,7 @@
 import type { Kind } from '../kind.ts';
 import { KindFinder } from './identify.ts';
 
-/** What a file's place in a bundle says about it. Its content has the last word. */
+/** What a file's place in a bundle says about it. Its content takes precedence. */
 export interface Layout {
   /** The kind of objects that name none. */
   readonly kind?: Kind;
@@ -13,9 +13,11 @@ export interface Layout {
   readonly errors?: boolean;
   /** Its collector writes null and the empty string as "null". */
   readonly quotesNull?: boolean;
+  /** Its collector leaves out `kind`, so an object without one is no fault. */
+  readonly omitsKinds?: boolean;
 }
 
-const PASSED_OVER = [
+const IGNORED_PATHS = [
   /(^|\/)(\.git|node_modules|__MACOSX|\._[^/]*)(\/|$)/,
   /(\.log|(^|\/)logs\.txt)([.-]\d[\d-]*)?(\.gz)?$/,
   /(^|\/)(secrets?|configmaps?|custom-?resource-?definitions)(\.\w+)?\.(json|ya?ml)$/,
@@ -25,14 +27,15 @@ const PASSED_OVER = [
 ];
 
 /** Logs, Secrets and the like, which are not even opened. */
-export function isPassedOver(inner: string): boolean {
-  return PASSED_OVER.some((pattern) => pattern.test(inner));
+export function isIgnoredPath(inner: string): boolean {
+  return IGNORED_PATHS.some((pattern) => pattern.test(inner));
 }
 
 const TROUBLESHOOT = /\/cluster-resources\/(?:custom-resources\/)?([^/]+?)(-errors)?(?:\/([^/]+))?\.(?:json|yaml)$/;
 const RANCHER = /\/yamls\/(?:cluster|namespaced\/([^/]+))\/(?:([^/]+)\/)?[^/]+\/([^/]+)\.yaml$/;
 const MUST_GATHER_POD = /\/namespaces\/([^/]+)\/pods\/([^/]+)\/\2\.yaml$/;
 const MUST_GATHER = /.*\/(?:cluster-scoped-resources|namespaces\/([^/]+))\/([^/]+)\/([^/]+?)(\/[^/]+)?\.yaml$/;
+const INSIGHTS = /\/config\/(node|persistentvolumes|pod\/[^/]+)\/[^/]+$/;
 const CLUSTER_INFO = /([^/]+)\/(pods|events|deployments|replicasets|daemonsets)\.(?:json|yaml)$/;
 
 export function layoutOf(kinds: KindFinder, { path, inner }: { path: string; inner: string }): Layout {
@@ -40,8 +43,9 @@ export function layoutOf(kinds: KindFinder, { path, inner }: { path: string; inn
     troubleshoot(kinds, path) ??
     rancher(kinds, path) ??
     mustGather(kinds, path) ??
+    insights(kinds, path) ??
     clusterInfo(kinds, inner) ??
-    byName(kinds, path)
+    byName(kinds, path, inner)
   );
 }
 
@@ -69,11 +73,20 @@ function mustGather(kinds: KindFinder, path: string): Layout | undefined {
   };
 }
 
+/** OpenShift Insights saves every node, but only some pods and PVs. */
+function insights(kinds: KindFinder, path: string): Layout | undefined {
+  const folder = INSIGHTS.exec(path)?.[1];
+  if (folder === 'node') return { kind: kinds.ofResource('nodes'), filePerObject: true };
+  return folder ? { kind: kinds.ofResource(folder.startsWith('pod/') ? 'pods' : folder) } : undefined;
+}
+
 function clusterInfo(kinds: KindFinder, inner: string): Layout | undefined {
   const [, namespace, plural] = CLUSTER_INFO.exec(inner) ?? [];
   return plural ? { kind: kinds.ofResource(plural), namespace } : undefined;
 }
 
-function byName(kinds: KindFinder, path: string): Layout {
-  return { kind: kinds.ofResource(/([^/.]+)\.(?:json|ya?ml)$/.exec(path)?.[1] ?? '') };
+function byName(kinds: KindFinder, path: string, inner: string): Layout {
+  const kind = kinds.ofResource(/([^/.]+)\.(?:json|ya?ml)$/.exec(path)?.[1] ?? '');
+  // An Insights archive has many more objects under config/, of kinds that stuckbot does not read.
+  return { kind, omitsKinds: /(^|\/)config\//.test(inner) };
 }

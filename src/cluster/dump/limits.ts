@@ -1,4 +1,6 @@
+import { getHeapStatistics } from 'node:v8';
 import { Failure } from '../../model/failure.ts';
+import { count } from '../../model/words.ts';
 
 export const MIB = 2 ** 20;
 const GIB = 2 ** 30;
@@ -6,7 +8,15 @@ const GIB = 2 ** 30;
 export const LIMITS = {
   /** One object, or one document that is not a list. An API server takes no object over 3 MiB. */
   object: 64 * MIB,
-  /** One file in an archive. */
+  /** Values in one such object or document. */
+  values: 4_000_000,
+  /** Objects kept, for each MiB of Node's heap. 5,000 nodes with their pods and volumes are some 250,000. */
+  objectsPerHeapMib: 1000,
+  /** The part of Node's heap that reading may fill. The diagnosis needs the rest. */
+  heapShare: 0.7,
+  /** Lines in a row that belong to no document. */
+  strayLines: 100_000,
+  /** One JSON or YAML file in an archive. */
   entry: 8 * GIB,
   /** A zip has its index at the end, so one that is piped in or nested has to be held in memory. */
   heldZip: GIB,
@@ -16,6 +26,8 @@ export const LIMITS = {
   skipped: 100_000,
   /** Real dumps compress some 10 to 50 times. */
   expansion: 200,
+  /** With the files that are skipped. One layer of gzip cannot compress more. */
+  expansionWithSkipped: 1100,
   /** What any archive may expand to, however small it is. */
   expansionFloor: 512 * MIB,
 };
@@ -28,6 +40,7 @@ export function formatSize(bytes: number): string {
 export class Expansion {
   #packed = 0;
   #expanded = 0;
+  #skipped = 0;
   #isPiped = false;
 
   opened(size: number): void {
@@ -49,10 +62,45 @@ export class Expansion {
     this.#check(this.#expanded, name);
   }
 
+  /** A tar has to be expanded even where it is not read, and logs compress far better than objects. */
+  skipped(bytes: number): void {
+    this.#skipped += bytes;
+  }
+
   #check(total: number, name: string): void {
-    if (total <= Math.max(LIMITS.expansionFloor, this.#packed * LIMITS.expansion)) return;
+    const allowed = (ratio: number): number => Math.max(LIMITS.expansionFloor, this.#packed * ratio);
+    const isReadTooLarge = total - this.#skipped > allowed(LIMITS.expansion);
+    if (!isReadTooLarge && total <= allowed(LIMITS.expansionWithSkipped)) return;
+    const ratio = isReadTooLarge ? LIMITS.expansion : LIMITS.expansionWithSkipped;
     throw new Failure(
-      `${name} expands past the limit of ${LIMITS.expansion} times its size. If you trust it, unpack it and scan the folder.`,
+      `${name} expands past the limit of ${ratio} times its size. If you trust it, unpack it and scan the folder.`,
+    );
+  }
+}
+
+const HEAP_CHECK_INTERVAL = 64;
+
+/** Refuses a dump before Node runs out of memory, which would end the process with no useful message. */
+export class MemoryLimit {
+  readonly #heap = getHeapStatistics().heap_size_limit;
+  readonly #maxObjects = Math.floor(this.#heap / MIB) * LIMITS.objectsPerHeapMib;
+  #objects = 0;
+  #checks = 0;
+
+  countObject(file: string): void {
+    if (++this.#objects > this.#maxObjects) this.#refuse(file, count(this.#maxObjects, 'object'));
+  }
+
+  checkHeap(file: string): void {
+    if (++this.#checks % HEAP_CHECK_INTERVAL !== 0) return;
+    const allowed = this.#heap * LIMITS.heapShare;
+    if (getHeapStatistics().used_heap_size > allowed) this.#refuse(file, `${Math.round(allowed / MIB)} MiB of objects`);
+  }
+
+  #refuse(file: string, limit: string): never {
+    const larger = 2 * Math.round(this.#heap / MIB);
+    throw new Failure(
+      `${file} is past the limit of ${limit} for this much memory. Raise it with NODE_OPTIONS=--max-old-space-size=${larger}.`,
     );
   }
 }

@@ -6,6 +6,7 @@ import { Collection, type PartlyRead, type Skipped } from './collection.ts';
 import { asUtf8 } from './encoding.ts';
 import { Damaged, HOW_TO_SAVE, NotObjects } from './faults.ts';
 import { type DumpFile, visitFiles } from './files.ts';
+import { findGaps } from './gaps.ts';
 import { type Claim, Intake } from './intake.ts';
 import { layoutOf } from './layout.ts';
 import { readText } from './text.ts';
@@ -15,6 +16,7 @@ export interface Dump {
   readonly view?: View;
   readonly partlyRead: readonly PartlyRead[];
   readonly skipped: readonly Skipped[];
+  readonly remarks: readonly string[];
 }
 
 export interface DumpOptions {
@@ -33,7 +35,7 @@ const CAPTURED_OUTPUT = /^(NAMESPACE|NAME|LAST SEEN|Name:) {2}/m;
 /** Reads a file, a folder, an archive or `-`. A dump that is damaged, or holds nothing of use, is a Failure. */
 export async function readDump(path: string, kinds: readonly Kind[], { now, claim }: DumpOptions = {}): Promise<Dump> {
   const collection = new Collection(kinds);
-  const passedOver: string[] = [];
+  const faults: string[] = [];
   let files = 0;
   let claimed = false;
   const offer: Claim = (document, file) => {
@@ -44,23 +46,38 @@ export async function readDump(path: string, kinds: readonly Kind[], { now, clai
   await visitFiles(path, async (file) => {
     if (file.inner) files++;
     const fault = await readFile(file, collection, offer);
-    if (fault) passedOver.push(fault);
+    if (fault) faults.push(fault);
   });
   if (collection.isEmpty && !claimed) {
-    const [odd] = collection.skipped;
+    const [first] = collection.skipped;
     const name = path === '-' ? 'standard input' : path;
     const among = files > 0 ? ` in its ${count(files, 'file')}` : '';
-    const why = passedOver[0] ?? (odd ? `${odd.object ?? odd.file} was skipped: ${odd.reason}.` : HOW_TO_SAVE);
+    const why = faults[0] ?? (first ? `${first.object ?? first.file} was skipped: ${first.reason}.` : HOW_TO_SAVE);
     throw new Failure(`${name} has no nodes, pods, volumes or other objects that stuckbot reads${among}. ${why}`);
   }
+  const view = collection.isEmpty ? undefined : viewOf(collection, now);
   return {
-    view: collection.isEmpty ? undefined : collection.view(now ?? (collection.clock.latest || Date.now())),
+    view,
+    remarks: [...collection.remarks].sort(),
     partlyRead: collection.partlyRead(),
     skipped: collection.skipped.toSorted((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1)),
   };
 }
 
-/** Bundles hold all manner of files, so a fault ends the scan only in one that is part of the dump. Others are returned. */
+function viewOf(collection: Collection, now: number | undefined): View {
+  const { time, isGuess, outlier } = collection.clock.estimate(Date.now());
+  const remark = (text: string): unknown => collection.remarks.add(`${text} Give the real time with --now.`);
+  if (now === undefined && isGuess)
+    remark('The time of the dump is a guess: no heartbeat of a Ready node confirms it.');
+  if (now === undefined && outlier !== undefined) {
+    const ignored = new Date(outlier).toISOString().replace('.000Z', 'Z');
+    remark(`The latest time in the dump, ${ignored}, was ignored: it is ahead of the other clocks.`);
+  }
+  collection.addGaps(findGaps(collection.view(time)));
+  return collection.view(now ?? time);
+}
+
+/** Bundles hold many unrelated files. A fault in one of those is returned, and a fault in the dump itself is thrown. */
 async function readFile(file: DumpFile, collection: Collection, claim: Claim): Promise<string | undefined> {
   const layout = layoutOf(collection.kinds, file);
   const bytes = await asUtf8(file.bytes);
@@ -68,14 +85,16 @@ async function readFile(file: DumpFile, collection: Collection, claim: Claim): P
   if (file.inner && !layout.kind && !API_FIELD.test(head) && !CAPTURED_OUTPUT.test(head)) return undefined;
   const intake = new Intake(file.name, layout, collection, claim);
   try {
-    if (head.includes('\0')) throw new NotObjects('is not text, nor a tar, gzip or zip archive. Unpack it first.');
+    if (head.includes('\0'))
+      throw new NotObjects('is not text, nor a tar, gzip or zip archive. Unpack it, or save it as UTF-8.');
     intake.end((await readText(bytes, intake)).hadLogs);
     return undefined;
   } catch (error) {
     if (!(error instanceof Damaged)) throw error;
     const message = `${file.name} ${error.message}`;
-    const wasMeant = layout.kind !== undefined || API_OUTPUT.test(head) || SAVED_BY_HAND.test(file.inner);
-    if (!file.inner || intake.isOfUse || (wasMeant && !(error instanceof NotObjects))) throw new Failure(message);
+    const looksLikeDump = layout.kind !== undefined || API_OUTPUT.test(head) || SAVED_BY_HAND.test(file.inner);
+    if (!file.inner || intake.hasObjects || (looksLikeDump && !(error instanceof NotObjects)))
+      throw new Failure(message);
     if (layout.kind && !layout.errors) collection.skip({ file: file.name, reason: `it ${error.message}` });
     return message;
   }

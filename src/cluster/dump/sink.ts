@@ -6,4 +6,6 @@ export interface Sink {
   item(item: unknown, head: Raw | undefined): void;
   /** A whole document, less the items that have been handed over. */
   document(document: unknown): void;
+  /** The file may be cut off. `object` is one that is about to be handed over, and looks incomplete. */
+  mayBeCut(sign: string, object?: Raw): void;
 }

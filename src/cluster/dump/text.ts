@@ -1,12 +1,12 @@
+import { count } from '../../model/words.ts';
 import type { Bytes } from './bytes.ts';
 import { cutOff, HOW_TO_SAVE, NotObjects } from './faults.ts';
 import { readJson } from './json.ts';
+import { LIMITS } from './limits.ts';
 import type { Sink } from './sink.ts';
 import { readYaml, YAML_KEY } from './yaml.ts';
 
 const LOOK_AHEAD = 512;
-/** With more lines than this between two documents, a file is something else. */
-const MAX_STRAY_LINES = 10_000;
 const LOGS_START = '==== START logs for ';
 const LOGS_END = '==== END logs for ';
 /** Tighter than a bracket alone, since a prompt may be `[root@host ~]#`. */
@@ -15,9 +15,9 @@ const TABLE_HEADER = /^(NAMESPACE|NAME|LAST SEEN)(\s+[A-Z][A-Z()-]+)+/;
 const DESCRIPTION = /^Name:\s+\S/;
 const JSON_REMAINS = /^\s*([\]}],?\s*$|,|"[^"]*"\s*:)/;
 
-/** Reads the JSON and YAML documents of a text, passing over prompts, warnings and logs between them. */
+/** Reads the JSON and YAML documents of a text, skipping prompts, warnings and logs between them. */
 export async function readText(bytes: Bytes, sink: Sink): Promise<{ hadLogs: boolean }> {
-  const strays = new Strays();
+  const strays = new StrayLines();
   let hadLogs = false;
   for (let ahead = await peekText(bytes); ahead !== ''; ahead = await peekText(bytes)) {
     const [blank = ''] = /^(\uFEFF|\s*\n)/.exec(ahead) ?? [];
@@ -38,7 +38,7 @@ export async function readText(bytes: Bytes, sink: Sink): Promise<{ hadLogs: boo
       hadLogs = true;
     } else strays.add((await bytes.takeLine()) ?? '', bytes.line - 1);
   }
-  strays.end();
+  strays.end(sink);
   return { hadLogs };
 }
 
@@ -57,8 +57,8 @@ async function skipLogs(bytes: Bytes): Promise<void> {
   }
 }
 
-/** Judges the lines that belong to no document. */
-class Strays {
+/** Checks the lines that belong to no document. */
+class StrayLines {
   #inARow = 0;
   #hasDocuments = false;
   #hasTable = false;
@@ -85,12 +85,15 @@ class Strays {
   }
 
   count(): void {
-    if (++this.#inARow > MAX_STRAY_LINES) throw this.#notObjects();
+    if (++this.#inARow <= LIMITS.strayLines) return;
+    if (this.#hasTable && !this.#hasDocuments) throw this.#notObjects();
+    const limit = count(LIMITS.strayLines, 'line');
+    throw new NotObjects(`is past the limit of ${limit} in a row that are not JSON or YAML. ${HOW_TO_SAVE}`);
   }
 
-  end(): void {
+  end(sink: Sink): void {
     if (!this.#hasDocuments) throw this.#notObjects();
-    if (this.#last && 'apiVersion:'.startsWith(this.#last)) throw cutOff('it ends at the start of a document');
+    if (this.#last && 'apiVersion:'.startsWith(this.#last)) sink.mayBeCut('it ends at the start of a document');
   }
 
   #notObjects(): NotObjects {

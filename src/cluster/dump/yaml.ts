@@ -1,16 +1,14 @@
-import { BUILT_IN_KINDS } from '../kinds.ts';
 import { groupOf, qualifiedKind } from '../records/kind-names.ts';
 import type { Bytes } from './bytes.ts';
 import { cutOff, tooLarge } from './faults.ts';
 import { isList, isManifest, isRaw, type Raw, textOf } from './identify.ts';
 import { LIMITS, MIB } from './limits.ts';
-import { parseYaml } from './parse.ts';
+import { hasAnchors, parseYaml } from './parse.ts';
 import type { Sink } from './sink.ts';
 
 /** API fields start in lower case, which tells them from kubectl's `Warning:` lines. */
 export const YAML_KEY = /^["']?(?!error:)([a-z][\w.-]*)["']?:(?:\s|$)/;
 const ITEM = /^\s*-(?:\s|$)/;
-const ANCHOR = /[:-] &[\w-]+\s/;
 const ALWAYS_WITH_STATUS = /^(Node|Namespace|Pod|PersistentVolume(Claim)?|VolumeAttachment)$/;
 /** A list is parsed whenever this much of it is held. */
 const BATCH = MIB / 4;
@@ -50,14 +48,16 @@ class YamlDocument {
     this.#lines.push(line);
     // A line costs memory even when it is empty.
     this.#size += line.length + 8;
-    if (this.#size > LIMITS.object) throw tooLarge(this.#lineOf(this.#items?.from ?? 0));
+    if (this.#size > LIMITS.object)
+      throw tooLarge(this.#lineOf(this.#items?.from ?? 0), this.#hasAnchors ? 'a list with YAML anchors' : 'an object');
     return true;
   }
 
   end(endsFile: boolean): void {
     const document = this.#parse(this.#lines.join(''));
-    const sign = isRaw(document) && (signOfCutList(document) ?? (endsFile && this.#signOfCutEnd(document)));
+    const sign = isRaw(document) && signOfCutList(document);
     if (sign) throw cutOff(sign);
+    if (endsFile && isRaw(document)) this.#checkEnd(document);
     this.#sink.document(document);
   }
 
@@ -84,7 +84,7 @@ class YamlDocument {
     if (this.#size < BATCH || this.#hasAnchors) return;
     const text = this.#lines.join('');
     // A later item may refer to an anchor, so such a list stays in one piece.
-    this.#hasAnchors = ANCHOR.test(text);
+    this.#hasAnchors = hasAnchors(text);
     if (this.#hasAnchors) return;
     // The parser's strings are slices, each of which would keep the whole text alive.
     const batch: unknown = structuredClone(this.#parse(text));
@@ -97,17 +97,15 @@ class YamlDocument {
     this.#size = 0;
   }
 
-  #signOfCutEnd(document: Raw): string | undefined {
-    const { apiVersion, kind, metadata } = document;
-    if (this.#items?.dash !== undefined && !this.#lines.at(-1)?.endsWith('\n')) {
-      return 'it ends inside an item, with no line break';
-    }
-    if ('apiVersion' in document && !kind) return 'its last document has no kind';
-    const ours = qualifiedKind(textOf(kind) ?? '', groupOf(textOf(apiVersion)));
-    if (!BUILT_IN_KINDS.some(({ name }) => name === ours)) return undefined;
-    if (!isRaw(metadata) || !metadata.name) return 'its last object has no name';
-    const lacksStatus = ALWAYS_WITH_STATUS.test(ours) && !isManifest(document) && !document.status;
-    return lacksStatus ? `its last ${ours} has no status` : undefined;
+  /** Each of these can also be true of a complete file. */
+  #checkEnd(document: Raw): void {
+    const endsInItem = this.#items?.dash !== undefined;
+    const last: unknown = endsInItem && Array.isArray(document.items) ? document.items.at(-1) : document;
+    if (isRaw(last) && lacksStatus(last)) this.#sink.mayBeCut('its last object has no status', last);
+    else if (endsInItem && !this.#lines.at(-1)?.endsWith('\n')) this.#sink.mayBeCut('its last line has no line break');
+    else if ('apiVersion' in document && !document.kind) this.#sink.mayBeCut('its last document has no kind');
+    else if (document.kind && !document.metadata && !isList(document))
+      this.#sink.mayBeCut('its last object has no metadata');
   }
 
   #parse(text: string): unknown {
@@ -117,6 +115,11 @@ class YamlDocument {
   #lineOf(index: number): number {
     return this.#firstLine + index + (index >= this.#dropped.from ? this.#dropped.count : 0);
   }
+}
+
+function lacksStatus(object: Raw): boolean {
+  const kind = qualifiedKind(textOf(object.kind) ?? '', groupOf(textOf(object.apiVersion)));
+  return ALWAYS_WITH_STATUS.test(kind) && !isManifest(object) && !object.status;
 }
 
 /** YAML has no closing bracket, but kubectl sorts keys, so a list's `kind` comes after its items. */

@@ -2,6 +2,9 @@ import { shareMessage, shareText } from './share.ts';
 
 export const NONE: readonly never[] = Object.freeze([]);
 
+/** Kubernetes' times have four-digit years. Adding to a much later one would overflow a Date. */
+export const END_OF_TIME = Date.UTC(10_000, 0);
+
 type Raw = Readonly<Record<string, unknown>>;
 
 const EMPTY: Raw = Object.freeze({});
@@ -73,7 +76,7 @@ export class Fields {
     const value = this.#value(key);
     if (value === undefined || value === '') return undefined;
     const time = typeof value === 'string' ? Date.parse(value) : value instanceof Date ? value.getTime() : Number.NaN;
-    if (Number.isNaN(time)) this.#fail(key, 'is not a time');
+    if (!(time < END_OF_TIME)) this.#fail(key, 'is not a time');
     return time > 0 ? time : undefined;
   }
 

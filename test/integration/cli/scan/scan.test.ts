@@ -5,7 +5,7 @@ import { describe, expect, it } from 'vitest';
 import type { ControlPlane } from '../../../../sandbox/cluster/control-plane.ts';
 import { fileOf, json, list, typedList, yaml, zipOf } from '../../../support/dumps.ts';
 import { apiServerForSuite } from '../../../support/live.ts';
-import { disk, lease, node, pod } from '../../../support/objects.ts';
+import { disk, lease, node, object, pod } from '../../../support/objects.ts';
 import { noControlPlane } from '../../../support/programs.ts';
 import { DEACTIVATING, host, KEYS, startRancher, volume } from '../../../support/rancher.ts';
 
@@ -63,7 +63,8 @@ describe('scan --json', () => {
   });
 
   it('keeps an incident under the topics of what it holds up', async () => {
-    const codes = ['volumes', 'namespaces'].map(async (topic) => (await scan([topic, ...from(powerLoss())])).code);
+    const dump = from(list([...powerLoss().items, object('Namespace', 'shop')]));
+    const codes = ['volumes', 'namespaces'].map(async (topic) => (await scan([topic, ...dump])).code);
     expect(await Promise.all(codes)).toEqual([1, 0]);
   });
 
@@ -123,6 +124,21 @@ describe('a scan that cannot be made', () => {
     const { code, stdout, stderr } = await scan([...args, '--json']);
     expect([code, stdout, stderr.trimEnd().split('\n')]).toEqual([2, '', [expect.stringMatching(message)]]);
   });
+});
+
+it.each([
+  [[], object('StorageClass', 'standard')],
+  [['namespaces'], node('a')],
+])('exits 2 when nothing could be checked: %j', async (topic, only) => {
+  const { code, stdout, stderr } = await scan([...topic, ...from(list([only]))]);
+  expect([code, stdout, stderr]).toEqual([2, '', expect.stringMatching(/Nothing could be checked.*Namespace/)]);
+});
+
+it('refuses more objects than fit in memory', async () => {
+  const pods = Array.from({ length: 200_000 }, (_, index) => ({ metadata: { name: `p${index}` } }));
+  const args = ['--from', fileOf(JSON.stringify({ kind: 'PodList', items: pods }))];
+  const { code, stderr } = await scan(args, { env: { NODE_OPTIONS: '--max-old-space-size=96' } });
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/limit .*max-old-space-size/)]);
 });
 
 describe('with a config', () => {

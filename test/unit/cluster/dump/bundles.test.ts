@@ -19,7 +19,7 @@ import {
   yaml,
   zipOf,
 } from '../../../support/dumps.ts';
-import { attachment, node, pod } from '../../../support/objects.ts';
+import { attachment, node, pod, volume } from '../../../support/objects.ts';
 
 const worker = node('worker-1');
 const web = pod('web-0', { node: 'worker-1' });
@@ -104,6 +104,37 @@ describe('folders', () => {
     expect([view?.get(Pod, 'a', 'shop'), view?.get(Pod, 'a', 'billing')]).toEqual(['absent', 'unread']);
   });
 
+  it('reads an OpenShift Insights archive, which has all nodes but only some pods and PVs', async () => {
+    const { view, skipped } = await readDump(
+      folderOf({
+        'config/node/worker-1.json': JSON.stringify(bare(worker)),
+        'config/pod/shop/web-0.json': JSON.stringify(bare(web)),
+        'config/persistentvolumes/pv-a': JSON.stringify(bare(volume('pv-a'))),
+        'config/clusteroperator/dns.json': JSON.stringify(bare(node('dns'))),
+      }),
+      CATALOG.kinds,
+    );
+    expect([Node, Pod, PersistentVolume].map((kind) => view?.list(kind))).toMatchObject([
+      [{ name: 'worker-1' }],
+      [{ name: 'web-0' }],
+      [{ name: 'pv-a' }],
+    ]);
+    const others = [view?.get(Node, 'b'), view?.get(Pod, 'b', 'shop'), view?.get(PersistentVolume, 'b')];
+    expect([others, skipped]).toEqual([['absent', 'unread', 'unread'], []]);
+  });
+
+  it('takes an empty List as read where its path names the kind', async () => {
+    const folder = folderOf({ 'nodes.json': nodes, 'volumeattachments.yaml': yaml(list([])) });
+    expect((await readDump(folder, CATALOG.kinds)).view?.list(VolumeAttachment)).toEqual([]);
+  });
+
+  it('ignores a file that has an apiVersion and no kind', async () => {
+    const config = 'apiVersion: v1\nbaseDomain: example.com\nmetadata:\n  creationTimestamp: null\n  name: prod\n';
+    const dump = await readDump(folderOf({ 'nodes.json': nodes, 'install-config.yaml': config }), CATALOG.kinds);
+    expect(dump.view?.list(Node)).toHaveLength(1);
+    expect(JSON.stringify([dump.skipped, dump.remarks])).not.toContain('install-config');
+  });
+
   it('does not take any folder for a namespace', async () => {
     const { view } = await readDump(folderOf({ 'monday/pods.json': json(list([web])) }), CATALOG.kinds);
     expect(view?.get(Pod, 'other', 'billing')).toBe('absent');
@@ -161,6 +192,15 @@ describe('archives', () => {
     let archive = await zipOf(files);
     for (let depth = 0; depth < 8; depth++) archive = await zipOf({ 'inner.zip': archive });
     await expect(readDump(fileOf(archive), CATALOG.kinds)).rejects.toThrow('limit of 8 nested archives');
+  });
+
+  it('does not count a log that it skips against the limit on expansion', async () => {
+    const tar = pack();
+    tar.entry({ name: 'journal.txt', size: 33 * 2 ** 24 });
+    const header = gzipSync((await once(tar, 'data'))[0]);
+    const lines = Array(33).fill(gzipSync(Buffer.alloc(2 ** 24, 'retry\n')));
+    const archive = Buffer.concat([header, ...lines, gzipSync(await tarOf(files))]);
+    expect((await readDump(fileOf(archive), CATALOG.kinds)).view?.list(Pod)).toHaveLength(1);
   });
 
   it('refuses one that expands out of all proportion', async () => {

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { dump } from 'js-yaml';
 import { describe, expect, it } from 'vitest';
@@ -13,6 +14,7 @@ import { node, pod, viewOf } from '../../../support/objects.ts';
 const nodes = [node('worker-1'), node('worker-2', { silent: '20m', labels: { odd: 'é "}], \\' } })];
 const pods = [pod('web-0', { node: 'worker-1' }), pod('db-0', { node: 'worker-2' })];
 const objects = [...nodes, ...pods];
+const FAR = '+275760-09-13T00:00:00Z';
 const whole = list(objects);
 const read = (content: string | Buffer) => readDump(fileOf(content), CATALOG.kinds);
 const utf16 = (text: string) => Buffer.from(text.replaceAll('\n', '\r\n'), 'utf16le');
@@ -44,7 +46,7 @@ describe('files as people save them', () => {
     ['a byte order mark before each part', `\uFEFF${yaml(list(nodes))}\uFEFF${yaml(list(pods))}`],
     ['UTF-16', utf16(`\uFEFF${yaml(whole)}`)],
     ['UTF-16, big-endian', utf16(`\uFEFF${json(whole)}`).swap16()],
-    ['UTF-16 with no mark', utf16(json(whole))],
+    ['a long session log between documents', json(list(nodes)) + 'Waiting...\n'.repeat(20_000) + json(list(pods))],
     ['prompts', `[root@bastion ~]# kubectl get nodes,pods -A -o json\n${json(whole)}[root@bastion ~]# `],
     ['a prompt and a warning', `me@laptop:~$ kubectl get -o yaml\nWarning: v1: deprecated\n${yaml(whole)}me@laptop:~$`],
     ['JSON from a web page', json(whole).replace(/^ +/gm, (indent) => '\u00a0'.repeat(indent.length))],
@@ -79,6 +81,15 @@ describe('long lists', () => {
     await expect(read(content.replace(good, bad))).rejects.toThrow(`not valid ${format} at line ${line}:`);
   });
 
+  it('streams a YAML list in which only a text looks like an anchor', async () => {
+    const annotations = { 'example.com/config': 'defaults: &defaults\n  a: 1\n' };
+    const text = yaml(list([pod('first', { annotations }), ...many]));
+    let streamed = 0;
+    const sink = { item: () => streamed++, document: () => {}, mayBeCut: () => {} };
+    await readText(new Bytes(Readable.from([Buffer.from(text)])), sink);
+    expect(streamed).toBeGreaterThan(1000);
+  });
+
   it('finds the same items wherever the chunks end', async () => {
     const items = fc.array(fc.dictionary(fc.string(), fc.jsonValue()), { maxLength: 20 });
     const property = fc.asyncProperty(items, fc.integer({ min: 1, max: 40 }), async (values, size) => {
@@ -88,10 +99,28 @@ describe('long lists', () => {
         for (let at = 0; at < text.length; at += size) yield text.subarray(at, at + size);
       }
       const found: unknown[] = [];
-      await readText(new Bytes(chunks()), { item: (item) => found.push(item), document: () => {} });
+      await readText(new Bytes(chunks()), { item: (item) => found.push(item), document: () => {}, mayBeCut: () => {} });
       expect(found).toEqual(JSON.parse(text.toString()).items);
     });
     await fc.assert(property, { seed: 1 });
+  });
+});
+
+describe('YAML that may be cut off', () => {
+  it.each([
+    ['has its kind first and no last line break', `kind: List\n${yaml({ items: objects }).trimEnd()}`],
+    ['ends in a document with no kind', `${yaml(whole)}---\napiVersion: apps/v1\n`],
+    ['ends in half a key', `${yaml(whole)}---\napiVer`],
+  ])('is read, with a remark, when it %s', async (_, content) => {
+    const { view, remarks } = await read(content);
+    expect(view?.list(Pod)).toEqual(viewOf(objects).list(Pod));
+    expect(remarks).toContainEqual(expect.stringMatching(/saved may be cut off/));
+  });
+
+  it('takes a last object that has lost its status as unread', async () => {
+    const { view } = await read(`kind: List\n${yaml({ items: [nodes[0], { ...nodes[1], status: undefined }] })}`);
+    expect(view?.list(Node)).toHaveLength(1);
+    expect(view?.get(Node, 'worker-2')).toBe('unread');
   });
 });
 
@@ -123,10 +152,15 @@ describe('what cannot be trusted', () => {
     ['an empty List', json(list([])), /no nodes, pods, volumes/],
     ['some other JSON', '{"name": "web", "version": "1.0.0"}', /no nodes, pods, volumes/],
     ['a binary file', Buffer.from([0xfd, 0x37, 0x7a, 0x58, 0x5a, 0, 0]), /is not text/],
-    ['a cut list whose kind comes first', `kind: List\n${yaml({ items: nodes }).slice(0, -9)}`, /cut off/],
-    ['one cut object', yaml(nodes[1]).replace(/^status:.*/ms, ''), /cut off: its last Node has no status/],
+    ['one cut object', yaml(nodes[1]).replace(/^status:.*/ms, ''), /worker-2 was skipped: it has no status/],
     ['a manifest', 'apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\n', /no nodes, pods, volumes/],
-    ['a cut second document', `${yaml(whole)}---\napiVersion: apps/v1\n`, /cut off/],
+    ['too many stray lines', json(whole) + 'Waiting...\n'.repeat(100_001), /limit of 100,000 lines/],
+    [
+      'an object of millions of values',
+      `{"kind":"Pod","a":[${'{},'.repeat(2_100_000)}{}]}`,
+      /limit of 4,000,000 values/,
+    ],
+    ['a time past the year 9999', json(node('a', { metadata: { creationTimestamp: FAR } })), /is not a time/],
     ['nothing but odd objects', json(list([{ ...node('a'), status: 7 }])), /Node\/a was skipped/],
     ['an endless object', `{"items":[{"a":"${'x'.repeat(66 * 2 ** 20)}`, /limit of 64 MiB/],
   ])('names the file and the cause for %s', async (_, content, cause) => {
@@ -150,7 +184,7 @@ describe('what cannot be trusted', () => {
     );
     expect(skipped.map(({ object, reason }) => [object, reason])).toEqual([
       ['Node/odd', 'spec is not an object'],
-      ['vague', 'its kind cannot be told'],
+      ['vague', 'its kind is unknown'],
       [undefined, 'item 4 is not an object'],
     ]);
     expect(['odd', 'vague', 'other'].map((name) => view?.get(Node, name))).toEqual(['unread', 'unread', 'absent']);

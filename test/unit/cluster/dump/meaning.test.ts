@@ -2,9 +2,23 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { CATALOG, kindWithId } from '../../../../src/catalog/catalog.ts';
 import { readDump } from '../../../../src/cluster/dump/read-dump.ts';
-import { Lease, Node } from '../../../../src/cluster/kinds.ts';
+import { Lease, Node, PersistentVolume, PersistentVolumeClaim, Pod } from '../../../../src/cluster/kinds.ts';
 import { fileOf, json, list, typedList } from '../../../support/dumps.ts';
-import { ago, event, lease, node, object, pod, timeAgo } from '../../../support/objects.ts';
+import {
+  ago,
+  attachment,
+  claim,
+  disk,
+  event,
+  lease,
+  node,
+  object,
+  pod,
+  timeAgo,
+  volume,
+} from '../../../support/objects.ts';
+
+const remarksOn = async (items) => (await readDump(fileOf(json(list(items))), CATALOG.kinds)).remarks.join('\n');
 
 async function viewOf(...documents: unknown[]) {
   const { view } = await readDump(fileOf(documents.map(json).join('')), CATALOG.kinds);
@@ -45,10 +59,82 @@ describe('which kinds count as read', () => {
   });
 });
 
+describe('a dump that shows its own gaps', () => {
+  const shop = [node('a'), lease('a'), pod('web', { node: 'a' }), ...disk('data')];
+
+  it('is read only in the namespaces that it has, when saved without -A', async () => {
+    const items = [...shop, volume('pv-ledger', { claim: 'ledger', namespace: 'billing' })];
+    const view = await viewOf(list(items));
+    expect([view.get(PersistentVolumeClaim, 'ledger', 'billing'), view.get(Pod, 'db', 'billing')]).toEqual([
+      'unread',
+      'unread',
+    ]);
+    expect(view.get(Pod, 'db', 'shop')).toBe('absent');
+    expect(await remarksOn(items)).toMatch(/pv-ledger is Bound to billing\/ledger.*-A/);
+  });
+
+  it.each([
+    ['a Ready pod on another node', pod('db', { node: 'b' }), Node],
+    ['a fresh Lease of another node', lease('b'), Node],
+    ['a PV that is Bound to another PVC', volume('pv-b', { claim: 'b' }), PersistentVolumeClaim],
+    ['a PVC that is Bound to another PV', claim('b'), PersistentVolume],
+    [
+      'a StatefulSet with ready pods in another namespace',
+      object('StatefulSet', 'db', { namespace: 'billing', status: { readyReplicas: 1 } }),
+      Pod,
+    ],
+  ])('proves nothing absent, given %s', async (_, evidence, kind) => {
+    const namespace = kind.namespaced ? (evidence.metadata.namespace ?? 'shop') : undefined;
+    expect((await viewOf(list(shop))).get(kind, 'other', namespace)).toBe('absent');
+    expect((await viewOf(list([...shop, evidence]))).get(kind, 'other', namespace)).toBe('unread');
+  });
+
+  it('sees no gap in what a deleted node or PVC leaves behind', async () => {
+    const leftovers = [
+      attachment('pv-data', 'b'),
+      lease('b', '1h'),
+      pod('db', { node: 'b', deleted: '1h' }),
+      volume('pv-old', { claim: 'old', namespace: 'gone', phase: 'Released' }),
+      claim('lost', { phase: 'Lost' }),
+    ];
+    expect(await remarksOn([...shop, ...leftovers])).toBe('');
+  });
+});
+
 describe('the time of a dump', () => {
+  const future = new Date(timeAgo('0s') + 8 * 3_600_000).toISOString();
+  const live = ['a', 'b'].flatMap((name) => [node(name), lease(name)]);
+  const leaseOfC = object('Lease', 'c', {}, { spec: { renewTime: future } });
+  const startedAt = (time) => ({ containerStatuses: [{ name: 'app', state: { running: { startedAt: time } } }] });
+
+  it.each([
+    ['one creation time', [pod('web', { metadata: { creationTimestamp: future } })]],
+    ['one event', [object('Event', 'e', {}, { lastTimestamp: future })]],
+    ['one node and its pods', [node('c'), leaseOfC, pod('web', { node: 'c', status: startedAt(future) })]],
+  ])('is not moved by %s, hours ahead of the heartbeats', async (_, ahead) => {
+    expect((await viewOf(list([...live, ...ahead]))).now).toBe(timeAgo('5s'));
+    expect(await remarksOn([...live, ...ahead])).toMatch(/2026-03-02T20:00:00Z.* was ignored/);
+  });
+
+  it('is not held back by one Ready node whose Lease is old', async () => {
+    expect((await viewOf(list([...live, node('c'), lease('c', '1h')]))).now).toBe(timeAgo('5s'));
+  });
+
+  it('is never a lone time that has not come yet', async () => {
+    const pods = [pod('a', { age: '2m' }), pod('b', { status: startedAt('2999-01-01T00:00:00Z') })];
+    expect((await viewOf(list(pods))).now).toBe(timeAgo('2m'));
+  });
+
+  it('is called a guess only where there is no heartbeat', async () => {
+    expect(await remarksOn([pod('web')])).toMatch(/is a guess.*--now/);
+    expect(await remarksOn(live)).toBe('');
+  });
+
   it.each([
     ['creation', pod('new', { age: '2m' })],
     ['transition', node('b', { silent: '2m' })],
+    ['container', pod('restarted', { status: startedAt(ago('2m')) })],
+    ['managedFields', pod('edited', { metadata: { managedFields: [{ time: ago('2m') }] } })],
     ['lease', lease('a', '2m')],
     ['heartbeat', node('b', { conditions: [{ type: 'DiskPressure', status: 'False', lastHeartbeatTime: ago('2m') }] })],
     ['event', event(node('a'), 'Rebooted', '', { first: '1h', last: '2m' })],

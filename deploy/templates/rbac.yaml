@@ -3,6 +3,13 @@
 {{- if and .Values.rbac.create (include "stuckbot.ownCluster" .) }}
 {{- $rules := .Files.Get "rules.yaml" | fromYaml }}
 {{- include "stuckbot.grant" (dict "root" . "name" "read" "rules" $rules.read "accounts" (concat $bot $watchdog)) }}
+{{- with dig "watch" "groups" list .Values.config }}
+{{- /* The schema refuses these too, but Helm can be told to skip it. */}}
+{{- if or (has "" .) (has "*" .) (has nil .) }}{{ fail "config.watch.groups must not have the core group or a wildcard." }}{{ end }}
+{{- /* No "get": with "*" it would cover subresources, such as a VM's console. */}}
+{{- $watched := dict "apiGroups" (uniq .) "resources" (list "*") "verbs" (list "list" "watch") }}
+{{- include "stuckbot.grant" (dict "root" $ "name" "watch" "rules" (list $watched) "accounts" $bot) }}
+{{- end }}
 {{- range $namespace, $reads := $rules.readIn }}
 {{- include "stuckbot.grant" (dict "root" $ "name" "read" "rules" $reads "accounts" (concat $bot $watchdog) "namespace" $namespace) }}
 {{- end }}

@@ -22,7 +22,8 @@ export interface Source {
   readonly rehearse?: (context: ExecutorContext) => Running;
   /** Rejects, with a Failure, if it does not answer. */
   check(): Promise<void>;
-  watch(): Watch;
+  /** `groups` are further API groups to read. */
+  watch(groups: readonly string[]): Watch;
 }
 
 export interface Watch {
@@ -78,9 +79,9 @@ function kubernetes(name: string, client: ApiClient, log: Logger): Source {
     name,
     client,
     check: () => reach(client),
-    watch() {
+    watch(groups) {
       const watcher = new Watcher(client, CATALOG.kinds, log.child({ cluster: name }));
-      watcher.start();
+      watcher.start(groups);
       return {
         loaded: watcher.loaded,
         diagnose: (settings) => watcher.withView((view) => diagnoseWithPauses(view, settings)),

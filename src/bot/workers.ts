@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { identitiesOn } from '../config/identities.ts';
+import { scanRules } from '../config/scan-rules.ts';
 import type { Config } from '../config/schema.ts';
 import { Executor, POLL_INTERVAL } from '../executor/executor.ts';
 import { digestIfDue } from '../incidents/digest.ts';
@@ -28,7 +29,7 @@ export interface Services {
 export function clusterWorker(services: Services, source: Source, lease: Lease, checkIdentity: CheckIdentity): Worker {
   const { config, store, authorizer, metrics } = services;
   const { name: cluster, client } = source;
-  const { scan, ignore, routes, slack, dryRun, budgets } = config;
+  const { scan, routes, slack, dryRun, budgets } = config;
   const log = services.log.child({ cluster });
   const approvals = { ...config.approvals, ...config.clusters.find(({ name }) => name === cluster)?.approvals };
 
@@ -38,7 +39,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
   const polling = executor && repeat('Running fixes', POLL_INTERVAL, log, () => executor.poll());
   const fixes = executor ?? source.rehearse?.(context);
 
-  const watch = source.watch();
+  const watch = source.watch(config.watch.groups);
   const job = new ScanJob({
     store,
     lease,
@@ -46,7 +47,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
     diagnose: watch.diagnose,
     checkIdentity,
     schedule: scan.schedule,
-    settings: { cluster, after: scan.after as Record<string, number>, ignore },
+    settings: { cluster, ...scanRules(config) },
     rules: { channel: slack.channel, routes, resolveAfter: scan.resolveAfter },
     policy: { approvals, dryRun },
     onScanned: (seconds) => metrics.scanned(cluster, seconds),

@@ -75,8 +75,14 @@ export function genericKind(name: string, resource: string, namespaced: boolean)
   return customKind(name, resource, readResource, {
     namespaced,
     generic: true,
+    annotations: ['stuckbot/'],
     ...(!resource.includes('.') && { custom: undefined }),
   });
+}
+
+/** Stands for all the kinds of an API group whose discovery failed. It is only ever unread. */
+export function undiscoveredKinds(group: string): Kind<ResourceRecord> {
+  return customKind(`*.${group}`, `*.${group}`, readResource);
 }
 
 const CLUSTER_WIDE = { namespaced: false } as const;

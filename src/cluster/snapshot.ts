@@ -8,8 +8,8 @@ import type { Listing, Lookup, View } from './view.ts';
 export type Reading =
   /** `namespaces` is set when only those were collected, as in most support bundles. Nothing else is absent. */
   | { readonly state: 'read'; readonly table: Table; readonly namespaces?: ReadonlySet<string> }
-  /** Forbidden, stale or failing. */
-  | { readonly state: 'unread'; readonly reason: string }
+  /** Forbidden, stale or failing. With `optional`, that is not an outage, whatever the reason. */
+  | { readonly state: 'unread'; readonly reason: string; readonly optional?: true }
   /** The cluster has no such API. That is normal, and still proves nothing absent. */
   | { readonly state: 'unserved' };
 
@@ -51,7 +51,9 @@ export class Snapshot implements View {
     const namesRead = new Set(this.kinds.filter((kind) => this.#table(kind)).map(({ name }) => name));
     const unread = this.kinds.flatMap((kind): Unread | [] => {
       const reading = this.#readings.get(kind.id);
-      if (reading) return reading.state === 'unread' ? unreadKind(kind, reading.reason) : [];
+      if (reading?.state === 'unread')
+        return { ...unreadKind(kind, reading.reason), ...(reading.optional && { optional: true }) };
+      if (reading) return [];
       const { name, optional, custom } = kind;
       // A dump with one group's Machines does not lack the other's, and few clusters have any one optional custom resource.
       if (namesRead.has(name) || (optional && custom)) return [];

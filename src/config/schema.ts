@@ -3,7 +3,18 @@ import { SEVERITIES } from '../model/incident.ts';
 import { RANCHER_TYPES } from '../rancher/index.ts';
 import { FIX_IDS } from '../catalog/fixes.ts';
 import { INCIDENT_TYPES } from '../catalog/scanners.ts';
-import { channelId, cronSchedule, duration, groupId, oneOf, scalarText, timeZone, userId } from './values.ts';
+import {
+  apiGroup,
+  channelId,
+  cronSchedule,
+  duration,
+  groupId,
+  oneOf,
+  scalarText,
+  timeZone,
+  userId,
+  workloadRef,
+} from './values.ts';
 
 export const TYPES = [...INCIDENT_TYPES, ...RANCHER_TYPES];
 const incidentType = oneOf('incident type', TYPES);
@@ -67,6 +78,21 @@ const ignore = z.strictObject({
   namespaces: z.array(scalarText).default([]).describe('Namespaces whose incidents are never reported.'),
   labels: z.record(z.string(), scalarText).default({}).describe('Objects with any one of these labels.'),
   types: z.array(incidentType).default([]).describe('Incident types.'),
+});
+
+const watch = z.strictObject({
+  groups: z
+    .array(apiGroup)
+    .transform((groups) => [...new Set(groups)])
+    .default([])
+    .describe('API groups whose objects are read too, such as `acme.io`. Not the core group, and no wildcard.'),
+});
+
+const finalizer = z.strictObject({
+  name: z.string().min(1).describe('As in `metadata.finalizers`, such as `acme.io/backup`.'),
+  controller: workloadRef.optional().describe('The workload that removes it, such as `Deployment/acme/operator`.'),
+  does: z.string().min(1).optional().describe('What it does before the object goes, such as "takes a last backup".'),
+  removable: z.boolean().default(false).describe('Set to true if it is safe to remove when its controller is gone.'),
 });
 
 const route = z.strictObject({
@@ -152,6 +178,8 @@ export const configSchema = z.strictObject({
     .describe("What to watch. Default: the pod's own cluster, or the current context."),
   scan: scan.prefault({}).describe('When and how patiently to look.'),
   ignore: ignore.prefault({}).describe('What never to report.'),
+  watch: watch.prefault({}).describe('Your own kinds, on every cluster.'),
+  finalizers: z.array(finalizer).superRefine(namedOnce).default([]).describe('What your own finalizers are for.'),
   routes: z.array(route).default([]).describe('The first route that matches an incident decides where it goes.'),
   digest: digest.prefault({}).describe('The daily digest of notices.'),
   roles: z.array(role).superRefine(namedOnce).default([]).describe('Who may fix what. With none, no fix is offered.'),

@@ -2,6 +2,7 @@ import cronstrue from 'cronstrue';
 import { validate as isCron } from 'node-cron';
 import { z } from 'zod';
 import { DURATION_PATTERN, parseDuration } from '../model/duration.ts';
+import type { Ref } from '../model/ref.ts';
 import { suggest } from '../model/suggest.ts';
 
 const DURATION_HELP = 'must be a duration with its unit, such as 30s, 5m or 1h30m';
@@ -58,3 +59,19 @@ export const timeZone = z.string().refine((name) => {
 
 /** Kubernetes allows names and label values such as `2024` and `true`, which YAML does not read as text. */
 export const scalarText = z.union([z.string(), z.number(), z.boolean()], 'must be text').transform(String);
+
+const API_GROUP_HELP = 'must be one API group, such as acme.io: no wildcard, no version, and not the core group';
+
+/** The chart grants every resource of a watched group, and the core group has Secrets. */
+export const apiGroup = z
+  .string(API_GROUP_HELP)
+  .regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/, API_GROUP_HELP)
+  .refine((group) => !['core', 'v1'].includes(group), API_GROUP_HELP);
+
+export const workloadRef = z
+  .string()
+  .regex(/^[A-Z][A-Za-z]*\/[a-z0-9-]+\/[a-z0-9.-]+$/, 'must be Kind/namespace/name, such as Deployment/acme/operator')
+  .transform((text): Ref => {
+    const [kind = '', namespace, name = ''] = text.split('/');
+    return { kind, namespace, name };
+  });

@@ -1,3 +1,5 @@
+import { CATALOG } from '../catalog/catalog.ts';
+import { reportedName } from '../cluster/kind.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
 import { DAY, HOUR, MINUTE } from '../model/duration.ts';
 import { compareSeverity, type Incident } from '../model/incident.ts';
@@ -13,6 +15,7 @@ const EVIDENCE_INTERVAL = 15 * MINUTE;
 const QUIET_RETURN = HOUR;
 /** After this long, the old thread is too far up the channel to be found. */
 const THREAD_LIFE = DAY;
+const CATALOG_KINDS = new Set(CATALOG.kinds.map(reportedName));
 
 export interface Rules extends Routing {
   readonly resolveAfter: number;
@@ -37,8 +40,11 @@ export function* transitionsOf(
   now: number,
 ): Pausable<Transition[]> {
   const unread = new Set(diagnosis.unread.map(({ kind }) => kind));
+  // Generic kinds are found through discovery and deleted namespaces. While those are unread, so is any generic kind.
+  const genericUnread = [...unread].some((kind) => kind === 'Namespace' || kind.startsWith('*.'));
+  const isUnread = (kind: string): boolean => unread.has(kind) || (genericUnread && !CATALOG_KINDS.has(kind));
   const dependsOnUnread = (row: SlimRow): boolean =>
-    unread.size > 0 && (JSON.parse(row.basis) as string[]).some((kind) => unread.has(kind));
+    unread.size > 0 && (JSON.parse(row.basis) as string[]).some(isUnread);
   const allRead = diagnosis.unread.every(({ optional }) => optional);
 
   const fencedButReady = new Set(

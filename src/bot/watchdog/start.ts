@@ -55,7 +55,7 @@ export async function startWatchdog(setup: Setup): Promise<Running> {
 
 /** The cluster is read only for a report, so the watchdog is small the rest of the time. */
 async function scanOnce(source: Source, { config: { scan, ignore }, log }: Setup): Promise<Outage['stuck']> {
-  const watch = source.watch();
+  const watch = source.watch([]);
   try {
     if (await Promise.race([watch.loaded, sleep(MAX_SCAN, 'too slow', { ref: false })])) return undefined;
     // There is no second report, so a node that has only just gone down must be in this one.

@@ -1,6 +1,7 @@
 import { openSource, type Surroundings } from '../../bot/sources.ts';
 import type { ApiClient } from '../../cluster/live/client.ts';
 import { atServedVersion, Unserved } from '../../cluster/live/discovery.ts';
+import { discoverKinds } from '../../cluster/live/generic-kinds.ts';
 import type { ClusterConfig, Config } from '../../config/schema.ts';
 import { listed } from '../../model/words.ts';
 import { attempt, type CheckResult, compareClock, fail, ok, warn } from './finding.ts';
@@ -24,6 +25,7 @@ export async function checkCluster(
       await checkClusterUid(client, name, around.env),
       compareClock('the API server', client.now()),
       ...(await attempt(() => checkReads(client))),
+      ...(await attempt(() => Promise.all(config.watch.groups.map((group) => checkWatchedGroup(client, group))))),
       ...(await attempt(() => checkWrites(client, config, name))),
       ...(await attempt(() => checkIdentities(client, config, name))),
     ];
@@ -42,6 +44,19 @@ async function checkReads(client: ApiClient): Promise<CheckResult[]> {
       warn(`More could be checked if it could ${listed(gap.verbs, 5)} ${gap.resource}. ${howToGrant(gap)}`),
     ),
   ];
+}
+
+async function checkWatchedGroup(client: ApiClient, group: string): Promise<CheckResult> {
+  const resources = (await discoverKinds(client, group, [])).map(({ plural }) => plural);
+  if (resources.length === 0) return warn(`watch.groups has ${group}, but this cluster has no such API group.`);
+  const verbs = ['list', 'watch'];
+  const gaps = await lacking(client, [{ rule: { apiGroups: [group], resources, verbs }, purpose: 'watch.groups' }]);
+  if (gaps.length === 0) return ok(`It may read the API group ${group}.`);
+  const denied = listed(
+    gaps.map(({ resource }) => resource),
+    5,
+  );
+  return warn(`It may not read ${denied}, for watch.groups. ${howToGrant({ group, resource: '"*"', verbs })}`);
 }
 
 /** A custom resource that the cluster does not have needs no permission. */
@@ -81,7 +96,7 @@ async function checkNeeds(
   );
 }
 
-function howToGrant({ group, resource, namespace, verbs }: Gap): string {
+function howToGrant({ group, resource, namespace, verbs }: Omit<Gap, 'purposes'>): string {
   const rule = `{ apiGroups: ["${group}"], resources: [${resource}], verbs: [${verbs.join(', ')}] }`;
   return `Add to ${namespace ? `a Role in ${namespace}` : 'its ClusterRole'}: ${rule}`;
 }

@@ -2,6 +2,7 @@ import { CATALOG } from '../../catalog/catalog.ts';
 import { SCANNERS } from '../../catalog/scanners.ts';
 import type { Skipped } from '../../cluster/dump/collection.ts';
 import type { View } from '../../cluster/view.ts';
+import { scanRules } from '../../config/scan-rules.ts';
 import type { ClusterConfig, Config } from '../../config/schema.ts';
 import { diagnose } from '../../diagnosis/diagnose.ts';
 import type { ScanSettings } from '../../model/diagnosis.ts';
@@ -18,16 +19,14 @@ export interface ScanSource {
   readonly now?: number;
 }
 
-type Rules = Pick<ScanSettings, 'after' | 'ignore'>;
-
 export async function scanSource(source: ScanSource): Promise<Report> {
   const { from, context, now } = source;
   const path = source.config ?? process.env.STUCKBOT_CONFIG;
   const config = path ? (await import('../../config/load.ts')).loadConfig(path) : undefined;
-  const rules = { after: config?.scan.after, ignore: config?.ignore };
+  const rules = config && scanRules(config);
   const cluster = chooseCluster(config, source);
   if (from !== undefined) return scanDump(from, { ...rules, cluster: source.cluster ?? 'dump' }, now);
-  if (!cluster?.rancher) return scanLive(cluster ?? { context }, rules, now);
+  if (!cluster?.rancher) return scanLive(cluster ?? { context }, config, now);
   if (now !== undefined) throw new Failure('--now has no meaning for a live Rancher environment. Leave it out.');
   return scanRancher(cluster.rancher, { ...rules, cluster: cluster.name });
 }
@@ -55,14 +54,14 @@ async function scanDump(path: string, settings: ScanSettings, now?: number): Pro
   return { ...diagnosis, checked, partlyRead, remarks, skipped: [...skipped, ...rancher.skipped] };
 }
 
-async function scanLive(target: Partial<ClusterConfig>, rules: Rules, now?: number): Promise<Report> {
+async function scanLive(target: Partial<ClusterConfig>, config?: Config, now?: number): Promise<Report> {
   const { connect } = await import('../../cluster/live/connect.ts');
   const { readOnce } = await import('../../cluster/live/read-once.ts');
   const client = await connect(target);
   try {
     const skipped: Skipped[] = [];
-    const view = await readOnce(client, CATALOG.kinds, (reason) => skipped.push({ reason }));
-    const settings = { ...rules, cluster: target.name ?? client.name };
+    const view = await readOnce(client, CATALOG.kinds, (reason) => skipped.push({ reason }), config?.watch.groups);
+    const settings = { ...(config && scanRules(config)), cluster: target.name ?? client.name };
     const diagnosis = diagnose(now === undefined ? view : judgedAt(view, now), settings);
     return { ...diagnosis, checked: checkedTypes(SCANNERS, diagnosis), partlyRead: [], remarks: [], skipped };
   } finally {

@@ -6,7 +6,15 @@ import { isRefusal, Refusal } from './refusal.ts';
 const groupsSchema = z.object({
   groups: z.array(z.object({ name: z.string(), versions: z.array(z.object({ version: z.string() })) })),
 });
-const resourcesSchema = z.object({ resources: z.array(z.object({ name: z.string() })) });
+const resourceSchema = z.object({
+  name: z.string(),
+  kind: z.string(),
+  namespaced: z.boolean(),
+  verbs: z.array(z.string()).catch([]),
+});
+const resourcesSchema = z.object({ resources: z.array(resourceSchema) });
+
+type ApiResource = z.output<typeof resourceSchema>;
 
 /** The cluster has no API for a kind. */
 export class Unserved extends Error {}
@@ -28,15 +36,29 @@ export async function atServedVersion<T>(
   }
 }
 
-async function discover(client: ApiClient, kind: Kind): Promise<string> {
-  const { group, plural } = kind;
-  const { groups } = await ask(client, '/apis', groupsSchema);
-  // The preferred version comes first, but need not have every resource of its group.
-  for (const { version } of groups.find(({ name }) => name === group)?.versions ?? []) {
-    const { resources } = await ask(client, `/apis/${group}/${encodeURIComponent(version)}`, resourcesSchema);
+async function discover(client: ApiClient, { group, plural }: Kind): Promise<string> {
+  for await (const { version, resources } of versionsOf(client, group))
     if (resources.some(({ name }) => name === plural)) return version;
-  }
   throw new Unserved();
+}
+
+/** The resources of an API group, at any version. A group that is not served has none. */
+export async function servedResources(client: ApiClient, group: string): Promise<ApiResource[]> {
+  if (!group) return (await ask(client, '/api/v1', resourcesSchema)).resources;
+  const byName = new Map<string, ApiResource>();
+  for await (const { resources } of versionsOf(client, group))
+    for (const resource of resources) byName.set(resource.name, resource);
+  return [...byName.values()];
+}
+
+/** The preferred version comes first, but need not have every resource of its group. */
+async function* versionsOf(
+  client: ApiClient,
+  group: string,
+): AsyncGenerator<{ version: string; resources: ApiResource[] }> {
+  const { groups } = await ask(client, '/apis', groupsSchema);
+  for (const { version } of groups.find(({ name }) => name === group)?.versions ?? [])
+    yield { version, ...(await ask(client, `/apis/${group}/${encodeURIComponent(version)}`, resourcesSchema)) };
 }
 
 const pending = new WeakMap<ApiClient, Map<string, Promise<ApiResponse>>>();

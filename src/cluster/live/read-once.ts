@@ -1,19 +1,32 @@
 import { Failure } from '../../model/failure.ts';
 import type { Kind } from '../kind.ts';
-import { Snapshot } from '../snapshot.ts';
+import { type Reading, Snapshot } from '../snapshot.ts';
 import type { View } from '../view.ts';
 import type { ApiClient } from './client.ts';
+import { readDeletionBlockers, readGroup } from './generic-kinds.ts';
 import { type OnOdd, readKind } from './list.ts';
 import { reach } from './reach.ts';
 
-/** Lists every kind, side by side. A kind that fails is unread; a Failure means that nothing could be read. */
-export async function readOnce(client: ApiClient, kinds: readonly Kind[], onOdd?: OnOdd): Promise<View> {
+/**
+ * Lists `kinds` and those of `groups` side by side, and then whatever blocks a deletion. A kind that fails is unread; a
+ * Failure means that nothing could be read.
+ */
+export async function readOnce(
+  client: ApiClient,
+  kinds: readonly Kind[],
+  onOdd?: OnOdd,
+  groups: readonly string[] = [],
+): Promise<View> {
   await reach(client);
-  const readings = await Promise.all(
-    kinds.map(async (kind) => [kind, await readKind(client, kind, { onOdd })] as const),
-  );
+  const read = (kind: Kind): Promise<Reading> => readKind(client, kind, { onOdd });
+  const parts = await Promise.all([
+    Promise.all(kinds.map(async (kind) => [kind, await read(kind)] as const)),
+    ...groups.map((group) => readGroup(client, group, kinds, read)),
+  ]);
+  const readings = parts.flat();
   const view = new Snapshot(readings, client.now());
-  if (readings.some(([, { state }]) => state === 'read')) return view;
+  if (readings.some(([, reading]) => reading?.state === 'read'))
+    return new Snapshot([...readings, ...(await readDeletionBlockers(client, view, { onOdd }))], client.now());
   const reason = view.unread()[0]?.reason ?? '';
   if (!reason.startsWith('forbidden')) throw new Failure(reason);
   throw new Failure(

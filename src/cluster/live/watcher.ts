@@ -2,48 +2,60 @@ import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import { SECOND } from '../../model/duration.ts';
 import type { Kind } from '../kind.ts';
-import { Snapshot } from '../snapshot.ts';
+import { undiscoveredKinds } from '../kinds.ts';
+import { type Reading, type Readings, Snapshot } from '../snapshot.ts';
 import type { View } from '../view.ts';
 import type { ApiClient } from './client.ts';
-import { Feed, FIRST_PAUSE, type WatchTiming } from './feed.ts';
+import { Feed, type FeedSetting, FIRST_PAUSE, type WatchTiming } from './feed.ts';
+import { discoverKinds, readDeletionBlockers } from './generic-kinds.ts';
 import { Latch } from './latch.ts';
+import { failedReading } from './list.ts';
 import { Ticker } from './ticker.ts';
 
 /** With these, a kind is stale after a minute of silence. */
 const TIMING: WatchTiming = { lifetime: 30 * SECOND, patience: 15 * SECOND };
 
-/** Lists every kind once and then watches it, so that a scan asks the API server for nothing. */
+/** Lists every kind once and then watches it. A scan asks the API server only for kinds that block a deletion. */
 export class Watcher {
   /** Resolves when every kind has been listed or has failed once. Never rejects. */
   readonly loaded: Promise<void>;
-  readonly #client: ApiClient;
-  readonly #feeds: readonly Feed[];
+  readonly #setting: FeedSetting;
+  readonly #feeds: Feed[];
+  /** The watched API groups whose discovery has not worked yet. */
+  readonly #undiscovered = new Map<string, Reading>();
   readonly #ending = new AbortController();
-  readonly #latch = new Latch();
-  #start = (): void => undefined;
+  #start = (_groups: readonly string[]): void => undefined;
 
   constructor(client: ApiClient, kinds: readonly Kind[], log: Logger, timing = TIMING) {
     const { signal } = this.#ending;
     setMaxListeners(0, signal);
-    this.#client = client;
     const ticker = new Ticker(FIRST_PAUSE, timing.lifetime, signal);
-    this.#feeds = kinds.map((kind) => new Feed(kind, { client, log, timing, signal, ticker, latch: this.#latch }));
-    this.loaded = new Promise<void>((start) => (this.#start = start)).then(() => this.#load());
+    this.#setting = { client, log, timing, signal, ticker, latch: new Latch() };
+    this.#feeds = kinds.map((kind) => new Feed(kind, this.#setting));
+    this.loaded = new Promise<readonly string[]>((start) => (this.#start = start)).then((groups) => this.#load(groups));
   }
 
-  start(): void {
-    this.#start();
+  /** Also watches every kind of these API groups, including kinds that are installed later. */
+  start(groups: readonly string[] = []): void {
+    this.#start(groups);
   }
 
   /** The cluster now. The view shares the watcher's tables, so use it before the next `await`. */
-  view(): View {
-    const readings = this.#feeds.map((feed) => [feed.kind, feed.reading()] as const);
-    return new Snapshot(readings, this.#client.now());
+  view(more: Readings = []): View {
+    const watched = this.#feeds.map((feed) => [feed.kind, feed.reading()] as const);
+    const undiscovered = [...this.#undiscovered].map(
+      ([group, reading]) => [undiscoveredKinds(group), reading] as const,
+    );
+    const ids = new Set([...watched, ...undiscovered].map(([{ id }]) => id));
+    const others = more.filter(([{ id }]) => !ids.has(id));
+    return new Snapshot([...watched, ...undiscovered, ...others], this.#setting.client.now());
   }
 
-  /** For work that awaits: the view stays as it is until `read` is done, and changes wait their turn. */
-  withView<T>(read: (view: View) => Promise<T>): Promise<T> {
-    return this.#latch.hold(() => read(this.view()));
+  /** For a scan. The view also has the kinds that block a deletion, and does not change until `read` is done. */
+  async withView<T>(read: (view: View) => Promise<T>): Promise<T> {
+    const { client, timing, latch } = this.#setting;
+    const blockers = await readDeletionBlockers(client, this.view(), { signal: AbortSignal.timeout(timing.patience) });
+    return latch.hold(() => read(this.view(blockers)));
   }
 
   /** Leaves the client open. */
@@ -51,7 +63,35 @@ export class Watcher {
     this.#ending.abort();
   }
 
-  async #load(): Promise<void> {
-    await Promise.all(this.#feeds.map((feed) => new Promise<void>((tried) => void feed.run(tried).then(tried))));
+  async #load(groups: readonly string[]): Promise<void> {
+    for (const group of groups) this.#undiscovered.set(group, { state: 'unread', reason: 'not listed yet' });
+    await Promise.all([...this.#feeds.map(startFeed), ...groups.map((group) => this.#addKindsOf(group))]);
+    for (const group of groups) void this.#followGroup(group);
   }
+
+  async #followGroup(group: string): Promise<void> {
+    const { signal, ticker } = this.#setting;
+    for (await ticker.next(); !signal.aborted; await ticker.next()) await this.#addKindsOf(group);
+  }
+
+  async #addKindsOf(group: string): Promise<void> {
+    try {
+      const watched = this.#feeds.map(({ kind }) => kind);
+      const feeds = (await discoverKinds(this.#setting.client, group, watched)).map(
+        (kind) => new Feed(kind, this.#setting),
+      );
+      // They join the view only now, so that a new kind does not look like an outage while it loads.
+      await Promise.all(feeds.map(startFeed));
+      this.#feeds.push(...feeds);
+      this.#undiscovered.delete(group);
+    } catch (error) {
+      // Once a group has feeds, they report its failures.
+      if (this.#undiscovered.has(group)) this.#undiscovered.set(group, failedReading(error));
+    }
+  }
+}
+
+/** Resolves when the kind has been listed or has failed once. */
+function startFeed(feed: Feed): Promise<void> {
+  return new Promise((tried) => void feed.run(tried).then(tried));
 }

@@ -107,6 +107,7 @@ describe.skipIf(await noControlPlane())('doctor', () => {
         { ...ON_CALL_ROLE, name: 'elsewhere', clusters: ['staging-*'] },
       ],
       identities: { [USERS.firstOnCall]: { user: 'first' } },
+      watch: { groups: ['autoscaling', 'batch', 'typo.test'] },
     });
     const readable = READS.flatMap(({ rule }) => rule.resources).filter(
       (name) => !/^(leases|machines|pods)$/.test(name),
@@ -114,6 +115,9 @@ describe.skipIf(await noControlPlane())('doctor', () => {
     const rules = [...readRules(...readable), { apiGroups: [''], resources: ['pods'], verbs: ['get', 'list'] }];
 
     const { failures, warnings } = await doctor({ KUBECONFIG: await plane.limitedUser('half', rules) });
+    expect(warnings.filter((line) => line.includes('watch.groups'))).toEqual(
+      matching(/horizontalpodautoscalers.*\["autoscaling"\], resources: \["\*"\]/, /typo.test.*no such API group/),
+    );
     expect(warnings).toContainEqual(
       expect.stringMatching(/More could be checked .* leases. Add to a Role in kube-system/),
     );

@@ -31,6 +31,8 @@ describe.skipIf(noHelm)('the chart', () => {
     [{ replicas: 2 }, /Several replicas cannot share SQLite/],
     [{ image: { repository: '' } }, /Set image.repository/],
     [{ config: { slack: { channel: '#incidents' } } }, /channel.*does not match/i],
+    [{ config: { watch: { groups: [''] } } }, /groups.*does not match/is],
+    [{ config: { watch: { groups: ['*'] } } }, /groups.*does not match/is],
     [{ replicaCount: 2 }, /replicaCount/],
     [{ config: { role: [] } }, /'?role'? .*not allowed/],
     [{ config: { roles: [role({ fixes: ['fence'] })] } }, /fixes.*must be one of/],
@@ -106,6 +108,15 @@ describe.skipIf(noHelm)('the chart', () => {
       subjects.some(({ name }) => name === spec.serviceAccountName),
     );
     expect(bound.map(({ roleRef }) => roleRef.name)).toEqual(['ops:stuckbot:read']);
+  });
+
+  test('lets the bot list and watch the groups that it watches', async () => {
+    const objects = await render({ config: { watch: { groups: ['acme.io', 'cert-manager.io'] } } });
+    expect(objects.filter(({ metadata }) => metadata.name === 'ops:stuckbot:watch')).toMatchObject([
+      { rules: [{ apiGroups: ['acme.io', 'cert-manager.io'], resources: ['*'], verbs: ['list', 'watch'] }] },
+      { subjects: [{ name: 'stuckbot' }] },
+    ]);
+    expect(JSON.stringify(await render({}))).not.toContain('"*"');
   });
 
   test('can leave the watchdog out', async () => {

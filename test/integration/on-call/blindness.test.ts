@@ -35,7 +35,11 @@ describe('a bot that may not read the optional kinds', () => {
     expect(notices()).toHaveLength(2);
   });
 
-  test.each(['CronJob', 'ControlPlaneLease'])('keeps an incident open that depends on %s', async (kind) => {
+  test.each([
+    ['CronJob', 'CronJob'],
+    ['ControlPlaneLease', 'ControlPlaneLease'],
+    ['Database', 'Namespace'],
+  ])('keeps an incident open that depends on %s while %s is unread', async (kind, unread) => {
     const { bot, channel, becomes, pass } = await onCall(critical);
     await bot.store.transaction((tx) =>
       tx.db
@@ -43,7 +47,7 @@ describe('a bot that may not read the optional kinds', () => {
         .set({ basis: `["${kind}"]` })
         .execute(),
     );
-    await becomes(well, [kind]);
+    await becomes(well, [unread]);
     await pass('5m');
     expect(channel()[0]).not.toContain('Resolved');
     await becomes(well);

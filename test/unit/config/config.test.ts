@@ -104,3 +104,20 @@ test('many entries may share one anchor', () => {
 test('a file that is too large for a config is refused unparsed', () => {
   expect(() => loadConfig(fileOf(BASE + '#'.repeat(2 ** 20)))).toThrow(/limit of 1 MiB.*--from/);
 });
+
+test.each(['""', '"*"', '"*.acme.io"', 'core', 'v1', 'acme.io/v1'])('watch.groups refuses %s', (group) => {
+  expect(() => parseConfig(`${BASE}watch: { groups: [${group}] }`, 'f')).toThrow(/groups.*must be one API group/s);
+});
+
+test("a finalizer's controller is a reference", () => {
+  const read = (controller: string) =>
+    parseConfig(`${BASE}finalizers: [{ name: acme.io/backup, controller: ${controller} }]`, 'f').finalizers;
+  expect(read('Deployment/acme/operator')).toEqual([
+    {
+      name: 'acme.io/backup',
+      controller: { kind: 'Deployment', namespace: 'acme', name: 'operator' },
+      removable: false,
+    },
+  ]);
+  expect(() => read('acme/operator')).toThrow('must be Kind/namespace/name');
+});

@@ -1,5 +1,5 @@
 import { MINUTE, SECOND } from '../../model/duration.ts';
-import { END_OF_TIME } from '../records/fields.ts';
+import { END_OF_TIME, NONE } from '../records/fields.ts';
 import { isRaw, type Raw, textOf } from './identify.ts';
 
 /** A kubelet renews its Lease every 10 seconds and its Node's status every 5 minutes. Saving a dump takes time too. */
@@ -40,7 +40,7 @@ export class Clock {
     const { name, namespace } = fieldsOf(metadata);
     const isNodeLease = kind === 'Lease' && namespace === 'kube-node-lease';
     if (isNodeLease) keepLatest(this.#leases, String(name), parse(fieldsOf(spec).renewTime));
-    const ready = kind === 'Node' && itemsOf(fieldsOf(status).conditions).find(isReady);
+    const ready = kind === 'Node' && itemsOf(fieldsOf(status).conditions).map(fieldsOf).find(isReady);
     if (ready) keepLatest(this.#readyNodes, String(name), parse(ready.lastHeartbeatTime));
 
     const time = Math.max(this.#serverTime(fieldsOf(metadata)), this.#reportedTime(object));
@@ -77,33 +77,41 @@ export class Clock {
     const { creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds: grace, managedFields } = metadata;
     const deletedAt = typeof grace === 'number' && grace >= 0 ? parse(deletionTimestamp) - grace * SECOND : 0;
     let time = Math.max(deletedAt, this.#parse(creationTimestamp));
-    for (const entry of itemsOf(managedFields)) time = Math.max(time, this.#parse(entry.time));
+    for (const entry of itemsOf(managedFields)) time = Math.max(time, this.#parse(fieldsOf(entry).time));
     return time;
   }
 
   #reportedTime(object: Raw): number {
     const status = fieldsOf(object.status);
-    const texts = [
-      object.lastTimestamp,
-      object.deprecatedLastTimestamp,
-      object.eventTime,
-      fieldsOf(object.series).lastObservedTime,
-      fieldsOf(object.spec).renewTime,
-      status.lastPhaseTransitionTime,
-    ];
-    for (const each of itemsOf(status.conditions)) texts.push(each.lastTransitionTime, each.lastHeartbeatTime);
-    for (const { state, lastState } of [
-      ...itemsOf(status.initContainerStatuses),
-      ...itemsOf(status.containerStatuses),
-    ]) {
-      const { running, terminated } = fieldsOf(state);
-      texts.push(fieldsOf(running).startedAt, fieldsOf(terminated ?? fieldsOf(lastState).terminated).finishedAt);
+    let time = Math.max(
+      this.#parse(object.lastTimestamp ?? object.deprecatedLastTimestamp),
+      this.#parse(object.eventTime),
+      this.#parse(fieldsOf(object.series).lastObservedTime),
+      this.#parse(fieldsOf(object.spec).renewTime),
+      this.#parse(status.lastPhaseTransitionTime),
+      this.#containerTime(status.initContainerStatuses),
+      this.#containerTime(status.containerStatuses),
+    );
+    for (const condition of itemsOf(status.conditions)) {
+      const { lastTransitionTime, lastHeartbeatTime } = fieldsOf(condition);
+      time = Math.max(time, this.#parse(lastTransitionTime), this.#parse(lastHeartbeatTime));
     }
-    return texts.reduce<number>((time, text) => Math.max(time, this.#parse(text)), 0);
+    return time;
+  }
+
+  #containerTime(statuses: unknown): number {
+    let time = 0;
+    for (const status of itemsOf(statuses)) {
+      const { state, lastState } = fieldsOf(status);
+      const { running, terminated = fieldsOf(lastState).terminated } = fieldsOf(state);
+      time = Math.max(time, this.#parse(fieldsOf(running).startedAt ?? fieldsOf(terminated).finishedAt));
+    }
+    return time;
   }
 
   #parse(text: unknown): number {
-    return typeof text === 'string' && text[10] === 'T' && text.endsWith('Z') && text <= this.#floor ? 0 : parse(text);
+    if (typeof text !== 'string') return 0;
+    return text[10] === 'T' && text.endsWith('Z') && text <= this.#floor ? 0 : parse(text);
   }
 
   #add(sample: Sample): void {
@@ -122,8 +130,8 @@ function fieldsOf(value: unknown): Raw {
   return isRaw(value) ? value : NO_FIELDS;
 }
 
-function itemsOf(value: unknown): Raw[] {
-  return Array.isArray(value) ? value.filter(isRaw) : [];
+function itemsOf(value: unknown): readonly unknown[] {
+  return Array.isArray(value) ? value : NONE;
 }
 
 function isReady({ type, status }: Raw): boolean {

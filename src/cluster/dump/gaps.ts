@@ -13,7 +13,7 @@ import {
   StatefulSet,
 } from '../kinds.ts';
 import type { Meta } from '../records/meta.ts';
-import { known, type View } from '../view.ts';
+import { isFound, known, type View } from '../view.ts';
 
 const FRESH_LEASE = MINUTE;
 
@@ -36,12 +36,13 @@ interface Missing {
  * behind, such as a VolumeAttachment's node, is an incident and not a gap.
  */
 export function findGaps(view: View): Gap[] {
+  const claims = missingClaims(view);
   return [
     ...gapIn(view, Node, missingNodes(view)),
     ...gapIn(view, PersistentVolume, missingVolumes(view)),
-    ...gapIn(view, PersistentVolumeClaim, missingClaims(view)),
+    ...gapIn(view, PersistentVolumeClaim, claims),
     ...gapIn(view, Pod, missingPods(view)),
-    ...withoutAllNamespaces(view),
+    ...withoutAllNamespaces(view, claims),
   ];
 }
 
@@ -53,16 +54,13 @@ function gapIn(view: View, kind: Kind, missing: readonly Missing[]): Gap[] {
 }
 
 /** Without -A, kubectl lists every PV, but the PVCs and everything else of one namespace only. */
-function withoutAllNamespaces(view: View): Gap[] {
-  const unmatched = boundVolumes(view).filter(
-    ({ claim }) => typeof view.get(PersistentVolumeClaim, claim.name, claim.namespace) === 'string',
-  );
-  if (unmatched.length === 0) return [];
+function withoutAllNamespaces(view: View, claims: readonly Missing[]): Gap[] {
+  if (claims.length === 0) return [];
   const lists = view.kinds
     .filter(({ namespaced, only }) => namespaced && !only)
     .map((kind) => ({ kind, namespaces: namespacesOf(known(view.list(kind))) }));
   const namespaces = new Set(lists.flatMap((list) => [...list.namespaces]));
-  const missing = unmatched.filter(({ claim }) => !namespaces.has(claim.namespace ?? ''));
+  const missing = claims.filter(({ namespace = '' }) => !namespaces.has(namespace));
   const kinds = lists.filter((list) => list.namespaces.size === 1).map(({ kind }) => kind);
   return missing.length > 0 && kinds.length > 0 ? [{ kinds, namespaces, remark: remarkOn(missing) }] : [];
 }
@@ -95,17 +93,11 @@ function missingVolumes(view: View): Missing[] {
 }
 
 function missingClaims(view: View): Missing[] {
-  return boundVolumes(view).filter(
-    ({ claim }) => view.get(PersistentVolumeClaim, claim.name, claim.namespace) === 'absent',
-  );
-}
-
-function boundVolumes(view: View): (Missing & { readonly claim: Pick<Meta, 'name' | 'namespace'> })[] {
-  return known(view.list(PersistentVolume)).flatMap(({ name, phase, claim, deletedAt }) =>
-    phase === 'Bound' && claim && deletedAt === undefined
-      ? { claim, namespace: claim.namespace, evidence: `PV ${name} is Bound to ${shortName(claim)}, which is missing` }
-      : [],
-  );
+  return known(view.list(PersistentVolume)).flatMap(({ name, phase, claim, deletedAt }) => {
+    if (phase !== 'Bound' || !claim || deletedAt !== undefined) return [];
+    if (isFound(view.get(PersistentVolumeClaim, claim.name, claim.namespace))) return [];
+    return { namespace: claim.namespace, evidence: `PV ${name} is Bound to ${shortName(claim)}, which is missing` };
+  });
 }
 
 function missingPods(view: View): Missing[] {

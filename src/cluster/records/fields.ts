@@ -5,6 +5,9 @@ export const NONE: readonly never[] = Object.freeze([]);
 /** Kubernetes' times have four-digit years. Adding to a much later one would overflow a Date. */
 export const END_OF_TIME = Date.UTC(10_000, 0);
 
+/** Far more than any real object has. Each item becomes a record, which takes more memory than its text. */
+const MAX_ITEMS = 10_000;
+
 type Raw = Readonly<Record<string, unknown>>;
 
 const EMPTY: Raw = Object.freeze({});
@@ -108,7 +111,8 @@ export class Fields {
 
   #items(key: string): readonly unknown[] {
     const value = this.#value(key) ?? NONE;
-    return Array.isArray(value) ? value : this.#fail(key, 'is not a list');
+    if (!Array.isArray(value)) this.#fail(key, 'is not a list');
+    return value.length <= MAX_ITEMS ? value : this.#fail(key, 'is past the limit of 10,000 items');
   }
 
   #asText(key: string, value: unknown): string {

@@ -160,6 +160,7 @@ describe('what cannot be trusted', () => {
       `{"kind":"Pod","a":[${'{},'.repeat(2_100_000)}{}]}`,
       /limit of 4,000,000 values/,
     ],
+    ['a huge list in an object', json(pod('a', { spec: { containers: Array(10_001).fill({}) } })), /10,000 items/],
     ['a time past the year 9999', json(node('a', { metadata: { creationTimestamp: FAR } })), /is not a time/],
     ['nothing but odd objects', json(list([{ ...node('a'), status: 7 }])), /Node\/a was skipped/],
     ['an endless object', `{"items":[{"a":"${'x'.repeat(66 * 2 ** 20)}`, /limit of 64 MiB/],

@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import { CATALOG } from '../catalog/catalog.ts';
 import type { ApiClient } from '../cluster/live/client.ts';
 import { connect } from '../cluster/live/connect.ts';
-import { reach } from '../cluster/live/reach.ts';
+import { checkConnection } from '../cluster/live/check-connection.ts';
 import { Watcher } from '../cluster/live/watcher.ts';
 import { readSecret } from '../config/environment.ts';
 import type { ClusterConfig, Config } from '../config/schema.ts';
@@ -78,7 +78,7 @@ function kubernetes(name: string, client: ApiClient, log: Logger): Source {
   return {
     name,
     client,
-    check: () => reach(client),
+    check: () => checkConnection(client),
     watch(groups) {
       const watcher = new Watcher(client, CATALOG.kinds, log.child({ cluster: name }));
       watcher.start(groups);

@@ -36,7 +36,7 @@ export interface ApiResponse {
 /** Takes the body of a 200 answer as it arrives. */
 type Reader = (body: AsyncIterable<Buffer>) => Promise<void>;
 
-/** Speaks to one API server. */
+/** A client for one API server. */
 export class ApiClient {
   readonly name: string;
   readonly server: string;
@@ -69,7 +69,7 @@ export class ApiClient {
    */
   async send(request: ApiRequest, reader?: Reader): Promise<ApiResponse> {
     const timeout = request.timeout ?? DEFAULT_TIMEOUT;
-    // Before the time starts, because a plugin may be waiting for a person to log in.
+    // Before the timeout starts, because a plugin may be waiting for a person to log in.
     await this.#credentials.current();
     const call = new AbortController();
     const cancel = (): void => call.abort(new Error('the request was cancelled'));

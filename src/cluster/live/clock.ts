@@ -4,7 +4,7 @@ import { SECOND } from '../../model/duration.ts';
 const TOLERANCE = SECOND;
 
 /**
- * The API server's clock. A Date header is only good to a second, so the clock runs on by itself, and is set only
+ * The API server's clock. A Date header is only accurate to a second, so the clock runs on by itself, and is set only
  * when an answer proves it wrong. It runs on monotonic time, which a step of this machine's clock does not move.
  */
 export class ServerClock {

@@ -15,7 +15,7 @@ export interface ClusterAddress {
 
 /**
  * A client for the cluster in KUBECONFIG, else the pod's own, else the one in ~/.kube/config.
- * Nothing is sent yet, so a cluster that is down is no failure here: `reach` tells.
+ * Nothing is sent yet, so a cluster that is down is no failure here: `checkConnection` finds that out.
  */
 export async function connect(target: ClusterAddress = {}, env: Environment = process.env): Promise<ApiClient> {
   return new ApiClient(await findAccess(target, env));

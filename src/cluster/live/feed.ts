@@ -50,7 +50,7 @@ export class Feed {
   #heardAt = 0;
   /** Failures in a row, since a watch last worked. */
   #streak: { readonly cause: unknown; readonly length: number } | undefined;
-  /** The latest that was logged, so that an outage or an odd object is logged once. */
+  /** The latest that was logged, so that an outage or a malformed object is logged once. */
   #logged: { trouble?: string; odd?: string } = {};
 
   constructor(kind: Kind, setting: FeedSetting) {
@@ -99,7 +99,7 @@ export class Feed {
 
   async #list(): Promise<Position> {
     const { client, signal, latch } = this.#setting;
-    const position = await listInto(client, this.#table, { signal, latch, onOdd: this.#onOdd });
+    const position = await listInto(client, this.#table, { signal, latch, onSkipped: this.#onSkipped });
     this.#confirm();
     return position;
   }
@@ -140,7 +140,7 @@ export class Feed {
   #apply(path: string, { type, object }: WatchEvent): void {
     const { name, namespace, resourceVersion } = object.metadata;
     if (type === 'DELETED') this.#table.remove(name, namespace);
-    else if (type !== 'BOOKMARK') putOrSkip(this.#table, object, this.#onOdd);
+    else if (type !== 'BOOKMARK') putOrSkip(this.#table, object, this.#onSkipped);
     this.#position = { path, resourceVersion };
     this.#heardAt = performance.now();
   }
@@ -156,7 +156,7 @@ export class Feed {
   #recover(error: unknown): number {
     const answered = error instanceof Refusal || error instanceof Unserved;
     const cause = error instanceof Refusal ? error.status : answered;
-    // Connections get cut and watches expire in the best of clusters: only a second failure is trouble.
+    // Cut connections and expired watches are normal, so only a second failure in a row counts.
     const routine = !this.#streak && !this.#trouble && (!answered || isRefusal(error, 410));
     this.#streak = { cause, length: this.#streak?.cause === cause ? this.#streak.length + 1 : 1 };
     if (isRefusal(error, 404, 410)) this.#position = undefined;
@@ -174,7 +174,7 @@ export class Feed {
     return Math.min(FIRST_PAUSE * 2 ** (this.#streak.length - 1), longest) * (1 - Math.random() / 4);
   }
 
-  readonly #onOdd = (problem: string): void => {
+  readonly #onSkipped = (problem: string): void => {
     if (problem !== this.#logged.odd) this.#setting.log.warn({ problem }, 'Skipped an object that makes no sense');
     this.#logged.odd = problem;
   };

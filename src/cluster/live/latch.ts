@@ -1,4 +1,4 @@
-/** Keeps changes out of the tables while something reads them over several turns of the event loop. */
+/** A read lock: changes to the tables wait while a scan reads them over several turns of the event loop. */
 export class Latch {
   readonly #readers = new Set<Promise<unknown>>();
 

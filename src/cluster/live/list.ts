@@ -14,21 +14,21 @@ import { pathOf, withQuery } from './paths.ts';
 import { isRefusal, Refusal } from './refusal.ts';
 
 const PAGE_SIZE = 500;
-/** Between these, others get a turn, so that Slack is answered while a large cluster loads. */
+/** The event loop gets a turn after each batch, so that Slack is answered while a large cluster loads. */
 const ITEMS_PER_TURN = 100;
 const MAX_RESTARTS = 2;
 
-/** Told of an object that made no sense and was skipped, as in `Pod/shop/web-0: why`. */
-export type OnOdd = (problem: string) => void;
+/** Called for an object that was malformed and was skipped, as in `Pod/shop/web-0: why`. */
+export type OnSkipped = (problem: string) => void;
 
 export interface ListOptions extends Scope {
   readonly signal?: AbortSignal;
-  readonly onOdd?: OnOdd;
+  readonly onSkipped?: OnSkipped;
   /** For a table that is in use meanwhile. */
   readonly latch?: Latch;
 }
 
-/** Where a watch can carry on from. */
+/** Where a watch can resume. */
 export interface Position {
   readonly path: string;
   readonly resourceVersion: string;
@@ -62,7 +62,7 @@ export function listInto(client: ApiClient, table: Table, options: ListOptions):
       try {
         return { path, resourceVersion: await readPages(client, table, path, options) };
       } catch (error) {
-        // The continue token has expired, and the pages so far belong to a moment that the server has forgotten.
+        // The continue token has expired, and the pages so far are from a resourceVersion that the server has compacted.
         if (!isRefusal(error, 410) || restarts === MAX_RESTARTS) throw error;
       }
     }
@@ -73,7 +73,7 @@ async function readPages(
   client: ApiClient,
   table: Table,
   path: string,
-  { fieldSelector, signal, onOdd, latch = new Latch() }: ListOptions,
+  { fieldSelector, signal, onSkipped, latch = new Latch() }: ListOptions,
 ): Promise<string> {
   const fetch = (token?: string): Promise<Page> =>
     fetchPage(client, withQuery(path, { limit: String(PAGE_SIZE), fieldSelector, continue: token }), signal);
@@ -84,7 +84,7 @@ async function readPages(
       await nextTurn();
       await latch.change(() => {
         for (const item of items.splice(0, ITEMS_PER_TURN)) {
-          listed.add(unchangedRecord(table, item) ?? putOrSkip(table, item, onOdd));
+          listed.add(unchangedRecord(table, item) ?? putOrSkip(table, item, onSkipped));
         }
       });
     }
@@ -118,12 +118,12 @@ function unchangedRecord(table: Table, object: unknown): Meta | undefined {
   return resourceVersion && record?.resourceVersion === resourceVersion && record.uid === uid ? record : undefined;
 }
 
-export function putOrSkip(table: Table, object: unknown, onOdd?: OnOdd): Meta | undefined {
+export function putOrSkip(table: Table, object: unknown, onSkipped?: OnSkipped): Meta | undefined {
   try {
     return table.put(object);
   } catch (error) {
     const { name = '?', namespace } = metadataOf(object);
-    onOdd?.(`${formatRef({ kind: table.kind.name, name, namespace })}: ${messageOf(error)}`);
+    onSkipped?.(`${formatRef({ kind: table.kind.name, name, namespace })}: ${messageOf(error)}`);
     return undefined;
   }
 }

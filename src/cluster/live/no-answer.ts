@@ -1,7 +1,7 @@
 import { Failure, messageOf } from '../../model/failure.ts';
 import type { Access } from './access/access.ts';
 
-/** By the error's code and message: what it means, and how to mend it. */
+/** By the error's code and message: what it means, and how to fix it. */
 const MEANINGS: readonly (readonly [RegExp, string, string])[] = [
   [/ECONNREFUSED/, 'the connection was refused', 'Check that it is running, and its address'],
   [/ENOTFOUND|EAI_AGAIN/, 'its name does not resolve', 'Check your VPN or DNS, and its address'],
@@ -29,7 +29,7 @@ export function noAnswer(error: unknown, { endpoint, origin }: Access): Failure 
   );
 }
 
-/** With no password, should the kubeconfig have one there. */
+/** The server's URL, without any password that the kubeconfig has in it. */
 export function addressOf(server: URL): string {
   return server.origin + server.pathname.replace(/\/+$/, '');
 }

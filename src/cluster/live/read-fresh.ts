@@ -93,7 +93,7 @@ class RecordingView implements View {
     this.now = this.#client.now();
   }
 
-  /** A scan can skip an odd object. A guard cannot: it may be the pod that holds the disk. */
+  /** A scan can skip a malformed object. A guard cannot: it may be the pod that holds the disk. */
   #wholeTable<R extends Meta>(read: Read): Table<R> | undefined {
     const table = this.#table<R>(read);
     if (!table || table.isWhole) return table;

@@ -7,7 +7,7 @@ import { SECOND } from '../../model/duration.ts';
 import type { Credential, Endpoint } from './access/access.ts';
 import { hostOf } from './access/proxy.ts';
 
-/** Idle connections are closed before a load balancer would drop them without a word. */
+/** Idle connections are closed before a load balancer would drop them silently. */
 const MAX_IDLE = 15 * SECOND;
 
 export interface Exchange {
@@ -94,7 +94,7 @@ function tlsOptions({ server, ca, insecure, tlsServerName, proxy }: Endpoint): h
   return {
     ca,
     rejectUnauthorized: !insecure,
-    // As in kubectl, the authority need not be a root.
+    // As in kubectl, the CA need not be a root.
     allowPartialTrustChain: true,
     servername: isIP(name) ? '' : name,
     // With no server name, Node would check the address that it dialled.

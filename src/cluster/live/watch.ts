@@ -18,7 +18,7 @@ export interface WatchEvent {
 }
 
 export interface WatchOptions {
-  /** The server is asked to end the watch after this long. That it does so proves a quiet connection alive. */
+  /** The server is asked to end the watch after this long. A clean end shows that a quiet connection is alive. */
   readonly lifetime: number;
   /** How much longer than that to wait, before the connection counts as silent. */
   readonly patience: number;
@@ -61,7 +61,7 @@ function parseEvent(client: ApiClient, line: string): WatchEvent | Failure {
     if (event.type === 'ERROR') return new Refusal(client, { status: event.object.code, body: event.object });
     if (event.object.metadata.resourceVersion) return event;
   } catch {
-    // Told below, without the line, which may hold a pod's environment.
+    // Reported below, without the line, which may hold a pod's environment.
   }
   return new Refusal(client, { status: 200, body: undefined });
 }

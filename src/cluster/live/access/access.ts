@@ -1,4 +1,4 @@
-/** What proves who we are. */
+/** A token or a client certificate. */
 export interface Credential {
   readonly authorization?: string;
   readonly cert?: string;
@@ -19,7 +19,7 @@ export interface Endpoint {
 /** How to reach one cluster, and as whom. */
 export interface Access {
   readonly name: string;
-  /** Where a person would mend it, such as `context "prod" in /etc/kubeconfig`. */
+  /** Where a person would fix it, such as `context "prod" in /etc/kubeconfig`. */
   readonly origin: string;
   readonly endpoint: Endpoint;
   readonly impersonation?: Readonly<Record<string, string | string[]>>;

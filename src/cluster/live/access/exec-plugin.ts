@@ -15,7 +15,7 @@ export interface Plugin {
   readonly exec: NonNullable<Entry<'user'>['exec']>;
   /** The kubeconfig that names it. */
   readonly file: string;
-  /** Told to plugins that ask for it. */
+  /** Passed to plugins that ask for it. */
   readonly cluster: object;
   readonly env: Environment;
 }
@@ -29,8 +29,8 @@ const outputSchema = z.object({
   }),
 });
 
-/** Asks a credential plugin, such as `aws eks get-token`, `gke-gcloud-auth-plugin` or `kubelogin`. */
-export async function askPlugin(plugin: Plugin, timeToAnswer = TIME_TO_ANSWER): Promise<Credential> {
+/** Runs a credential plugin, such as `aws eks get-token`, `gke-gcloud-auth-plugin` or `kubelogin`. */
+export async function runPlugin(plugin: Plugin, timeToAnswer = TIME_TO_ANSWER): Promise<Credential> {
   const label = `the credential plugin "${plugin.exec.command}" in ${plugin.file}`;
   const status = statusOf(await run(plugin, label, timeToAnswer));
   if (!status?.token && !status?.clientCertificateData) {

@@ -2,11 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { askPlugin } from '../../../../src/cluster/live/access/exec-plugin.ts';
+import { runPlugin } from '../../../../src/cluster/live/access/exec-plugin.ts';
 import { accessFromPod } from '../../../../src/cluster/live/access/from-pod.ts';
 import { ApiClient } from '../../../../src/cluster/live/client.ts';
 import { connect } from '../../../../src/cluster/live/connect.ts';
-import { reach } from '../../../../src/cluster/live/reach.ts';
+import { checkConnection } from '../../../../src/cluster/live/check-connection.ts';
 import { Failure } from '../../../../src/model/failure.ts';
 import type { ControlPlane } from '../../../../sandbox/cluster/control-plane.ts';
 import { freePort } from '../../../../sandbox/cluster/ports.ts';
@@ -54,7 +54,7 @@ describe.skipIf(!tools || (await noControlPlane()))('connecting', () => {
   const clientWith = (parts: { cluster?: object; user?: object }, folder = testFolder(), env = {}) =>
     testClient(folder.write('config', kubeconfigText(plane, parts)), undefined, env);
   const whoIs = async (client: ApiClient) => {
-    await reach(client);
+    await checkConnection(client);
     const path = '/apis/authentication.k8s.io/v1/selfsubjectreviews';
     return ((await client.send({ method: 'POST', path, body: {} })).body as any).status.userInfo;
   };
@@ -168,7 +168,7 @@ describe.skipIf(!tools || (await noControlPlane()))('connecting', () => {
       const proxy = await testProxy(plane, { plain: true });
       const tunnel = await testTunnel('http', Number(new URL(proxy.url).port));
       const client = await clientWith({ cluster: { server: proxy.url, 'proxy-url': tunnel.url } });
-      expect(await failureOf(reach(client))).toContain('found no credential');
+      expect(await failureOf(checkConnection(client))).toContain('found no credential');
       expect(proxy.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
     });
   });
@@ -193,7 +193,7 @@ describe.skipIf(!tools || (await noControlPlane()))('connecting', () => {
         apiVersion,
         provideClusterInfo: true,
       });
-      await Promise.all(Array.from({ length: 10 }, () => reach(client)));
+      await Promise.all(Array.from({ length: 10 }, () => checkConnection(client)));
       expect(await nameOf(client)).toBe('admin');
       const cluster = { server: plane.server, 'certificate-authority-data': base64(plane.certificate) };
       expect(calls()).toEqual([{ kind: 'ExecCredential', apiVersion, spec: { interactive: false, cluster } }]);
@@ -201,7 +201,7 @@ describe.skipIf(!tools || (await noControlPlane()))('connecting', () => {
 
     it('runs it once more when many requests are refused together', async () => {
       const { client, calls } = await plugin([{ token: 'revoked' }, { token: tokenIn(plane.kubeconfig) }]);
-      await Promise.all(Array.from({ length: 10 }, () => reach(client)));
+      await Promise.all(Array.from({ length: 10 }, () => checkConnection(client)));
       expect(calls()).toHaveLength(2);
     });
 
@@ -219,7 +219,7 @@ describe.skipIf(!tools || (await noControlPlane()))('connecting', () => {
 
     it('gives up on one that hangs', async () => {
       const exec = { command: '/bin/sh', args: ['-c', 'exec sleep 600'], env: [], interactiveMode: 'Never' };
-      const attempt = askPlugin({ exec, file: 'config', cluster: {}, env: { PATH: process.env.PATH } }, 1000);
+      const attempt = runPlugin({ exec, file: 'config', cluster: {}, env: { PATH: process.env.PATH } }, 1000);
       expect(await failureOf(attempt)).toContain('gave no answer in 1s');
     });
   });

@@ -3,8 +3,8 @@ import { Failure } from '../../model/failure.ts';
 import type { ApiClient } from './client.ts';
 import { Refusal, statusMessage } from './refusal.ts';
 
-/** Resolves if a Kubernetes API server answers and knows who we are; otherwise a Failure says how to mend it. */
-export async function reach(client: ApiClient): Promise<void> {
+/** Resolves if a Kubernetes API server answers and knows who we are; otherwise a Failure says how to fix it. */
+export async function checkConnection(client: ApiClient): Promise<void> {
   const response = await client.send({ method: 'GET', path: '/api', timeout: 15 * SECOND });
   if ((response.body as { kind?: unknown } | null)?.kind === 'APIVersions') return;
   const denial = response.status === 403 ? statusMessage(response.body) : undefined;

@@ -19,6 +19,9 @@ export interface ScanSource {
   readonly now?: number;
 }
 
+const RANCHER_TIME =
+  "The time of Rancher's output is a guess: its latest creation time. Give the real time with --now.";
+
 export async function scanSource(source: ScanSource): Promise<Report> {
   const { from, context, now } = source;
   const path = source.config ?? process.env.STUCKBOT_CONFIG;
@@ -51,7 +54,14 @@ async function scanDump(path: string, settings: ScanSettings, now?: number): Pro
   const diagnoses = [view && diagnose(view, settings), rancher.isEmpty ? undefined : rancher.diagnose(settings, now)];
   const diagnosis = diagnoses.filter((part) => part !== undefined).reduce(combine);
   const checked = checkedTypes([...(view ? SCANNERS : []), ...(rancher.isEmpty ? [] : RANCHER_CHECKS)], diagnosis);
-  return { ...diagnosis, checked, partlyRead, remarks, skipped: [...skipped, ...rancher.skipped] };
+  const guess = rancher.isEmpty || now !== undefined ? [] : [RANCHER_TIME];
+  return {
+    ...diagnosis,
+    checked,
+    partlyRead,
+    remarks: [...remarks, ...guess],
+    skipped: [...skipped, ...rancher.skipped],
+  };
 }
 
 async function scanLive(target: Partial<ClusterConfig>, config?: Config, now?: number): Promise<Report> {

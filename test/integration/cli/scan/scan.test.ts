@@ -163,6 +163,7 @@ it("reads a Rancher volume as pasted from the API's browser view", async () => {
   const pasted = json(volume('1v1', DEACTIVATING)).replace(/^ +/gm, '').replace(/\n}/g, ',\n}').replace('{}', '{ }');
   const { code, stdout } = await scan(['--from', '-'], { input: pasted });
   expect([code, stdout]).toEqual([0, expect.stringContaining('Volume uploads@1v1 is still deactivating')]);
+  expect(stdout).toMatch(/Remarks\n.*is a guess/);
 });
 
 describe.skipIf(await noControlPlane())('a live cluster', () => {

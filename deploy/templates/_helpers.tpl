@@ -98,7 +98,7 @@ securityContext:
 {{- define "stuckbot.fixes" -}}
 {{- $cluster := include "stuckbot.ownCluster" . }}
 {{- $fixes := list }}
-{{- range $role := .Values.config.roles }}
+{{- range $role := concat (.Values.config.roles | default list) (.Values.config.automatic | default list) }}
   {{- range $role.clusters | default (list "*") }}
     {{- $pattern := toString . | regexQuoteMeta | replace "\\*" ".*" | printf "^%s$" }}
     {{- if and $cluster (regexMatch $pattern $cluster) }}{{ $fixes = concat $fixes ($role.fixes | default list) }}{{ end }}

@@ -98,7 +98,8 @@ export class Bot {
     const slack = this.#slack;
     const { ranBefore, slackAnswers } = await preflight({ config, store, slack, sources, log });
 
-    const authorizer = new Authorizer(config.roles, new SlackDirectory(slack.client, () => slack.identity()));
+    const directory = new SlackDirectory(slack.client, () => slack.identity());
+    const authorizer = new Authorizer(config.roles, directory, config.automatic);
     const display = { offersFixes: config.roles.length > 0 };
     const storeProblem = (): Promise<string | undefined> => this.#storeHealth.problem();
     const metrics = new Metrics(store, async () => ({

@@ -3,6 +3,7 @@ import { identitiesOn } from '../config/identities.ts';
 import { scanRules } from '../config/scan-rules.ts';
 import type { Config } from '../config/schema.ts';
 import { Executor, POLL_INTERVAL } from '../executor/executor.ts';
+import { requestAutomaticFixes, startAutomaticFixes } from '../incidents/automatic.ts';
 import { digestIfDue } from '../incidents/digest.ts';
 import { prune, reportUnwatched } from '../incidents/housekeeping.ts';
 import { ScanJob } from '../incidents/scan-job.ts';
@@ -16,6 +17,8 @@ import type { Worker } from './leader-election.ts';
 import { repeat } from './loop.ts';
 import type { Metrics } from './metrics.ts';
 import type { Source } from './sources.ts';
+
+const DELAY_POLL = SECOND / 2;
 
 export interface Services {
   readonly config: Config;
@@ -39,6 +42,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
   const polling = executor && repeat('Running fixes', POLL_INTERVAL, log, () => executor.poll());
   const fixes = executor ?? source.rehearse?.(context);
 
+  const automatic = { store, lease, authorizer, cluster, policies: config.automatic, dryRun };
   const watch = source.watch(config.watch.groups);
   const job = new ScanJob({
     store,
@@ -50,12 +54,20 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
     settings: { cluster, ...scanRules(config) },
     rules: { channel: slack.channel, routes, resolveAfter: scan.resolveAfter },
     policy: { approvals, dryRun },
+    afterScan: async () => {
+      await requestAutomaticFixes(automatic);
+      await startAutomaticFixes(automatic);
+    },
     onScanned: (seconds) => metrics.scanned(cluster, seconds),
   });
   let state: 'loading' | 'scanning' | 'stopped' = 'loading';
   const started = watch.loaded.then(async () => {
     if (state === 'loading') await job.start();
     if (state === 'loading') state = 'scanning';
+  });
+  // A delay ends between scans.
+  const delays = repeat('Starting automatic fixes', DELAY_POLL, log, async () => {
+    if (state === 'scanning' && config.automatic.length > 0) await startAutomaticFixes(automatic);
   });
   return {
     get ready() {
@@ -64,7 +76,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
     tick: () => started.then(() => job.scan()),
     async stop() {
       state = 'stopped';
-      await Promise.all([polling?.stop(), fixes?.stop(), job.stop()]);
+      await Promise.all([delays.stop(), polling?.stop(), fixes?.stop(), job.stop()]);
       watch.stop();
     },
   };

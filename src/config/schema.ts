@@ -118,6 +118,14 @@ const role = z.strictObject({
   breakGlass: z.boolean().default(false).describe('Lets one of them approve their own request, with a reason.'),
 });
 
+const policy = z.strictObject({
+  types: z.array(incidentType).min(1).describe('The incident types that it acts on.'),
+  fixes: z.array(oneOf('fix', FIX_IDS)).min(1).describe('The fixes that it runs, each by name.'),
+  clusters: patterns.optional().describe('Narrows the policy to these clusters.'),
+  namespaces: patterns.optional().describe('Narrows the policy to fixes within these namespaces.'),
+  delay: duration.prefault('2m').describe('How long people have to stop a fix after it is announced.'),
+});
+
 const kubernetesUser = z.strictObject({
   user: z.string().min(1).describe('Their Kubernetes user name.'),
   groups: z.array(z.string()).default([]).describe('Their Kubernetes groups.'),
@@ -183,6 +191,10 @@ export const configSchema = z.strictObject({
   routes: z.array(route).default([]).describe('The first route that matches an incident decides where it goes.'),
   digest: digest.prefault({}).describe('The daily digest of notices.'),
   roles: z.array(role).superRefine(namedOnce).default([]).describe('Who may fix what. With none, no fix is offered.'),
+  automatic: z
+    .array(policy)
+    .default([])
+    .describe('Fixes that run with no click and no approval. The first policy that covers a fix decides.'),
   identities: z
     .record(userId, identity)
     .default({})

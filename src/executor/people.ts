@@ -1,6 +1,7 @@
 import { planDigest } from '../model/digest.ts';
-import type { Actor, FixRequest } from '../model/request.ts';
+import { type Actor, actorKind, type FixRequest } from '../model/request.ts';
 import { count } from '../model/words.ts';
+import { whyOnlyPeople } from '../permissions/policies.ts';
 import { RunStopped, throwShutdown, unlessShutDown } from './stop.ts';
 import type { Setup } from './setup.ts';
 
@@ -16,7 +17,11 @@ export async function checkPeople(setup: Omit<Setup, 'client'>, request: FixRequ
     throw new RunStopped('The stored plan is not the one that was approved.');
   const people = peopleOf(request);
   const needed = settings.approvals[plan.risk];
-  if (people.length < needed && !breakGlass) {
+  if (actorKind(requester) === 'policy') {
+    // A policy needs no approvals, so what it may run is narrower.
+    const reason = whyOnlyPeople(plan);
+    if (reason) throw new RunStopped(reason);
+  } else if (people.length < needed && !breakGlass) {
     const agreed = count(people.length, 'person has', 'people have');
     throw new RunStopped(`A ${plan.risk} risk fix on ${cluster} takes ${needed} people, and only ${agreed} agreed.`);
   }

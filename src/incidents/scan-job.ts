@@ -20,6 +20,8 @@ export interface ScanJobOptions {
   readonly settings: Omit<ScanSettings, 'memory'>;
   readonly rules: Rules;
   readonly policy: FixPolicy;
+  /** Called once a scan is recorded, before the next one starts. */
+  readonly afterScan: () => Promise<void>;
   readonly onScanned: (seconds: number) => void;
   readonly log: Logger;
 }
@@ -78,6 +80,7 @@ export class ScanJob {
       await followUp(tx, settings.cluster);
     }, lease);
     onScanned((performance.now() - started) / 1000);
+    if (!problem) await this.#options.afterScan();
   }
 }
 

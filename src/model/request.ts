@@ -39,7 +39,7 @@ export type RequestState =
   /** A check before the first write said no. */
   | 'refused';
 
-/** A person's request to run a plan, from click to outcome. Times are on the database's clock. */
+/** A request to run a plan, from click to outcome. Times are on the database's clock. */
 export interface FixRequest {
   readonly id: string;
   readonly incidentId?: string;

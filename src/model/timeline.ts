@@ -23,6 +23,8 @@ export type IncidentEvent =
     }
   | { readonly kind: 'eased'; readonly severity: Severity; readonly title: string }
   | { readonly kind: 'fix-offered'; readonly titles: readonly string[] }
+  /** A policy names the fix with this title, but leaves it to people. */
+  | { readonly kind: 'not-automatic'; readonly title: string; readonly reason: string }
   | { readonly kind: 'acknowledged'; readonly by: Actor; readonly withoutRole?: boolean }
   | { readonly kind: 'ack-lapsed'; readonly by: Actor }
   | { readonly kind: 'snoozed'; readonly by: Actor; readonly until?: number }

@@ -1,5 +1,6 @@
 import { type Actor, actorKind, type Audience } from '../model/request.ts';
 import { listed } from '../model/words.ts';
+import { type Policy, policyRole } from './policies.ts';
 import { type Action, type Role, rolesCovering } from './roles.ts';
 
 export type { Role, Action };
@@ -33,15 +34,20 @@ const NOT_A_MEMBER = {
 } as const;
 
 /** These cannot lead to a write, and on-call needs them while the directory is slow. */
-const ALLOWED_ON_CACHED_ANSWER = new Set<Action['act']>(['view', 'acknowledge', 'pause', 'reject']);
+const ALLOWED_ON_CACHED_ANSWER = new Set<Action['act']>(['view', 'acknowledge', 'pause', 'reject', 'stop']);
+
+/** With no roles, policies may still run fixes, and somebody has to be able to stop them. */
+const BRAKES = new Set<Action['act']>(['stop', 'pause']);
 
 /** Decides who may do what. Whatever no role allows is refused. */
 export class Authorizer {
   readonly #roles: readonly Role[];
+  readonly #policyRoles: readonly Role[];
   readonly #directory: Directory;
 
-  constructor(roles: readonly Role[], directory: Directory) {
+  constructor(roles: readonly Role[], directory: Directory, policies: readonly Policy[] = []) {
     this.#roles = roles;
+    this.#policyRoles = policies.map(policyRole);
     this.#directory = directory;
   }
 
@@ -91,11 +97,10 @@ export class Authorizer {
     const refuse = (reason: string): Decision => ({ allowed: false, actor, reason, ask: this.audience(action) });
     if (!person) return refuse('Your account could not be looked up, so nothing is allowed. Try again in a moment.');
     if (person.standing !== 'member') return refuse(NOT_A_MEMBER[person.standing]);
-    if (action.act === 'view' || (action.act === 'acknowledge' && this.#roles.length === 0)) {
-      return { allowed: true, actor };
-    }
+    if (this.#needsNoRole(action)) return { allowed: true, actor };
 
-    const covering = rolesCovering(this.#roles, action);
+    const roles = actorKind(caller) === 'policy' ? [...this.#policyRoles, ...this.#roles] : this.#roles;
+    const covering = rolesCovering(roles, action);
     if (covering.length === 0) return refuse(`No role in stuckbot's config lets anyone ${describe(action)}.`);
     const { role, unreadGroups } = await this.#firstHeld(caller.id, covering, freshness);
     if (role) return { allowed: true, actor: { ...actor, role: role.name } };
@@ -107,6 +112,11 @@ export class Authorizer {
     const names = covering.map(({ name }) => name);
     const needed = names.length === 1 ? 'the role' : 'one of the roles';
     return refuse(`You have no role that lets you ${describe(action)}. It takes ${needed} ${listed(names)}.`);
+  }
+
+  #needsNoRole({ act }: Action): boolean {
+    if (this.#roles.length > 0) return act === 'view';
+    return act === 'view' || act === 'acknowledge' || (BRAKES.has(act) && this.#policyRoles.length > 0);
   }
 
   /** A terminal user or a policy is not in the directory. Its id is its name. */
@@ -144,6 +154,8 @@ function describe(action: Action): string {
       return `stop the reminders of incidents ${place(action.cluster, action.namespaces)}`;
     case 'silence':
       return `silence alerts ${place(action.cluster ?? 'every cluster', action.namespaces)}`;
+    case 'stop':
+      return 'stop an automatic fix';
     case 'pause':
       return 'pause fixes';
     case 'resume':

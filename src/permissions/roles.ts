@@ -14,7 +14,8 @@ export interface Role {
 }
 
 export type Action =
-  | { readonly act: 'fix' | 'reject' | 'break-glass'; readonly cluster: string; readonly plan: Plan }
+  /** `stop` rejects a policy's request. */
+  | { readonly act: 'fix' | 'reject' | 'stop' | 'break-glass'; readonly cluster: string; readonly plan: Plan }
   /** With no cluster it silences all of them, and with no namespaces the whole cluster. */
   | { readonly act: 'silence'; readonly cluster?: string; readonly namespaces: readonly string[] }
   /** Acknowledges or snoozes an incident so that nobody is reminded of it. No namespaces means the whole cluster. */
@@ -37,6 +38,7 @@ export function rolesCovering(roles: readonly Role[], action: Action): Role[] {
       // A pause stops what every role allows, so lifting it takes a role that is as wide as each of them.
       case 'resume':
         return roles.every((other) => other.fixes.length === 0 || includesRole(role, other));
+      case 'stop':
       case 'pause':
       case 'read-audit':
       case 'view':

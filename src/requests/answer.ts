@@ -1,5 +1,5 @@
 import { formatRef } from '../model/ref.ts';
-import type { Actor, FixRequest } from '../model/request.ts';
+import { type Actor, actorKind, type FixRequest } from '../model/request.ts';
 import type { Tx } from '../store/store.ts';
 import { agree } from './agree.ts';
 import { authorize, NOBODY, type RequestDeps, type RequestRefusal, type Result, refuse } from './authorize.ts';
@@ -35,8 +35,9 @@ export async function approve(deps: RequestDeps, answer: Answer & { readonly bre
 export async function reject(deps: RequestDeps, answer: Answer): Promise<Result> {
   const seen = await readRequest(deps.store.db, answer.requestId);
   if (!seen) return refuseUnknown(deps, answer, 'reject');
+  const automatic = actorKind(seen.requester) === 'policy';
   const withdraws = answer.actorId === seen.requester.id;
-  const allowed = withdraws ? undefined : await authorizeFor(deps, answer.actorId, seen, 'reject');
+  const allowed = withdraws ? undefined : await authorizeFor(deps, answer.actorId, seen, automatic ? 'stop' : 'reject');
   if (allowed && !allowed.ok) return allowed;
   const actor = allowed?.actor ?? seen.requester;
   return deps.store.transaction(async (tx) => {
@@ -44,7 +45,8 @@ export async function reject(deps: RequestDeps, answer: Answer): Promise<Result>
     if (request.state !== 'requested' && request.state !== 'approved') {
       return refuseAnswer(tx, { actor, act: 'reject' }, { ...tooLate(request), request });
     }
-    const outcome = `${actor.name} ${withdraws ? 'withdrew' : 'rejected'} it. Nothing was changed.`;
+    const verb = automatic ? 'stopped' : 'rejected';
+    const outcome = `${actor.name} ${withdraws ? 'withdrew' : verb} it. Nothing was changed.`;
     const set = { rejected_by: JSON.stringify(actor) };
     return { ok: true, request: await move(tx, request, { to: 'rejected', actor, outcome, set }) };
   });
@@ -54,7 +56,7 @@ function authorizeFor(
   deps: RequestDeps,
   actorId: string,
   { id, incidentId, cluster, plan }: FixRequest,
-  act: 'fix' | 'reject' | 'break-glass',
+  act: 'fix' | 'reject' | 'stop' | 'break-glass',
 ): ReturnType<typeof authorize> {
   return authorize(deps, actorId, { act, cluster, plan }, { incidentId, requestId: id });
 }

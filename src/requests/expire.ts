@@ -1,5 +1,5 @@
 import { formatDuration, MINUTE } from '../model/duration.ts';
-import type { FixRequest } from '../model/request.ts';
+import { actorKind, type FixRequest } from '../model/request.ts';
 import type { Db, Store, Tx } from '../store/store.ts';
 import { move } from './move.ts';
 import { findRequests } from './read.ts';
@@ -17,11 +17,15 @@ export async function expireRequests(store: Store): Promise<FixRequest[]> {
 export async function expireOverdue(tx: Tx): Promise<FixRequest[]> {
   const expired: FixRequest[] = [];
   for (const request of await overdue(tx.db, tx.now)) {
-    const what = request.state === 'requested' ? 'was not approved' : 'was approved, but could not start';
+    const what = request.state === 'requested' ? unapproved(request) : 'was approved, but could not start';
     const outcome = `It ${what} within ${formatDuration(REQUEST_LIFE)}. Nothing was changed.`;
     expired.push(await move(tx, request, { to: 'expired', outcome }));
   }
   return expired;
+}
+
+function unapproved({ requester }: FixRequest): string {
+  return actorKind(requester) === 'policy' ? 'could not start' : 'was not approved';
 }
 
 function overdue(db: Db, now: number): Promise<FixRequest[]> {

@@ -3,7 +3,7 @@ import { record } from '../audit/log.ts';
 import { planDigest } from '../model/digest.ts';
 import type { Plan } from '../model/plan.ts';
 import { formatRef } from '../model/ref.ts';
-import { type FixRequest, LEADER, LIVE_STATES } from '../model/request.ts';
+import { type Actor, actorKind, type Audience, type FixRequest, LEADER, LIVE_STATES } from '../model/request.ts';
 import { batches } from '../store/batches.ts';
 import type { Db, Tx } from '../store/store.ts';
 import { agree } from './agree.ts';
@@ -16,6 +16,7 @@ import {
   type Result,
   refuse,
 } from './authorize.ts';
+import { isDelayed } from './delayed.ts';
 import { expireOverdue, REQUEST_LIFE } from './expire.ts';
 import { aboutRequest, announce } from './move.ts';
 import { pausedRefusal } from './pause.ts';
@@ -40,29 +41,40 @@ export async function requestFix(deps: RequestDeps, asked: NewRequest): Promise<
     await expireOverdue(tx);
     const refusal = await refusalFor(tx.db, asked);
     if (refusal) return refuse(tx, { actor, incidentId, why, ...aboutAction(action) }, refusal);
-    const request: FixRequest = {
-      id: randomBytes(6).toString('hex'),
-      incidentId,
-      cluster,
-      runner: asked.runner ?? LEADER,
-      state: 'requested',
-      plan,
-      digest: planDigest(cluster, plan),
-      requester: actor,
-      why,
-      vouched: asked.vouched?.trim() || undefined,
-      needed,
-      approvers: [],
-      mayApprove: { ...audience, users: audience.users.filter((id) => id !== actorId) },
-      requestedAt: tx.now,
-      expiresAt: tx.now + REQUEST_LIFE,
-      written: 0,
-    };
-    await insert(tx, request);
-    await record(tx, { action: 'request.created', actor, why, ...aboutRequest(request), details: detailsOf(request) });
-    await announce(tx, request, 'request');
+    const request = await createRequest(tx, asked, { actor, audience });
     return { ok: true, request: needed <= 1 ? await agree(tx, request, actor) : request };
   });
+}
+
+/** Stores and announces a request that is already authorized, and that no other is in the way of. */
+export async function createRequest(
+  tx: Tx,
+  asked: Omit<NewRequest, 'actorId'>,
+  { actor, audience, delay = 0 }: { actor: Actor; audience: Audience; delay?: number },
+): Promise<FixRequest> {
+  const { cluster, incidentId, plan, needed, why } = asked;
+  const request: FixRequest = {
+    id: randomBytes(6).toString('hex'),
+    incidentId,
+    cluster,
+    runner: asked.runner ?? LEADER,
+    state: 'requested',
+    plan,
+    digest: planDigest(cluster, plan),
+    requester: actor,
+    why,
+    vouched: asked.vouched?.trim() || undefined,
+    needed,
+    approvers: [],
+    mayApprove: { ...audience, users: audience.users.filter((id) => id !== actor.id) },
+    requestedAt: tx.now,
+    expiresAt: tx.now + delay + REQUEST_LIFE,
+    written: 0,
+  };
+  await insert(tx, request);
+  await record(tx, { action: 'request.created', actor, why, ...aboutRequest(request), details: detailsOf(request) });
+  await announce(tx, request, 'request');
+  return request;
 }
 
 async function refusalFor(
@@ -76,13 +88,15 @@ async function refusalFor(
   if (paused) return paused;
   const other = await conflictingRequest(db, cluster, plan);
   if (!other) return undefined;
-  const stage = other.state === 'requested' ? 'waiting for approval' : other.state;
+  const waiting = isDelayed(other) ? 'about to run' : 'waiting for approval';
+  const stage = other.state === 'requested' ? waiting : other.state;
   const reason = `${other.requester.name} has already asked for "${other.plan.title}", which is ${stage}. An object gets one fix at a time.`;
-  return { code: 'busy', reason, ask: { users: [other.requester.id], groups: [] }, request: other };
+  const ask = actorKind(other.requester) === 'user' ? { users: [other.requester.id], groups: [] } : NOBODY;
+  return { code: 'busy', reason, ask, request: other };
 }
 
 /** Unique indexes enforce this too. Looking first lets the refusal name the other request. */
-async function conflictingRequest(db: Db, cluster: string, plan: Plan): Promise<FixRequest | undefined> {
+export async function conflictingRequest(db: Db, cluster: string, plan: Plan): Promise<FixRequest | undefined> {
   const [sameTarget] = await findRequests(db, (query) =>
     query
       .where('cluster', '=', cluster)

@@ -28,8 +28,8 @@ export const READS: readonly (RequiredAccess & { readonly kind: Kind })[] = CATA
 });
 
 /** The fixes that some role has on a cluster. */
-export function enabledFixes({ roles }: Config, cluster: string): Fix[] {
-  const patterns = roles
+export function enabledFixes({ roles, automatic }: Config, cluster: string): Fix[] {
+  const patterns = [...roles, ...automatic]
     .filter(({ clusters = ['*'] }) => clusters.some((pattern) => matchesGlob(pattern, cluster)))
     .flatMap(({ fixes }) => fixes);
   return FIXES.filter(({ id }) => patterns.some((pattern) => matchesGlob(pattern, id)));

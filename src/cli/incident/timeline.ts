@@ -54,6 +54,8 @@ function describeEvent(event: IncidentEvent): string {
       return `Severity fell to ${event.severity}`;
     case 'fix-offered':
       return `Newly offered: ${event.titles.join('; ')}`;
+    case 'not-automatic':
+      return `Not run automatically: ${event.title}. ${event.reason}`;
     case 'acknowledged':
       return `Acknowledged by ${event.by.name}`;
     case 'ack-lapsed':

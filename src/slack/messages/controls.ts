@@ -3,7 +3,7 @@ import type { Button, Overflow } from '@slack/types';
 import type { Query } from '../../incidents/incidents.ts';
 import type { Plan } from '../../model/plan.ts';
 import { formatRef } from '../../model/ref.ts';
-import type { FixRequest } from '../../model/request.ts';
+import { actorKind, type FixRequest } from '../../model/request.ts';
 import type { TrackedIncident } from '../../model/tracked.ts';
 import { button, label } from './blocks.ts';
 import { plain } from './markup.ts';
@@ -65,7 +65,9 @@ export function pageButton(text: string, query: Query, page: number): Button {
   return button(text, `${ACTION.page}:${page}`, JSON.stringify({ ...query, page }));
 }
 
-export function answerButtons({ id, state, plan }: FixRequest): Button[] {
+export function answerButtons({ id, state, plan, requester }: FixRequest): Button[] {
+  const stoppable = state === 'requested' || state === 'approved';
+  if (stoppable && actorKind(requester) === 'policy') return [button('Stop', ACTION.reject, id, { style: 'danger' })];
   if (state === 'approved') return [button('Cancel', ACTION.reject, id)];
   if (state !== 'requested') return [];
   // It is easy to press the wrong button on a phone.

@@ -3,6 +3,7 @@ import type { Incident } from '../../model/incident.ts';
 import { formatRef, shortName } from '../../model/ref.ts';
 import type { FixRequest } from '../../model/request.ts';
 import { isStanding, type TrackedIncident } from '../../model/tracked.ts';
+import { delayEndsAt, isDelayed } from '../../requests/delayed.ts';
 import { type Blocks, context, DIVIDER, type Message, message, modal, section } from './blocks.ts';
 import {
   chain,
@@ -14,7 +15,7 @@ import {
   statusLine,
   withheld,
 } from './incident-parts.ts';
-import { bold, clip, code, codeBlock, group, join, type Markup, type Maybe, md, someLines } from './markup.ts';
+import { bold, clip, code, codeBlock, group, join, type Markup, type Maybe, md, someLines, time } from './markup.ts';
 
 /** The alert. It has to be understood on a phone, at a glance. */
 export function incidentMessage(
@@ -35,7 +36,11 @@ export function incidentMessage(
   ]);
 }
 
-function requestLine({ plan, state }: FixRequest): Markup {
+function requestLine(request: FixRequest): Markup {
+  const { plan, state } = request;
+  if (isDelayed(request)) {
+    return md`🤖 ${bold(plan.title, 150)} runs automatically at ${time(delayEndsAt(request))}. You can stop it in the thread.`;
+  }
   return md`🙋 ${bold(plan.title, 150)} ${state === 'requested' ? 'waits for approval' : 'is running'} in the thread.`;
 }
 

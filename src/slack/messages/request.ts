@@ -1,6 +1,7 @@
 import type { Progress } from '../../model/plan.ts';
-import { type FixRequest, isLive, type RequestState } from '../../model/request.ts';
+import { actorKind, type FixRequest, isLive, type RequestState } from '../../model/request.ts';
 import { count } from '../../model/words.ts';
+import { delayEndsAt, isDelayed } from '../../requests/delayed.ts';
 import { actions, type Blocks, context, type Message, message, section, sentence } from './blocks.ts';
 import { answerButtons } from './controls.ts';
 import {
@@ -33,14 +34,25 @@ const STATES: Record<RequestState, readonly [icon: string, words: string]> = {
   refused: ['🛑', 'Refused'],
 };
 
-export function requestHeadline({ state, plan }: FixRequest): Markup {
-  const [icon, words] = STATES[state];
-  return md`${icon} ${bold(`${words}: ${plan.title}`)}`;
+const POLICY_STATES: Partial<typeof STATES> = {
+  requested: ['🤖', 'Automatic fix'],
+  rejected: ['🚫', 'Stopped'],
+  expired: ['⌛', 'Not run'],
+};
+
+export function requestHeadline(request: FixRequest): Markup {
+  const [icon, words] = stateOf(request);
+  return md`${icon} ${bold(`${words}: ${request.plan.title}`)}`;
+}
+
+function stateOf({ state, requester }: FixRequest): (typeof STATES)[RequestState] {
+  return (actorKind(requester) === 'policy' && POLICY_STATES[state]) || STATES[state];
 }
 
 /** One message for the whole life of a request: first its buttons, then its progress, and last a record. */
 export function requestMessage(request: FixRequest): Message {
   if (!isLive(request)) return endedRequest(request);
+  if (isDelayed(request)) return delayedRequest(request);
   const { state, progress } = request;
   const asking = state === 'requested' && audience(request.mayApprove);
   return message(join([requestHeadline(request), asking], ' '), [
@@ -54,10 +66,20 @@ export function requestMessage(request: FixRequest): Message {
   ]);
 }
 
+function delayedRequest(request: FixRequest): Message {
+  const when = md`It runs at ${time(delayEndsAt(request))}, unless someone stops it.`;
+  return message(join([requestHeadline(request), when], ' '), [
+    section(join([requestHeadline(request), when], '\n')),
+    context(requestStatus(request)),
+    ...whatIsAsked(request),
+    actions(...answerButtons(request)),
+  ]);
+}
+
 /** Keeps who asked for what, and what they confirmed. The outcome is in the next reply. */
 function endedRequest(request: FixRequest): Message {
   return message(requestHeadline(request), [
-    section(md`🔧 ${bold(`Request: ${request.plan.title}`)} (${STATES[request.state][1].toLowerCase()})`),
+    section(md`🔧 ${bold(`Request: ${request.plan.title}`)} (${stateOf(request)[1].toLowerCase()})`),
     context(requestStatus(request)),
     confirmation(request),
   ]);
@@ -82,7 +104,9 @@ export function requestStatus({
       md`asked by ${name(requester)}`,
       approvers.length > 0 && md`approved by ${join(approvers.map(name), ', ')}`,
       breakGlass && '🚨 break glass',
-      state === 'requested' && md`needs ${count(missing, 'more person', 'more people')} by ${time(expiresAt)}`,
+      state === 'requested' &&
+        missing > 0 &&
+        md`needs ${count(missing, 'more person', 'more people')} by ${time(expiresAt)}`,
     ],
     ' · ',
   );
@@ -124,12 +148,19 @@ export function outcomeMessage(request: FixRequest): Message {
   // What was seen is drawn as a list, which grows as replacements start, so the prose need not repeat it.
   const listed = [...(progress?.seen ?? []), ...(progress?.pending ?? [])];
   const prose = listed.reduce((rest, line) => rest.replace(`${line}.`, ''), outcome).trim();
-  const drawn = message(md`${requestHeadline(request)} ${clip(outcome, 300)}`, [
+  const automatic = actorKind(requester) === 'policy';
+  const wentWrong = state === 'failed' || state === 'unverified' || state === 'interrupted';
+  // Nobody is following the thread of an automatic fix, so it calls the people who can take over.
+  const handsOver = automatic && (wentWrong || state === 'refused');
+  const call =
+    handsOver && join([audience(request.mayApprove), 'The policy will not try again. A person must take over.'], ' ');
+  const drawn = message(join([requestHeadline(request), clip(outcome, 300), call], ' '), [
     section(join([requestHeadline(request), prose && clip(prose, 2500)], '\n')),
     progressLines(progress),
-    context(user(requester), `request ${id}`, auditHead && `audit head ${auditHead}`),
+    call && section(call),
+    context(automatic ? name(requester) : user(requester), `request ${id}`, auditHead && `audit head ${auditHead}`),
   ]);
-  return { ...drawn, broadcast: state === 'failed' || state === 'unverified' || state === 'interrupted' };
+  return { ...drawn, broadcast: wentWrong || handsOver };
 }
 
 export function breakGlassMessage({ requester, plan, cluster, breakGlass }: FixRequest): Message {

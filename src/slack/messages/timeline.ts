@@ -47,6 +47,8 @@ function eventLine(event: IncidentEvent): Markup {
       return md`${ICONS[event.severity]} Now a ${event.severity}: ${clip(event.title, 250)}`;
     case 'fix-offered':
       return md`🔧 A fix is now available: ${clip(listed(event.titles), 600)}`;
+    case 'not-automatic':
+      return md`✋ ${bold(event.title)} will not run automatically. ${clip(event.reason, 600)} A person must decide.`;
     case 'acknowledged':
       return acknowledgedLine(event);
     case 'ack-lapsed':

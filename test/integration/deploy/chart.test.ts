@@ -50,6 +50,7 @@ describe.skipIf(noHelm)('the chart', () => {
       { clusters: [{ name: 'prod' }], roles: [role({ fixes: ['drain-node'], clusters: ['p*'] })] },
       3,
     ],
+    ['a policy alone', { automatic: [{ types: ['node-down'], fixes: ['fence-node'] }] }, 2],
     ['two roles', { roles: [role({ fixes: ['fence-node'] }), role({ name: 'b', fixes: ['retain-volume'] })] }, 3],
     ['every fix, and identities', { roles: [ON_CALL_ROLE], identities }, 9],
   ])('with %s, grants the writes that doctor asks for, and no others', async (_, given, total) => {

@@ -1,0 +1,35 @@
+import type { Plan } from '../model/plan.ts';
+import type { Actor } from '../model/request.ts';
+import { count } from '../model/words.ts';
+import type { Role } from './roles.ts';
+
+/** An entry of `automatic` in the config: fixes that run with no click. */
+export interface Policy extends Pick<Role, 'fixes' | 'clusters' | 'namespaces'> {
+  readonly types: readonly string[];
+  /** In milliseconds. */
+  readonly delay: number;
+}
+
+/** A policy is known by its place in the config. */
+export function policyActor(index: number): Actor {
+  return { id: `policy:${index + 1}`, name: `automatic policy ${index + 1}`, role: 'automatic' };
+}
+
+/** A policy is the only member of a role with its fixes and scope. */
+export function policyRole({ fixes, clusters, namespaces }: Policy, index: number): Role {
+  return {
+    name: 'automatic',
+    users: [policyActor(index).id],
+    groups: [],
+    fixes,
+    clusters,
+    namespaces,
+    breakGlass: false,
+  };
+}
+
+/** Why no policy may run this plan, whatever the config says. */
+export function whyOnlyPeople({ vouch, endangered }: Plan): string | undefined {
+  if (endangered.length > 0) return `It would erase ${count(endangered.length, 'disk')}, which a policy never does.`;
+  return vouch && `Only a person can confirm that ${vouch.statement}.`;
+}

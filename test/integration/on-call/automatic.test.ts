@@ -17,7 +17,7 @@ async function withPolicy(objects = fenced, config = {}) {
       (await store.db.selectFrom('requests').select('state').orderBy('requested_at').execute()).map((row) => row.state),
     thread: () => rig.slack.thread(rig.slack.messages()[0]!.ts).map(plainText),
     /** This bot has no API server, so the test ends the run as the executor would. */
-    async runEnds(state: string, outcome: string) {
+    runEnds: async (state: string, outcome: string) => {
       const held = await store.db.selectFrom('leases').selectAll().where('name', '=', 'prod').executeTakeFirstOrThrow();
       const request = await claimNext(store, { ...held, isHeld: () => true }, 'prod');
       await store.transaction((tx) => finishRun(tx, request, { state, outcome }));

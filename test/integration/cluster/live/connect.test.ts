@@ -148,7 +148,9 @@ describe.skipIf(!tools || (await noControlPlane()))('connecting', () => {
 
     it.each(['http', 'socks5'] as const)('a proxy-url of %s, still checking the certificate', async (scheme) => {
       const cluster = { server: 'https://127.0.0.2', 'proxy-url': (await testTunnel(scheme, port())).url };
-      expect(await failureOf(clientWith({ cluster }).then(reach))).toContain('its certificate is for another name');
+      expect(await failureOf(clientWith({ cluster }).then(checkConnection))).toContain(
+        'its certificate is for another name',
+      );
     });
 
     it('HTTPS_PROXY and tls-server-name, asking for gzip since the server is far away', async () => {
@@ -277,7 +279,7 @@ describe.skipIf(!tools || (await noControlPlane()))('connecting', () => {
         /through the proxy 127.0.0.1:\d+: the connection was refused/,
       ],
     ])('with %s', async (_, cluster, expected) => {
-      expect(await failureOf(clientWith({ cluster: await cluster() }).then(reach))).toMatch(expected);
+      expect(await failureOf(clientWith({ cluster: await cluster() }).then(checkConnection))).toMatch(expected);
     });
 
     it.each<[string, () => object, RegExp]>([
@@ -305,7 +307,7 @@ describe.skipIf(!tools || (await noControlPlane()))('connecting', () => {
       ['a failing plugin', () => shell('echo s3cret; echo SSO expired >&2; exit 3'), /exit code 3: SSO expired/],
       ['a babbling plugin', () => shell('echo s3cret'), /must print an ExecCredential/],
     ])('with %s', async (_, user, expected) => {
-      expect(await failureOf(clientWith({ user: user() }).then(reach))).toMatch(expected);
+      expect(await failureOf(clientWith({ user: user() }).then(checkConnection))).toMatch(expected);
     });
   });
 });

@@ -14,7 +14,7 @@ features:
     - command: /stuck
       description: Show what is stuck in Kubernetes
       usage_hint: "[nodes | volumes | pods | why <name> | help]"
-      should_escape: false
+      should_escape: true
 oauth_config:
   scopes:
     bot:

@@ -14,11 +14,13 @@ const pageValue = z.object({
   topic: z.enum(TOPICS).optional(),
   severity: z.enum(SEVERITIES).optional(),
   cluster: text,
+  namespace: text,
+  mine: z.boolean().optional(),
   channel: text,
   summary: text,
   object: text,
 });
-const auditValue = z.object({ object: text, before: z.int() });
+const auditValue = z.object({ object: text, person: text, before: z.int() });
 
 function forMembers(action: Action): Action {
   return async (deps, click) => {
@@ -32,9 +34,9 @@ export const details = forMembers(async ({ store, display }, { value }) => {
   return tracked ? { open: detailsModal(tracked, display) } : OUTDATED;
 });
 
-export const page = forMembers(async (deps, { value }) => {
+export const page = forMembers(async (deps, { userId, value }) => {
   const wanted = parseValue(pageValue, value);
-  return wanted ? { page: await showList(deps, wanted, wanted.page) } : OUTDATED;
+  return wanted ? { page: await showList(deps, userId, wanted, wanted.page) } : OUTDATED;
 });
 
 export const auditPage: Action = async (deps, { userId, value }) => {

@@ -7,6 +7,8 @@ export interface Invocation {
   readonly word: string;
   /** What followed it, as typed. */
   readonly args: readonly string[];
+  /** The ids of the people that it mentions. */
+  readonly mentions: readonly string[];
 }
 
 export interface Command {

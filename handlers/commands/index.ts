@@ -8,7 +8,7 @@ import { errorMessage, type Deps } from '../deps.ts';
 import { withStoreWarning } from '../overview.ts';
 import { audit } from './audit.ts';
 import type { Command } from './command.ts';
-import { handover, list } from './list.ts';
+import { handover, list, mine } from './list.ts';
 import { pause, resume } from './pause.ts';
 import { silence, silences, unsilence } from './silence.ts';
 import { normalize, wordsOf } from './typed.ts';
@@ -23,6 +23,7 @@ const help: Command = {
 
 export const COMMANDS: readonly Command[] = [
   handover,
+  mine,
   list,
   why,
   audit,
@@ -51,14 +52,20 @@ async function answer(deps: Deps, userId: string, text = ''): Promise<Message> {
   const [first = 'status', ...args] = wordsOf(text);
   const word = normalize(first) || 'help';
   const command = COMMANDS.find(({ words }) => words.includes(word));
-  if (command) return withStoreWarning(deps, command.run(deps, { userId, word, args }));
+  if (!command) return unknownCommand(word, args);
+  const mentions = text.match(/(?<=<@)[UW][A-Z0-9]+(?=[|>])/g) ?? [];
+  return withStoreWarning(deps, command.run(deps, { userId, word, args, mentions }));
+}
 
+function unknownCommand(word: string, args: readonly string[]): Message {
   const meant = suggest(
     word,
     COMMANDS.flatMap(({ words }) => words.filter(({ length }) => length > 3)),
   );
-  const guess = ['/stuck', ...(meant ? [meant, ...args] : ['why', word])].join(' ');
+  // A plain word is more likely a verb that stuckbot lacks than the name of an object.
+  const guess = meant ? [meant, ...args] : /[-./\d]/.test(word) && ['why', word];
+  const hint = guess && md` Did you mean ${code(['/stuck', ...guess].join(' '))}?`;
   return sentence(
-    md`There is no ${code(`/stuck ${word}`)}. Did you mean ${code(guess)}? ${code('/stuck help')} lists the commands.`,
+    md`There is no ${code(`/stuck ${word}`)}.${hint} ${code('/stuck help')} lists the commands.${!guess && md` To run a fix, press its button in ${code('/stuck')}.`}`,
   );
 }

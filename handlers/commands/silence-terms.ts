@@ -31,7 +31,8 @@ export function parseSilence(args: readonly string[], known: Known): SilenceRequ
   }
   if (at < 0) return 'Say what to silence, and for how long.';
   const duration = durationOf(words[at] ?? '') ?? 0;
-  if (duration <= 0 || duration > LONGEST)
+  if (duration <= 0) return 'A silence must last longer than 0. To end one, use /stuck unsilence.';
+  if (duration > LONGEST)
     return 'A silence lasts at most 30 days. To silence something permanently, use "ignore" in the config.';
   const reason = words.slice(at + 1).join(' ');
   if (!reason) return 'Give a reason, for whoever is on call next.';

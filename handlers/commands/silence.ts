@@ -54,7 +54,14 @@ export const unsilence: Command = {
       [one.id, one.scope.name, one.scope.namespace].includes(typed) ||
       (typeof scope !== 'string' && formatScope(scope) === formatScope(one.scope));
     const [only, ...others] = all.filter(isMeant);
-    return only && others.length === 0 ? lift(deps, userId, only.id) : silencesMessage(all);
+    if (only && others.length === 0) return lift(deps, userId, only.id);
+    const problem = only
+      ? md`${others.length + 1} silences match ${code(typed)}`
+      : typed
+        ? md`no silence matches ${code(typed)}`
+        : 'say which one';
+    const { text, blocks } = sentence(md`*No silence was ended:* ${problem}.`);
+    return { text, blocks: [...blocks, ...silencesMessage(only ? [only, ...others] : all).blocks] };
   },
 };
 

@@ -11,6 +11,7 @@ import type { Demo } from './demo.ts';
 import { hasWorked, requestsFor } from './sightings.ts';
 import { statusOf } from './status.ts';
 
+const MAX_DENIALS = 100;
 const A_RECORDING = { label: 'Cluster', value: 'Only a recording', tone: 'waiting' } as const;
 
 /** Keeps the page's side panel in step with what has really happened. */
@@ -31,14 +32,17 @@ async function stepsOf(demo: Demo): Promise<Guide['steps']> {
   const answers = Object.values(USERS).flatMap((user) => slack.as(user).ephemerals);
   const wasAnswered = (words: RegExp): boolean => answers.some(({ text }) => words.test(text));
   const [denials, fences, removals] = await Promise.all([
-    recentEntries(bot.store.db, { action: 'permission.denied' }, 1),
+    recentEntries(bot.store.db, { action: 'permission.denied', person: USERS.noRole }, MAX_DENIALS),
     requestsFor(demo, 'fence-node'),
     requestsFor(demo, 'remove-finalizer'),
   ]);
   return [
     { text: 'Two alerts arrive in the channel.', done: slack.messages().length >= 2 },
     { text: 'Type `/stuck nodes`.', done: wasAnswered(/about nodes|No nodes are stuck/) },
-    { text: 'Become *No role*, at the top, and try *Fence node*.', done: denials.length > 0 },
+    {
+      text: 'Become *No role*, at the top, and try *Fence node*.',
+      done: denials.some(({ details }) => details?.fix === 'fence-node' && details.act === 'fix'),
+    },
     { text: 'As *First on-call*, press it again and request approval.', done: fences.length > 0 },
     {
       text: 'As *Second on-call*, open the alert’s thread and approve.',

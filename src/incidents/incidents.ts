@@ -1,5 +1,6 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import type { Severity, Topic } from '../model/incident.ts';
+import { LIVE_STATES } from '../model/request.ts';
 import type { TrackedIncident } from '../model/tracked.ts';
 import type { Db } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
@@ -9,12 +10,18 @@ import { trackedOf } from './rows.ts';
 export interface Query {
   readonly topic?: Topic;
   readonly cluster?: string;
+  readonly namespace?: string;
   readonly severity?: Severity;
   readonly channel?: string;
   readonly summary?: string;
   /** In lower case: the end of an object's `Kind/namespace/name`, or an incident's id. */
   readonly object?: string;
+  /** Only those within the reader's roles, or that the reader is working on. The reader's `Filter` applies it. */
+  readonly mine?: boolean;
 }
+
+/** Which incidents one person is shown. */
+export type Filter = (incident: { id: string; cluster: string; namespaces: readonly string[] }) => boolean;
 
 export interface Page {
   readonly incidents: readonly TrackedIncident[];
@@ -30,24 +37,30 @@ export async function readIncident(db: Db, id: string): Promise<TrackedIncident 
 }
 
 /** The worst first and, among equals, the newest. */
-export async function readPage(db: Db, query: Query, wanted: number, size: number): Promise<Page> {
-  const { total } = await matching(db, query)
-    .select(({ fn }) => fn.countAll<number>().as('total'))
-    .executeTakeFirstOrThrow();
-  const pages = Math.max(1, Math.ceil(total / size));
-  const page = Math.min(wanted, pages - 1);
+export async function readPage(
+  db: Db,
+  query: Query & { filter?: Filter },
+  wanted: number,
+  size: number,
+): Promise<Page> {
   // Sorting ids first keeps the large columns out of the sort.
-  const ids = await matching(db, query)
-    .select('id')
+  const rows = await matching(db, query)
+    .select(['id', 'cluster', 'namespaces'])
     .orderBy(sql`case severity when 'critical' then 0 when 'warning' then 1 else 2 end`)
     .orderBy(sql`clear_since is not null`)
     .orderBy('opened_at', 'desc')
     .orderBy(sql`length(cause)`)
     .orderBy('cause')
     .orderBy('id')
-    .limit(size)
-    .offset(page * size)
     .execute();
+  const { filter } = query;
+  const shown = filter
+    ? rows.filter((row) => filter({ ...row, namespaces: JSON.parse(row.namespaces) as string[] }))
+    : rows;
+  const total = shown.length;
+  const pages = Math.max(1, Math.ceil(total / size));
+  const page = Math.min(wanted, pages - 1);
+  const ids = shown.slice(page * size, (page + 1) * size);
   const incidents = await Promise.all(ids.map(({ id }) => readIncident(db, id)));
   return { incidents: incidents.filter((incident) => incident !== undefined), total, page, pages };
 }
@@ -56,16 +69,36 @@ function matching(db: Db, query: Query): SelectQueryBuilder<Tables, 'incidents',
   let rows = db.selectFrom('incidents').where('status', '=', 'open');
   if (query.topic) rows = rows.where('topics', 'like', `%"${query.topic}"%`);
   if (query.cluster) rows = rows.where('cluster', '=', query.cluster);
+  if (query.namespace) rows = rows.where(sql<boolean>`namespaces like ${`%"${literal(query.namespace)}"%`} escape '!'`);
   if (query.severity) rows = rows.where('severity', '=', query.severity);
   if (query.channel) rows = rows.where('channel', '=', query.channel);
   if (query.summary) rows = rows.where('summary_id', '=', query.summary);
   if (query.object) {
-    const name = query.object.replace(/[!%_]/g, '!$&');
+    const name = literal(query.object);
     const patterns = [`%/${name}\n%`, `%\n${name}\n%`];
     const like = patterns.map((pattern) => sql`objects like ${pattern} escape '!'`);
     rows = rows.where(sql<boolean>`(id = ${query.object} or ${sql.join(like, sql` or `)})`);
   }
   return rows;
+}
+
+function literal(text: string): string {
+  return text.replace(/[!%_]/g, '!$&');
+}
+
+/** The open incidents that a person has acknowledged or snoozed, or has asked to fix. */
+export async function incidentsHandledBy(db: Db, userId: string): Promise<Set<string>> {
+  const actor = `%"id":"${userId}"%`;
+  const asked = db
+    .selectFrom('requests')
+    .select('incident_id')
+    .where('state', 'in', LIVE_STATES)
+    .where('requester', 'like', actor);
+  const rows = await matching(db, {})
+    .select('id')
+    .where((row) => row.or([row('acked_by', 'like', actor), row('snoozed_by', 'like', actor), row('id', 'in', asked)]))
+    .execute();
+  return new Set(rows.map(({ id }) => id));
 }
 
 export interface Tally {

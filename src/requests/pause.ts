@@ -37,16 +37,22 @@ export async function pausedRefusal(db: Db): Promise<Omit<RequestRefusal, 'ok'> 
   return { code: 'paused', reason: `Fixes are paused by ${who}. "/stuck resume" allows them again.`, ask };
 }
 
+/** A second pause by the same person replaces the reason of their first. */
 export async function pause(deps: RequestDeps, command: PauseCommand): Promise<PauseResult> {
   const allowed = await authorize(deps, command.actorId, { act: 'pause' });
   if (!allowed.ok) return allowed;
   const { actor } = allowed;
   const why = command.why?.trim() || undefined;
   return deps.store.transaction(async (tx) => {
-    const changed = !(await readPauses(tx.db)).some(({ by }) => by.id === actor.id);
+    const earlier = (await readPauses(tx.db)).find(({ by }) => by.id === actor.id);
+    const changed = !earlier || (why !== undefined && why !== earlier.why);
     if (changed) {
       const row = { user_id: actor.id, actor: JSON.stringify(actor), why: why ?? null, paused_at: tx.now };
-      await tx.db.insertInto('pauses').values(row).execute();
+      await tx.db
+        .insertInto('pauses')
+        .values(row)
+        .onConflict((conflict) => conflict.column('user_id').doUpdateSet({ why: row.why }))
+        .execute();
       await record(tx, { action: 'fixes.paused', actor, why });
       await postAnnouncement(tx, { kind: 'paused', by: actor, why }, { cluster: FLEET });
     }

@@ -29,9 +29,9 @@ export function card(tracked: TrackedIncident, display: DisplayOptions, query: Q
   ];
 }
 
-function subject({ topic, cluster, severity, object }: Query, total: number): Markup {
+function subject({ topic, cluster, namespace, severity, object, mine }: Query, total: number): Markup {
   const what = count(total, severity ? `open ${severity}` : 'open incident');
-  return md`${what}${topic && md` about ${topic}`}${object && md` involving ${clip(object, 150)}`}${cluster && md` on ${clip(cluster, 80)}`}`;
+  return md`${what}${mine && md` of yours`}${topic && md` about ${topic}`}${object && md` involving ${clip(object, 150)}`}${namespace && md` in namespace ${clip(namespace, 80)}`}${cluster && md` on ${clip(cluster, 80)}`}`;
 }
 
 export function listMessage(
@@ -57,20 +57,24 @@ export function listMessage(
   ]);
 }
 
-function emptyList({ topic, object }: Query, scanned: readonly ClusterState[], impaired: boolean): Message {
-  const nothing = object
-    ? md`No open incident involves ${clip(object, 150)}`
-    : topic
-      ? md`No ${topic} are stuck`
-      : md`Nothing is stuck`;
+function emptyList(query: Query, scanned: readonly ClusterState[], impaired: boolean): Message {
   const verdict =
     scanned.length === 0
       ? md`❔ *No scan has finished yet.*`
       : impaired
         ? md`❔ *No open incident is known, but stuckbot cannot see everything.*`
-        : md`✅ *${nothing}.*`;
+        : noneFound(query);
   const lines = scanned.length > 0 && clusterLines(scanned, 8);
   return message(join([verdict, lines], '\n'), [section(verdict), lines && context(lines)]);
+}
+
+/** A name may be mistyped, and a person may have no role, so neither search gets a green tick. */
+function noneFound({ topic, object, namespace, mine }: Query): Markup {
+  if (object) return md`*No open incident involves ${clip(object, 150)}.*`;
+  if (namespace)
+    return md`*No open incident${topic && md` about ${topic}`} is in a namespace named ${clip(namespace, 80)}.*`;
+  if (mine) return md`*No open incident is within your roles, or acknowledged by you.*`;
+  return md`✅ *${topic ? md`No ${topic} are stuck` : 'Nothing is stuck'}.*`;
 }
 
 export interface Summary {

@@ -1,14 +1,10 @@
 import type { ModalView } from '@slack/types';
 import type { RequestRefusal } from '../../requests/authorize.ts';
-import type { AuditEntry } from '../../model/audit.ts';
 import type { Waiting } from '../../model/diagnosis.ts';
 import type { FixRequest } from '../../model/request.ts';
-import { actions, button, context, type Message, message, modal, section, sentence } from './blocks.ts';
-import { ACTION } from './controls.ts';
-import { audience, bold, clip, code, join, md, name, someLines, time } from './markup.ts';
+import { type Message, message, modal, section, sentence } from './blocks.ts';
+import { audience, bold, clip, code, md, someLines, time } from './markup.ts';
 import { requestHeadline } from './request.ts';
-
-export const AUDIT_PAGE_SIZE = 8;
 
 export function refusalMessage({ reason, ask }: Pick<RequestRefusal, 'reason' | 'ask'>): Message {
   const whom = audience(ask);
@@ -33,31 +29,6 @@ export function waitingMessage(typed: string, waiting: readonly (Waiting & { clu
       md`• ${clip(title, 200)} · ${clip(cluster, 60)} · since ${time(since)}\nIf it lasts until ${time(dueAt)}, it becomes an incident.`,
   );
   return sentence(md`⏳ ${bold(`${typed} is waiting, but is not yet overdue.`)}\n${lines}`);
-}
-
-/** `before` is where the next page starts, if there is one. */
-export function auditMessage(entries: readonly AuditEntry[], object?: string, before?: number): Message {
-  const about = object && md` about ${clip(object, 150)}`;
-  if (entries.length === 0 && before === undefined) {
-    return sentence(md`The audit log has nothing${about} that your roles cover.`);
-  }
-  const rows = entries.flatMap(({ seq, at, action, actor, objects, why, outcome }) => {
-    const who = actor ? md`${name(actor)}${actor.role && md` (${clip(actor.role, 40)})`}` : 'stuckbot';
-    const said = outcome ?? why;
-    return [
-      section(join([md`${bold(action, 40)} by ${who}`, said && clip(said, 300)], '\n')),
-      context(`#${seq}`, time(Date.parse(at)), objects[0] && clip(objects[0], 150)),
-    ];
-  });
-  const older = JSON.stringify({ object, before });
-  return message(md`Audit log${about}`, [
-    section(md`*Audit log${about}*`),
-    ...rows,
-    context(
-      md`Newest first, and only what your roles cover. ${code('stuckbot audit show NUMBER')} prints a whole entry.`,
-    ),
-    before !== undefined && actions(button('Older', ACTION.auditPage, older)),
-  ]);
 }
 
 export const WORKING = sentence('⏳ Working on it…');

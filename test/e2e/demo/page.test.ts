@@ -59,7 +59,7 @@ describe.skipIf((await noControlPlane()) || noBrowser())('the demo in a terminal
     await shows('#guide', /Running on worker-[13]/);
     await ticked(6);
     await type('/stuck audit');
-    await shows('#channel', 'request.succeeded');
+    await shows('#channel', 'How they checked');
     await ticked(7);
     await press('Remove finalizer', '#channel');
     await vouch('metal-3', 'Run it');

@@ -1,7 +1,17 @@
 import { describe, expect, test } from 'vitest';
 import { parseSilence } from '../../../handlers/commands/silence-terms.ts';
 import { node, pod } from '../../support/objects.ts';
-import { deadWithDisk, healthy, isTold, onCall, plainText, USERS } from '../../support/on-call.ts';
+import {
+  deadWithDisk,
+  healthy,
+  heldPod,
+  isTold,
+  ON_CALL_ROLE,
+  onCall,
+  plainText,
+  requestFix,
+  USERS,
+} from '../../support/on-call.ts';
 
 const critical = [healthy(), deadWithDisk('worker-2.example.com')];
 
@@ -40,7 +50,12 @@ test('a typo gets a suggestion', async () => {
   const { first } = await onCall(critical);
   const says = async (line: string) => plainText(await first.ask(line));
   expect(await says('/stuck ndoes prod')).toContain('Did you mean /stuck nodes prod?');
-  expect(await says('/stuck nodes prdo')).toContain('Did you mean prod?');
+  expect(await says('/stuck nodes prdo')).toMatch(
+    /^No open incident about nodes is in a namespace named prdo.*Did you mean the cluster prod/s,
+  );
+  expect(await says('/stuck nodes cluster:prdo')).toContain('Did you mean prod?');
+  expect(await says('/stuck reboot worker-2')).not.toContain('Did you mean');
+  expect(await says('/stuck worker-2')).toContain('Did you mean /stuck why worker-2?');
   expect(await says('/stuck why wroker-2.example.com')).toContain('Did you mean /stuck why worker-2.example.com?');
   expect(await says('/stuck why %')).toContain('No open incident involves %');
   expect(await says('/stuck help')).toContain('/stuck silence <what> <duration> <reason>');
@@ -80,9 +95,49 @@ test('a pause stops fixes until it is lifted, and the channel hears of both', as
     'paused by First on-call (storage upgrade)',
   );
   expect(plainText(await second.ask('/stuck'))).toContain('Fixes are paused');
+  await first.ask('/stuck pause etcd restore');
+  expect(plainText(await second.ask('/stuck'))).toContain('etcd restore');
   await second.ask('/stuck resume');
   await slack.waitForPost('First on-call paused all fixes');
   await slack.waitForPost('Second on-call resumed fixes');
+});
+
+test('a fix is one entry of the audit log, found by object or by person', async () => {
+  const { slack, first, second, nobody } = await onCall(critical);
+  await requestFix(first, slack.messages()[0], 'fence-node', 'worker-2.example.com');
+  const request = await slack.waitForPost('Approval needed');
+  await second.click(request, 'approve');
+  await slack.waitForPost('It starts in a moment');
+  await second.click(request, 'reject');
+  await slack.waitForPost('rejected it');
+  await isTold(nobody, () => nobody.click(request, 'approve'));
+  for (const search of ['', 'worker-2.example.com', 'me', 'by second on-call', `<@${USERS.secondOnCall}|second>`]) {
+    const seen = plainText(await first.ask(`/stuck audit ${search}`));
+    expect(seen.match(/Fence worker-2/g), search).toHaveLength(1);
+    expect(seen).toMatch(/Asked by First on-call \(oncall\), approved by Second on-call.*console shows.*rejected it/s);
+    expect(seen).not.toMatch(/request\.\w/);
+  }
+  const refused = plainText(await first.ask('/stuck audit by @No role'));
+  expect(refused).toContain('permission.denied');
+  expect(refused).not.toContain('Asked by');
+});
+
+test('a list takes a namespace, and "mine" follows roles and acknowledgements', async () => {
+  const shop = { name: 'shop', users: [USERS.noRole], namespaces: ['shop'] };
+  const objects = [critical, heldPod('lab'), heldPod('billing')].flat();
+  const { first, nobody } = await onCall(objects, { roles: [ON_CALL_ROLE, shop] });
+  for (const place of ['lab', '-n lab', 'prod lab', 'in ns:lab on cluster prod'])
+    expect(plainText(await first.ask(`/stuck pods ${place}`))).toMatch(/^1 open incident about pods in namespace lab/);
+  expect(plainText(await nobody.ask('/stuck mine'))).toMatch(/^1 open incident of yours.*worker-2/s);
+  const lab = await nobody.ask('/stuck pods lab');
+  await isTold(nobody, () => nobody.click(lab, 'acknowledge'));
+  expect(plainText(await nobody.ask('/stuck mine'))).toContain('2 open incidents of yours');
+});
+
+test('unsilence says when it ended nothing', async () => {
+  const { first } = await onCall(critical);
+  await first.ask('/stuck silence worker-9 1h disk');
+  expect(plainText(await first.ask('/stuck unsilence worker-8'))).toMatch(/^No silence was ended.*worker-8.*worker-9/s);
 });
 
 test('a guest is shown nothing', async () => {
@@ -111,6 +166,7 @@ describe('what to silence', () => {
     ['worker-2', 'how long'],
     ['2h disk', 'what to silence'],
     ['worker-2 2h', 'reason'],
+    ['worker-2 0m disk', 'longer than 0'],
     ['worker-2 90d disk', 'at most 30 days'],
     ['worker-2 worker-3 2h disk', 'one of each'],
     ['type:node-donw 2h disk', 'Did you mean "node-down"'],

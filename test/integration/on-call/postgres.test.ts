@@ -31,7 +31,7 @@ test.skipIf(!postgres)('a day on call reads the same on PostgreSQL', async () =>
   await slack.waitForPost('Approval needed');
   expect(await says('/stuck silence ns:lab 1h tests')).toContain('0 open incidents');
   expect(await says('/stuck')).toMatch(/9 open incidents.*Approval needed.*ns:lab/s);
-  expect(await says('/stuck audit worker-2')).toContain('request.created');
+  expect(await says('/stuck audit worker-2')).toContain('Asked by Second on-call');
 
   await pass('10m');
   const metrics = await (await fetch(`http://127.0.0.1:${bot.httpPort}/metrics`)).text();

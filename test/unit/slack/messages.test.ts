@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { blockKitProblems } from '../../../sandbox/slack/blocks/check.ts';
 import { pingsAndLinks } from '../../../sandbox/slack/blocks/pings.ts';
 import { plainText } from '../../../sandbox/slack/blocks/plain-text.ts';
+import { AUDIT_PAGE_SIZE, auditMessage } from '../../../src/slack/messages/audit.ts';
 import { sentence } from '../../../src/slack/messages/blocks.ts';
 import {
   handoverMessage,
@@ -15,14 +16,7 @@ import { detailsModal, incidentMessage } from '../../../src/slack/messages/incid
 import { listMessage, PAGE_SIZE, summaryMessage } from '../../../src/slack/messages/lists.ts';
 import { announcementMessage, incidentEventMessage } from '../../../src/slack/messages/timeline.ts';
 import { breakGlassModal, planModal } from '../../../src/slack/messages/plan.ts';
-import {
-  AUDIT_PAGE_SIZE,
-  asModal,
-  auditMessage,
-  refusalMessage,
-  requestedMessage,
-  waitingMessage,
-} from '../../../src/slack/messages/replies.ts';
+import { asModal, refusalMessage, requestedMessage, waitingMessage } from '../../../src/slack/messages/replies.ts';
 import { breakGlassMessage, outcomeMessage, requestMessage } from '../../../src/slack/messages/request.ts';
 
 const [USER, GROUP] = ['U0ONCALL1', 'S0ONCALL1'];
@@ -125,6 +119,7 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
     needed: 5,
     approvers: many(() => by, 4),
     mayApprove: audience,
+    requestedAt: AT,
     expiresAt: AT,
     written: 1,
     progress: pick(undefined, { done: 1, total: 3, seen: many(text), pending: many(text) }),
@@ -221,8 +216,8 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
       many(() => ({ ...facts, dueAt: AT })),
     ),
     audit: auditMessage(
-      many(() => entry, AUDIT_PAGE_SIZE),
-      short(),
+      many(() => ({ entry, request: pick(request, undefined) }), AUDIT_PAGE_SIZE),
+      { object: short(), person: short() },
       1,
     ),
     sentence: sentence(text()),

@@ -22,6 +22,7 @@ import { serveHttp } from './http.ts';
 import { LeaderElection, type Worker } from './leader-election.ts';
 import { type Running, repeat } from './loop.ts';
 import { Metrics } from './metrics.ts';
+import { startPaging } from './paging.ts';
 import { preflight } from './preflight.ts';
 import { SlackLink } from './slack-link.ts';
 import type { Source } from './sources.ts';
@@ -93,7 +94,7 @@ export class Bot {
   }
 
   async start(): Promise<void> {
-    const { config, sources, log } = this.#options;
+    const { config, env, sources, log } = this.#options;
     const { store } = this;
     const slack = this.#slack;
     const { ranBefore, slackAnswers } = await preflight({ config, store, slack, sources, log });
@@ -128,6 +129,10 @@ export class Bot {
     const { roles, ...settings } = config;
     await recordStart(store, { replica: holder, version: VERSION, clusters, roles, settings });
 
+    const leases = (): Lease[] => this.#elections.flatMap(({ lease }) => lease ?? []);
+    const workspaceUrl = (): string => slack.workspaceUrl;
+    this.#loops.push(await startPaging({ config, env, store, clusters, leases, workspaceUrl, log }));
+
     const services = { config, store, authorizer, metrics, log };
     this.#startedAt = performance.now();
     this.#elections.push(
@@ -146,7 +151,7 @@ export class Bot {
       client: slack.client,
       channel: config.slack.channel,
       sharedChannels: new SharedChannels(slack.client, config.slack.sharedChannels, this.#now),
-      leases: () => this.#elections.flatMap(({ lease }) => lease ?? []),
+      leases,
       onDeadToken: (error) => this.#fail(tokenFailure('SLACK_BOT_TOKEN', error)),
     });
     this.#delivery = delivery;

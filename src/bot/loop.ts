@@ -31,3 +31,11 @@ export function repeat(name: string, interval: number, log: Logger, work: () => 
     },
   };
 }
+
+export function together(loops: readonly Running[]): Running {
+  return {
+    async stop() {
+      await Promise.all(loops.map((loop) => loop.stop()));
+    },
+  };
+}

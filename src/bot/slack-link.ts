@@ -61,6 +61,11 @@ export class SlackLink {
     return this.problem === undefined;
   }
 
+  /** Known without asking Slack. Until Slack has answered once, it is slack.com. */
+  get workspaceUrl(): string {
+    return this.#identity?.url ?? 'https://slack.com/';
+  }
+
   async identity(): Promise<SlackIdentity> {
     this.#identity ??= await checkBotToken(this.client);
     return this.#identity;

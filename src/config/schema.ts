@@ -3,6 +3,7 @@ import { SEVERITIES } from '../model/incident.ts';
 import { RANCHER_TYPES } from '../rancher/index.ts';
 import { FIX_IDS } from '../catalog/fixes.ts';
 import { INCIDENT_TYPES } from '../catalog/scanners.ts';
+import { checkPagingRoutes, heartbeat, pager, runbookUrl } from './pagers.ts';
 import {
   apiGroup,
   channelId,
@@ -103,6 +104,10 @@ const route = z.strictObject({
   channel: channelId.optional().describe('Sends it here.'),
   mention: groupId.optional().describe('Mentions this user group.'),
   severity: severity.optional().describe('Reports it at this severity.'),
+  runbook: runbookUrl.optional().describe('Links to this URL, with placeholders such as `{type}` filled in.'),
+  page: z.array(z.string()).min(1).optional().describe('Pages these `pagers`.'),
+  pageAfter: duration.optional().describe('Pages only if nobody has acknowledged it in this time.'),
+  continue: z.boolean().optional().describe('Set to true to apply the next route that matches as well.'),
 });
 
 const role = z.strictObject({
@@ -177,7 +182,7 @@ function namedOnce(entries: readonly { name: string }[], context: z.RefinementCt
   });
 }
 
-export const configSchema = z.strictObject({
+const sections = z.strictObject({
   slack: slack.describe('The Slack side.'),
   clusters: z
     .array(cluster)
@@ -188,7 +193,9 @@ export const configSchema = z.strictObject({
   ignore: ignore.prefault({}).describe('What never to report.'),
   watch: watch.prefault({}).describe('Your own kinds, on every cluster.'),
   finalizers: z.array(finalizer).superRefine(namedOnce).default([]).describe('What your own finalizers are for.'),
-  routes: z.array(route).default([]).describe('The first route that matches an incident decides where it goes.'),
+  routes: z.array(route).default([]).describe('The first route that matches decides, unless it says `continue`.'),
+  pagers: z.record(z.string(), pager).default({}).describe('By name. What a route can `page`.'),
+  heartbeat: heartbeat.optional().describe("A dead man's switch, which pages when stuckbot stops calling it."),
   digest: digest.prefault({}).describe('The daily digest of notices.'),
   roles: z.array(role).superRefine(namedOnce).default([]).describe('Who may fix what. With none, no fix is offered.'),
   automatic: z
@@ -205,6 +212,8 @@ export const configSchema = z.strictObject({
   retention: duration.prefault('90d').describe('How long a closed incident is kept. The audit log is kept for ever.'),
   http: httpSchema.optional().describe('Serves /healthz, /readyz and /metrics, and /slack/events in HTTP mode.'),
 });
+
+export const configSchema = sections.superRefine(checkPagingRoutes, { when: ({ issues }) => issues.length === 0 });
 
 export type Config = z.output<typeof configSchema>;
 export type ClusterConfig = Config['clusters'][number];

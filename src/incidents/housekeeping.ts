@@ -49,6 +49,7 @@ export async function forgetCluster(
     );
   }
   await tx.db.updateTable('messages').set({ cluster: FLEET }).where('cluster', '=', cluster).execute();
+  await tx.db.updateTable('pages').set({ lease: FLEET }).where('lease', '=', cluster).execute();
   await tx.db.deleteFrom('cluster_uids').where('cluster', '=', cluster).execute();
   await tx.db.deleteFrom('clusters').where('name', '=', cluster).execute();
 }

@@ -27,6 +27,8 @@ export const SLIM_COLUMNS = [
   'status',
   'channel',
   'mention',
+  'runbook',
+  'escalations',
   'opened_at',
   'clear_since',
   'closed_at',
@@ -77,6 +79,8 @@ export type FactColumns = Pick<
   | 'severity'
   | 'channel'
   | 'mention'
+  | 'runbook'
+  | 'escalations'
   | 'gist'
   | 'fingerprint'
   | 'topics'
@@ -101,6 +105,8 @@ export function factColumns(incident: Incident, placement: Placement, stillOffer
     severity: placement.severity,
     channel: placement.channel,
     mention: placement.mention ?? null,
+    runbook: placement.runbook ?? null,
+    escalations: placement.escalations ? JSON.stringify(placement.escalations) : null,
     gist: hash([title, placement.severity, objects.toSorted(), offered]),
     fingerprint: fingerprintOf(incident, placement),
     topics: JSON.stringify(incident.topics),

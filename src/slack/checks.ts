@@ -16,6 +16,8 @@ export class ChannelArchived extends Failure {}
 
 export interface SlackIdentity extends Home {
   readonly team?: string;
+  /** The workspace's address. */
+  readonly url?: string;
   readonly botId?: string;
   readonly botUserId?: string;
   /** Absent when Slack did not say. */
@@ -40,6 +42,7 @@ export async function checkBotToken(client: WebClient): Promise<SlackIdentity> {
     teamId,
     enterpriseId: enterpriseId || undefined,
     team,
+    url: answer.url,
     botId,
     botUserId,
     scopes: answer.response_metadata?.scopes,

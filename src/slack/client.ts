@@ -29,11 +29,7 @@ export interface SlackConnection {
 }
 
 export function connectionToSlack(apiUrl: string | undefined, env: NodeJS.ProcessEnv, log: Logger): SlackConnection {
-  const dispatcher = new EnvHttpProxyAgent({
-    httpProxy: httpProxyFor(apiUrl, env),
-    httpsProxy: proxyIn(env, 'HTTPS_PROXY'),
-    noProxy: env.NO_PROXY || env.no_proxy || '',
-  });
+  const dispatcher = proxyDispatcher(apiUrl, env);
   const logger = slackLogger(log);
   // Bolt's replies to a response_url have no deadline of their own.
   const send = (url: string, init?: { signal?: AbortSignal }): unknown =>
@@ -51,6 +47,15 @@ export function connectionToSlack(apiUrl: string | undefined, env: NodeJS.Proces
       fetch: send as WebClientOptions['fetch'],
     }),
   };
+}
+
+/** Goes through the proxy that the environment sets for `url`, if there is one. */
+export function proxyDispatcher(url: string | undefined, env: NodeJS.ProcessEnv): Dispatcher {
+  return new EnvHttpProxyAgent({
+    httpProxy: httpProxyFor(url, env),
+    httpsProxy: proxyIn(env, 'HTTPS_PROXY'),
+    noProxy: env.NO_PROXY || env.no_proxy || '',
+  });
 }
 
 /** Plain HTTP is safe on loopback only while it stays there, and a proxy on another host would see the tokens. */

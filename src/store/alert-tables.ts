@@ -1,4 +1,5 @@
 import type { Severity } from '../model/incident.ts';
+import type { PageState } from '../model/page.ts';
 import type { IncidentStatus, News } from '../model/tracked.ts';
 
 export interface AlertTables {
@@ -6,6 +7,7 @@ export interface AlertTables {
   /** What happened to an incident or, with no incident, to a cluster. */
   moments: { id: string; incident_id: string | null; cluster: string; at: number; data: string };
   messages: MessageRow;
+  pages: PageRow;
   /** Lifting a silence moves its end. */
   silences: { id: string; scope: string; reason: string; actor: string; created_at: number; ends_at: number };
   clusters: ClusterRow;
@@ -26,6 +28,9 @@ export interface IncidentRow {
   status: IncidentStatus;
   channel: string;
   mention: string | null;
+  runbook: string | null;
+  /** The pagers that its routes name, each with its delay. */
+  escalations: string | null;
   opened_at: number;
   /** While it is open but no longer seen. */
   clear_since: number | null;
@@ -82,6 +87,24 @@ export interface MessageRow {
   created_at: number;
   /** Since when it has been due. */
   wanted_at: number;
+}
+
+/** An alert at one pager. It is due while `state` differs from `delivered`, and goes once its end is delivered. */
+export interface PageRow {
+  pager: string;
+  dedup_key: string;
+  /** The holder of this lease keeps it current, and delivers it. */
+  lease: string;
+  /** The id of an incident, or of a cluster's outage. */
+  subject: string;
+  state: PageState;
+  delivered: PageState | null;
+  alert: string;
+  /** Of the facts that `alert` was written from. */
+  fingerprint: string;
+  created_at: number;
+  /** When `state` last changed. */
+  changed_at: number;
 }
 
 export interface ClusterRow {

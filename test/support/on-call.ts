@@ -11,6 +11,7 @@ import { parseConfig } from '../../src/config/load.ts';
 import { diagnose } from '../../src/diagnosis/diagnose.ts';
 import { parseDuration } from '../../src/model/duration.ts';
 import { type ApiObject, disk, lease, node, NOW, pod, viewOf } from './objects.ts';
+import { PAGERDUTY_KEY } from './pagerduty.ts';
 import { sqliteLocation } from './stores.ts';
 
 export { CHANNELS, GROUPS, isTold, opens, plainText, USERS };
@@ -67,7 +68,7 @@ export async function onCall(objects: Objects, config: ApiObject = {}, slackOpti
     scan: { schedule: ONCE_A_YEAR },
     ...config,
   });
-  const env = { ...slack.env, STUCKBOT_DATABASE: database };
+  const env = { ...slack.env, STUCKBOT_DATABASE: database, PAGERDUTY_KEY };
   const errors: string[] = [];
   const log = pino({ level: 'error' }, { write: (line) => void errors.push(line) });
   const bot = await startBot({

@@ -1,4 +1,5 @@
 import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { readApiUrl, readBotToken } from '../../config/environment.ts';
@@ -6,16 +7,19 @@ import type { Config } from '../../config/schema.ts';
 import { place } from '../../incidents/routes.ts';
 import { SECOND } from '../../model/duration.ts';
 import { Failure, messageOf } from '../../model/failure.ts';
+import { groupBy } from '../../model/order.ts';
 import type { Outage, OutageNotifier } from '../../model/outage.ts';
+import { outageAsIncident, pagerNotifier } from '../../pagers/outage.ts';
 import { checkBotToken, SlackUnreachable } from '../../slack/checks.ts';
 import { connectionToSlack, webClient } from '../../slack/client.ts';
 import type { Message } from '../../slack/messages/blocks.ts';
 import { backMessage, outageMessage } from '../../slack/messages/outage.ts';
 import { SharedChannels } from '../../slack/shared-channels.ts';
-import { type Running, repeat } from '../loop.ts';
+import { type Running, repeat, together } from '../loop.ts';
+import { openPager } from '../pagers.ts';
 import { openSource, type Source } from '../sources.ts';
-import { probeBot } from './probe.ts';
-import { Watchdog } from './watchdog.ts';
+import { type BotState, probeBot } from './probe.ts';
+import { Watchdog, type WatchdogOptions } from './watchdog.ts';
 
 const PROBE_INTERVAL = 5 * SECOND;
 /** The report goes out without the scan after this long. */
@@ -38,19 +42,35 @@ export async function startWatchdog(setup: Setup): Promise<Running> {
   const { name: cluster, client } = source;
   if (!client) throw new Failure('The watchdog needs a Kubernetes cluster.');
 
-  const watchdog = new Watchdog({
-    cluster,
-    deployment,
-    after,
-    log,
-    probe: () => probeBot(client, deployment),
-    scan: async () => (botWatchesIt ? scanOnce(source, setup) : undefined),
-    notifier: await slackNotifier(setup, cluster),
-    stateFolder: tmpdir(),
-    now: () => performance.now(),
-  });
+  const probe = (): Promise<BotState> => probeBot(client, deployment);
+  const shared = { cluster, deployment, after, probe, now: () => performance.now() };
+  const scan = async (): Promise<Outage['stuck']> => (botWatchesIt ? scanOnce(source, setup) : undefined);
+  // One for each destination, so that a page waits for neither Slack nor the scan.
+  const watchdogs = [
+    new Watchdog({ ...shared, log, scan, notifier: await slackNotifier(setup, cluster), stateFolder: tmpdir() }),
+    ...pagerDestinations(setup, cluster).map((destination) => new Watchdog({ ...shared, ...destination })),
+  ];
   log.info({ cluster, deployment }, 'The watchdog is running');
-  return repeat('Checking the bot', PROBE_INTERVAL, log, () => watchdog.check());
+  const loops = watchdogs.map((watchdog) => repeat('Checking the bot', PROBE_INTERVAL, log, () => watchdog.check()));
+  return together(loops);
+}
+
+type Destination = Pick<WatchdogOptions, 'notifier' | 'scan' | 'stateFolder' | 'log' | 'delay' | 'repeatInterval'>;
+
+export function pagerDestinations({ config, deployment, env, log }: Setup, cluster: string): Destination[] {
+  const routed = outageAsIncident({ cluster, deployment });
+  const placement = place(routed, { channel: config.slack.channel, routes: config.routes });
+  return [...groupBy(placement.escalations ?? [], ({ pager }) => pager)].map(([name, escalations]) => {
+    const pager = openPager(name, config, env);
+    return {
+      notifier: pagerNotifier(pager, routed, placement),
+      scan: () => Promise.resolve(undefined),
+      stateFolder: join(tmpdir(), `stuckbot-pager-${encodeURIComponent(name)}`),
+      log: log.child({ pager: name }),
+      delay: Math.min(...escalations.map(({ after }) => after)),
+      repeatInterval: pager.resendInterval,
+    };
+  });
 }
 
 /** The cluster is read only for a report, so the watchdog is small the rest of the time. */
@@ -73,22 +93,13 @@ async function scanOnce(source: Source, { config: { scan, ignore }, log }: Setup
   }
 }
 
-/** An outage is routed like a critical incident on the bot's Deployment. */
 export async function slackNotifier({ config, deployment, env, log }: Setup, cluster: string): Promise<OutageNotifier> {
   const slack = webClient(readBotToken(env), connectionToSlack(readApiUrl(env), env, log));
   await checkBotToken(slack).catch((error: unknown) => {
     if (!(error instanceof SlackUnreachable)) throw error;
   });
-  const { channel, mention } = place(
-    {
-      cluster,
-      type: 'stuckbot-down',
-      severity: 'critical',
-      cause: { kind: 'Deployment', ...deployment },
-      affected: [],
-    },
-    { channel: config.slack.channel, routes: config.routes },
-  );
+  const routing = { channel: config.slack.channel, routes: config.routes };
+  const { channel, mention } = place(outageAsIncident({ cluster, deployment }), routing);
   const shared = new SharedChannels(slack, config.slack.sharedChannels, () => performance.now());
   const postIn = async (id: string, { text, blocks }: Message): Promise<void> => {
     if (await shared.isForbidden(id)) throw new Failure(`The channel ${id} is shared with another organisation.`);

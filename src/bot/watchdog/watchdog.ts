@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { rm, writeFile } from 'node:fs/promises';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { SECOND } from '../../model/duration.ts';
@@ -15,6 +15,10 @@ export interface WatchdogOptions extends Pick<Outage, 'cluster' | 'deployment'> 
   readonly probe: () => Promise<BotState>;
   readonly scan: () => Promise<Outage['stuck']>;
   readonly notifier: OutageNotifier;
+  /** How long any outage must last, even on a NotReady node. */
+  readonly delay?: number;
+  /** For a notifier that forgets an outage unless it is reported again. */
+  readonly repeatInterval?: number;
   /** Holds a file while an outage is reported, so that a restarted container does not report it again. */
   readonly stateFolder: string;
   readonly log: Logger;
@@ -47,22 +51,27 @@ export class Watchdog {
     if (state.is === 'stopped' || !this.#reported) return;
     await notifier.back(cluster);
     this.#reported = false;
+    this.#nextAttempt = 0;
     log.info('Reported that the bot is back');
     await rm(marker, { force: true });
   }
 
   #isDue(cause: OutageCause, since: number): boolean {
-    const { after, now } = this.#options;
-    return !this.#reported && now() >= this.#nextAttempt && (cause.is === 'node-down' || now() - since >= after);
+    const { after, delay = 0, repeatInterval, now } = this.#options;
+    if (now() < this.#nextAttempt) return false;
+    if (this.#reported) return repeatInterval !== undefined;
+    return now() - since >= Math.max(delay, cause.is === 'node-down' ? 0 : after);
   }
 
   async #report(cause: OutageCause, marker: string): Promise<void> {
-    const { cluster, deployment, scan, notifier, log, now } = this.#options;
+    const { cluster, deployment, scan, notifier, repeatInterval = 0, log, now } = this.#options;
     this.#nextAttempt = now() + RETRY_AFTER;
     await notifier.down({ cluster, deployment, cause, stuck: await scan() });
+    this.#nextAttempt = now() + repeatInterval;
+    if (this.#reported) return;
     this.#reported = true;
-    this.#nextAttempt = 0;
     log.warn({ cause }, 'Reported that the bot is down');
+    await mkdir(this.#options.stateFolder, { recursive: true });
     await writeFile(marker, '');
   }
 }

@@ -7,6 +7,7 @@ import { clustersToWatch } from '../../bot/sources.ts';
 import { styleFor, type Tone } from '../scan/style.ts';
 import { checkCluster } from './cluster.ts';
 import { attempt, type CheckResult, ok, skip } from './finding.ts';
+import { checkPaging } from './pagers.ts';
 import { checkSlack } from './slack.ts';
 import { checkStore } from './store.ts';
 
@@ -35,6 +36,7 @@ export async function doctor(options: { config?: string; context?: string }): Pr
   const findings = await report([
     ['Config', Promise.resolve(configFindings)],
     ['Slack', attempt(() => checkSlack(config, around))],
+    ['Paging', checkPaging(config, env)],
     ...clusters,
     ['Store', checkStore(env)],
   ]);

@@ -5,6 +5,7 @@ import { runners } from './004-runners.ts';
 import { unconfirmedWrites } from './005-unconfirmed-writes.ts';
 import { auditIndexes } from './006-audit-indexes.ts';
 import { steps } from './007-steps.ts';
+import { pages } from './008-pages.ts';
 import type { Migration } from './migration.ts';
 
 /** A store's format is how many of these it has had. Add to the end, and never change one that has been released. */
@@ -16,4 +17,5 @@ export const MIGRATIONS: readonly Migration[] = [
   unconfirmedWrites,
   auditIndexes,
   steps,
+  pages,
 ];

@@ -8,6 +8,7 @@ import { openStore } from '../../../src/store/store.ts';
 import { apiServerForSuite, readRules, testProxy } from '../../support/live.ts';
 import { CHANNELS, GROUPS, ON_CALL_ROLE, USERS } from '../../support/on-call.ts';
 import { query, startPostgres } from '../../support/postgres.ts';
+import { PAGERDUTY_KEY, startPagerDuty } from '../../support/pagerduty.ts';
 import { noControlPlane } from '../../support/programs.ts';
 import { installation, stuckbot } from '../../support/stuckbot.ts';
 
@@ -20,7 +21,9 @@ describe.skipIf(await noControlPlane())('doctor', () => {
 
   async function prepare(config = {}, slackOptions = {}) {
     const slack = await startSlack(slackOptions);
-    const { folder, env, remove } = installation({ slack: { channel: CHANNELS.incidents }, ...config });
+    const pagers = { sre: { pagerduty: { keyEnv: 'PAGERDUTY_KEY', url: (await startPagerDuty()).url } } };
+    const routes = [...(config.routes ?? []), { page: ['sre'] }];
+    const { folder, env, remove } = installation({ slack: { channel: CHANNELS.incidents }, pagers, ...config, routes });
     onTestFinished(() => slack.stop().then(remove));
     const doctor = async (changes = {}) => {
       const ended = await stuckbot(['doctor'], {
@@ -28,6 +31,7 @@ describe.skipIf(await noControlPlane())('doctor', () => {
         ...slack.env,
         KUBECONFIG: plane.kubeconfig,
         STUCKBOT_AUDIT_KEY,
+        PAGERDUTY_KEY,
         ...changes,
       });
       expect(ended.stderr).toBe('');

@@ -11,7 +11,7 @@ const UP = { is: 'up' };
 const NODE_DOWN = { is: 'down', cause: { is: 'node-down', node: 'worker-2', claim: 'stuckbot' } };
 const CRASHING = { is: 'down', cause: { is: 'pod-not-ready', pod: 'stuckbot-1', reason: 'CrashLoopBackOff' } };
 
-function rig() {
+function rig(options = {}) {
   const stateFolder = dirname(sqliteLocation());
   const world = { now: 0, state: undefined, slackIsUp: true, said: [] as string[] };
   const say = (what: string) => async () => {
@@ -28,6 +28,7 @@ function rig() {
       notifier: { down: say('down'), back: say('back') },
       log: pino({ enabled: false }),
       now: () => world.now,
+      ...options,
     });
   let watchdog = start();
   return {
@@ -58,6 +59,12 @@ test('each outage is reported once, a NotReady node at once, also across restart
   restart();
   expect([await during(60, NODE_DOWN), await during(5, { is: 'stopped' })]).toEqual([[], []]);
   restart();
+  expect(await during(5, UP)).toEqual(['back']);
+});
+
+test('a page waits for its delay, and is repeated for a pager that would forget it', async () => {
+  const { during } = rig({ delay: 10 * MINUTE, repeatInterval: 2 * MINUTE });
+  expect([await during(10, NODE_DOWN), await during(4, NODE_DOWN)]).toEqual([[], ['down', 'down']]);
   expect(await during(5, UP)).toEqual(['back']);
 });
 

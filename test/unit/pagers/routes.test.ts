@@ -1,0 +1,63 @@
+import { expect, test } from 'vitest';
+import { parseConfig } from '../../../src/config/load.ts';
+import { place } from '../../../src/incidents/routes.ts';
+import { MINUTE } from '../../../src/model/duration.ts';
+
+const PAGERS = 'pagers: { sre: { pagerduty: { keyEnv: KEY } }, night: { pagerduty: { keyEnv: KEY } } }';
+const parse = (yaml: string) => parseConfig(`slack: { channel: C1 }\n${yaml}`, 'test.yaml');
+const placed = (routes: string, severity = 'critical') =>
+  place(
+    {
+      cluster: 'eu/1',
+      type: 'pod-deleting',
+      severity,
+      cause: { kind: 'Pod', namespace: 'shop', name: 'db' },
+      affected: [],
+    },
+    { channel: 'C1', routes: parse(`${PAGERS}\nroutes: ${routes}`).routes },
+  );
+
+test('routes apply up to the first match without continue, and the first to set a value decides it', () => {
+  expect(
+    placed(`[
+      { page: [sre], mention: S1, continue: true },
+      { namespaces: [other], channel: C9 },
+      { page: [night], pageAfter: 30m, mention: S2, channel: C2 },
+      { severity: notice }]`),
+  ).toEqual({
+    channel: 'C2',
+    mention: 'S1',
+    severity: 'critical',
+    escalations: [
+      { pager: 'sre', after: 0 },
+      { pager: 'night', after: 30 * MINUTE },
+    ],
+  });
+});
+
+test('a notice pages only by a route that asks for notices', () => {
+  expect(placed('[{ page: [sre] }]', 'notice').escalations).toBeUndefined();
+  expect(placed('[{ page: [sre], continue: true }, { severity: notice }]').escalations).toBeUndefined();
+  expect(placed('[{ severities: [notice], page: [sre] }]', 'notice').escalations).toHaveLength(1);
+});
+
+test("a runbook's placeholders are filled in, and cannot change its path", () => {
+  expect(placed('[{ runbook: "https://wiki.example/{type}/{cluster}?on={namespace}-{name}" }]').runbook).toBe(
+    'https://wiki.example/pod-deleting/eu%2F1?on=shop-db',
+  );
+});
+
+test.each([
+  [`${PAGERS}\nroutes: [{ page: [ser] }]`, 'routes[0].page has no pager "ser". Use one of: sre, night'],
+  ['routes: [{ pageAfter: 5m }]', 'pageAfter needs page'],
+  ['routes: [{ runbook: "https://wiki.example/{typo}" }]', 'unknown placeholder'],
+  ['routes: [{ runbook: "javascript:alert(1)" }]', 'begins with https://'],
+  ['pagers: { sre: {} }', 'either alertmanager or pagerduty'],
+  ['pagers: { sre: { alertmanager: { urls: ["s3cret:9093"] } } }', 'begins with https://'],
+  ['pagers: { sre: { pagerduty: { keyEnv: KEY, url: s3cret } } }', 'begins with https://'],
+  ['pagers: { sre: { pagerduty: { keyEnv: KEY, url: "http://s3cret.example" } } }', 'unencrypted'],
+  ['pagers: { sre: { pagerduty: { keyEnv: s3cret0123456789abcdef0123456789 } } }', 'must name an environment'],
+])('%s is refused, with no secret in the error', (yaml, problem) => {
+  expect(() => parse(yaml)).toThrow(problem);
+  expect(() => parse(yaml)).not.toThrow('s3cret');
+});

@@ -1,8 +1,10 @@
+import { isLive } from '../../src/model/request.ts';
 import * as requests from '../../src/requests/answer.ts';
-import type { Result } from '../../src/requests/authorize.ts';
+import { authorize, type Result } from '../../src/requests/authorize.ts';
 import { readRequest } from '../../src/requests/read.ts';
 import { breakGlassModal } from '../../src/slack/messages/plan.ts';
 import { refusalMessage, requestedMessage } from '../../src/slack/messages/replies.ts';
+import { rejectModal } from '../../src/slack/messages/request.ts';
 import type { Action, Answer } from './click.ts';
 
 export const approve: Action = async (deps, { userId, value: requestId }) => {
@@ -23,6 +25,17 @@ export const approve: Action = async (deps, { userId, value: requestId }) => {
 
 export const reject: Action = async (deps, { userId, value: requestId }) =>
   answerTo(await requests.reject(deps, { actorId: userId, requestId }));
+
+/** Someone who could not reject it is told so at once, before they type a reason. */
+export const rejectWithReason: Action = async (deps, click) => {
+  const request = await readRequest(deps.store.db, click.value);
+  if (!request) return reject(deps, click);
+  const { cluster, plan, requester, id: requestId } = request;
+  const act = requester.id === click.userId ? ({ act: 'view' } as const) : ({ act: 'reject', cluster, plan } as const);
+  const allowed = await authorize(deps, click.userId, act, { requestId });
+  if (!allowed.ok) return { say: refusalMessage(allowed) };
+  return isLive(request) ? { open: rejectModal(request) } : reject(deps, click);
+};
 
 function answerTo(result: Result): Answer {
   return result.ok ? { done: requestedMessage(result.request) } : { say: refusalMessage(result) };

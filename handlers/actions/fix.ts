@@ -5,6 +5,7 @@ import { pausedRefusal } from '../../src/requests/pause.ts';
 import { isStanding } from '../../src/model/tracked.ts';
 import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
 import { subjectKey } from '../../src/slack/messages/controls.ts';
+import { detailsModal } from '../../src/slack/messages/incident.ts';
 import { code, md } from '../../src/slack/messages/markup.ts';
 import { type OfferedFix, planModal } from '../../src/slack/messages/plan.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';
@@ -29,7 +30,11 @@ export const fix: Action = async (deps, { userId, variant, value, surface }) => 
   const { cluster, plan, incidentId } = offer;
   const allowed = await authorize(deps, userId, { act: 'fix', cluster, plan }, { incidentId });
   const refusal = allowed.ok ? await pausedRefusal(deps.store.db) : allowed;
-  return refusal ? { say: refusalMessage(refusal) } : openIfApprovable(deps, userId, offer);
+  if (refusal) return { say: refusalMessage(refusal) };
+  // The button is older than someone's request. Details shows that request, with Approve.
+  const shown = await readIncident(deps.store.db, incidentId);
+  const requested = shown?.requests.some((request) => subjectKey(request.plan) === subject);
+  return shown && requested ? { open: detailsModal(shown, deps.display) } : openIfApprovable(deps, userId, offer);
 };
 
 /** Nobody should fill in the form and only then learn that their request can never be approved. */

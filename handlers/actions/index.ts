@@ -4,7 +4,7 @@ import { replaceIfDuplicate } from '../../src/slack/duplicates.ts';
 import { ACTION } from '../../src/slack/messages/controls.ts';
 import { lift } from '../commands/silence.ts';
 import { errorMessage, type Deps } from '../deps.ts';
-import { approve, reject } from './approval.ts';
+import { approve, reject, rejectWithReason } from './approval.ts';
 import { acknowledge, acknowledgeAll, snooze } from './attention.ts';
 import { auditPage, details, page } from './browse.ts';
 import { type Action, type Answer, OUTDATED, parseClick } from './click.ts';
@@ -15,6 +15,7 @@ const ACTIONS = new Map<string, Action>([
   [ACTION.fix, fix],
   [ACTION.approve, approve],
   [ACTION.reject, reject],
+  [ACTION.rejectWithReason, rejectWithReason],
   [ACTION.acknowledge, acknowledge],
   [ACTION.acknowledgeAll, acknowledgeAll],
   [ACTION.snooze, snooze],
@@ -24,7 +25,7 @@ const ACTIONS = new Map<string, Action>([
   [ACTION.unsilence, async (deps, { userId, value }) => ({ say: await lift(deps, userId, value) })],
 ]);
 
-const OPENS_A_MODAL = new Set<string>([ACTION.fix, ACTION.details]);
+const OPENS_A_MODAL = new Set<string>([ACTION.fix, ACTION.details, ACTION.rejectWithReason]);
 
 export function registerActions(app: App, deps: Deps): void {
   // One listener for all, so that a button of any release gets an answer.

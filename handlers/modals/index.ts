@@ -9,11 +9,13 @@ import { ACK_TIMEOUT, inTime } from '../deadline.ts';
 import { errorMessage, type Deps } from '../deps.ts';
 import { breakGlass } from './break-glass.ts';
 import { plan } from './plan.ts';
+import { rejection } from './reject.ts';
 import type { Form, SubmissionResult } from './submission.ts';
 
 const FORMS = new Map<string, Form>([
   [MODAL.plan, plan],
   [MODAL.breakGlass, breakGlass],
+  [MODAL.reject, rejection],
 ]);
 
 export function registerModals(app: App, deps: Deps): void {

@@ -1,10 +1,12 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import type { Severity, Topic } from '../model/incident.ts';
 import { LIVE_STATES } from '../model/request.ts';
-import type { TrackedIncident } from '../model/tracked.ts';
+import { isStanding, type ShownIncident, type TrackedIncident } from '../model/tracked.ts';
+import { findRequests } from '../requests/read.ts';
 import type { Db } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { trackedOf } from './rows.ts';
+import { readTimeline } from './timeline.ts';
 
 /** Narrows the open incidents. */
 export interface Query {
@@ -24,16 +26,31 @@ export interface Query {
 export type Filter = (incident: { id: string; cluster: string; namespaces: readonly string[] }) => boolean;
 
 export interface Page {
-  readonly incidents: readonly TrackedIncident[];
+  readonly incidents: readonly ShownIncident[];
   readonly total: number;
   /** From 0. Less than what was asked for, if the list has shrunk. */
   readonly page: number;
   readonly pages: number;
 }
 
-export async function readIncident(db: Db, id: string): Promise<TrackedIncident | undefined> {
+export async function readIncident(db: Db, id: string): Promise<ShownIncident | undefined> {
   const row = await db.selectFrom('incidents').selectAll().where('id', '=', id).executeTakeFirst();
-  return row && trackedOf(row);
+  if (!row) return undefined;
+  const tracked = trackedOf(row);
+  const requests = await findRequests(db, (all) => all.where('incident_id', '=', id).where('state', 'in', LIVE_STATES));
+  const title = isStanding(tracked) ? tracked.facts.title : await titleAtPeak(db, tracked);
+  return { ...tracked, facts: { ...tracked.facts, title }, requests };
+}
+
+/** The last scan may have caught it half fixed, with 5 of 6 pods left. What ended is the incident at its largest. */
+async function titleAtPeak(db: Db, { facts, openedAt }: TrackedIncident): Promise<string> {
+  const snapshots = (await readTimeline(db, facts.id)).flatMap(({ at, data }) =>
+    at >= openedAt && 'exhibit' in data ? [data.exhibit] : [],
+  );
+  const size = (affected: readonly string[]): number =>
+    affected.reduce((total, line) => total + Number(/^and (\d+) more$/.exec(line)?.[1] ?? 1), 0);
+  const [peak] = snapshots.toSorted((a, b) => size(b.affected) - size(a.affected));
+  return peak && size(peak.affected) > facts.affected.length ? peak.title : facts.title;
 }
 
 /** The worst first and, among equals, the newest. */

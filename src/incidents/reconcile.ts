@@ -9,7 +9,7 @@ import type { Lease } from '../store/lease.ts';
 import type { Db, Store, Tx } from '../store/store.ts';
 import { type Rules, type Transition, transitionsOf } from './lifecycle.ts';
 import { refreshIncidentMessages, SLIM_COLUMNS, type SlimRow, updateIncidents } from './rows.ts';
-import { addToTimelines, type NewTimelineEntry } from './timeline.ts';
+import { addToTimelines, type NewTimelineEntry, pruneTimeline } from './timeline.ts';
 
 /** Small enough that a click never waits long for the write lock. */
 const TRANSITIONS_PER_TRANSACTION = 50;
@@ -61,6 +61,8 @@ export async function applyTransitions(tx: Tx, transitions: readonly Transition[
     for (const event of posted) entries.push({ incident: row, event: await credit(tx.db, row, event), inThread: true });
   }
   await addToTimelines(tx, entries);
+  for (const { row, write, logged = [] } of transitions)
+    if ('update' in write && logged.length > 0) await pruneTimeline(tx, row.id);
   await refreshIncidentMessages(
     tx,
     transitions.map(({ row }) => row),

@@ -1,8 +1,23 @@
 import type { Announcement, IncidentEvent, TimelineEntry } from '../model/timeline.ts';
 import { batches } from '../store/batches.ts';
 import { orderedId } from '../store/ids.ts';
-import { addMessage, ORDINARY, URGENT } from '../store/outbox.ts';
+import { addMessage, ORDINARY, refreshMessages, updateMessageRow, URGENT } from '../store/outbox.ts';
 import type { Db, Tx } from '../store/store.ts';
+
+/** Replies that can come again and again. Those of one group that follow each other share a message. */
+const REPLY_GROUPS: Partial<Record<string, string>> = {
+  acknowledged: 'attention',
+  snoozed: 'attention',
+  unsnoozed: 'attention',
+  eased: 'state',
+  'fix-offered': 'state',
+} satisfies Partial<Record<IncidentEvent['kind'], string>>;
+const MAX_REPLIES_IN_A_ROW = 3;
+
+/** What a scan writes each time that an incident flaps. */
+const FLAPS = ['changed', 'eased', 'fix-offered', 'reopened', 'raised', 'resolved'] satisfies IncidentEvent['kind'][];
+/** Of those, a timeline keeps this many from its start, and as many from its end. */
+const FLAPS_KEPT = 50;
 
 export interface NewTimelineEntry {
   readonly incident: { readonly id: string; readonly cluster: string };
@@ -28,6 +43,7 @@ export async function addToTimelines(tx: Tx, entries: readonly NewTimelineEntry[
     );
     for (const { id, incident, event, inThread } of stamped) {
       if (!inThread || !threads.has(incident.id)) continue;
+      if (await replacesLastReply(tx, incident.id, { id, event })) continue;
       const priority = event.kind === 'raised' || event.kind === 'reminded' ? URGENT : ORDINARY;
       await addMessage(tx, {
         kind: 'moment',
@@ -38,6 +54,43 @@ export async function addToTimelines(tx: Tx, entries: readonly NewTimelineEntry[
       });
     }
   }
+}
+
+/** Edits the thread's last reply to show this entry, if the thread already ends in several like it. */
+async function replacesLastReply(
+  tx: Tx,
+  incidentId: string,
+  entry: { id: string; event: IncidentEvent },
+): Promise<boolean> {
+  const group = REPLY_GROUPS[entry.event.kind];
+  if (!group) return false;
+  const replies = await tx.db
+    .selectFrom('messages')
+    .leftJoin('moments', 'moments.id', 'subject')
+    .select(['messages.id', 'data'])
+    .where('messages.incident_id', '=', incidentId)
+    .orderBy('messages.id', 'desc')
+    .limit(MAX_REPLIES_IN_A_ROW)
+    .execute();
+  const alike = replies.filter(({ data }) => data && REPLY_GROUPS[(JSON.parse(data) as IncidentEvent).kind] === group);
+  const [last] = alike;
+  if (!last || alike.length < MAX_REPLIES_IN_A_ROW) return false;
+  await updateMessageRow(tx, last.id, { subject: entry.id });
+  await refreshMessages(tx, 'moment', [entry.id]);
+  return true;
+}
+
+/** Removes the middle of a long run of flaps. What people did is always kept. */
+export async function pruneTimeline({ db }: Tx, incidentId: string): Promise<void> {
+  const flaps = await db
+    .selectFrom('moments')
+    .select('id')
+    .where('incident_id', '=', incidentId)
+    .where((row) => row.or(FLAPS.map((kind) => row('data', 'like', `{"kind":"${kind}"%`))))
+    .orderBy('id')
+    .execute();
+  for (const ids of batches(flaps.slice(FLAPS_KEPT, -FLAPS_KEPT).map(({ id }) => id)))
+    await db.deleteFrom('moments').where('id', 'in', ids).execute();
 }
 
 export async function readMoment(db: Db, id: string): Promise<TimelineEntry | undefined> {

@@ -1,5 +1,5 @@
 import type { Incident, Severity } from './incident.ts';
-import type { Actor } from './request.ts';
+import type { Actor, FixRequest } from './request.ts';
 
 export type IncidentStatus =
   | 'open'
@@ -29,6 +29,12 @@ export interface TrackedIncident {
   readonly ack?: { readonly by: Actor; readonly at: number };
   /** It can end sooner, when the incident changes. */
   readonly snooze?: { readonly by: Actor; readonly until?: number };
+}
+
+/** An incident, with all that is shown beside it. */
+export interface ShownIncident extends TrackedIncident {
+  /** Those that are waiting or running. */
+  readonly requests: readonly FixRequest[];
 }
 
 /** Whether there is still something to act on. */

@@ -32,7 +32,7 @@ export async function approve(deps: RequestDeps, answer: Answer & { readonly bre
 }
 
 /** Ends a request that has not started. Its requester may always do so, even if they have lost their role. */
-export async function reject(deps: RequestDeps, answer: Answer): Promise<Result> {
+export async function reject(deps: RequestDeps, answer: Answer & { readonly why?: string }): Promise<Result> {
   const seen = await readRequest(deps.store.db, answer.requestId);
   if (!seen) return refuseUnknown(deps, answer, 'reject');
   const automatic = actorKind(seen.requester) === 'policy';
@@ -45,10 +45,11 @@ export async function reject(deps: RequestDeps, answer: Answer): Promise<Result>
     if (request.state !== 'requested' && request.state !== 'approved') {
       return refuseAnswer(tx, { actor, act: 'reject' }, { ...tooLate(request), request });
     }
+    const { why } = answer;
     const verb = automatic ? 'stopped' : 'rejected';
-    const outcome = `${actor.name} ${withdraws ? 'withdrew' : verb} it. Nothing was changed.`;
+    const outcome = `${actor.name} ${withdraws ? 'withdrew' : verb} it${why ? ` (${why})` : ''}. Nothing was changed.`;
     const set = { rejected_by: JSON.stringify(actor) };
-    return { ok: true, request: await move(tx, request, { to: 'rejected', actor, outcome, set }) };
+    return { ok: true, request: await move(tx, request, { to: 'rejected', actor, outcome, set, ...(why && { why }) }) };
   });
 }
 

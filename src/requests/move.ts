@@ -58,7 +58,14 @@ export async function announce(
 ): Promise<void> {
   await wantMessage(tx, { kind, subject: request.id, cluster: request.cluster, incidentId: request.incidentId });
   // The alert shows the request, so that nobody else starts the same fix.
-  if (kind === 'request' && request.incidentId) await refreshMessages(tx, 'incident', [request.incidentId]);
+  if (kind !== 'request' || !request.incidentId) return;
+  await refreshMessages(tx, 'incident', [request.incidentId]);
+  const incident = await tx.db
+    .selectFrom('incidents')
+    .select('summary_id')
+    .where('id', '=', request.incidentId)
+    .executeTakeFirst();
+  if (incident?.summary_id) await refreshMessages(tx, 'summary', [incident.summary_id]);
 }
 
 async function saveRunObjects({ db }: Tx, request: FixRequest): Promise<void> {

@@ -1,8 +1,7 @@
 import { readIncident, readPage, tallySummary } from '../incidents/incidents.ts';
 import { readMoment } from '../incidents/timeline.ts';
-import { readRequest, requestsOfIncident } from '../requests/read.ts';
+import { readRequest } from '../requests/read.ts';
 import type { Announcement, IncidentEvent } from '../model/timeline.ts';
-import { isLive } from '../model/request.ts';
 import type { MessageRow } from '../store/alert-tables.ts';
 import type { Db } from '../store/store.ts';
 import { context, type Message } from './messages/blocks.ts';
@@ -24,8 +23,7 @@ export async function draw(db: Db, row: MessageRow, display: DisplayOptions): Pr
   switch (kind) {
     case 'incident': {
       const tracked = await readIncident(db, subject);
-      const requests = (await requestsOfIncident(db, subject)).filter(isLive);
-      return tracked && incidentMessage(isRepost ? { ...tracked, mention: undefined } : tracked, display, requests);
+      return tracked && incidentMessage(isRepost ? { ...tracked, mention: undefined } : tracked, display);
     }
     case 'summary': {
       const first = await readPage(db, { summary: subject }, 0, PAGE_SIZE);

@@ -4,7 +4,7 @@ import type { Query } from '../../incidents/incidents.ts';
 import type { Plan } from '../../model/plan.ts';
 import { formatRef } from '../../model/ref.ts';
 import { actorKind, type FixRequest } from '../../model/request.ts';
-import type { TrackedIncident } from '../../model/tracked.ts';
+import type { ShownIncident, TrackedIncident } from '../../model/tracked.ts';
 import { button, label } from './blocks.ts';
 import { plain } from './markup.ts';
 
@@ -16,6 +16,7 @@ export const ACTION = {
   fix: 'fix',
   approve: 'approve',
   reject: 'reject',
+  rejectWithReason: 'reject-with-reason',
   acknowledge: 'acknowledge',
   acknowledgeAll: 'acknowledge-all',
   details: 'details',
@@ -25,7 +26,7 @@ export const ACTION = {
   unsilence: 'unsilence',
 } as const;
 
-export const MODAL = { plan: 'plan', breakGlass: 'break-glass' } as const;
+export const MODAL = { plan: 'plan', breakGlass: 'break-glass', reject: 'reject' } as const;
 export const INPUT = { name: 'name', checked: 'checked', reason: 'reason' } as const;
 
 export const SNOOZES = {
@@ -55,6 +56,14 @@ export function detailsButton(incidentId: string, text = 'Details'): Button {
   return button(text, ACTION.details, incidentId);
 }
 
+/** Opens Details, so that nobody approves a request without seeing its steps and what could be lost. */
+export function reviewButton({ facts, requests }: ShownIncident): Button | undefined {
+  const waiting = requests.find(({ state }) => state === 'requested');
+  if (!waiting) return undefined;
+  const text = actorKind(waiting.requester) === 'policy' ? 'Review or stop…' : 'Approve…';
+  return button(text, `${ACTION.details}:request`, facts.id, { style: 'primary' });
+}
+
 export function snoozeMenu({ facts, snooze }: TrackedIncident): Overflow {
   const choices = Object.entries(SNOOZES).filter(([span]) => span !== 'off' || snooze);
   const options = choices.map(([span, text]) => ({ text: label(text), value: `${facts.id} ${span}` }));
@@ -77,5 +86,9 @@ export function answerButtons({ id, state, plan, requester }: FixRequest): Butto
     confirm: label('Approve'),
     deny: label('Not now'),
   };
-  return [button('Approve', ACTION.approve, id, { style: 'primary', confirm }), button('Reject', ACTION.reject, id)];
+  return [
+    button('Approve', ACTION.approve, id, { style: 'primary', confirm }),
+    button('Reject', ACTION.reject, id),
+    button('Reject with a reason…', ACTION.rejectWithReason, id),
+  ];
 }

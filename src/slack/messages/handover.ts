@@ -1,6 +1,5 @@
 import type { HomeView } from '@slack/types';
 import type { Handover } from '../../incidents/handover.ts';
-import type { FixRequest } from '../../model/request.ts';
 import { formatScope, type Silence } from '../../model/silence.ts';
 import { count } from '../../model/words.ts';
 import {
@@ -16,11 +15,11 @@ import {
   sentence,
 } from './blocks.ts';
 import { clusterLines, holdLines } from './clusters.ts';
-import { ACTION, answerButtons, detailsButton, pageButton } from './controls.ts';
+import { ACTION, detailsButton, pageButton, reviewButton } from './controls.ts';
 import { headline, type DisplayOptions, statusLine } from './incident-parts.ts';
 import { card } from './lists.ts';
 import { clip, code, type Markup, md, name, someLines, time } from './markup.ts';
-import { requestHeadline, requestStatus, whatIsAsked } from './request.ts';
+import { requestCard, requestHeadline, requestStatus } from './request.ts';
 
 export const MAX_IN_HANDOVER = 5;
 export const MAX_IN_HOME = 12;
@@ -37,7 +36,10 @@ export function handoverMessage(handover: Handover): Message {
     verdict(handover),
     layout(handover, {
       incidents: open.incidents.map((tracked) =>
-        section(md`${headline(tracked)}\n${statusLine(tracked)}`, detailsButton(tracked.facts.id, 'Open')),
+        section(
+          md`${headline(tracked)}\n${statusLine(tracked)}`,
+          reviewButton(tracked) ?? detailsButton(tracked.facts.id, 'Open'),
+        ),
       ),
       requests: [requests.length > 0 && section(md`*Fixes that are running or waiting*\n${pending}`)],
       silences: [
@@ -88,15 +90,6 @@ function verdict({ open, clusters }: Handover): Markup {
   return impaired
     ? md`❔ *No open incident is known, but stuckbot cannot see everything.*`
     : md`✅ *Nothing is stuck.*`;
-}
-
-function requestCard(request: FixRequest): Blocks {
-  return [
-    section(requestHeadline(request)),
-    context(requestStatus(request)),
-    ...(request.state === 'requested' ? whatIsAsked(request) : []),
-    actions(...answerButtons(request)),
-  ];
 }
 
 export function silenceLine({ id, scope, endsAt, by, reason }: Silence): Markup {

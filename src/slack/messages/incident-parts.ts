@@ -1,11 +1,13 @@
 import { MINUTE } from '../../model/duration.ts';
 import type { Incident } from '../../model/incident.ts';
 import type { Plan } from '../../model/plan.ts';
-import { type Ref, shortName } from '../../model/ref.ts';
-import { isStanding, type TrackedIncident } from '../../model/tracked.ts';
+import { formatRef, type Ref, shortName } from '../../model/ref.ts';
+import type { FixRequest } from '../../model/request.ts';
+import { isStanding, type ShownIncident, type TrackedIncident } from '../../model/tracked.ts';
+import { delayEndsAt, isDelayed } from '../../requests/delayed.ts';
 import { actions, type Blocks, ICONS, section } from './blocks.ts';
-import { acknowledgeButton, detailsButton, fixButton, snoozeMenu } from './controls.ts';
-import { bold, clip, join, Markup, type Maybe, md, time, user } from './markup.ts';
+import { acknowledgeButton, detailsButton, fixButton, reviewButton, snoozeMenu } from './controls.ts';
+import { bold, clip, join, Markup, type Maybe, md, name, time, user } from './markup.ts';
 
 /** The part of the config that changes what a message shows. */
 export interface DisplayOptions {
@@ -37,7 +39,8 @@ export function statusLine({ facts, severity, status, closedAt, clearSince, ack,
   const where = [clip(facts.cluster, 80), severity, md`since ${time(facts.since)}`];
   if (status !== 'open') return join([...where, md`${CLOSED[status][1]} ${time(closedAt ?? 0)}`], ' · ');
   const clear = clearSince !== undefined && md`looks clear since ${time(clearSince)}`;
-  const snoozed = snooze && md`💤 snoozed until ${snooze.until ? time(snooze.until) : 'it changes'}`;
+  const snoozed =
+    snooze && md`💤 snoozed by ${clip(snooze.by.name, 40)} until ${snooze.until ? time(snooze.until) : 'it changes'}`;
   return join([...where, clear, ack && md`👀 acknowledged by ${user(ack.by)}`, snoozed], ' · ');
 }
 
@@ -61,8 +64,19 @@ export function names(refs: readonly Ref[], most: number): Markup {
   return md`${join(shown, ', ')}${refs.length > most && md` and ${refs.length - most} more`}`;
 }
 
-export function offered(tracked: TrackedIncident, display: DisplayOptions): readonly Plan[] {
-  return display.offersFixes && isStanding(tracked) ? tracked.facts.fixes : [];
+/** An object gets one fix at a time, so none is offered for one that has a request. */
+export function offered(tracked: ShownIncident, display: DisplayOptions): readonly Plan[] {
+  if (!display.offersFixes || !isStanding(tracked)) return [];
+  const taken = new Set(tracked.requests.map(({ plan }) => formatRef(plan.subject)));
+  return tracked.facts.fixes.filter(({ subject }) => !taken.has(formatRef(subject)));
+}
+
+export function requestLine(request: FixRequest): Markup {
+  const { plan, state, requester } = request;
+  const title = bold(plan.title, 150);
+  if (isDelayed(request))
+    return md`🤖 ${title} runs automatically at ${time(delayEndsAt(request))}. You can stop it in the thread.`;
+  return md`🙋 ${title} ${state === 'requested' ? 'waits for approval' : 'is running'} in the thread. Asked by ${name(requester)}.`;
 }
 
 /** `fence-node` becomes "Fence node". */
@@ -79,7 +93,7 @@ export function withheld({ withheld: all }: Incident, most: number): Maybe<Marku
 
 /** An incident's buttons. Several plans of one fix, as in an outage, get a line each to say which is which. */
 export function controls(
-  tracked: TrackedIncident,
+  tracked: ShownIncident,
   plans: readonly Plan[],
   shown: { plans: number; details: boolean },
 ): Blocks {
@@ -93,6 +107,7 @@ export function controls(
       plans.length > lines.length &&
       section(`and ${plans.length - lines.length} more${shown.details ? ', under Details' : ' once these are done'}`),
     actions(
+      shown.details && reviewButton(tracked),
       ...(inline ? plans.map((plan) => fixButton(id, plan)) : []),
       open && acknowledgeButton(tracked),
       shown.details && detailsButton(id),

@@ -1,9 +1,7 @@
 import type { ModalView } from '@slack/types';
 import type { Incident } from '../../model/incident.ts';
 import { formatRef, shortName } from '../../model/ref.ts';
-import type { FixRequest } from '../../model/request.ts';
-import { isStanding, type TrackedIncident } from '../../model/tracked.ts';
-import { delayEndsAt, isDelayed } from '../../requests/delayed.ts';
+import { isStanding, type ShownIncident } from '../../model/tracked.ts';
 import { type Blocks, context, DIVIDER, type Message, message, modal, section } from './blocks.ts';
 import {
   chain,
@@ -12,17 +10,15 @@ import {
   type DisplayOptions,
   names,
   offered,
+  requestLine,
   statusLine,
   withheld,
 } from './incident-parts.ts';
-import { bold, clip, code, codeBlock, group, join, type Markup, type Maybe, md, someLines, time } from './markup.ts';
+import { bold, clip, code, codeBlock, group, join, type Markup, type Maybe, md, someLines } from './markup.ts';
+import { requestCard } from './request.ts';
 
 /** The alert. It has to be understood on a phone, at a glance. */
-export function incidentMessage(
-  tracked: TrackedIncident,
-  display: DisplayOptions,
-  requests: readonly FixRequest[] = [],
-): Message {
+export function incidentMessage(tracked: ShownIncident, display: DisplayOptions): Message {
   const { facts } = tracked;
   const standing = isStanding(tracked);
   const mention = standing && tracked.mention && group(tracked.mention);
@@ -30,18 +26,10 @@ export function incidentMessage(
   return message(join([headline(tracked), clip(facts.cluster, 80), mention], ' · '), [
     section(join([headline(tracked), mention], ' ')),
     context(statusLine(tracked)),
-    ...(standing && !tracked.snooze ? explanationBlocks(facts, plans.length > 0) : []),
-    requests.length > 0 && section(someLines(requests, 2, requestLine)),
+    ...(standing && !tracked.snooze ? explanationBlocks(facts, plans.length + tracked.requests.length > 0) : []),
+    tracked.requests.length > 0 && section(someLines(tracked.requests, 2, requestLine)),
     ...controls(tracked, plans, { plans: 4, details: true }),
   ]);
-}
-
-function requestLine(request: FixRequest): Markup {
-  const { plan, state } = request;
-  if (isDelayed(request)) {
-    return md`🤖 ${bold(plan.title, 150)} runs automatically at ${time(delayEndsAt(request))}. You can stop it in the thread.`;
-  }
-  return md`🙋 ${bold(plan.title, 150)} ${state === 'requested' ? 'waits for approval' : 'is running'} in the thread.`;
 }
 
 function explanationBlocks(facts: Incident, hasFix: boolean): Blocks {
@@ -63,13 +51,14 @@ function alsoWaiting({ affected }: Incident, links: Markup): Maybe<Markup> {
   return others.length > 0 && md`Also affected: ${names(others, 3)}`;
 }
 
-export function detailsModal(tracked: TrackedIncident, display: DisplayOptions): ModalView {
+export function detailsModal(tracked: ShownIncident, display: DisplayOptions): ModalView {
   const { facts } = tracked;
   const reasons = withheld(facts, 5);
   const evidence = facts.evidence.slice(0, 10);
   return modal('Incident', [
     section(headline(tracked)),
     context(statusLine(tracked)),
+    ...tracked.requests.slice(0, 3).flatMap((request) => [...requestCard(request), DIVIDER]),
     ...controls(tracked, offered(tracked, display), { plans: 30, details: false }),
     facts.chain.length > 0 && section(chain(facts, 380)),
     section(md`*Why*\n${facts.explanation}`),

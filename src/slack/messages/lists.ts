@@ -1,11 +1,20 @@
 import type { ClusterState } from '../../incidents/clusters.ts';
 import type { Page, Query, Tally } from '../../incidents/incidents.ts';
-import type { TrackedIncident } from '../../model/tracked.ts';
+import type { ShownIncident } from '../../model/tracked.ts';
 import { count } from '../../model/words.ts';
 import { actions, type Blocks, button, context, DIVIDER, ICONS, type Message, message, section } from './blocks.ts';
 import { clusterLines } from './clusters.ts';
-import { ACTION, detailsButton, pageButton } from './controls.ts';
-import { chain, controls, headline, type DisplayOptions, names, offered, statusLine } from './incident-parts.ts';
+import { ACTION, detailsButton, pageButton, reviewButton } from './controls.ts';
+import {
+  chain,
+  controls,
+  headline,
+  type DisplayOptions,
+  names,
+  offered,
+  requestLine,
+  statusLine,
+} from './incident-parts.ts';
 import { bold, clip, group, join, type Markup, md } from './markup.ts';
 
 /** As many as keep a message well inside Slack's unpublished limit on its size. */
@@ -14,8 +23,9 @@ export const PAGE_SIZE = 5;
 const VOLUME_KINDS = new Set(['PersistentVolumeClaim', 'PersistentVolume']);
 
 /** An incident in a list, with its buttons. */
-export function card(tracked: TrackedIncident, display: DisplayOptions, query: Query = {}): Blocks {
+export function card(tracked: ShownIncident, display: DisplayOptions, query: Query = {}): Blocks {
   const { facts } = tracked;
+  const [request] = tracked.requests;
   const volumes = query.topic === 'volumes' ? facts.affected.filter(({ kind }) => VOLUME_KINDS.has(kind)) : [];
   const ends = { ...facts, chain: facts.chain.filter((_, index) => index === 0 || index === facts.chain.length - 1) };
   const claims = volumes.filter(({ kind }) => kind === 'PersistentVolumeClaim');
@@ -23,7 +33,17 @@ export function card(tracked: TrackedIncident, display: DisplayOptions, query: Q
   return [
     // Without it, one incident's buttons sit right on the next one's title.
     DIVIDER,
-    section(join([headline(tracked), facts.chain.length > 0 && chain(ends, 130), held], '\n')),
+    section(
+      join(
+        [
+          headline(tracked),
+          facts.chain.length > 0 && chain(ends, 130),
+          held,
+          request && requestLine(request).clip(200),
+        ],
+        '\n',
+      ),
+    ),
     context(statusLine(tracked)),
     ...controls(tracked, offered(tracked, display), { plans: 0, details: true }),
   ];
@@ -108,7 +128,12 @@ export function summaryMessage({ id, cluster, tallies, first }: Summary): Messag
   return message(heading, [
     section(heading),
     context(...kinds, total > open && `${total - open} closed`, acknowledged > 0 && `👀 ${acknowledged} acknowledged`),
-    ...first.incidents.map((tracked) => section(headline(tracked), detailsButton(tracked.facts.id, 'Open'))),
+    ...first.incidents.map((tracked) =>
+      section(
+        md`${headline(tracked)}\n${statusLine(tracked)}`,
+        reviewButton(tracked) ?? detailsButton(tracked.facts.id, 'Open'),
+      ),
+    ),
     actions(
       { ...pageButton(`See all ${open.toLocaleString('en-US')}`, { summary: id }, 0), style: 'primary' },
       acknowledged < open && button('Acknowledge all', ACTION.acknowledgeAll, id),

@@ -1,9 +1,21 @@
+import type { ModalView } from '@slack/types';
 import type { Progress } from '../../model/plan.ts';
 import { actorKind, type FixRequest, isLive, type RequestState } from '../../model/request.ts';
 import { count } from '../../model/words.ts';
 import { delayEndsAt, isDelayed } from '../../requests/delayed.ts';
-import { actions, type Blocks, context, type Message, message, section, sentence } from './blocks.ts';
-import { answerButtons } from './controls.ts';
+import {
+  actions,
+  type Blocks,
+  context,
+  label,
+  type Message,
+  message,
+  modal,
+  section,
+  sentence,
+  textInput,
+} from './blocks.ts';
+import { answerButtons, INPUT, MODAL } from './controls.ts';
 import {
   audience,
   bold,
@@ -45,7 +57,8 @@ export function requestHeadline(request: FixRequest): Markup {
   return md`${icon} ${bold(`${words}: ${request.plan.title}`)}`;
 }
 
-function stateOf({ state, requester }: FixRequest): (typeof STATES)[RequestState] {
+function stateOf({ state, requester, rejectedBy }: FixRequest): (typeof STATES)[RequestState] {
+  if (state === 'rejected' && rejectedBy?.id === requester.id) return ['↩️', 'Withdrawn'];
   return (actorKind(requester) === 'policy' && POLICY_STATES[state]) || STATES[state];
 }
 
@@ -64,6 +77,26 @@ export function requestMessage(request: FixRequest): Message {
     state === 'running' && progressLines(progress),
     actions(...answerButtons(request)),
   ]);
+}
+
+/** A request in the Home tab or in Details. */
+export function requestCard(request: FixRequest): Blocks {
+  return [
+    section(requestHeadline(request)),
+    context(requestStatus(request)),
+    ...(request.state === 'requested' ? whatIsAsked(request) : []),
+    actions(...answerButtons(request)),
+  ];
+}
+
+export function rejectModal({ id, plan }: FixRequest): ModalView {
+  const hint = 'The requester and the audit log will see this.';
+  return modal('Reject the fix', [section(bold(plan.title)), textInput(INPUT.reason, 'Why not?', { hint })], {
+    callback_id: MODAL.reject,
+    private_metadata: id,
+    submit: label('Reject'),
+    close: label('Back'),
+  });
 }
 
 function delayedRequest(request: FixRequest): Message {
@@ -113,7 +146,7 @@ export function requestStatus({
 }
 
 /** What the approver needs to know to decide. */
-export function whatIsAsked(request: FixRequest): Blocks {
+function whatIsAsked(request: FixRequest): Blocks {
   const { plan } = request;
   const lost = losses(plan);
   return [section(md`${clip(plan.summary, 600)}\n${stepLines(plan, 5)}`), ...lost, confirmation(request)];

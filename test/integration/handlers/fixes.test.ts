@@ -73,6 +73,34 @@ test('the alert says that a request waits, for as long as it does', async () => 
   await expect.poll(() => channel()[0]).not.toContain('in the thread');
 });
 
+test('an approver is led to the waiting request from everywhere, and never into asking again', async () => {
+  const { slack, bot, first, second } = await onCall(critical);
+  const [before] = slack.messages();
+  await requestFix(first, before, 'fence-node', 'worker-2');
+  const alert = await slack.waitForPost('waits for approval');
+  const places = [alert, await second.ask('/stuck'), await second.ask('/stuck nodes'), await second.openHome()];
+  for (const place of places) {
+    expect(JSON.stringify(place.blocks)).not.toContain('fix:fence-node');
+    expect(plainText(await opens(second, place, 'details:request'))).toMatch(/Approval needed.*console shows/s);
+  }
+  await second.click(await opens(second, before!, 'fix:fence-node'), 'approve');
+  await expect.poll(() => states(bot)).toEqual(['approved']);
+});
+
+test('a rejection can give a reason, and a withdrawal is not called a rejection', async () => {
+  const { slack, first, second, nobody } = await onCall(critical);
+  const [alert] = slack.messages();
+  await requestFix(first, alert, 'fence-node', 'worker-2');
+  const request = await slack.waitForPost('Approval needed');
+  expect(await isTold(nobody, () => nobody.click(request, 'reject-with-reason'))).toContain('no role');
+  await opens(second, request, 'reject-with-reason');
+  await second.submit({ reason: 'its BMC says on' });
+  await slack.waitForPost('rejected it (its BMC says on)');
+  await requestFix(first, alert, 'fence-node', 'worker-2');
+  await first.click(await slack.waitForPost('Approval needed'), 'reject');
+  await slack.waitForPost('Withdrawn: Fence worker-2');
+});
+
 test("a cluster's own number of approvals holds", async () => {
   const { slack, bot, first, second } = await onCall(critical, {
     clusters: [{ name: 'prod', approvals: { high: 3 } }],
@@ -97,10 +125,13 @@ test('a plan that changed while it was being read is shown again, not requested'
 
 test('a dry run says so to the approver, and one that is no longer dry is shown again', async () => {
   const { slack, bot, first } = await onCall(critical, { dryRun: true });
-  await requestFix(first, slack.messages()[0], 'fence-node', 'worker-2');
+  const [alert] = slack.messages();
+  await requestFix(first, alert, 'fence-node', 'worker-2');
   expect(plainText(await slack.waitForPost('Approval needed'))).toContain('dry run');
 
-  await opens(first, slack.messages()[0], 'fix:fence-node');
+  await first.click(await slack.waitForPost('Approval needed'), 'reject');
+  await slack.waitForPost('withdrew it');
+  await opens(first, alert, 'fix:fence-node');
   await bot.store.transaction(({ db }) => db.updateTable('clusters').set({ dry_run: 0 }).execute());
   const again = await isTold(first, () => first.submit({ name: 'worker-2', checked: 'console' }));
   expect(again).toContain('The plan changed');

@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { acknowledge } from '../../../src/incidents/attention.ts';
+import { readTimeline } from '../../../src/incidents/timeline.ts';
 import { move } from '../../../src/requests/move.ts';
 import { liveRequests } from '../../../src/requests/read.ts';
 import { extendOutcome, finishRun } from '../../../src/requests/runs.ts';
@@ -143,4 +145,42 @@ test('a fix is credited with each incident whose cause it acted on, and with no 
   expect(endingOf('web-0')).toContain('Resolved after drain-node');
   expect(endingOf('worker-2 keeps')).toContain('Resolved after drain-node');
   expect(endingOf('worker-3 is down')).toContain('Resolved outside stuckbot');
+});
+
+const onlyId = async (bot) => (await bot.store.db.selectFrom('incidents').select('id').executeTakeFirstOrThrow()).id;
+
+test('fifty acknowledgements are three replies, and the last names who has it', async () => {
+  const { slack, bot, delivered } = await onCall(critical);
+  const id = await onlyId(bot);
+  for (let turn = 1; turn <= 50; turn++)
+    await acknowledge(bot.store, { id }, { actor: { id: `U${turn}`, name: `person ${turn}` }, responsible: true });
+  await delivered();
+  expect(slack.thread(slack.messages()[0]!.ts).map(({ text }) => /person \d+/.exec(text)?.[0])).toEqual([
+    'person 1',
+    'person 2',
+    'person 50',
+  ]);
+});
+
+test('the timeline of an incident that never stops changing keeps its start and its end', async () => {
+  const { bot, world } = await onCall(warning);
+  for (let scan = 0; scan < 105; scan++) {
+    world.objects = [...warning, pod(`web-${scan}`, { node: 'worker-2' })];
+    await bot.tick();
+  }
+  const changes = (await readTimeline(bot.store.db, await onlyId(bot))).filter(({ data }) => data.kind === 'changed');
+  expect(changes).toHaveLength(100);
+  expect(JSON.stringify([changes[0], changes.at(-1)])).toMatch(/web-0.*web-104/);
+});
+
+test('what resolved is named as it was at its largest, not as the last scan caught it', async () => {
+  const down = (total) => [
+    healthy(2),
+    ['a', 'b', 'c', 'd', 'e', 'f'].map((name, at) => (at < total ? deadAndEmpty(name) : node(name))).flat(),
+  ];
+  const { channel, becomes, pass } = await onCall(down(6));
+  await becomes(down(5));
+  await becomes(down(0));
+  await pass('3m');
+  expect(channel()[0]).toContain('Resolved: 6 of 8 nodes');
 });

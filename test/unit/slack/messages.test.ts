@@ -17,7 +17,7 @@ import { listMessage, PAGE_SIZE, summaryMessage } from '../../../src/slack/messa
 import { announcementMessage, incidentEventMessage } from '../../../src/slack/messages/timeline.ts';
 import { breakGlassModal, planModal } from '../../../src/slack/messages/plan.ts';
 import { asModal, refusalMessage, requestedMessage, waitingMessage } from '../../../src/slack/messages/replies.ts';
-import { breakGlassMessage, outcomeMessage, requestMessage } from '../../../src/slack/messages/request.ts';
+import { breakGlassMessage, outcomeMessage, rejectModal, requestMessage } from '../../../src/slack/messages/request.ts';
 
 const [USER, GROUP] = ['U0ONCALL1', 'S0ONCALL1'];
 const AT = Date.parse('2026-03-02T12:00:00Z');
@@ -126,6 +126,10 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
     outcome: text(),
     auditHead: `12:${'a'.repeat(64)}`,
   };
+  tracked.requests = pick(
+    [],
+    many(() => request),
+  );
   const silence = { id: '01234567', scope: { cluster: text(), name: text() }, reason: text(), by, endsAt: AT };
   const unread = many(() => ({ kind: 'Pod', reason: text() }));
   const clusters = many(() => ({ name: text(), scannedAt: AT, unwatched: pick(true, false), unread, dryRun: true }));
@@ -177,11 +181,8 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
     outcome: text(),
   };
   return {
-    incident: incidentMessage(
-      tracked,
-      look,
-      many(() => request),
-    ),
+    incident: incidentMessage(tracked, look),
+    rejectModal: rejectModal(request),
     details: detailsModal(tracked, look),
     plan: planModal(
       { incidentId: facts.id, cluster: text(), plan: { ...onePlan, dryRun: true }, needed: 2, fromAlert: true },

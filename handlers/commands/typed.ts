@@ -58,6 +58,7 @@ const TOPIC_KINDS: Record<Topic, readonly string[]> = {
   volumes: ['persistentvolume', 'persistentvolumeclaim'],
   pods: ['pod'],
   namespaces: ['namespace'],
+  cluster: [],
 };
 
 export const TOPIC_WORDS = Object.values(TOPIC_KINDS).flatMap((kinds) => kinds.flatMap((kind) => KINDS[kind] ?? []));

@@ -40,3 +40,7 @@ export function lookUpRef(view: View, { kind, name, namespace }: Ref): Lookup<Me
   const answers = candidates.map((each) => view.get(each, name, namespace));
   return answers.find(isFound) ?? (answers.includes('absent') ? 'absent' : 'unread');
 }
+
+export function isRead(view: View, kind: Kind): boolean {
+  return view.list(kind) !== 'unread';
+}

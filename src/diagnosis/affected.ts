@@ -1,6 +1,6 @@
 import { Node, Pod } from '../cluster/kinds.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
-import { ifFound, type View } from '../cluster/view.ts';
+import { ifFound, isFound, lookUpRef, type View } from '../cluster/view.ts';
 import { isStarting } from '../facts/pod-states.ts';
 import { isFinished, isTerminating, staysWithNode } from '../facts/pods.ts';
 import { workloadOf } from '../facts/workloads.ts';
@@ -9,10 +9,9 @@ import { compareRefs, distinct } from '../model/order.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
 import type { Problem } from './fold.ts';
 
-const MACHINES = ['Machine', 'NodeClaim', 'BareMetalHost'];
 const STORAGE = ['PersistentVolumeClaim', 'PersistentVolume', 'VolumeAttachment'];
 /** After pods and their workloads. */
-const LESS_HURT = ['Namespace', 'Node', ...MACHINES, ...STORAGE];
+const LESS_HURT = ['ReplicaSet', 'Namespace', 'Node', ...STORAGE];
 
 export function podOf(view: View, { kind, name, namespace }: Ref): PodRecord | undefined {
   return kind === 'Pod' ? ifFound(view.get(Pod, name, namespace)) : undefined;
@@ -46,9 +45,12 @@ export function affectedBy(view: View, problem: Problem, alsoHurt: readonly Ref[
       ? workloadOf(view, pod)
       : undefined;
   });
-  const machines = problem.absorbed.map(({ symptom }) => symptom.cause).filter(({ kind }) => MACHINES.includes(kind));
+  // A cause that was absorbed or shared is hurt too, if it is an object.
+  const causes = problem.absorbed
+    .map(({ symptom }) => symptom.cause)
+    .filter((cause) => cause.kind !== 'Node' && isFound(lookUpRef(view, cause)));
   const refs = new Map(
-    [...waiting, ...distinct(workloads), ...machines, ...alsoHurt].map((ref) => [formatRef(ref), ref]),
+    [...waiting, ...distinct(workloads), ...causes, ...alsoHurt].map((ref) => [formatRef(ref), ref]),
   );
   refs.delete(formatRef(problem.cause));
   const present = [...refs.values()].filter(({ kind, name }) => kind !== 'Node' || view.get(Node, name) !== 'absent');
@@ -62,6 +64,7 @@ export function topicsOf(own: Topic, refs: readonly Ref[]): Topic[] {
     volumes: STORAGE.some((kind) => kinds.has(kind)),
     pods: kinds.has('Pod'),
     namespaces: kinds.has('Namespace'),
+    cluster: false,
   };
   return distinct([own, ...TOPICS.filter((topic) => touches[topic])]);
 }

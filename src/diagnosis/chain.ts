@@ -1,74 +1,47 @@
-import { VolumeAttachment } from '../cluster/kinds.ts';
-import type { PodRecord } from '../cluster/records/pods.ts';
-import { ifFound, isFound, type View } from '../cluster/view.ts';
-import { isStarting } from '../facts/pod-states.ts';
-import { isEvicted, isTerminating } from '../facts/pods.ts';
-import { needsOf } from '../facts/volume-needs.ts';
-import { claimsOf, volumeOf } from '../facts/volumes.ts';
+import type { View } from '../cluster/view.ts';
+import { isEvicted } from '../facts/pods.ts';
+import { WORKLOAD_KINDS } from '../facts/workloads.ts';
 import type { Link } from '../model/incident.ts';
-import { type Ref, shortName } from '../model/ref.ts';
+import { formatRef } from '../model/ref.ts';
 import type { Scan } from '../scanners/hooks.ts';
-import { volumeLabel } from '../scanners/wording.ts';
+import { nameOf } from '../waits/wait.ts';
 import { podOf, worstFirst } from './affected.ts';
-import type { Problem, Waiter } from './fold.ts';
+import type { Problem } from './fold.ts';
+import type { Waiter } from './follow.ts';
 
-function podState(pod: PodRecord): string {
-  if (isTerminating(pod)) {
-    return pod.owner?.kind === 'StatefulSet' ? 'cannot terminate, so it gets no replacement' : 'cannot terminate';
-  }
+function stateOf(view: View, { ref, wait }: Waiter): string {
+  const pod = podOf(view, ref);
+  if (wait || !pod) return wait?.state ?? 'waits';
   if (isEvicted(pod)) return 'was evicted';
-  if (isStarting(pod)) return pod.nodeName ? 'cannot start' : 'cannot be scheduled';
   return pod.ready ? 'is still running' : 'is not ready';
 }
 
-/** How a pod comes to wait on the next object. */
-function podWait(scan: Scan, pod: PodRecord, next: Ref): string {
-  if (next.kind === 'Node' && next.name === pod.nodeName) {
-    const claim = isEvicted(pod) ? undefined : claimsOf(scan.view, pod).find(isFound);
-    if (!claim) return `it ${isEvicted(pod) ? 'was' : 'is'} on ${next.name}`;
-    return `its volume ${volumeLabel(claim, ifFound(volumeOf(scan.view, claim)))} is held by ${next.name}`;
-  }
-  const needs = needsOf(scan, pod);
-  const need =
-    needs.find(
-      ({ claim, attachment, holds }) =>
-        claim === next ||
-        attachment === next ||
-        holds.some((hold) => hold.attachment === next || hold.nodeName === next.name),
-    ) ?? needs[0];
-  const where = next.kind === 'Node' ? `, which is on ${next.name}` : '';
-  return `waits for volume ${volumeLabel(need?.claim, need?.volume)}${where}`;
-}
-
-function stateOf(view: View, ref: Ref): string {
-  const attachment = ref.kind === 'VolumeAttachment' ? ifFound(view.get(VolumeAttachment, ref.name)) : undefined;
-  if (attachment) {
-    const isNew = !attachment.attached && attachment.deletedAt === undefined;
-    return `${isNew ? 'not yet attached' : 'still attached'} to ${attachment.nodeName}`;
-  }
-  if (ref.kind === 'Deployment') return `the rollout of ${shortName(ref)} has stalled`;
-  const noun = { PersistentVolumeClaim: 'claim', PersistentVolume: 'volume' }[ref.kind] ?? ref.kind.toLowerCase();
-  return `the ${noun} ${shortName(ref)} cannot finish deleting`;
-}
-
 /** The links from what hurts most down to the subject of a root, where the scanner's own chain takes over. */
-export function linksAbove(scan: Scan, { waiters, roots }: Problem): Link[] {
+export function linksAbove({ view }: Scan, { waiters, roots }: Problem): Link[] {
+  const [oldest] = roots;
   const members = new Set(waiters);
-  const above = waiters.filter(({ ref, waitsOn }) => waitsOn.length > 0 && ref.kind !== 'VolumeAttachment');
+  const subjects = new Set(roots.map(({ symptom }) => formatRef(symptom.subject)));
+  const isRoot = (waiter: Waiter): boolean => subjects.has(formatRef(waiter.ref));
   // A scanner tells the story of its oldest root, so the chain should lead there.
-  const leadsOn = (waiter: Waiter): boolean => waiter.roots.includes(roots[0]);
-  const ownRoot = ({ roots: reached }: Waiter): boolean => reached.some(({ scanner }) => scanner === roots[0].scanner);
-  const ranked = worstFirst(scan.view, above.filter(ownRoot), ({ ref }) => ref);
-  const texts: string[] = [];
-  let waiter = roots[0].symptom.subject.kind === 'Node' ? ranked[0] : (ranked.find(leadsOn) ?? ranked[0]);
-  while (waiter) {
-    const onward: Waiter[] = waiter.waitsOn.filter((each) => members.has(each) && ownRoot(each));
-    const next: Waiter | undefined = onward.find(leadsOn) ?? onward[0];
-    if (!next) break;
-    const pod = podOf(scan.view, waiter.ref);
-    if (pod) texts.push(`${shortName(pod)} ${podState(pod)}`, podWait(scan, pod, next.ref));
-    else texts.push(stateOf(scan.view, waiter.ref));
-    waiter = next;
+  const leadsOn = (waiter: Waiter): boolean =>
+    waiter.roots.some(({ symptom }) => symptom.subject === oldest.symptom.subject);
+  const ownRoot = (waiter: Waiter): boolean => waiter.roots.some(({ scanner }) => scanner === oldest.scanner);
+  // A pod's own story says more than its workload's.
+  const repeats = (waiter: Waiter): boolean =>
+    waiter.waitsOn.every(({ edge, waiter: next }) => isRoot(next) && ['Pod', 'ReplicaSet'].includes(edge.on.kind)) &&
+    WORKLOAD_KINDS.some(({ name }) => name === waiter.ref.kind);
+  const above = waiters.filter(
+    (each) => each.waitsOn.length > 0 && each.ref.kind !== 'VolumeAttachment' && !isRoot(each) && !repeats(each),
+  );
+  const ranked = worstFirst(view, above.filter(ownRoot), ({ ref }) => ref);
+  let waiter = oldest.symptom.subject.kind === 'Node' ? ranked[0] : (ranked.find(leadsOn) ?? ranked[0]);
+  const links: Link[] = waiter ? [{ text: `${nameOf(waiter.ref)} ${stateOf(view, waiter)}` }] : [];
+  while (waiter && !isRoot(waiter)) {
+    members.delete(waiter);
+    const onward: Waiter['waitsOn'] = waiter.waitsOn.filter((each) => members.has(each.waiter) && ownRoot(each.waiter));
+    const next: Waiter['waitsOn'][number] | undefined = onward.find((each) => leadsOn(each.waiter)) ?? onward[0];
+    if (next) links.push({ text: next.edge.reason });
+    waiter = next?.waiter;
   }
-  return texts.map((text) => ({ text }));
+  return links;
 }

@@ -1,13 +1,14 @@
 import { CATALOG } from '../catalog/catalog.ts';
 import { FIXES } from '../catalog/fixes.ts';
 import { SCANNERS } from '../catalog/scanners.ts';
-import type { Kind } from '../cluster/kind.ts';
+import { type Kind, reportedName } from '../cluster/kind.ts';
 import { Node } from '../cluster/kinds.ts';
-import type { View } from '../cluster/view.ts';
+import { isRead, type View } from '../cluster/view.ts';
 import { isFenced, isReady } from '../facts/nodes.ts';
-import type { Diagnosis, HeldNode, ScanSettings, Waiting } from '../model/diagnosis.ts';
-import { compareSeverity, type Incident, incidentId } from '../model/incident.ts';
-import { byName, compareRefs, compareText, distinct, earliest } from '../model/order.ts';
+import { configured } from '../integrations/configured.ts';
+import type { Diagnosis, ExpectedWait, HeldNode, Memory, ScanSettings, Waiting } from '../model/diagnosis.ts';
+import { compareSeverity, type Incident } from '../model/incident.ts';
+import { byName, compareRefs, compareText, distinct } from '../model/order.ts';
 import { atOnce, type Pausable, withPauses } from '../model/pausable.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
 import { retainVolume } from '../remediations/fixes/retain-volume.ts';
@@ -15,13 +16,14 @@ import type { PlanContext } from '../remediations/hooks.ts';
 import { type Candidate, offer } from '../remediations/offer.ts';
 import type { Scan } from '../scanners/hooks.ts';
 import type { Scanner } from '../scanners/scanner.ts';
-import { WAITING_KINDS } from '../waits/graph.ts';
-import { affectedBy, plainRef, topicsOf } from './affected.ts';
-import { explain, storyOf } from './explain.ts';
-import { type Finding, fold, type Problem } from './fold.ts';
-import { isCauseIgnored, isIgnored } from './ignore.ts';
-import { Recollection } from './memory.ts';
-import { dueTime, timingOf } from './timing.ts';
+import { allWaits, expectationOf, WAITING_KINDS } from '../waits/graph.ts';
+import { plainRef, topicsOf } from './affected.ts';
+import { explain } from './explain.ts';
+import { failingWorkloads } from './failing.ts';
+import type { Problem } from './fold.ts';
+import { isIgnoredIncident } from './ignore.ts';
+import { judge } from './judge.ts';
+import { Clocks } from './memory.ts';
 
 interface Opened {
   readonly incident: Incident;
@@ -40,28 +42,23 @@ export function diagnoseWithPauses(view: View, settings: ScanSettings): Promise<
   return withPauses(diagnosing(view, settings));
 }
 
+function scanOf(view: View, { finalizers = [] }: ScanSettings, outages?: Memory['outages']): Scan & PlanContext {
+  return { view, integrations: [...configured(finalizers), ...CATALOG.integrations], outages };
+}
+
 function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
-  const recollection = new Recollection(view, settings.memory);
-  const scan = { view, integrations: CATALOG.integrations, outages: recollection.outages };
+  const clocks = new Clocks(view.now, settings.memory, view.list(Node));
+  const scan = scanOf(view, settings, clocks.outages);
   const unchecked = SCANNERS.map((scanner) => ({ type: scanner.type, needs: lacking(scan, scanner) })).filter(
     ({ needs }) => needs.length > 0,
   );
-  const findings: Finding[][] = [];
-  for (const scanner of SCANNERS) {
-    findings.push(findingsOf(scan, scanner, settings, recollection));
-    yield;
-  }
-  for (const { type } of unchecked) recollection.keep(type);
-
+  for (const { type } of unchecked) clocks.keep(type);
+  const judged = yield* judge({ scan, settings, clocks });
   const opened: Opened[] = [];
   const waiting: Waiting[] = [];
   const ignored: string[] = [];
-  for (const problem of yield* fold(scan, findings.flat())) {
-    yield;
-    const story = storyOf(scan, problem.roots);
-    const outline = outlineOf(view, settings.cluster, problem, story.affected);
-    const timing = timingOf(problem, view.now);
-    if (isIgnored(view, outline, settings.ignore)) ignored.push(outline.id);
+  for (const { problem, story, outline, timing, isIgnored } of judged) {
+    if (isIgnored) ignored.push(outline.id);
     else if (timing.state === 'waiting') waiting.push({ ...outline, title: story.title, dueAt: timing.dueAt });
     else {
       const candidates = candidatesFor(scan, problem);
@@ -71,34 +68,42 @@ function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
         ...explain(scan, problem, story, outline.affected),
         ...offered,
         cluster: settings.cluster,
+        reason: problem.roots.find(({ symptom }) => symptom.reason)?.symptom.reason,
         severity: timing.severity,
         topics: topicsOf(problem.scanner.topic, [outline.cause, ...outline.affected]),
         basis: basisOf(view, problem, timing.byItself),
       };
       opened.push({ incident, candidates, unprotected });
     }
+    yield;
   }
-
-  yield;
+  const listed = new Set(opened.flatMap(({ incident }) => [incident.cause, ...incident.affected].map(formatRef)));
+  const isOut = (cause: Ref): boolean => isIgnoredIncident(view, { type: '', cause, affected: [] }, settings.ignore);
   return {
     cluster: settings.cluster,
     at: view.now,
     incidents: withoutStanding(withRetainOffers(scan, opened)).sort(compareIncidents),
     waiting: waiting.sort((a, b) => a.dueAt - b.dueAt || compareText(a.id, b.id)),
+    expected: expectedWaits(scan),
+    failing: failingWorkloads(scan, (pod) => listed.has(formatRef(pod))).filter(({ object }) => !isOut(object)),
     ignored: ignored.sort(),
     unread: view.unread(),
     unchecked,
     heldNodes: heldNodes(view),
-    memory: recollection.memory(),
+    memory: clocks.memory(),
   };
 }
 
-function isRead(view: View, kind: Kind): boolean {
-  return view.list(kind) !== 'unread';
+function expectedWaits(scan: Scan): ExpectedWait[] {
+  const expected = allWaits(scan).flatMap(({ ref }) => {
+    const { rule, text = '' } = expectationOf(scan, ref) ?? {};
+    return rule ? { object: plainRef(ref), rule, text } : [];
+  });
+  return expected.sort((a, b) => compareRefs(a.object, b.object));
 }
 
 function kindNames(kinds: readonly Kind[]): string[] {
-  return distinct(kinds.map((kind) => kind.name));
+  return distinct(kinds.map(reportedName));
 }
 
 /** A kind that the cluster does not serve is not lacking. */
@@ -109,38 +114,6 @@ function lacking(scan: Scan, scanner: Scanner): string[] {
   const blind = !wants.some((kind) => isRead(view, kind));
   const kinds = [...needs.filter((kind) => !isRead(view, kind)), ...(blind ? wants : [])];
   return kindNames(kinds).filter((name) => view.unread().some(({ kind }) => kind === name));
-}
-
-function findingsOf(scan: Scan, scanner: Scanner, settings: ScanSettings, recollection: Recollection): Finding[] {
-  const { view } = scan;
-  const { type } = scanner;
-  if (!scanner.needs.every((kind) => isRead(view, kind))) return [];
-  const after = settings.after?.[type] ?? settings.after?.default;
-  return scanner.find(scan).map((symptom) => {
-    const since = recollection.since(type, symptom);
-    const dueAt = dueTime(since, after ?? symptom.after, view.now);
-    const routine = symptom.routine === true && (dueAt === undefined || dueAt > view.now);
-    const yields = routine || isCauseIgnored(view, { type, cause: symptom.cause }, settings.ignore);
-    return { scanner, symptom: { ...symptom, since }, dueAt, yields };
-  });
-}
-
-function outlineOf(
-  view: View,
-  cluster: string,
-  problem: Problem,
-  alsoHurt: readonly Ref[] = [],
-): Omit<Waiting, 'title' | 'dueAt'> {
-  const { scanner, cause, roots, absorbed } = problem;
-  const others = new Map(absorbed.map((each) => [`${each.scanner.type} ${formatRef(each.symptom.cause)}`, each]));
-  return {
-    id: incidentId(cluster, scanner.type, cause),
-    type: scanner.type,
-    cause: plainRef(cause),
-    since: Math.min(view.now, earliest(roots.map(({ symptom }) => symptom.since)) ?? view.now),
-    affected: affectedBy(view, problem, alsoHurt),
-    absorbed: [...others.values()].map((each) => incidentId(cluster, each.scanner.type, each.symptom.cause)).sort(),
-  };
 }
 
 /** An incident that is open only for what it absorbed rests on that too, and on the way there. */

@@ -10,7 +10,8 @@ import type { Optional, Several, Story } from '../scanners/scanner.ts';
 import { names, says } from '../scanners/wording.ts';
 import { podOf } from './affected.ts';
 import { linksAbove } from './chain.ts';
-import type { Finding, Problem } from './fold.ts';
+import type { Problem } from './fold.ts';
+import type { Finding } from './follow.ts';
 
 const MAX_ABSORBED_TOLD = 3;
 
@@ -63,9 +64,10 @@ export function explain(scan: Scan, problem: Problem, story: Story, affected: re
     chain: [...linksAbove(scan, problem), ...story.chain],
     explanation: paragraph([
       own,
+      problem.waiters.some(({ inCircle }) => inCircle) && 'These waits form a circle, so none of them ends by itself.',
       unnamed && `It affects ${names(pods)}.`,
       titles.length > 0 && `Also: ${titles.join('; ')}.`,
-      !evidenceOf([story]).some(({ text }) => text === error) && says('Of that, Kubernetes', error),
+      !evidenceOf([story]).some(({ text }) => text === error) && says('Kubernetes also', error),
       !quoted && says(`An event of ${names(pods.slice(0, 1))}`, complaintOf(scan, pods[0])),
     ]),
     evidence: evidenceOf([story, ...absorbed]),

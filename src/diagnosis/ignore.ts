@@ -27,7 +27,7 @@ export function isCauseIgnored(
 }
 
 /** An incident is ignored by namespace only if all that it touches is. */
-export function isIgnored(
+export function isIgnoredIncident(
   view: View,
   incident: Pick<Incident, 'type' | 'cause' | 'affected'>,
   ignore?: Ignore,

@@ -1,5 +1,5 @@
-import { Node } from '../cluster/kinds.ts';
-import { known, type View } from '../cluster/view.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
+import { known, type Listing } from '../cluster/view.ts';
 import { FLAP_WINDOW } from '../facts/flapping.ts';
 import { isReady, readinessSince } from '../facts/nodes.ts';
 import type { Memory } from '../model/diagnosis.ts';
@@ -10,20 +10,24 @@ import type { Symptom } from '../scanners/scanner.ts';
 const NOT_READY = 'not-ready';
 
 /** Carries from one scan to the next what the cluster keeps no clock of. What a scan no longer sees is forgotten. */
-export class Recollection {
+export class Clocks {
   readonly outages: Memory['outages'];
   readonly #now: number;
   readonly #before: Memory | undefined;
   readonly #firstSeen: Record<string, number> = {};
 
-  constructor(view: View, before: Memory | undefined) {
-    this.#now = view.now;
+  /** Without `nodes`, as for Rancher 1.x, no outage is noted. */
+  constructor(now: number, before: Memory | undefined, nodes: Listing<NodeRecord> = []) {
+    this.#now = now;
     this.#before = before;
-    this.outages = this.#noteOutages(view);
+    this.outages = this.#noteOutages(nodes);
   }
 
   /** When the symptom began. In a single scan that may be unknown. */
-  since(type: string, { subject, since, borrowedClock }: Symptom): number | undefined {
+  since(
+    type: string,
+    { subject, since, borrowedClock }: Pick<Symptom, 'subject' | 'since' | 'borrowedClock'>,
+  ): number | undefined {
     if (since !== undefined && !borrowedClock) return since;
     const key = `${type} ${formatRef(subject)} ${subject.uid ?? ''}`;
     const firstSeen = earliest([since, this.#before?.firstSeen[key], this.#now]) ?? this.#now;
@@ -42,8 +46,7 @@ export class Recollection {
     return { firstSeen: this.#firstSeen, outages: this.outages };
   }
 
-  #noteOutages(view: View): Memory['outages'] {
-    const nodes = view.list(Node);
+  #noteOutages(nodes: Listing<NodeRecord>): Memory['outages'] {
     if (nodes === 'unread') this.keep(NOT_READY);
     const outages = new Map(Object.entries(this.#before?.outages ?? {}));
     for (const node of known(nodes).filter((each) => !isReady(each))) {

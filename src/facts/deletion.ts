@@ -1,16 +1,70 @@
-import { claimsInNamespace, podsInNamespace } from '../cluster/indexes.ts';
+import { DaemonSet, Deployment, Event, Pod, StatefulSet } from '../cluster/kinds.ts';
 import type { Meta } from '../cluster/records/meta.ts';
-import type { NamespaceRecord } from '../cluster/records/namespaces.ts';
-import { known, type View } from '../cluster/view.ts';
-import { byName } from '../model/order.ts';
+import type { WorkloadRecord } from '../cluster/records/workloads.ts';
+import { known, type Lookup } from '../cluster/view.ts';
+import { matchesGlob } from '../model/glob.ts';
+import { byName, groupBy } from '../model/order.ts';
+import type { Ref } from '../model/ref.ts';
+import { askIntegrations, type Context, oncePerRecord, oncePerScan } from './context.ts';
+import type { FactHooks, KnownFinalizer } from './hooks.ts';
+import { unsettledPods } from './pod-states.ts';
+import { workloadRecord } from './workloads.ts';
 
 /** Deleted, and kept by a finalizer. */
 export function isHeld({ deletedAt, finalizers }: Meta): boolean {
   return deletedAt !== undefined && finalizers.length > 0;
 }
 
-/** The deleted pods and claims that are still in it. */
-export function remainsOf(view: View, { name }: NamespaceRecord): Meta[] {
-  const contents = [...known(view.find(podsInNamespace, name)), ...known(view.find(claimsInNamespace, name))];
-  return byName(contents.filter(({ deletedAt }) => deletedAt !== undefined));
+/** Every object that is deleted and still there, of whatever kind. */
+export const deletedObjects = oncePerScan((context): Meta[] => {
+  const { view } = context;
+  const others = view.kinds
+    .filter(({ id }) => id !== Pod.id && id !== Event.id)
+    .flatMap((kind) => known(view.list(kind)));
+  return byName([...unsettledPods(context), ...others].filter(({ deletedAt }) => deletedAt !== undefined));
+});
+
+const deletedByNamespace = oncePerScan((context) =>
+  groupBy(deletedObjects(context), ({ namespace = '' }) => namespace),
+);
+
+/** The deleted objects that are still in a namespace. */
+export function remainsOf(context: Context, { name }: Ref): readonly Meta[] {
+  return deletedByNamespace(context).get(name) ?? [];
 }
+
+const OF_KUBERNETES: readonly KnownFinalizer[] = [
+  { name: 'foregroundDeletion', does: () => 'waits until the objects that this one owns are gone' },
+  {
+    name: 'customresourcecleanup.apiextensions.k8s.io',
+    does: () => 'deletes every object of that kind, and waits until they are gone',
+  },
+  {
+    name: 'service.kubernetes.io/load-balancer-cleanup',
+    does: () => "has the cloud controller delete the Service's load balancer",
+  },
+  {
+    name: 'snapshot.storage.kubernetes.io/*',
+    does: () =>
+      'waits until no PVC is being restored from it, and with deletionPolicy Delete has the driver delete the snapshot',
+  },
+];
+
+export function knownFinalizer(context: Context, finalizer: string): (KnownFinalizer & { owner: string }) | undefined {
+  const ask = ({ name: owner, finalizers }: FactHooks): ReturnType<typeof knownFinalizer> => {
+    const found = finalizers?.find(({ name }) => matchesGlob(name, finalizer));
+    return found && { ...found, owner };
+  };
+  return askIntegrations(context, ask) ?? ask({ name: 'Kubernetes', finalizers: OF_KUBERNETES });
+}
+
+/** The workload that should remove a finalizer. It is `absent` only if stuckbot knows what to look for. */
+export const controllerOf = oncePerRecord((context, finalizer: string): Lookup<WorkloadRecord> => {
+  const { view } = context;
+  const controller = knownFinalizer(context, finalizer)?.controller;
+  if (!controller) return 'unread';
+  if (!(controller instanceof RegExp)) return workloadRecord(view, controller);
+  const listings = [view.list(Deployment), view.list(StatefulSet), view.list(DaemonSet)];
+  const [found] = byName(listings.flatMap(known).filter(({ name }) => controller.test(name)));
+  return found ?? (listings[0] === 'unread' ? 'unread' : 'absent');
+});

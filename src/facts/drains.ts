@@ -5,18 +5,24 @@ import type { BudgetRecord } from '../cluster/records/workloads.ts';
 import { known, type View } from '../cluster/view.ts';
 import { DAY } from '../model/duration.ts';
 import { byName } from '../model/order.ts';
-import { shortName } from '../model/ref.ts';
-import { listed } from '../model/words.ts';
-import { type Activity, type Context, oncePerRecord } from './context.ts';
-import { activityOf, cordonedSince, removalTaintOf } from './node-activity.ts';
+import { askIntegrations, type Context, oncePerRecord } from './context.ts';
+import type { Activity } from './hooks.ts';
+import { activityOf, cordonedSince, removalOf, removalTaintOf } from './node-activity.ts';
 import { isLive } from './pod-states.ts';
 import { staysWithNode } from './pods.ts';
 import { tolerates } from './scheduling.ts';
 import { budgetsOf } from './workloads.ts';
 
+/** A pod that a drain cannot evict, because of a PodDisruptionBudget or of its own annotation. */
+export interface BlockedEviction {
+  readonly pod: PodRecord;
+  readonly budget?: BudgetRecord;
+  readonly annotation?: string;
+}
+
 interface Drain {
   readonly activity: Activity;
-  readonly blocked: readonly { readonly pod: PodRecord; readonly budget: BudgetRecord }[];
+  readonly blocked: readonly BlockedEviction[];
 }
 
 function refuses(budget: BudgetRecord, pod: PodRecord): boolean {
@@ -26,7 +32,7 @@ function refuses(budget: BudgetRecord, pod: PodRecord): boolean {
 }
 
 /** The Eviction API refuses a pod that has two budgets, whatever they allow. */
-function blockingBudget(view: View, pod: PodRecord): BudgetRecord | undefined {
+export function blockingBudget(view: View, pod: PodRecord): BudgetRecord | undefined {
   if (pod.phase === 'Pending') return undefined;
   const budgets = byName(known(budgetsOf(view, pod)));
   return budgets.find((budget) => refuses(budget, pod)) ?? (budgets.length > 1 ? budgets[0] : undefined);
@@ -40,7 +46,10 @@ export const drainOf = oncePerRecord((context, node: NodeRecord): Drain | undefi
   const movable = known(view.find(podsOnNode, node.name)).filter(
     (pod) => isLive(pod) && !staysWithNode(pod) && !(marked?.by.leavesTolerantPods && tolerates(pod, marked.taint)),
   );
-  const blocked = byName(movable).flatMap((pod) => {
+  const isRemoved = removalOf(context, node) !== undefined;
+  const blocked = byName(movable).flatMap((pod): BlockedEviction[] => {
+    const annotation = isRemoved && doNotDisruptOn(context, pod);
+    if (annotation) return [{ pod, annotation }];
     const budget = blockingBudget(view, pod);
     return budget ? [{ pod, budget }] : [];
   });
@@ -52,13 +61,7 @@ export const drainOf = oncePerRecord((context, node: NodeRecord): Drain | undefi
   return drained ? { activity: { text: 'cordoned and otherwise drained' }, blocked } : undefined;
 });
 
-/** Pods that an autoscaler will not evict, and so waits for. */
-export function undisruptable({ view, integrations }: Context, nodeName: string): string | undefined {
-  const running = known(view.find(podsOnNode, nodeName)).filter(({ phase }) => phase === 'Running');
-  for (const annotation of integrations.flatMap(({ doNotDisrupt = [] }) => doNotDisrupt)) {
-    const pods = running.filter(({ annotations }) => annotations[annotation] === 'true');
-    if (pods.length > 0)
-      return `${annotation} is set on ${listed(byName(pods).map(shortName), 4)}, so the drain waits.`;
-  }
-  return undefined;
+/** The annotation by which a pod asks an autoscaler not to evict it. */
+export function doNotDisruptOn(context: Context, { annotations }: PodRecord): string | undefined {
+  return askIntegrations(context, ({ doNotDisrupt }) => doNotDisrupt?.find((name) => annotations[name] === 'true'));
 }

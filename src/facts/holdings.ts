@@ -1,15 +1,12 @@
 import { attachmentsOnNode, podsOnNode } from '../cluster/indexes.ts';
-import type { Kind } from '../cluster/kind.ts';
-import { Node, PersistentVolume, Pod, VolumeAttachment } from '../cluster/kinds.ts';
+import { PersistentVolume } from '../cluster/kinds.ts';
 import type { NodeRecord } from '../cluster/records/nodes.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
 import type { AttachmentRecord } from '../cluster/records/storage.ts';
 import { ifFound, known, type View } from '../cluster/view.ts';
 import { byName } from '../model/order.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
-import { type Context, oncePerRecord, oncePerScan } from './context.ts';
-import { removalOf, updateOf } from './node-activity.ts';
-import { isReady } from './nodes.ts';
+import { oncePerRecord } from './context.ts';
 import { isFinished } from './pods.ts';
 import { claimOf, claimsOf } from './volumes.ts';
 
@@ -50,16 +47,3 @@ export const holdingsOf = oncePerRecord(({ view }, node: NodeRecord): Holdings =
     holdsVolume: volumes.length > 0 || inStatus,
   };
 });
-
-/** A node that is being removed is meant to go down, and matters only while it holds a volume. */
-export const downNodes = oncePerScan((context) =>
-  known(context.view.list(Node)).filter(
-    (node) => !isReady(node) && (!removalOf(context, node) || holdingsOf(context, node).holdsVolume),
-  ),
-);
-
-/** What shows that a node holds a volume, if that is the only reason why its being down counts, or counts so soon. */
-export function holdingBasis(context: Context, node: NodeRecord): Kind[] {
-  const expected = node.cordoned || updateOf(context, node) || removalOf(context, node);
-  return expected ? [Pod, VolumeAttachment] : [];
-}

@@ -5,8 +5,9 @@ import type { NodeRecord } from '../cluster/records/nodes.ts';
 import { ifFound, isFound, known, type Lookup } from '../cluster/view.ts';
 import { byName, distinct, earliest, groupBy } from '../model/order.ts';
 import { formatRef, type Ref, shortName } from '../model/ref.ts';
-import { type Context, type MachineKind, oncePerRecord, oncePerScan } from './context.ts';
+import { type Context, oncePerRecord, oncePerScan } from './context.ts';
 import { isHeld } from './deletion.ts';
+import type { MachineKind } from './hooks.ts';
 
 /** An object that a Node names as standing behind it. */
 export interface NamedMachine extends Ref {

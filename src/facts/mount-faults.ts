@@ -5,9 +5,11 @@ import { ifFound, type View } from '../cluster/view.ts';
 import { MINUTE } from '../model/duration.ts';
 import { compareText, distinct, groupBy } from '../model/order.ts';
 import type { Ref } from '../model/ref.ts';
+import { oncePerRecord } from './context.ts';
 import { eventsAbout } from './events.ts';
-import { waitsInSilence } from './pod-states.ts';
-import { attachComplaint, type VolumeNeed } from './volume-needs.ts';
+import { missingClaimsOf } from './pending-claims.ts';
+import { isOnLiveNode, isStarting, waitsInSilence } from './pod-states.ts';
+import { attachComplaint, isObstructed, needsOf, type VolumeNeed } from './volume-needs.ts';
 
 /** Why a pod's volumes do not mount. */
 export interface MountFault {
@@ -113,7 +115,7 @@ function unregisteredDriver(view: View, pod: PodRecord, needs: readonly VolumeNe
 }
 
 /** For a starting pod whose claims are bound, and whose attachments are not what it waits for. */
-export function mountFaultOf(view: View, pod: PodRecord, needs: readonly VolumeNeed[]): MountFault | undefined {
+function mountFaultOf(view: View, pod: PodRecord, needs: readonly VolumeNeed[]): MountFault | undefined {
   const complaints = currentComplaints(view, pod);
   const [precise, ...others] = byWeight(complaints.filter(({ message }) => !TIMEOUT.test(message)));
   if (precise) {
@@ -132,3 +134,16 @@ export function mountFaultOf(view: View, pod: PodRecord, needs: readonly VolumeN
     ? { sort: 'nfs', cause: { kind: 'NFSServer', name: server }, need }
     : { sort: 'other', cause: need.claim, need, driver: need.volume?.driver };
 }
+
+/** Why a pod on a live node has not mounted its volumes, if that is the step that it is at. */
+export const mountFailureOf = oncePerRecord((context, pod: PodRecord): MountFault | undefined => {
+  const { view } = context;
+  if (!isStarting(pod) || pod.sandboxReady || !isOnLiveNode(view, pod) || missingClaimsOf(view, pod).length > 0)
+    return undefined;
+  const needs = needsOf(context, pod);
+  // Mounts time out too when the trouble lies a step earlier.
+  const earlier = needs.some(
+    (need) => isObstructed(need) || need.claim.phase !== 'Bound' || need.claim.deletedAt !== undefined,
+  );
+  return earlier ? undefined : mountFaultOf(view, pod, needs);
+});

@@ -1,8 +1,9 @@
 import type { NodeRecord, Taint } from '../cluster/records/nodes.ts';
 import { SECOND } from '../model/duration.ts';
 import { byName, earliest } from '../model/order.ts';
-import { type Activity, askIntegrations, type Context, type FactHooks } from './context.ts';
+import { askIntegrations, type Context } from './context.ts';
 import { eventsAbout } from './events.ts';
+import type { Activity, FactHooks } from './hooks.ts';
 import { machinesOf } from './machines.ts';
 import { taintOf } from './nodes.ts';
 

@@ -65,3 +65,42 @@ export function sandboxTeardownError(view: View, pod: PodRecord): string | undef
   const error = lastWarning(view, pod, /FailedKillPod/);
   return error && /KillPodSandbox|destroy network|teardown pod/.test(error) ? error : undefined;
 }
+
+export function hasCrashed({ state, reason, exitCode }: Container): boolean {
+  return reason === 'CrashLoopBackOff' || (state === 'terminated' && exitCode !== 0 && reason !== 'Unknown');
+}
+
+/** The kubelet has tried to create it and could not, as for want of its image. */
+export function cannotBeCreated(container: Container): boolean {
+  return container.state === 'waiting' && !isUncreated(container) && !hasCrashed(container);
+}
+
+/** Why a pod that should be ready is not. Follows the pod's name, as in "crashes: container app was OOMKilled". */
+export function podTrouble(pod: PodRecord): string {
+  if (!pod.nodeName) return 'cannot be scheduled';
+  const { containers } = pod;
+  const crashed = containers.find(hasCrashed) ?? containers.find(({ ready, lastExitCode }) => !ready && lastExitCode);
+  if (crashed) {
+    const ended = crashed.state === 'terminated';
+    const [code, reason] = ended ? [crashed.exitCode, crashed.reason] : [crashed.lastExitCode, crashed.lastReason];
+    const exit = code === undefined ? '' : `, exit code ${code}`;
+    return `crashes: container ${crashed.name} is in CrashLoopBackOff${reason && reason !== 'Error' ? ` after ${reason}` : ''}${exit}`;
+  }
+  const blocked = containers.find(cannotBeCreated);
+  if (blocked) return `cannot start: container ${blocked.name} is in ${blocked.reason}`;
+  const init = pod.phase === 'Pending' && containers.findLast((each) => each.init && each.state === 'running');
+  if (init) return `has not started: init container ${init.name} is still running`;
+  return isStarting(pod) || pod.phase === 'Pending' ? 'has not started' : 'runs but is not ready';
+}
+
+/** The kubelet does these only once the pod has its sandbox. */
+const AFTER_SANDBOX = /^(Pulling|Pulled|Created|Started)$/;
+
+/** Why the kubelet cannot give the pod a sandbox and a network. */
+export function sandboxSetupError(view: View, pod: PodRecord): string | undefined {
+  if (!isStarting(pod) || pod.sandboxReady) return undefined;
+  const events = eventsAbout(view, pod);
+  const failure = events.find(({ reason }) => reason === 'FailedCreatePodSandBox' || reason === 'NetworkNotReady');
+  const movedOn = events.find(({ reason }) => AFTER_SANDBOX.test(reason))?.lastAt ?? 0;
+  return failure && (failure.lastAt ?? 1) > movedOn ? failure.message : undefined;
+}

@@ -5,7 +5,7 @@ import type { PodRecord } from '../cluster/records/pods.ts';
 import { NAME_FIELD, type Requirement, type Selector } from '../cluster/records/selectors.ts';
 import type { VolumeRecord } from '../cluster/records/storage.ts';
 
-function holds({ operator, values }: Requirement, value: string | undefined): boolean {
+export function holds({ operator, values }: Requirement, value: string | undefined): boolean {
   switch (operator) {
     case 'In':
       return value !== undefined && values.includes(value);
@@ -28,13 +28,15 @@ export function matchesLabels(selector: Selector, labels: Labels): boolean {
   return selector.every((requirement) => holds(requirement, labels[requirement.key]));
 }
 
-function matchesTerms(terms: readonly Selector[], { name, labels }: NodeRecord): boolean {
+export function matchesTerms(terms: readonly Selector[], { name, labels }: NodeRecord): boolean {
   const met = (each: Requirement): boolean => holds(each, each.key === NAME_FIELD ? name : labels[each.key]);
   return terms.length === 0 || terms.some((term) => term.length > 0 && term.every(met));
 }
 
+type Tolerant = Pick<PodRecord, 'tolerations'>;
+
 /** The toleration by which a pod bears a taint. One with `seconds` only puts off the pod's eviction. */
-export function tolerationFor(pod: PodRecord, taint: Taint): Toleration | undefined {
+export function tolerationFor(pod: Tolerant, taint: Taint): Toleration | undefined {
   return pod.tolerations.find(
     ({ key, operator, value, effect }) =>
       (!effect || effect === taint.effect) &&
@@ -43,7 +45,7 @@ export function tolerationFor(pod: PodRecord, taint: Taint): Toleration | undefi
   );
 }
 
-export function tolerates(pod: PodRecord, taint: Taint): boolean {
+export function tolerates(pod: Tolerant, taint: Taint): boolean {
   return tolerationFor(pod, taint) !== undefined;
 }
 
@@ -52,7 +54,7 @@ export function podSelectsNode({ placement }: PodRecord, node: NodeRecord): bool
   return matchesLabels(placement.nodeSelector, node.labels) && matchesTerms(placement.terms, node);
 }
 
-const CORDON: Taint = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
+export const CORDON: Taint = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
 
 /** Whether selectors, taints and cordon let the pod be placed there. It does not weigh free room or other pods. */
 export function nodeSuitsPod(node: NodeRecord, pod: PodRecord): boolean {
@@ -76,4 +78,12 @@ export function nodeSuitsVolume(node: NodeRecord, volume: VolumeRecord): boolean
     return wanted === undefined || actual === undefined || wanted.split('__').includes(actual);
   });
   return inPlace && matchesTerms(volume.terms, node);
+}
+
+export function selectorText(selector: Selector): string {
+  return selector
+    .map(({ key, operator, values }) =>
+      operator === 'In' ? `${key}=${values.join('|')}` : [key, operator, ...values].join(' '),
+    )
+    .join(', ');
 }

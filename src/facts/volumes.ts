@@ -1,10 +1,10 @@
 import { podsOfClaim } from '../cluster/indexes.ts';
-import { PersistentVolume, PersistentVolumeClaim } from '../cluster/kinds.ts';
+import { Node, PersistentVolume, PersistentVolumeClaim } from '../cluster/kinds.ts';
 import type { NodeRecord } from '../cluster/records/nodes.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
 import type { ClaimRecord, VolumeRecord } from '../cluster/records/storage.ts';
-import { isFound, known, type Listing, type Lookup, type View } from '../cluster/view.ts';
-import { byName } from '../model/order.ts';
+import { ifFound, isFound, known, type Listing, type Lookup, type View } from '../cluster/view.ts';
+import { byName, distinct } from '../model/order.ts';
 import { shortName } from '../model/ref.ts';
 import { isLive } from './pod-states.ts';
 
@@ -56,4 +56,27 @@ export function isInUseOn(node: NodeRecord, volume: DiskName): boolean {
 
 export function livePodsOf(view: View, claim: ClaimRecord): PodRecord[] {
   return byName(known(view.find(podsOfClaim, shortName(claim))).filter(isLive));
+}
+
+/** Released with policy Retain is what Retain is for. */
+export function awaitsReclaim({ phase, reclaimPolicy }: VolumeRecord): boolean {
+  return phase === 'Failed' || (phase === 'Released' && reclaimPolicy === 'Delete');
+}
+
+/** `PVC data-postgres-0 (20Gi, ebs.csi.aws.com)`. People know a volume by its claim. */
+export function volumeLabel(claim: ClaimRecord | undefined, volume: VolumeRecord | undefined): string {
+  const details = distinct([volume?.size ?? claim?.size ?? claim?.requested, volume?.driver]).join(', ');
+  const claimName = claim?.name ?? volume?.claim?.name;
+  return `${claimName ? `PVC ${claimName}` : `PV ${volume?.name}`}${details ? ` (${details})` : ''}`;
+}
+
+/** The pod's claims whose volumes its node has not yet unmounted. */
+export function mountedClaimsOf(view: View, pod: PodRecord): ClaimRecord[] {
+  const node = ifFound(view.get(Node, pod.nodeName ?? ''));
+  return claimsOf(view, pod)
+    .filter(isFound)
+    .filter((claim) => {
+      const volume = volumeOf(view, claim);
+      return node && isFound(volume) && isInUseOn(node, volume);
+    });
 }

@@ -1,9 +1,11 @@
 import { budgetsInNamespace, podsInNamespace, podsOfOwner, replicaSetsOfOwner } from '../cluster/indexes.ts';
-import { ReplicaSet } from '../cluster/kinds.ts';
+import { DaemonSet, Deployment, Job, ReplicaSet, StatefulSet } from '../cluster/kinds.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
-import type { BudgetRecord } from '../cluster/records/workloads.ts';
-import { isFound, type Listing, type View } from '../cluster/view.ts';
+import type { BudgetRecord, WorkloadRecord } from '../cluster/records/workloads.ts';
+import { isFound, known, type Listing, type Lookup, type View } from '../cluster/view.ts';
+import { byName } from '../model/order.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
+import { isLive } from './pod-states.ts';
 import { matchesLabels } from './scheduling.ts';
 
 /** What people deploy: a Deployment, not its ReplicaSet. Absent for a bare or static pod. */
@@ -29,6 +31,7 @@ export function podsOfWorkload(view: View, workload: Ref): Listing<PodRecord> {
     const found = workloadOf(view, pod);
     return found?.kind === workload.kind && found.name === workload.name;
   };
+  if (['StatefulSet', 'DaemonSet', 'Job'].includes(workload.kind)) return view.find(podsOfOwner, key);
   const replicaSets = view.find(replicaSetsOfOwner, key);
   if (replicaSets === 'unread') {
     const pods = view.find(podsInNamespace, workload.namespace ?? '');
@@ -43,4 +46,16 @@ export function budgetsOf(view: View, pod: PodRecord): Listing<BudgetRecord> {
   return budgets === 'unread'
     ? budgets
     : budgets.filter(({ selector }) => selector && matchesLabels(selector, pod.labels));
+}
+
+export const WORKLOAD_KINDS = [Deployment, StatefulSet, DaemonSet, ReplicaSet, Job];
+
+export function workloadRecord(view: View, { kind, name, namespace }: Ref): Lookup<WorkloadRecord> {
+  const found = WORKLOAD_KINDS.find((each) => each.name === kind);
+  return found ? view.get(found, name, namespace) : 'unread';
+}
+
+/** The pods of a workload that are meant to run, in order of their names. */
+export function livePodsOfWorkload(view: View, workload: Ref): PodRecord[] {
+  return byName(known(podsOfWorkload(view, workload)).filter(isLive));
 }

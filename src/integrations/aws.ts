@@ -2,6 +2,21 @@ import type { Integration } from './integration.ts';
 
 export const aws: Integration = {
   name: 'AWS',
+  networkPlugin: /^aws-node$/,
+  // Of the EKS node monitoring agent.
+  badConditions: Object.fromEntries(
+    ['Kernel', 'Networking', 'Storage', 'ContainerRuntime', 'AcceleratedHardware'].map((part) => [
+      `${part}Ready`,
+      'False',
+    ]),
+  ),
+  finalizers: [
+    {
+      name: '*.k8s.aws/resources',
+      controller: /aws-load-balancer-controller/,
+      does: () => 'deletes the load balancer, its target groups and its security groups',
+    },
+  ],
   drainTaints: /^aws-node-termination-handler\//,
   powerChecks: [
     {

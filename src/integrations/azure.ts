@@ -2,6 +2,7 @@ import type { Integration } from './integration.ts';
 
 export const azure: Integration = {
   name: 'Azure',
+  networkPlugin: /^azure-cns$/,
   driverErrors: [
     [
       /AttachDiskWhileBeingDetached/,

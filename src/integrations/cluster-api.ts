@@ -1,6 +1,7 @@
 import { index } from '../cluster/kind.ts';
 import { defineKind } from '../cluster/kinds.ts';
 import { type MachineRecord, readMachine } from '../cluster/records/machines.ts';
+import { startupTaint } from '../facts/temporary-taints.ts';
 import type { Integration } from './integration.ts';
 
 const MACHINE = 'cluster.x-k8s.io/machine';
@@ -24,6 +25,7 @@ const Machine = defineKind<MachineRecord>(
 export const clusterApi: Integration = {
   name: 'Cluster API',
   annotations: { Node: [MACHINE, NAMESPACE] },
+  temporaryTaints: [startupTaint('node.cluster.x-k8s.io/uninitialized', 'Cluster API')],
   machines: [
     {
       kind: Machine,

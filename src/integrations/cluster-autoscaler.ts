@@ -11,9 +11,9 @@ export const clusterAutoscaler: Integration = {
       key: TAINT,
       after: HOUR,
       title: 'is marked for removal by the cluster autoscaler, but stays',
-      meaning: 'The cluster autoscaler began to remove the node, and has neither finished nor backed out.',
+      meaning: 'The cluster autoscaler began to remove the node, and has neither finished nor cancelled that.',
       advice: "Read the autoscaler's log for this node. It clears its own stale taints when it restarts.",
-      harm: 'Removing the taint by hand lets pods land on a machine that the autoscaler may still end.',
+      harm: 'Do not remove the taint by hand: pods would land on a machine that the autoscaler may still terminate.',
     },
   ],
 };

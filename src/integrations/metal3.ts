@@ -38,7 +38,7 @@ export const metal3: Integration = {
   finalizers: [
     {
       name: 'metal3.io/capbm',
-      owner: "the bare-metal machine controller, which removes it while it deletes the node's Machine",
+      does: () => "is removed by the machine controller while that deletes the node's Machine",
     },
   ],
   removableFinalizers: [nodeFinalizer('metal3.io/capbm', ['Machine', 'BareMetalHost'])],

@@ -1,7 +1,14 @@
 import { index } from '../cluster/kind.ts';
-import { defineKind } from '../cluster/kinds.ts';
+import { customKind, defineKind, Node } from '../cluster/kinds.ts';
 import { type MachineRecord, readMachine } from '../cluster/records/machines.ts';
+import { type Condition, type Meta, readConditions } from '../cluster/records/meta.ts';
+import { readLabelSelector, type Selector } from '../cluster/records/selectors.ts';
+import { known, type View } from '../cluster/view.ts';
+import { cordonedSince } from '../facts/node-activity.ts';
+import { matchesLabels } from '../facts/scheduling.ts';
 import { maskCredentials } from '../model/credentials.ts';
+import { byName } from '../model/order.ts';
+import type { FailedUpdate } from '../scanners/hooks.ts';
 import type { Integration } from './integration.ts';
 
 const MACHINE = 'machine.openshift.io/machine';
@@ -19,6 +26,52 @@ const Machine = defineKind<MachineRecord>(
   },
   { id: 'OpenShiftMachine', custom: true },
 );
+
+interface PoolRecord extends Meta {
+  readonly nodeSelector: Selector;
+  readonly conditions: readonly Condition[];
+}
+
+const MachineConfigPool = customKind<PoolRecord>(
+  'MachineConfigPool',
+  'machineconfigpools.machineconfiguration.openshift.io',
+  (object) => ({
+    nodeSelector: readLabelSelector(object.at('spec').at('nodeSelector')),
+    conditions: readConditions(object.at('status')),
+  }),
+  { namespaced: false },
+);
+
+function failedUpdates(view: View): FailedUpdate[] {
+  const degraded = byName(known(view.list(MachineConfigPool))).flatMap((pool) => {
+    const failing = pool.conditions.filter(({ type, status }) => type.endsWith('Degraded') && status === 'True');
+    const condition = failing.find(({ message }) => message) ?? failing[0];
+    return condition ? { pool, condition } : [];
+  });
+  const common = {
+    advice:
+      'Read the log of machine-config-daemon on the node. If a managed file was changed by hand, put it back as the rendered MachineConfig has it. If a MachineConfig is wrong, correct or delete it.',
+    harm: "Do not set the node's annotations to Done: that hides the fault and skips the update.",
+    basis: [MachineConfigPool],
+  };
+  const ofNodes = known(view.list(Node))
+    .filter(({ annotations }) => ['Degraded', 'Unreconcilable'].includes(annotations[`${CONFIG}state`] ?? ''))
+    .map((node) => {
+      const { pool, condition } = degraded.find((each) => matchesLabels(each.pool.nodeSelector, node.labels)) ?? {};
+      const error = maskCredentials(node.annotations[`${CONFIG}reason`] ?? '') || condition?.message;
+      return { ...common, cause: node, reportedBy: pool, error, since: condition?.since ?? cordonedSince(node) };
+    });
+  const alone = degraded.filter(({ pool }) => !ofNodes.some(({ reportedBy }) => reportedBy === pool));
+  return [
+    ...ofNodes,
+    ...alone.map(({ pool, condition }) => ({
+      ...common,
+      cause: pool,
+      error: condition.message,
+      since: condition.since,
+    })),
+  ];
+}
 
 export const openShift: Integration = {
   name: 'OpenShift',
@@ -51,6 +104,8 @@ export const openShift: Integration = {
       ? { text: `being updated by the machine config operator${desired ? ` to ${desired}` : ''}` }
       : undefined;
   },
+  kinds: [MachineConfigPool],
+  failedUpdates,
   updateError: ({ annotations }) => maskCredentials(annotations[`${CONFIG}reason`] ?? ''),
   wantsDrain({ annotations }) {
     const asked = annotations[`${CONFIG}desiredDrain`] ?? '';

@@ -1,14 +1,44 @@
+import { Job, Node } from '../cluster/kinds.ts';
+import { conditionOf } from '../cluster/records/meta.ts';
+import { isFound, known, type View } from '../cluster/view.ts';
+import { byName, groupBy } from '../model/order.ts';
+import { shortName } from '../model/ref.ts';
+import type { FailedUpdate } from '../scanners/hooks.ts';
+import { conditionText } from '../scanners/wording.ts';
 import type { Integration } from './integration.ts';
+
+const UPGRADE = 'upgrade.cattle.io/';
+
+/** The system-upgrade-controller upgrades each node with a Job, and cordons it meanwhile. */
+function failedUpdates(view: View): FailedUpdate[] {
+  const jobs = known(view.list(Job)).filter(({ labels }) => `${UPGRADE}node` in labels);
+  return [...groupBy(byName(jobs), ({ labels }) => labels[`${UPGRADE}node`] ?? '')].flatMap(([name, tries]) => {
+    const job = tries.reduce((newest, each) => ((each.createdAt ?? 0) > (newest.createdAt ?? 0) ? each : newest));
+    const failed = conditionOf(job, 'Failed');
+    const node = view.get(Node, name);
+    if (failed?.status !== 'True' || !isFound(node)) return [];
+    return {
+      cause: node,
+      reportedBy: job,
+      error: conditionText(failed),
+      since: failed.since,
+      advice: `Read the logs of Job ${shortName(job)}, and fix what they name. Then delete that Job, so that the Plan tries again.`,
+      harm: 'Do not uncordon the node before you know which version it runs.',
+      basis: [Job],
+    };
+  });
+}
 
 /** Rancher 2, k3s and RKE2. Rancher 1.x is not Kubernetes, and has src/rancher. */
 export const rancher: Integration = {
   name: 'Rancher',
+  failedUpdates,
   finalizers: [
-    { name: 'wrangler.cattle.io/node', owner: 'k3s or RKE2, which removes it after its own clean-up' },
+    { name: 'wrangler.cattle.io/node', does: () => "cleans up Rancher's own records of the node" },
     {
       name: 'wrangler.cattle.io/managed-etcd-controller',
-      owner: 'k3s or RKE2, which removes it once the node has left etcd',
+      does: () => 'removes the node from etcd',
     },
-    { name: 'controller.cattle.io/node-controller', owner: 'Rancher, which removes it after its own clean-up' },
+    { name: 'controller.cattle.io/node-controller', does: () => "cleans up Rancher's own records of the node" },
   ],
 };

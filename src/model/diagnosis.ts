@@ -1,4 +1,5 @@
 import type { Incident } from './incident.ts';
+import type { Ref } from './ref.ts';
 
 /** A finding that would be an incident if it lasted until `dueAt`. */
 export interface Waiting extends Pick<Incident, 'id' | 'type' | 'title' | 'cause' | 'affected' | 'since' | 'absorbed'> {
@@ -27,11 +28,39 @@ export interface Ignore {
   readonly types: readonly string[];
 }
 
+export interface ConfiguredFinalizer {
+  readonly name: string;
+  readonly controller?: Ref;
+  /** Follows "It", as in "takes a last backup". */
+  readonly does?: string;
+  readonly removable?: boolean;
+}
+
+/** A wait that is no fault. */
+export interface ExpectedWait {
+  readonly object: Ref;
+  /** A stable name, such as `parked-node`. */
+  readonly rule: string;
+  /** Follows the object's name. */
+  readonly text: string;
+}
+
+/** A workload whose pods crash or do not turn ready. That is no incident, and no all-clear either. */
+export interface FailingWorkload {
+  readonly object: Ref;
+  readonly ready: number;
+  readonly wanted: number;
+  /** Such as "web-0 crashes: container app is in CrashLoopBackOff, exit code 1". */
+  readonly text: string;
+}
+
 export interface ScanSettings {
   readonly cluster: string;
   /** Milliseconds by incident type; `default` sets all the others. */
   readonly after?: Readonly<Partial<Record<string, number>>>;
   readonly ignore?: Ignore;
+  /** Finalizers that the config describes. */
+  readonly finalizers?: readonly ConfiguredFinalizer[];
   /** Absent for a single scan, where a state with no clock is reported as a notice. */
   readonly memory?: Memory;
 }
@@ -42,6 +71,10 @@ export interface Diagnosis {
   /** Worst first. */
   readonly incidents: readonly Incident[];
   readonly waiting: readonly Waiting[];
+  /** This and `failing` are absent for Rancher 1.x. */
+  readonly expected?: readonly ExpectedWait[];
+  /** Worst first. */
+  readonly failing?: readonly FailingWorkload[];
   /** Ids of incidents that still stand, but that config or an annotation ignores. */
   readonly ignored: readonly string[];
   readonly unread: readonly Unread[];

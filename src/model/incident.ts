@@ -6,7 +6,7 @@ import { formatRef, type Ref } from './ref.ts';
 export const SEVERITIES = ['critical', 'warning', 'notice'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-export const TOPICS = ['nodes', 'volumes', 'pods', 'namespaces'] as const;
+export const TOPICS = ['nodes', 'volumes', 'pods', 'namespaces', 'cluster'] as const;
 export type Topic = (typeof TOPICS)[number];
 
 /** One link of the chain from what hurts to its root. */
@@ -30,6 +30,8 @@ export interface Incident {
   readonly id: string;
   readonly cluster: string;
   readonly type: string;
+  /** A stable word for what is wrong at its root, where there is a finer one than its type. */
+  readonly reason?: string;
   /** Its type's topic first, then those of what it holds up: a dead node with a disk is also under `volumes`. */
   readonly topics: readonly Topic[];
   readonly severity: Severity;
@@ -69,4 +71,8 @@ export function compareSeverity(a: Severity, b: Severity): number {
 export function namespacesOf({ cause, affected }: Pick<Incident, 'cause' | 'affected'>): string[] {
   const names = [cause, ...affected].map((ref) => (ref.kind === 'Namespace' ? ref.name : ref.namespace));
   return [...new Set(names.filter((name) => name !== undefined))].sort();
+}
+
+export function reasonOf({ reason, type }: Pick<Incident, 'reason' | 'type'>): string {
+  return reason ?? type;
 }

@@ -1,31 +1,35 @@
-import { dueTime } from '../diagnosis/timing.ts';
+import { Clocks } from '../diagnosis/memory.ts';
+import { dueTime, threshold } from '../diagnosis/timing.ts';
 import type { Diagnosis, ScanSettings, Unread, Waiting } from '../model/diagnosis.ts';
 import { compareSeverity, type Incident, incidentId } from '../model/incident.ts';
 import { earliest } from '../model/order.ts';
 import { count } from '../model/words.ts';
-import { RancherEnvironment, isDetached } from './environment.ts';
-import { CHECKS, type RancherFinding, find } from './findings.ts';
+import { isDetached, RancherEnvironment } from './environment.ts';
+import { CHECKS, find, type RancherFinding } from './findings.ts';
 import { type Inventory, KINDS } from './resources.ts';
 
 const NO_CLOCK =
   'Rancher does not record when a state began, so one scan cannot tell stuck from busy. If a scan some minutes from now says the same, it is stuck.';
 
 export function diagnose(inventory: Inventory, settings: ScanSettings, now: number): Diagnosis {
-  const { cluster, after, ignore, memory } = settings;
+  const { cluster, ignore, memory } = settings;
   const environment = new RancherEnvironment(inventory);
   const unread = unreadIn(inventory, environment);
   const unchecked = Object.entries(CHECKS)
     .map(([type, { needs }]) => ({ type, needs: needs.filter((need) => unread.some(({ kind }) => kind === need)) }))
     .filter(({ needs }) => needs.length > 0);
+  const memories = new Clocks(now, memory);
   // An outage must not start the clocks again.
-  const firstSeen = Object.fromEntries(
-    Object.entries(memory?.firstSeen ?? {}).filter(([key]) => unchecked.some(({ type }) => key.startsWith(`${type} `))),
-  );
-  const clockOf = (finding: RancherFinding): { since: number; dueAt: number | undefined } => {
-    const key = [finding.type, finding.cause.name, finding.state].join(' ');
-    const since = memory ? (memory.firstSeen[key] ?? now) : Math.min(finding.waitedSince ?? now, now);
-    firstSeen[key] = since;
-    return { since, dueAt: dueTime(since, after?.[finding.type] ?? after?.default ?? CHECKS[finding.type].after, now) };
+  for (const { type } of unchecked) memories.keep(type);
+  const clockOf = ({
+    type,
+    cause,
+    state,
+    waitedSince,
+  }: RancherFinding): { since: number; dueAt: number | undefined } => {
+    // A change of state starts a new clock.
+    const since = memories.since(type, { subject: { ...cause, uid: state } }) ?? Math.min(waitedSince ?? now, now);
+    return { since, dueAt: dueTime(since, threshold(settings, type, CHECKS[type]), now) };
   };
 
   const incidents: Incident[] = [];
@@ -43,7 +47,7 @@ export function diagnose(inventory: Inventory, settings: ScanSettings, now: numb
     else incidents.push({ ...incident, severity: 'notice', explanation: `${explanation} ${NO_CLOCK}` });
   }
   incidents.sort((a, b) => compareSeverity(a.severity, b.severity) || a.since - b.since);
-  return { cluster, at: now, incidents, waiting, ignored, unread, unchecked, memory: { firstSeen, outages: {} } };
+  return { cluster, at: now, incidents, waiting, ignored, unread, unchecked, memory: memories.memory() };
 }
 
 function incidentOf(finding: RancherFinding, cluster: string, since: number): Incident {

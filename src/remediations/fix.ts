@@ -55,3 +55,6 @@ export interface Fix {
 
 export const PATCH_NODES: Rule = { apiGroups: [''], resources: ['nodes'], verbs: ['patch'] };
 export const DELETE_PODS: Rule = { apiGroups: [''], resources: ['pods'], verbs: ['delete'] };
+
+/** Nothing where the fault is shared by several nodes. */
+export const itsNode = ({ cause }: Suited): Ref[] => (cause.kind === 'Node' ? [cause] : []);

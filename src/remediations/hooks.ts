@@ -1,5 +1,6 @@
 import type { Meta } from '../cluster/records/meta.ts';
-import type { Context, FactHooks } from '../facts/context.ts';
+import type { Context } from '../facts/context.ts';
+import type { FactHooks } from '../facts/hooks.ts';
 import type { Risk } from '../model/plan.ts';
 
 /** What an outside project can tell the fixes. */

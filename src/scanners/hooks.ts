@@ -1,31 +1,32 @@
+import type { Kind } from '../cluster/kind.ts';
 import type { BudgetRecord } from '../cluster/records/workloads.ts';
-import type { Context, FactHooks } from '../facts/context.ts';
+import type { View } from '../cluster/view.ts';
+import type { Context } from '../facts/context.ts';
+import type { Ref } from '../model/ref.ts';
+import type { WaitHooks } from '../waits/wait.ts';
 
 /** What an outside project can tell the scanners. */
-export interface ScanHooks extends FactHooks {
-  readonly finalizers?: readonly FinalizerOwner[];
-  /** Its taints that should not stay on a Ready node. */
-  readonly temporaryTaints?: readonly TemporaryTaint[];
+export interface ScanHooks extends WaitHooks {
   /** What to do about each of its storage driver's well-known errors. */
   readonly driverErrors?: readonly (readonly [error: RegExp, advice: string])[];
   /** What to do about a PodDisruptionBudget that it manages. */
   budgetAdvice?(budget: BudgetRecord): string | false;
+  /** Node updates that it has given up on. */
+  failedUpdates?(view: View): readonly FailedUpdate[];
+  /** By type, the status at which a condition that it sets on a Node is bad. */
+  readonly badConditions?: Readonly<Record<string, string>>;
 }
 
-export interface FinalizerOwner {
-  /** May contain `*`. */
-  readonly name: string;
-  readonly owner: string;
-}
-
-export interface TemporaryTaint {
-  readonly key: string;
-  readonly after: number;
-  /** Follows the node's name. */
-  readonly title: string;
-  readonly meaning: string;
+export interface FailedUpdate {
+  /** The Node, or else the pool that cannot be updated at all. */
+  readonly cause: Ref;
+  /** The object that reports it. */
+  readonly reportedBy?: Ref;
+  readonly error?: string;
+  readonly since?: number;
   readonly advice: string;
   readonly harm?: string;
+  readonly basis: readonly Kind[];
 }
 
 /** What scanners look at. */

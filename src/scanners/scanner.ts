@@ -1,5 +1,6 @@
 import type { Kind } from '../cluster/kind.ts';
 import type { NodeRecord } from '../cluster/records/nodes.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
 import type { Evidence, Link, Severity, Topic } from '../model/incident.ts';
 import type { Ref } from '../model/ref.ts';
 import type { Scan } from './hooks.ts';
@@ -9,6 +10,8 @@ export interface Symptom {
   /** The object in that state. What waits on it is absorbed, and it is absorbed by what it waits on. */
   readonly subject: Ref & { readonly uid?: string };
   readonly cause: Ref;
+  /** A stable word for what is wrong, where there is a finer one than the type. */
+  readonly reason?: string;
   readonly severity: Severity;
   /** How long it must last by default, in milliseconds. */
   readonly after: number;
@@ -18,6 +21,8 @@ export interface Symptom {
   readonly borrowedClock?: boolean;
   /** It happens all the time in a healthy cluster, so until it is due it displaces no other type. */
   readonly routine?: boolean;
+  /** No default threshold from the config makes it due sooner than this. */
+  readonly usualTime?: number;
   readonly neverAbsorbed?: boolean;
   /** Its story is told first by an incident that absorbs it. */
   readonly endangersData?: boolean;
@@ -56,6 +61,7 @@ export interface Scanner<S extends Symptom = Symptom> {
     readonly after: string;
     readonly cause: string;
     readonly severity: string;
+    readonly reasons?: readonly string[];
   };
   /** It does not run while one of these is unread. */
   readonly needs: readonly Kind[];
@@ -63,13 +69,21 @@ export interface Scanner<S extends Symptom = Symptom> {
   wants?(scan: Scan): readonly Kind[];
   /** Types whose findings need no mention when it absorbs them. */
   readonly covers?: readonly string[];
+  /** In a circle of waits it is the root, since it is what the rest of the cluster waits on. */
+  readonly breaksCircles?: true;
+  /** It reports only what no other type accounts for. */
+  readonly fallback?: true;
   find(scan: Scan): readonly S[];
   /** Drops or regroups the symptoms that nothing deeper explains, for types that depend on how many there are. */
-  regroup?(roots: readonly S[]): readonly S[];
+  regroup?(roots: readonly S[], scan: Scan): readonly S[];
   /** The symptoms have one cause, and come oldest first. */
   explain(scan: Scan, symptoms: Several<S>): Story;
 }
 
 export interface NodeSymptom extends Symptom {
   readonly subject: NodeRecord;
+}
+
+export interface PodSymptom extends Symptom {
+  readonly subject: PodRecord;
 }

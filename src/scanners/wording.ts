@@ -1,23 +1,31 @@
 import type { Condition, Meta } from '../cluster/records/meta.ts';
-import type { ClaimRecord, VolumeRecord } from '../cluster/records/storage.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import { hasCrashed } from '../facts/pod-states.ts';
 import type { Evidence } from '../model/incident.ts';
 import { shellQuote } from '../model/kubectl.ts';
 import { distinct } from '../model/order.ts';
 import { type Ref, shortName } from '../model/ref.ts';
-import { listed } from '../model/words.ts';
+import { count, listed } from '../model/words.ts';
+import { nameOf } from '../waits/wait.ts';
 
 const MAX_QUOTE = 600;
 
-/** On one line. A long error loses its middle, since errors begin with what failed and end with why. */
+/** Such as `AADSTS700016` or `InvalidVolume.NotFound`: what people search for. */
+const ERROR_CODE =
+  /\b[A-Z]{2,20}\d{3,10}\b|\b(?:[A-Z][a-z]{1,20}){1,6}\.?(?:NotFound|Exceeded|Denied|Failed|Error|Exception|InUse|Operation)\b/g;
+
+/** On one line. A long error loses its middle, but not its error codes. */
 function oneLine(text: string): string {
   const line = text.replaceAll(/\s+/g, ' ').trim();
-  const half = MAX_QUOTE / 2;
-  return line.length > MAX_QUOTE ? `${line.slice(0, half)} … ${line.slice(-half)}` : line;
+  if (line.length <= MAX_QUOTE) return line;
+  const [head, tail] = [line.slice(0, MAX_QUOTE / 2), line.slice(-MAX_QUOTE / 2)];
+  const codes = distinct(line.match(ERROR_CODE) ?? []).filter((code) => !head.includes(code) && !tail.includes(code));
+  return [head, ...codes.slice(0, 5), tail].join(' ... ');
 }
 
 /** A sentence that quotes the cluster, or nothing if it said nothing. */
 export function says(speaker: string, text: string | undefined): string | undefined {
-  return text?.trim() ? `${speaker} says: “${oneLine(text).replace(/\.$/, '')}”.` : undefined;
+  return text?.trim() ? `${speaker} says: "${oneLine(text).replace(/\.$/, '')}".` : undefined;
 }
 
 export function evidence(label: string, text: string | undefined): Evidence | undefined {
@@ -43,13 +51,6 @@ export function finalizersOf({ finalizers }: Pick<Meta, 'finalizers'>): string {
   return `the ${oneOrMany(finalizers, 'finalizer', 'finalizers')} ${listed(finalizers, 6)}`;
 }
 
-/** `data-postgres-0 (20Gi, ebs.csi.aws.com)`. People know a volume by its claim. */
-export function volumeLabel(claim: ClaimRecord | undefined, volume: VolumeRecord | undefined): string {
-  const details = distinct([volume?.size ?? claim?.size ?? claim?.requested, volume?.driver]).join(', ');
-  const name = claim?.name ?? volume?.name ?? 'unknown';
-  return details ? `${name} (${details})` : name;
-}
-
 export function kubectl(...words: readonly string[]): string {
   return ['kubectl', ...words].map(shellQuote).join(' ');
 }
@@ -65,11 +66,43 @@ export function podsOnNodeCommand(node: string): string {
 /** What to say of an error in which an admission webhook refuses or fails a write. */
 export function webhookAdvice(error: string | undefined): string | undefined {
   if (error?.includes('conversion webhook')) {
-    return 'A conversion webhook does not answer, so Kubernetes cannot read those objects. Bring its service back until they are gone.';
+    return 'A conversion webhook does not answer, so Kubernetes cannot read those objects. Bring its Service back until they are gone.';
   }
   const [, webhook] = /webhook \\?"([^"\\]+)/.exec(error ?? '') ?? [];
   if (!webhook) return undefined;
   return error?.includes('denied the request')
     ? `The admission webhook ${webhook} refuses the change on purpose. Meet the rule that it names, or ask its owner.`
-    : `The admission webhook ${webhook} is stopping the change. Bring its service back, or remove its configuration if what it belonged to is uninstalled.`;
+    : `The admission webhook ${webhook} fails, and that stops the change. Bring its server back. If its software was uninstalled, delete its webhook configuration.`;
 }
+
+export function logsCommand(pod: PodRecord): string {
+  const container =
+    pod.containers.find(hasCrashed) ?? pod.containers.find(({ ready, state }) => !ready && state === 'running');
+  const previous = container?.reason === 'CrashLoopBackOff' ? ['--previous'] : [];
+  return kubectl(
+    'logs',
+    pod.name,
+    '-n',
+    pod.namespace ?? '',
+    ...(container ? ['-c', container.name] : []),
+    ...previous,
+  );
+}
+
+/** Logs where the pod has any, and else its events. */
+export function inspectCommand(pod: PodRecord): string {
+  return pod.containers.some((each) => hasCrashed(each) || each.state === 'running')
+    ? logsCommand(pod)
+    : describeCommand(pod);
+}
+
+/** The name of the one object, or else how many there are. */
+export function nameOrCount(refs: readonly Ref[], noun: string): string {
+  const [only] = refs;
+  return only && refs.length === 1 ? nameOf(only) : count(refs.length, noun);
+}
+
+export const DELETE_PVC_HARM =
+  'Do not delete the PVC to start again: with reclaim policy Delete, that destroys the data.';
+export const ROLLBACK_HARM =
+  'Do not roll back or restart workloads, or delete their pods. The fault is not in them, and a pod that goes may not come back.';

@@ -1,138 +1,157 @@
-import { attachmentsOfVolume } from '../cluster/indexes.ts';
 import type { Kind } from '../cluster/kind.ts';
 import {
-  Deployment,
-  Namespace,
+  ControlPlaneLease,
+  CronJob,
+  Event,
+  MutatingWebhookConfiguration,
   Node,
   PersistentVolume,
   PersistentVolumeClaim,
   Pod,
+  Service,
+  ValidatingWebhookConfiguration,
   VolumeAttachment,
+  VolumeSnapshot,
 } from '../cluster/kinds.ts';
 import type { Meta } from '../cluster/records/meta.ts';
-import type { NamespaceRecord } from '../cluster/records/namespaces.ts';
-import type { NodeRecord } from '../cluster/records/nodes.ts';
-import type { PodRecord } from '../cluster/records/pods.ts';
-import type { AttachmentRecord, ClaimRecord, VolumeRecord } from '../cluster/records/storage.ts';
-import type { WorkloadRecord } from '../cluster/records/workloads.ts';
-import { ifFound, isFound, known } from '../cluster/view.ts';
-import type { Context } from '../facts/context.ts';
-import { remainsOf } from '../facts/deletion.ts';
-import { pressureEvicted } from '../facts/evictions.ts';
-import { isFlapping } from '../facts/flapping.ts';
-import { isBeingDeleted, machineDeletions } from '../facts/machines.ts';
-import { isFenced, isNodeReady, isReady, pressuresOn } from '../facts/nodes.ts';
-import { isOverdue, isStarting } from '../facts/pod-states.ts';
-import { isFinished, isTerminating } from '../facts/pods.ts';
-import { unreadyPodsOf } from '../facts/rollouts.ts';
-import { needsOf, standsInTheWay, type VolumeHolder, type VolumeNeed } from '../facts/volume-needs.ts';
-import { misfitOf } from '../facts/volume-placement.ts';
-import { claimOf, holdersOf, isSingleNode } from '../facts/volumes.ts';
-import { podsOfWorkload } from '../facts/workloads.ts';
-import { byName, distinct } from '../model/order.ts';
-import type { Ref } from '../model/ref.ts';
+import { isFound, known } from '../cluster/view.ts';
+import { oncePerRecord, oncePerScan } from '../facts/context.ts';
+import { machineKinds } from '../facts/machines.ts';
+import { unsettledPods } from '../facts/pod-states.ts';
+import type { FailingWebhook } from '../facts/webhooks.ts';
+import { WORKLOAD_KINDS } from '../facts/workloads.ts';
+import { groupBy } from '../model/order.ts';
+import { formatRef, type Ref } from '../model/ref.ts';
+import { webhookInTheWay, webhooksRule } from './admission.ts';
+import { deletionEdges, deletionWait } from './deletions.ts';
+import { controlPlaneRule, machineRule, nodeRule } from './nodes.ts';
+import { podRule } from './pods.ts';
+import { resourceRule } from './resources.ts';
+import { serviceRule } from './services.ts';
+import { attachmentRule, claimRule, snapshotRule, volumeRule } from './volumes.ts';
+import { type Edge, type Expectation, nameOf, type Wait, type WaitContext, type WaitRule } from './wait.ts';
+import { cronJobRule, workloadRule } from './workloads.ts';
 
-/** The kinds through which one object can be seen to wait on another. */
+/** The kinds through which one object is most often seen to wait on another. */
 export const WAITING_KINDS: readonly Kind[] = [Node, Pod, PersistentVolumeClaim, PersistentVolume, VolumeAttachment];
 
-const rule = <R extends Meta>(kind: Kind<R>, waits: (context: Context, record: R) => readonly Ref[]) =>
-  [
-    kind.name,
-    (context: Context, { name, namespace }: Ref): readonly Ref[] => {
-      const record = context.view.get(kind, name, namespace);
-      return isFound(record) ? waits(context, record) : [];
-    },
-  ] as const;
-
-/** Who waits on what. An object waits only on what is in its way now. */
-const WAITS = new Map([
-  rule(Namespace, ofNamespace),
-  rule(Deployment, ofDeployment),
-  rule(Pod, ofPod),
-  rule(PersistentVolumeClaim, ofClaim),
-  rule(PersistentVolume, ofVolume),
-  rule(VolumeAttachment, ofAttachment),
+const RULES = new Map<string, WaitRule>([
+  [Pod.id, podRule],
+  [Node.id, nodeRule],
+  [PersistentVolumeClaim.id, claimRule],
+  [PersistentVolume.id, volumeRule],
+  [VolumeAttachment.id, attachmentRule],
+  [VolumeSnapshot.id, snapshotRule],
+  [CronJob.id, cronJobRule],
+  [Service.id, serviceRule],
+  [ControlPlaneLease.id, controlPlaneRule],
+  [MutatingWebhookConfiguration.id, webhooksRule],
+  [ValidatingWebhookConfiguration.id, webhooksRule],
+  ...WORKLOAD_KINDS.map(({ id }) => [id, workloadRule] as const),
 ]);
 
-export function waitsOf(context: Context, ref: Ref): readonly Ref[] {
-  return WAITS.get(ref.kind)?.(context, ref) ?? [];
+const ruleOf = oncePerRecord((context: WaitContext, kind: Kind): WaitRule => {
+  if (machineKinds(context).some((each) => each.kind.id === kind.id)) return machineRule;
+  return RULES.get(kind.id) ?? (kind.generic ? resourceRule : {});
+});
+
+/** An object in the graph of who waits on what. */
+export interface Vertex {
+  readonly ref: Ref;
+  /** Absent for what is gone, unread, or no object at all. */
+  readonly object?: Meta;
+  readonly kind?: Kind;
+  readonly wait?: Wait;
+  /** By a rule of its own. `expectationOf` also follows its edges. */
+  readonly expected?: Expectation;
+  readonly edges: readonly Edge[];
+  readonly webhook?: FailingWebhook;
 }
 
-function nodeNamed(name: string): Ref {
-  return { kind: 'Node', name };
+function waitOf(context: WaitContext, rule: WaitRule, object: Meta): Wait | undefined {
+  return object.deletedAt !== undefined && object.kind !== Pod.name
+    ? deletionWait(context.view, object)
+    : rule.wait?.(context, object);
 }
 
-function ofNamespace(context: Context, namespace: NamespaceRecord): readonly Ref[] {
-  if (namespace.deletedAt === undefined) return [];
-  const machines = machineDeletions(context).filter(({ cause }) => cause.namespace === namespace.name);
-  return [...remainsOf(context.view, namespace), ...machines.map(({ subject }) => subject)];
-}
-
-/** Old pods matter only when no new one is trying to start, as under the Recreate strategy. */
-function ofDeployment({ view }: Context, deployment: WorkloadRecord): readonly Ref[] {
-  const unready = unreadyPodsOf(view, deployment);
-  if (unready.length > 0) return unready;
-  return byName(known(podsOfWorkload(view, deployment)).filter((pod) => isTerminating(pod) && !isFinished(pod)));
-}
-
-function ofPod(context: Context, pod: PodRecord): readonly Ref[] {
-  const node = pod.nodeName ? context.view.get(Node, pod.nodeName) : 'unread';
-  if (pod.nodeName && node !== 'unread' && waitsOnNode(context, pod, ifFound(node))) return [nodeNamed(pod.nodeName)];
-  const needs = needsOf(context, pod).flatMap((need) => ofNeed(context, need));
-  return pod.nodeName ? needs : [...needs, ...(misfitOf(context, pod)?.down ?? [])];
-}
-
-function waitsOnNode(context: Context, pod: PodRecord, node: NodeRecord | undefined): boolean {
-  if (node && !isTerminating(pod) && pressureEvicted(node, pod)) return true;
-  if (!node || !isReady(node)) return isTerminating(pod) || !isFinished(pod);
-  if (!isOverdue(context.view, pod)) return false;
-  // A removal that hangs, and the pods that hang in its drain, are one problem.
-  if (!isFinished(pod) && isBeingDeleted(context, node)) return true;
-  // Only the kubelet can be what keeps a pod that has no finalizer.
-  const struggling = pressuresOn(node).length > 0 || isFenced(node) || isFlapping(context, node);
-  return struggling && pod.finalizers.length === 0;
-}
-
-function ofNeed({ view }: Context, { pod, claim, attachment, attached, holds }: VolumeNeed): readonly Ref[] {
-  if (claim.phase !== 'Bound' || claim.deletedAt !== undefined) return [claim];
-  const isDown = (nodeName: string): boolean => isFound(view.get(Node, nodeName)) && !isNodeReady(view, nodeName);
-  const holder = ({ attachment, nodeName, users }: VolumeHolder): readonly Ref[] => {
-    if (attachment) return [attachment];
-    return isDown(nodeName) ? [nodeNamed(nodeName)] : users.filter(isTerminating);
+function describe(context: WaitContext, kind: Kind, object: Meta): Vertex {
+  const rule = ruleOf(context, kind);
+  const wait = waitOf(context, rule, object);
+  const own = [
+    ...(rule.edges?.(context, object) ?? []),
+    ...(object.deletedAt === undefined ? [] : deletionEdges(context, object)),
+  ];
+  const webhook = wait && webhookInTheWay(context, object, wait);
+  const refused = webhook
+    ? [{ on: webhook.configuration, reason: `the webhook ${webhook.webhook.name} refuses it`, since: wait.since }]
+    : [];
+  return {
+    ref: object,
+    object,
+    kind,
+    wait,
+    webhook,
+    expected: rule.expected?.(context, object),
+    edges: [...own, ...refused],
   };
-  // Attachments do not keep a pod from being scheduled, but the node that is down may be the only one that suits it.
-  const exclusive = claim.accessModes.includes('ReadWriteOncePod');
-  const inTheWay = pod.nodeName || exclusive ? holds : holds.filter(({ nodeName }) => isDown(nodeName));
-  return [...inTheWay.flatMap(holder), ...distinct([attached ? undefined : attachment])];
 }
 
-/** A holder that is starting waits on the claim instead, and one that has finished waits on nothing. */
-function ofClaim({ view }: Context, claim: ClaimRecord): readonly Ref[] {
-  if (claim.deletedAt === undefined) return [];
-  const holders = known(holdersOf(view, claim));
-  return byName(holders.filter((pod) => isTerminating(pod) || !(isStarting(pod) || isFinished(pod))));
-}
+const vertices = oncePerScan(() => new Map<string, Vertex>());
+const kindsByName = oncePerScan(({ view }) => groupBy(view.kinds, ({ name }) => name));
 
-/** An attachment that fails to attach does not keep a volume. A deleted volume is more likely why it fails. */
-function ofVolume({ view }: Context, { name, phase }: VolumeRecord): readonly Ref[] {
-  const attachments = known(view.find(attachmentsOfVolume, name));
-  return byName(
-    attachments.filter(({ attached, deletedAt }) => attached || deletedAt !== undefined || phase !== 'Bound'),
-  );
-}
-
-function ofAttachment({ view }: Context, attachment: AttachmentRecord): readonly Ref[] {
-  const { nodeName, volumeName } = attachment;
-  if (!isNodeReady(view, nodeName)) return [nodeNamed(nodeName)];
-  if (!volumeName || attachment.deletedAt !== undefined) return [];
-  const volume = ifFound(view.get(PersistentVolume, volumeName));
-  if (!attachment.attached) {
-    const others = volume && !isSingleNode(volume) ? [] : known(view.find(attachmentsOfVolume, volumeName));
-    return byName(others.filter((other) => standsInTheWay(other, attachment)));
+export function vertexOf(context: WaitContext, ref: Ref): Vertex {
+  const key = formatRef(ref);
+  const known = vertices(context).get(key);
+  if (known) return known;
+  let vertex: Vertex = { ref, edges: [] };
+  for (const kind of kindsByName(context).get(ref.kind) ?? []) {
+    const object = context.view.get(kind, ref.name, ref.namespace);
+    if (isFound(object)) vertex = describe(context, kind, object);
   }
-  const claim = volume && ifFound(claimOf(view, volume));
-  const users = known(claim ? holdersOf(view, claim) : []).filter(
-    (pod) => pod.nodeName === nodeName && !isFinished(pod),
+  vertices(context).set(key, vertex);
+  return vertex;
+}
+
+/** Every object that waits, or would be waiting but for a rule that expects it to. */
+export const allWaits = oncePerScan((context: WaitContext): Vertex[] =>
+  context.view.kinds.flatMap((kind) => {
+    if (kind.id === Event.id) return [];
+    const rule = ruleOf(context, kind);
+    const objects = kind.id === Pod.id ? unsettledPods(context) : known(context.view.list(kind));
+    return objects
+      .filter((object) => waitOf(context, rule, object) ?? rule.expected?.(context, object))
+      .map((object) => vertexOf(context, object));
+  }),
+);
+
+/** No real chain of expected waits is this long, so what goes deeper is a circle. */
+const MAX_DEPTH = 12;
+
+/** Why it is no fault that an object waits: by a rule of its own, or because all that it waits on is expected. */
+export function expectationOf(context: WaitContext, ref: Ref, depth = 0): Expectation | undefined {
+  const { expected, edges } = vertexOf(context, ref);
+  if (expected || depth === MAX_DEPTH) return expected;
+  let inherited: Expectation | undefined;
+  for (const { on } of edges) {
+    const next = expectationOf(context, on, depth + 1);
+    if (!next || next.ownOnly) return undefined;
+    inherited ??= { rule: next.rule, text: `waits for ${nameOf(on)}, which ${next.text}` };
+  }
+  return inherited;
+}
+
+const waitersByTarget = oncePerScan((context: WaitContext) =>
+  groupBy(
+    allWaits(context).flatMap((vertex) => vertex.edges.map(({ on }) => ({ on, vertex }))),
+    ({ on }) => formatRef(on),
+  ),
+);
+
+/** The objects that wait on this one directly. */
+export function waitersOn(context: WaitContext, ref: Ref): Vertex[] {
+  return (
+    waitersByTarget(context)
+      .get(formatRef(ref))
+      ?.map(({ vertex }) => vertex) ?? []
   );
-  return users.every(isTerminating) ? byName(users) : [];
 }

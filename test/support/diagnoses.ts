@@ -48,6 +48,9 @@ export interface Example {
   /** Words that the title, explanation or advice of the worst incident must have. */
   readonly says?: readonly string[];
   readonly affects?: readonly string[];
+  readonly reason?: string;
+  /** Among the expected waits, each as its object and its rule. */
+  readonly expects?: readonly string[];
   readonly unread?: readonly string[];
 }
 

@@ -1,4 +1,5 @@
 import { CATALOG, kindWithId } from '../../src/catalog/catalog.ts';
+import { KindFinder } from '../../src/cluster/dump/identify.ts';
 import type { Kind } from '../../src/cluster/kind.ts';
 import { apiKind, groupOf, qualifiedKind } from '../../src/cluster/records/kind-names.ts';
 import { type Reading, Snapshot } from '../../src/cluster/snapshot.ts';
@@ -329,12 +330,18 @@ export function viewOf(
   options: { unread?: readonly string[]; now?: number } = {},
 ): Snapshot {
   const all = objects.flat();
-  const readings = CATALOG.kinds.map((kind): [Kind, Reading] => {
+  const finder = new KindFinder(CATALOG.kinds);
+  for (const each of all) if (finder.named(each.kind, each.apiVersion).length === 0) finder.adopt(each);
+  const readings = finder.all.map((kind): [Kind, Reading] => {
     if (options.unread?.includes(kind.id)) return [kind, { state: 'unread', reason: 'forbidden' }];
 
     const table = new Table(kind);
     for (const each of all)
-      if (qualifiedKind(each.kind, groupOf(each.apiVersion)) === kind.name && groupOf(each.apiVersion) === kind.group)
+      if (
+        qualifiedKind(each.kind, groupOf(each.apiVersion)) === kind.name &&
+        groupOf(each.apiVersion) === kind.group &&
+        (kind.only ?? each.metadata.namespace) === each.metadata.namespace
+      )
         table.put(each);
     return [kind, { state: 'read', table }];
   });

@@ -1,4 +1,4 @@
-import type { Incident } from '../../model/incident.ts';
+import { type Incident, reasonOf } from '../../model/incident.ts';
 import { formatRef } from '../../model/ref.ts';
 import { printable } from '../terminal.ts';
 import type { Report } from './report.ts';
@@ -24,6 +24,8 @@ export function asJson(report: Report): string {
       since: isoTime(since),
       dueAt: isoTime(dueAt),
     })),
+    expected: report.expected?.map(({ object, rule, text }) => ({ object: formatRef(object), rule, text })) ?? [],
+    failing: report.failing?.map(({ object, ...rest }) => ({ object: formatRef(object), ...rest })) ?? [],
     ignored: report.ignored,
   };
   // JSON.stringify leaves the control characters above U+007E as they are.
@@ -34,6 +36,7 @@ function incidentJson(incident: Incident): object {
   return {
     id: incident.id,
     type: incident.type,
+    reason: reasonOf(incident),
     topics: incident.topics,
     severity: incident.severity,
     since: isoTime(incident.since),

@@ -1,13 +1,16 @@
+import { SCANNERS } from '../../catalog/scanners.ts';
 import type { PartlyRead, Skipped } from '../../cluster/dump/collection.ts';
 import type { Diagnosis } from '../../model/diagnosis.ts';
 import { Failure } from '../../model/failure.ts';
 import { compareSeverity, type Topic } from '../../model/incident.ts';
 import { RANCHER_CHECKS } from '../../rancher/index.ts';
-import { SCANNERS } from '../../catalog/scanners.ts';
 
 /** What a scan found, and what it could not see. */
 export interface Report
-  extends Pick<Diagnosis, 'cluster' | 'at' | 'incidents' | 'waiting' | 'ignored' | 'unread' | 'unchecked'> {
+  extends Pick<
+    Diagnosis,
+    'cluster' | 'at' | 'incidents' | 'waiting' | 'expected' | 'failing' | 'ignored' | 'unread' | 'unchecked'
+  > {
   readonly topic?: Topic;
   /** The incident types that were looked for. */
   readonly checked: readonly string[];
@@ -50,6 +53,7 @@ export function narrow(report: Report, topic: Topic): Report {
     ...report,
     topic,
     incidents: report.incidents.filter(({ topics }) => topics.includes(topic)),
+    failing: topic === 'pods' ? report.failing : [],
     waiting: report.waiting.filter(({ type }) => types.has(type)),
     checked: report.checked.filter((type) => types.has(type)),
     unchecked: report.unchecked.filter(({ type }) => types.has(type)),

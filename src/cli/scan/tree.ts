@@ -1,6 +1,6 @@
 import { formatDuration } from '../../model/duration.ts';
 import { type Incident, type Link, SEVERITIES, type Severity } from '../../model/incident.ts';
-import { formatRef } from '../../model/ref.ts';
+import { formatRef, shortName } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
 import type { Report } from './report.ts';
 import type { Style, Tone } from './style.ts';
@@ -19,11 +19,15 @@ export function asTree(report: Report, style: Style): string {
   const brief = incidents.slice(MAX_IN_FULL).map(({ severity, title }) => `${severity}: ${title}`);
   const waiting = report.waiting.map(({ title, dueAt }) => `${title} (reported in ${formatDuration(dueAt - at)})`);
   const skipped = report.skipped.map(({ file, object, reason }) => [file, object, reason].filter(Boolean).join(': '));
+  const failing = (report.failing ?? []).map(
+    ({ object, ready, wanted, text }) => `${formatRef(object)} (${ready} of ${wanted} ready): ${text}`,
+  );
   const blocks = [
     [style.paint('dim', `${cluster}${topic ? `, ${topic} only,` : ''} at ${isoTime(at)}`)],
     ...incidents.slice(0, MAX_IN_FULL).map((incident) => incidentLines(incident, at, style)),
     section('Also found', cut(brief, MAX_IN_BRIEF), style),
     section('Not stuck yet, but will be if it lasts', cut(waiting), style),
+    section('Not stuck, but failing', cut(failing), style),
     section('Not read', unreadLines(report), style),
     section('Not checked', uncheckedLines(report), style),
     section('Skipped', cut(skipped), style),
@@ -48,7 +52,7 @@ function incidentLines(incident: Incident, at: number, style: Style): string[] {
     ...field('Affected', affected.length > 0 ? [listed(affected.map(formatRef), MAX_IN_A_LIST)] : []),
     ...field('Evidence', cut(evidence.map(({ label, text }) => `${label}: ${text}`))),
     ...field('Do', [incident.advice], 'green'),
-    ...field('Beware', harm ? [harm] : [], 'yellow'),
+    ...field('Warning', harm ? [harm] : [], 'yellow'),
     ...field('Fix', cut(offers), 'green'),
     ...field('Withheld', cut([...new Set(withheld.map(({ fix, reason }) => `${fix}: ${reason}`))])),
     // A command is never broken, so that it can be pasted.
@@ -108,17 +112,29 @@ function grouped(pairs: readonly (readonly [name: string, reason: string])[]): s
   return [...names].map(([reason, group]) => `${group.join(', ')}: ${reason}`);
 }
 
-function verdict({ incidents, unchecked, partlyRead, skipped, remarks, ignored }: Report, style: Style): string {
+function verdict(
+  { incidents, unchecked, partlyRead, skipped, remarks, unread, ignored, failing = [] }: Report,
+  style: Style,
+): string {
   const tally = SEVERITIES.flatMap((severity) => {
     const { length } = incidents.filter((incident) => incident.severity === severity);
     return length > 0 ? count(length, severity, severity === 'critical' ? severity : undefined) : [];
   });
-  const aside = ignored.length > 0 ? ` ${count(ignored.length, 'incident')} ignored.` : '';
+  const [failed] = failing;
+  const aside = [
+    failed &&
+      ` ${count(failing.length, 'workload is', 'workloads are')} failing${failing.length > 1 ? ', the worst' : ''}: ${shortName(failed.object)}. Try "stuckbot why ${formatRef(failed.object)}".`,
+    ignored.length > 0 && ` ${count(ignored.length, 'incident')} ignored.`,
+  ]
+    .filter(Boolean)
+    .join('');
   const [worst] = incidents;
   if (worst) return style.paint(TONES[worst.severity], `Found ${listed(tally)}.${aside}`);
-  const sawAll = unchecked.length + partlyRead.length + skipped.length + remarks.length === 0;
+  const sawAll =
+    unchecked.length + partlyRead.length + skipped.length + remarks.length === 0 &&
+    unread.every(({ reason }) => reason === 'not in the dump');
   return style.paint(
-    sawAll ? 'green' : 'bold',
+    sawAll && !failed ? 'green' : 'bold',
     `Nothing is stuck${sawAll ? '' : ' in what could be checked'}.${aside}`,
   );
 }

@@ -136,7 +136,6 @@ function readContainer(container: Fields, reported: Fields | undefined, init: bo
   const state = STATES.find((each) => states?.has(each));
   const detail = state && states?.at(state);
   const last = reported?.at('lastState').at('terminated');
-  const output = state === 'terminated' ? detail?.text('message') : last?.text('message');
   return {
     name: container.text('name') ?? '',
     image: container.text('image') ?? '',
@@ -149,6 +148,11 @@ function readContainer(container: Fields, reported: Fields | undefined, init: bo
     exitCode: detail?.number('exitCode'),
     lastReason: last?.text('reason'),
     lastExitCode: last?.number('exitCode'),
-    noSpace: output && NO_SPACE.exec(maskCredentials(output))?.[0],
+    noSpace: noSpaceIn(state === 'terminated' ? detail : last),
   };
+}
+
+function noSpaceIn(ended: Fields | undefined): string | undefined {
+  const output = ended?.text('message');
+  return output && NO_SPACE.exec(maskCredentials(output))?.[0];
 }

@@ -88,7 +88,8 @@ export function readWorkload(object: Fields, { kind }: Meta): Omit<WorkloadRecor
   };
 }
 
-function countJobPods(status: Fields): number {
+function countJobPods(status: Fields): number | undefined {
+  if (status.keys().length === 0) return undefined;
   return ['active', 'succeeded', 'failed'].reduce((sum, field) => sum + (status.number(field) ?? 0), 0);
 }
 

@@ -5,14 +5,19 @@ import { isReady, taintOf } from '../../facts/nodes.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { kubectl } from '../../model/kubectl.ts';
 import type { Step } from '../../model/plan.ts';
-import { type Fix, itsCause, PATCH_NODES } from '../fix.ts';
+import { type Fix, itsCause, itsNode, PATCH_NODES } from '../fix.ts';
 import { existingNode, needless, read, withhold } from '../guard.ts';
 import { progressOf } from '../progress.ts';
 import { expecting, patch } from '../steps.ts';
 
 export const cordonNode: Fix = {
   id: 'cordon-node',
-  suits: { 'node-flapping': itsCause, 'node-pressure': itsCause },
+  suits: {
+    'node-flapping': itsCause,
+    'node-pressure': itsCause,
+    'node-unhealthy': itsNode,
+    'network-failing': itsNode,
+  },
   reference: {
     risk: 'low',
     does: 'Sets `unschedulable`.',

@@ -11,7 +11,7 @@ import { MINUTE } from '../../model/duration.ts';
 import type { Plan, Progress } from '../../model/plan.ts';
 import { shortName } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
-import { type Fix, itsCause, PATCH_NODES } from '../fix.ts';
+import { type Fix, itsCause, itsNode, PATCH_NODES } from '../fix.ts';
 import { existingNode, named, needless, read, sorted, withhold } from '../guard.ts';
 import { progressOf } from '../progress.ts';
 import { eviction, targetOf } from '../steps.ts';
@@ -21,7 +21,7 @@ const MAX_NAMES = 10;
 
 export const drainNode: Fix = {
   id: 'drain-node',
-  suits: { 'node-flapping': itsCause },
+  suits: { 'node-flapping': itsCause, 'node-unhealthy': itsNode },
   reference: {
     risk: 'medium; high with bare pods, `emptyDir` data or a disk that it would destroy',
     does: 'Cordons the node, then evicts its pods through the Eviction API. Leaves DaemonSet, mirror and finished pods.',

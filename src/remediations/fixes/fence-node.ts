@@ -4,6 +4,7 @@ import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
 import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
 import type { Context } from '../../facts/context.ts';
+import { excuseOf } from '../../facts/down-nodes.ts';
 import { holdingsOf } from '../../facts/holdings.ts';
 import { downTogether, isFenced, isFresh, isReady, OUT_OF_SERVICE, readiness } from '../../facts/nodes.ts';
 import { isFinished, isTerminating } from '../../facts/pods.ts';
@@ -43,7 +44,8 @@ export const fenceNode: Fix = {
     const node = existingNode(view, subject);
     checkSilent(view, node);
     const nodes = read(view.list(Node), 'The other nodes');
-    checkNoPartition(nodes);
+    // Nodes that are parked or being replaced went down on purpose.
+    checkNoPartition(nodes.filter((each) => each.name === node.name || !excuseOf(context, each)));
     const pods = sorted(read(view.find(podsOnNode, node.name), `The pods on ${node.name}`));
     const evicted = pods.filter((pod) => !tolerates(pod, TAINT));
     checkSomethingIsFreed(view, node, evicted, nodes);

@@ -7,6 +7,7 @@ import { hasFreshLease, isReady } from '../../facts/nodes.ts';
 import { sandboxTeardownError } from '../../facts/pod-states.ts';
 import { hasRunningContainer, isTerminating, whyEnded } from '../../facts/pods.ts';
 import { claimsOf, isInUseOn, volumeOf } from '../../facts/volumes.ts';
+import { deadWebhooksFor } from '../../facts/webhooks.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
 import { listed } from '../../model/words.ts';
@@ -22,13 +23,14 @@ export const forceDeletePod: Fix = {
     risk: 'high',
     does: 'Deletes a terminating pod with no grace period.',
     onlyIf:
-      "Its node is Ready, with a fresh Lease. Each container that could have started is reported as terminated. None of its volumes is in use there, and it can write to none whose use a node does not report, such as NFS. It has no finalizer, and its sandbox's teardown is not failing.",
+      "Its node is Ready, with a fresh Lease. Each container that could have started is reported as terminated. None of its volumes is in use there, and it can write to none whose use a node does not report, such as NFS. It has no finalizer, its sandbox's teardown is not failing, and no dead webhook would refuse it.",
     workedWhen: 'It is gone.',
   },
   rules: [DELETE_PODS],
   deadline: MINUTE,
 
-  plan({ view }, subject) {
+  plan(context, subject) {
+    const { view } = context;
     const name = shortName(subject);
     const pod = existing(view.get(Pod, subject.name, subject.namespace), `Pod ${name}`);
     if (!isTerminating(pod)) withhold(`${name} is not being deleted.`);
@@ -45,6 +47,13 @@ export const forceDeletePod: Fix = {
     checkStopped(pod);
     checkSandbox(view, pod);
     checkUnmounted(view, pod, node);
+    const [dead] = deadWebhooksFor(context, {
+      operation: 'DELETE',
+      kind: Pod,
+      namespace: pod.namespace,
+      labels: pod.labels,
+    });
+    if (dead) withhold(`The webhook ${dead.webhook.name} has no server, and would refuse a force delete too.`);
     return {
       risk: 'high',
       label: 'Force delete',

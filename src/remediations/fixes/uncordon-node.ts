@@ -1,13 +1,21 @@
+import { Pod } from '../../cluster/kinds.ts';
+import type { NodeRecord } from '../../cluster/records/nodes.ts';
+import { ifFound } from '../../cluster/view.ts';
+import { obstaclesFor } from '../../facts/fit.ts';
+import { activityOf } from '../../facts/node-activity.ts';
+import { isReady } from '../../facts/nodes.ts';
+import { unschedulableOf } from '../../facts/unschedulable.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { kubectl } from '../../model/kubectl.ts';
-import { type Fix, itsCause, PATCH_NODES } from '../fix.ts';
+import { type Fix, itsCause, PATCH_NODES, type Suited } from '../fix.ts';
 import { existingNode, needless } from '../guard.ts';
+import type { PlanContext } from '../hooks.ts';
 import { progressOf } from '../progress.ts';
 import { expecting, patch } from '../steps.ts';
 
 export const uncordonNode: Fix = {
   id: 'uncordon-node',
-  suits: { 'node-left-cordoned': itsCause },
+  suits: { 'node-left-cordoned': itsCause, 'pod-unschedulable': cordonsInTheWay },
   reference: {
     risk: 'low',
     does: 'Clears `unschedulable`.',
@@ -41,3 +49,16 @@ export const uncordonNode: Fix = {
 
   worked: progressOf,
 };
+
+const MAX_OFFERED = 3;
+
+/** The Ready nodes that would take a waiting pod, and that nothing is draining, updating or removing. */
+function cordonsInTheWay({ subjects: [first] }: Suited, context: PlanContext): NodeRecord[] {
+  const pod = first && ifFound(context.view.get(Pod, first.name, first.namespace));
+  const why = pod && unschedulableOf(context, pod);
+  if (!pod || why?.reason !== 'nodes-cordoned') return [];
+  const obstaclesOn = obstaclesFor(context, pod);
+  return why.nodes
+    .filter((node) => isReady(node) && obstaclesOn(node).length === 1 && !activityOf(context, node))
+    .slice(0, MAX_OFFERED);
+}

@@ -2,16 +2,19 @@ import { APIService, Namespace } from '../../cluster/kinds.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
 import type { ApiServiceRecord, NamespaceRecord } from '../../cluster/records/namespaces.ts';
 import { known } from '../../cluster/view.ts';
-import { remainsOf } from '../../facts/deletion.ts';
+import { isHeld, remainsOf } from '../../facts/deletion.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { byName, distinct } from '../../model/order.ts';
-import { count } from '../../model/words.ts';
+import { count, listed } from '../../model/words.ts';
+import { nameOf } from '../../waits/wait.ts';
+import { aboutFinalizers, RESTART_HARM } from '../finalizers.ts';
 import type { Scanner, Story, Symptom } from '../scanner.ts';
 import {
   conditionText,
   describeCommand,
   evidence,
   finalizersOf,
+  kubectl,
   names,
   oneOrMany,
   says,
@@ -24,7 +27,7 @@ interface NamespaceSymptom extends Symptom {
 }
 
 const HARM =
-  "Do not clear the namespace's finalizer. What is left in it would stay in etcd, out of sight, and whatever it stands for outside the cluster would never be cleaned up.";
+  "Do not clear the namespace's finalizer: its objects would stay in etcd, out of sight, and nothing would clean up after them.";
 
 function complaintsOf({ conditions }: NamespaceRecord): string[] {
   return distinct(conditions.filter(({ status }) => status === 'True').map(({ message }) => message));
@@ -57,7 +60,7 @@ function ofApi(api: ApiServiceRecord, namespaces: readonly NamespaceRecord[], si
       ...complaints.map((complaint) => says('The namespace', complaint)),
     ],
     advice: [
-      `Bring back ${api.service ? `the service ${api.service}` : 'what serves it'}. If that was uninstalled for good, delete the APIService ${api.name}. The deletion then finishes by itself.`,
+      `Bring back ${api.service ? `the Service ${api.service}` : 'what serves it'}. If that was uninstalled for good, delete the APIService ${api.name}. The deletion then finishes by itself.`,
     ],
     harm: HARM,
     evidence: [evidence('APIService', error), ...complaints.map((complaint) => evidence('Namespace', complaint))],
@@ -96,33 +99,51 @@ export const namespaceDeleting: Scanner<NamespaceSymptom> = {
       });
   },
 
-  explain({ view }, symptoms) {
+  explain(scan, symptoms) {
     const [{ subject: namespace, api, since }] = symptoms;
     if (api) return ofApi(api, byName(symptoms.map(({ subject }) => subject)), since);
     const complaints = complaintsOf(namespace);
-    const remains = remainsOf(view, namespace);
+    const remains = remainsOf(scan, namespace);
     // `kubernetes` is the namespace controller's own, and goes once the contents have.
-    const finalizers = [...namespace.finalizers, ...namespace.specFinalizers.filter((name) => name !== 'kubernetes')];
-    const ownFault = finalizers.length > 0 && complaints.length === 0;
+    const own = [...namespace.finalizers, ...namespace.specFinalizers.filter((name) => name !== 'kubernetes')];
+    // Where the objects themselves are unread, the namespace still names their kinds and finalizers.
+    const said = complaints.join('\n');
+    const kinds = [...said.matchAll(/([\w.-]{1,253}) has \d+ resource/g)].map(([, kind = '']) =>
+      kind.replace(/\.$/, ''),
+    );
+    const finalizers = distinct([
+      ...[...said.matchAll(/([\w./-]{1,253}) in \d+ resource/g)].map(([, name]) => name),
+      ...own,
+    ]);
+    const held = remains.find(isHeld);
+    const about = aboutFinalizers(scan, held ?? { ...namespace, finalizers });
+    const what = held ? nameOf(held) : listed(kinds) || 'it';
+    const holders = held?.finalizers ?? finalizers;
     return {
       title: `The namespace ${namespace.name} cannot finish deleting`,
       chain: [
         { text: `${namespace.name} cannot finish deleting`, since },
-        { text: ownFault ? `held by ${finalizersOf({ finalizers })}` : 'something in it has not gone' },
+        {
+          text:
+            holders.length > 0
+              ? `${what} is held by ${listed(holders)}`
+              : `Kubernetes has not deleted ${kinds.length > 0 ? what : 'all of its objects'}`,
+        },
       ],
       explanation: [
-        `The namespace ${namespace.name} is Terminating, and does not go.`,
+        `The namespace ${namespace.name} is stuck in Terminating.`,
         ...complaints.map((complaint, index) => says(index === 0 ? 'It' : 'It also', complaint)),
-        remains.length > 0 && `Still there: ${names(remains)}.`,
-        finalizers.length > 0 && `The namespace itself has ${finalizersOf({ finalizers })}.`,
+        remains.length > 0 && `Still there: ${listed(remains.map(nameOf), 4)}.`,
+        own.length > 0 && `The namespace itself has ${finalizersOf({ finalizers: own })}.`,
+        ...about.explanation,
       ],
-      advice: [
-        webhookAdvice(complaints.join('\n')) ??
-          'Find the controller behind each finalizer, and get it running so that it can clean up. If it was uninstalled first, install it again for that.',
-      ],
-      harm: HARM,
+      advice: [webhookAdvice(said) ?? about.advice],
+      harm: about.destroys ? `${RESTART_HARM} ${HARM}` : HARM,
       evidence: complaints.map((complaint) => evidence('Namespace', complaint)),
-      commands: [describeCommand(namespace)],
+      commands: [
+        describeCommand(namespace),
+        ...kinds.slice(0, 2).map((kind) => kubectl('get', kind, '-n', namespace.name)),
+      ],
       affected: remains,
     };
   },

@@ -1,7 +1,6 @@
 import { Node } from '../../cluster/kinds.ts';
 import type { MachineRecord } from '../../cluster/records/machines.ts';
 import { ifFound } from '../../cluster/view.ts';
-import { undisruptable } from '../../facts/drains.ts';
 import { lastWarning } from '../../facts/events.ts';
 import { holdingsOf } from '../../facts/holdings.ts';
 import { type MachineDeletion, machineDeletions, machineKinds } from '../../facts/machines.ts';
@@ -30,8 +29,7 @@ function aboutNode(scan: Scan, name: string): Optional<string>[] {
   const users = pods.filter(({ claims }) => claims.length > 0);
   return [
     `Its node ${name} stays with it.`,
-    volumes.length > 0 && `That still holds ${names(volumes)}${users.length > 0 ? `, for ${names(users)}` : ''}.`,
-    undisruptable(scan, name),
+    volumes.length > 0 && `That node still holds ${names(volumes)}${users.length > 0 ? `, for ${names(users)}` : ''}.`,
     says('The node', lastWarning(scan.view, node, /Drain|Evict|Terminat|Delet/)),
   ];
 }
@@ -53,12 +51,18 @@ export const machineDeleting: Scanner<Symptom & MachineDeletion> = {
       ...deletion,
       severity: 'warning',
       after: 30 * MINUTE,
+      endangersData: true,
       basis: deletion.kinds,
     })),
 
   explain(scan, [{ cause: machine, others, since, behind }]) {
     const label = `${machine.kind} ${shortName(machine)}`;
     const node = others.find(({ kind }) => kind === 'Node');
+    const record = node && ifFound(scan.view.get(Node, node.name));
+    const attached =
+      record && holdingsOf(scan, record).holdsVolume
+        ? `Do not delete the machine of ${record.name} while a disk is attached to it: some platforms delete attached disks with the machine.`
+        : undefined;
     const errors = distinct([machine.error, ...complaints(machine), lastWarning(scan.view, machine)]);
     const paused = Object.keys(machine.annotations).find((name) => name.endsWith('/paused'));
     return {
@@ -66,23 +70,25 @@ export const machineDeleting: Scanner<Symptom & MachineDeletion> = {
       chain: [{ text: `${label} cannot finish deleting`, since }, { text: `held by ${finalizersOf(machine)}` }],
       explanation: [
         `${label} was deleted and stays because of ${finalizersOf(machine)}.`,
-        machine.phase && `Its state is “${machine.phase}”.`,
+        machine.phase && `Its state is ${machine.phase}.`,
         machine.hooks.length > 0 && `It waits for the lifecycle hook ${listed(machine.hooks)}.`,
         paused && `It has the annotation ${paused}, so its controller leaves it alone.`,
         ...errors.map((error, index) => says(index === 0 ? 'It' : 'It also', error)),
         ...(node ? aboutNode(scan, node.name) : []),
       ],
+      precaution: attached,
       advice: [
+        attached,
         webhookAdvice(errors.join('\n')),
         machine.hooks.length > 0
-          ? 'Find the controller that owns the hook: it must finish its work and take the hook off.'
+          ? 'Find the controller that owns the hook: it must finish its work and remove the hook.'
           : behind.advice,
       ],
-      harm: 'Do not remove its finalizer. The machine would keep running, with its data and its bill, and nothing would track it.',
+      harm: 'Do not remove its finalizer: the machine would keep running, and nothing would track it.',
       evidence: [
         evidence('Finalizers', machine.finalizers.join(', ')),
         ...errors.map((error) => evidence('Error', error)),
-        evidence('Provider id', machine.providerId),
+        evidence('Provider ID', machine.providerId),
       ],
       commands: [describeCommand(machine)],
       affected: others,

@@ -2,7 +2,8 @@ import { Node } from '../../cluster/kinds.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
 import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import { known } from '../../cluster/view.ts';
-import { downNodes, holdingBasis, holdingsOf } from '../../facts/holdings.ts';
+import { downNodes, excuseOf, holdingBasis, pendingKubeletRequests } from '../../facts/down-nodes.ts';
+import { holdingsOf } from '../../facts/holdings.ts';
 import { downTogether, readiness, readinessSince, zoneOf } from '../../facts/nodes.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { byName, groupBy } from '../../model/order.ts';
@@ -10,7 +11,9 @@ import type { Ref } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
 import type { Scan } from '../hooks.ts';
 import type { NodeSymptom, Scanner } from '../scanner.ts';
+import { WHOLE_CLUSTER } from '../shared-cause.ts';
 import { conditionText, kubectl, names, says } from '../wording.ts';
+import { aboutCertificates, APPROVE_CERTIFICATES } from './certificates.ts';
 
 const FEWEST = 3;
 
@@ -25,8 +28,8 @@ function split(down: readonly NodeRecord[], total: number): { lost: NodeRecord[]
   return { lost: [...together, ...lost], rest };
 }
 
-function nodesIn({ view }: Scan, place: Ref): readonly NodeRecord[] {
-  const nodes = known(view.list(Node));
+function nodesIn(scan: Scan, place: Ref): readonly NodeRecord[] {
+  const nodes = known(scan.view.list(Node)).filter((node) => !excuseOf(scan, node));
   return place.kind === 'Zone' ? nodes.filter((node) => zoneOf(node) === place.name) : nodes;
 }
 
@@ -51,7 +54,7 @@ export const massOutage: Scanner<NodeSymptom> = {
       since: readinessSince(node),
       basis: holdingBasis(scan, node),
     });
-    const cluster = { kind: 'Cluster', name: 'all' };
+    const cluster = WHOLE_CLUSTER;
     const { lost, rest } = split(downNodes(scan), nodesIn(scan, cluster).length);
     const inZones = [...groupBy(rest, (node) => zoneOf(node) ?? '')].flatMap(([name, down]) => {
       if (!name || down.length < FEWEST) return [];
@@ -71,20 +74,27 @@ export const massOutage: Scanner<NodeSymptom> = {
     const share = `${nodes.length} of ${count(nodesIn(scan, cause).length, 'node')}${inZone ? ` in zone ${cause.name}` : ''}`;
     return {
       title: `${share} are down`,
-      chain: [{ text: `${share} went down together`, since }],
+      chain: [
+        { text: `${share} went NotReady together`, since },
+        ...(pendingKubeletRequests(scan).length > 0
+          ? [{ text: 'kubelets wait for their certificate requests to be approved' }]
+          : []),
+      ],
       explanation: [
         `${names(nodes, 6)} went down together.`,
-        'So many at once points at something that they share, such as the network, power or the way to the API server. Their pods may well still be running.',
+        'So many at once points to something that they share, such as the network, power or the way to the API server. Their pods may still be running.',
+        aboutCertificates(scan),
         reporting && says(`The kubelet of ${reporting.name}`, conditionText(conditionOf(reporting, 'Ready'))),
         volumes.length > 0 && `They hold ${count(volumes.length, 'volume')}.`,
       ],
       advice: [
+        aboutCertificates(scan) && APPROVE_CERTIFICATES,
         inZone
           ? `Check the provider's status, the network and the power in ${cause.name}.`
           : "Check the network, the API server's load balancer, the kubelets' certificates, and any change that was just rolled out.",
-        'Fence a node only once you have seen that it is powered off, and one at a time.',
+        'Fence a node only after you have seen that it is powered off, and one at a time.',
       ],
-      harm: 'Do not delete the nodes or force-delete their pods. If they are only cut off, that starts second copies on the same data and overloads the nodes that are left.',
+      harm: 'Do not delete the nodes or force-delete their pods. If the nodes still run, that starts second copies on the same data.',
       commands: [kubectl('get', 'nodes', '-L', 'topology.kubernetes.io/zone')],
       affected: [...holdings.flatMap((each) => each.pods), ...volumes],
     };

@@ -1,18 +1,17 @@
 import { Node } from '../../cluster/kinds.ts';
 import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import { isFound, known } from '../../cluster/view.ts';
-import { askIntegrations } from '../../facts/context.ts';
 import { isHeld } from '../../facts/deletion.ts';
-import { undisruptable } from '../../facts/drains.ts';
 import { lastWarning } from '../../facts/events.ts';
 import { holdingsOf } from '../../facts/holdings.ts';
 import { namedMachines } from '../../facts/machines.ts';
 import { isReady } from '../../facts/nodes.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { listed } from '../../model/words.ts';
+import { aboutFinalizers } from '../finalizers.ts';
 import type { Scan } from '../hooks.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
-import { describeCommand, evidence, finalizersOf, names, oneOrMany, says, webhookAdvice } from '../wording.ts';
+import { describeCommand, evidence, finalizersOf, names, says, webhookAdvice } from '../wording.ts';
 
 function whatStandsBehind(scan: Scan, node: NodeRecord): { kind: string; text: string; gone: boolean }[] {
   return namedMachines(scan, node).map(({ kind, name, found }) => {
@@ -53,31 +52,29 @@ export const nodeDeleting: Scanner<Symptom & { readonly subject: NodeRecord }> =
         { text: `${node.name} cannot finish deleting`, since },
         { text: `held by ${finalizersOf(node)}` },
         ...(abandoned
-          ? [{ text: `its ${listed(kinds)} ${kinds.length > 1 ? 'are' : 'is'} gone, so nothing will free it` }]
+          ? [
+              {
+                text: `its ${listed(kinds)} ${kinds.length > 1 ? 'are' : 'is'} gone, so nothing will remove the finalizer`,
+              },
+            ]
           : []),
       ],
       explanation: [
         `${node.name} was deleted and stays because of ${finalizersOf(node)}.`,
-        ...node.finalizers.map((name) => {
-          const owner = askIntegrations(scan, ({ finalizers }) =>
-            finalizers?.find((each) => each.name === name),
-          )?.owner;
-          return owner && `${oneOrMany(node.finalizers, 'That', name)} belongs to ${owner}.`;
-        }),
+        ...aboutFinalizers(scan, node).explanation,
         ...behind.map(({ text }) => text),
         isReady(node) && 'The node is still Ready, so its machine is running.',
         volumes.length > 0 && `It still holds ${names(volumes)}.`,
-        undisruptable(scan, node.name),
         says('Its latest warning', warning),
       ],
       advice: [
         webhookAdvice(warning),
         abandoned && !isReady(node)
           ? 'Check that the machine itself is gone, and then remove the finalizer.'
-          : "Check that the finalizer's controller is running, and read its log for this node. If a Machine or NodeClaim still stands behind the node, delete that, and let the controller finish.",
+          : "Check that the finalizer's controller is running, and read its log for this node. If the node still has a Machine or NodeClaim, delete that once no disk is attached, and let the controller finish.",
       ],
-      harm: 'Removing a finalizer whose controller still has work to do skips that work, and can leave a machine running that nothing tracks.',
-      evidence: [evidence('Finalizers', node.finalizers.join(', ')), evidence('Provider id', node.providerId)],
+      harm: 'Do not remove a finalizer whose controller still has work to do: that can leave a machine running that nothing tracks.',
+      evidence: [evidence('Finalizers', node.finalizers.join(', ')), evidence('Provider ID', node.providerId)],
       commands: [describeCommand(node)],
     };
   },

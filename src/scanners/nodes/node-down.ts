@@ -3,17 +3,37 @@ import { Node } from '../../cluster/kinds.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
 import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import { known } from '../../cluster/view.ts';
+import { downNodes, holdingBasis, SHUTDOWN_TAINT } from '../../facts/down-nodes.ts';
 import { isFlapping } from '../../facts/flapping.ts';
-import { downNodes, holdingBasis, holdingsOf } from '../../facts/holdings.ts';
+import { holdingsOf } from '../../facts/holdings.ts';
+import { networkPluginsOn } from '../../facts/network-plugins.ts';
 import { removalOf, updateOf } from '../../facts/node-activity.ts';
 import { isFenced, readiness, readinessSince, taintOf } from '../../facts/nodes.ts';
+import { podTrouble } from '../../facts/pod-states.ts';
 import { isEvicted } from '../../facts/pods.ts';
 import { MINUTE } from '../../model/duration.ts';
+import type { Link } from '../../model/incident.ts';
+import { shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
+import type { Scan } from '../hooks.ts';
 import type { NodeSymptom, Scanner, Story } from '../scanner.ts';
 import { conditionText, describeCommand, evidence, names, podsOnNodeCommand, says } from '../wording.ts';
+import { aboutCertificates } from './certificates.ts';
 
-const SHUTDOWN = 'node.cloudprovider.kubernetes.io/shutdown';
+const REASONS = [
+  [
+    /runtime (is down|status check)|runtime.*(not running|unreachable)/i,
+    'runtime-down',
+    'its container runtime is down',
+  ],
+  [/PLEG/, 'pleg-unhealthy', 'its container runtime hangs (PLEG is not healthy)'],
+  [/network|cni/i, 'network-not-ready', 'its network plugin is not ready'],
+] as const;
+
+const DOWN_REASONS = ['kubelet-silent', 'powered-off', ...REASONS.map(([, reason]) => reason)];
+
+const FORCE_DELETE_HARM =
+  'Do not force-delete its pods or delete their VolumeAttachments. If the machine still runs, two copies write to one disk and corrupt it.';
 
 export const nodeDown: Scanner<NodeSymptom> = {
   type: 'node-down',
@@ -23,6 +43,7 @@ export const nodeDown: Scanner<NodeSymptom> = {
     after: '5m; 30m if it is cordoned or being updated and holds no volume',
     cause: 'The Node',
     severity: 'Critical if it holds a volume, else warning',
+    reasons: DOWN_REASONS,
   },
   needs: [Node],
 
@@ -33,6 +54,7 @@ export const nodeDown: Scanner<NodeSymptom> = {
       return {
         subject: node,
         cause: node,
+        reason: downReason(node),
         severity: holdsVolume ? 'critical' : 'warning',
         after: (planned ? 30 : 5) * MINUTE,
         since: readinessSince(node),
@@ -42,74 +64,93 @@ export const nodeDown: Scanner<NodeSymptom> = {
       };
     }),
 
-  explain(scan, [{ subject: node, since }]) {
+  explain(scan, [{ subject: node, since, reason }]) {
     const { pods, volumes, holdsVolume } = holdingsOf(scan, node);
     const ready = conditionText(conditionOf(node, 'Ready'));
     const activity = removalOf(scan, node) ?? updateOf(scan, node);
     const silent = readiness(node) === 'Unknown';
-    const state = silent ? 'down' : 'not ready';
+    const state = silent ? 'down' : 'NotReady';
     const held = volumes.length > 0 ? count(volumes.length, 'volume') : 'volumes';
     const used = pods.some(({ claims }) => claims.length > 0);
-    const stays = used && !isFenced(node);
+    const plugin =
+      reason === 'network-not-ready' ? networkPluginsOn(scan, node.name).find((pod) => !pod.ready) : undefined;
+    const off = reason === 'powered-off';
     return {
       title: holdsVolume
         ? `${node.name} is ${state} and holds ${held}`
         : `${node.name} is ${state}${isFenced(node) ? ', and fenced' : ''}`,
-      chain: [
-        { text: `${node.name} ${silent ? 'is silent' : 'reports that it is not ready'}`, since },
-        ...(stays ? [{ text: 'Kubernetes will not release its volumes by itself' }] : []),
-        ...(isFenced(node) && !holdsVolume ? [{ text: 'it is fenced, and holds no volume' }] : []),
-      ],
+      chain: chainOf(scan, node, since),
       explanation: [
         silent
-          ? `${node.name} has stopped reporting. It may be off, or only cut off and still running its pods.`
-          : `${node.name} is not Ready, but its kubelet said so itself, so its pods may still be running.`,
+          ? `${node.name} sends no heartbeat.${off ? '' : ' It may be off, or only cut off from the network and still running its pods.'}`
+          : `${node.name} is NotReady, but its kubelet still reports, so its pods may still be running.`,
         says('Its Ready condition', ready),
-        taintOf(node, SHUTDOWN) && `Its cloud provider reports the machine as shut down (${SHUTDOWN}).`,
+        plugin && `Its network plugin ${shortName(plugin)} ${podTrouble(plugin)}.`,
+        off && `Its cloud provider reports that the machine is shut down (${SHUTDOWN_TAINT}).`,
         activity ? `It is ${activity.text}.` : node.cordoned && 'It is cordoned.',
         volumes.length > 0 &&
-          `It holds ${names(volumes)}, which no pod can take over while the old one may be writing.`,
+          `It holds ${names(volumes)}. No other pod can use a volume while the old pod may be writing to it.`,
         isFenced(node) && 'It already has the out-of-service taint.',
+        silent && aboutCertificates(scan),
       ],
-      ...(silent ? whenSilent(node, holdsVolume, used) : whenReporting(node, ready)),
-      evidence: [evidence('Ready condition', ready), evidence('Provider id', node.providerId)],
+      ...(silent ? whenSilent(node, holdsVolume, used) : whenReporting(node, reason)),
+      evidence: [evidence('Ready condition', ready), evidence('Provider ID', node.providerId)],
       commands: [describeCommand(node), podsOnNodeCommand(node.name)],
       affected: [...pods, ...volumes, ...known(scan.view.find(podsOnNode, node.name)).filter(isEvicted)],
     };
   },
 };
 
-const FORCE_DELETE_HARM =
-  'Do not force-delete its pods or delete their attachments. If the machine is still running, two copies write to one disk and corrupt it.';
+function chainOf(scan: Scan, node: NodeRecord, since: number | undefined): Link[] {
+  const { pods, holdsVolume } = holdingsOf(scan, node);
+  const stopped = taintOf(node, SHUTDOWN_TAINT) ? ', and its cloud reports it stopped' : '';
+  const reported = REASONS.find(([, reason]) => reason === downReason(node))?.[2] ?? 'its kubelet says so';
+  const root = {
+    text: `${node.name} is NotReady${readiness(node) === 'Unknown' ? `${stopped}, no heartbeat` : `: ${reported}`}`,
+    since,
+  };
+  if (isFenced(node)) return holdsVolume ? [root] : [root, { text: 'it is fenced, and holds no volume' }];
+  return pods.some(({ claims }) => claims.length > 0)
+    ? [root, { text: 'Kubernetes will not release its volumes by itself' }]
+    : [root];
+}
+
+function downReason(node: NodeRecord): string | undefined {
+  if (readiness(node) === 'Unknown') return taintOf(node, SHUTDOWN_TAINT) ? 'powered-off' : 'kubelet-silent';
+  const message = conditionOf(node, 'Ready')?.message ?? '';
+  return REASONS.find(([pattern]) => pattern.test(message))?.[1];
+}
 
 function whenSilent(node: NodeRecord, holdsVolume: boolean, used: boolean): Pick<Story, 'advice' | 'harm'> {
-  const look = `Look at the machine${node.providerId ? ` (${node.providerId})` : ''} in its console, and bring it back if you can.`;
+  const look = `Check the machine${node.providerId ? ` (${node.providerId})` : ''} in its console. Start it or its kubelet if you can.`;
   if (isFenced(node)) {
     return {
       advice: [
         holdsVolume && 'What is still there tolerates the taint, has a finalizer, or waits for its driver to detach.',
-        'Repair or replace the machine. Keep it off until its volumes have moved, and remove the taint once it is Ready.',
+        'Repair or replace the machine. Keep it off until its volumes have moved. Unfence the node once it is Ready.',
       ],
     };
   }
-  if (!holdsVolume) return { advice: [look, 'If it is gone for good, remove it through whatever created it.'] };
+  if (!holdsVolume) return { advice: [look, 'If it is gone for good, remove it with the tool that created it.'] };
   return {
     advice: [
       look,
       used
-        ? 'If not, make sure that it is powered off, and then fence it so that its pods and volumes can move.'
-        : "No pod there uses its volumes any more, so Kubernetes detaches them about 6 minutes after the last one went, unless forced detach is switched off. If they stay, check that the driver's controller runs on a healthy node.",
+        ? 'If you cannot, make sure that it is powered off. Then fence the node, so that its pods and volumes can move.'
+        : "No pod there uses its volumes any more, so Kubernetes detaches them after about 6 minutes, unless forced detach is switched off. If they stay, check that the driver's controller runs on a healthy node.",
+      'Delete the machine only after its disks are detached: some platforms delete attached disks with it.',
     ],
     harm: FORCE_DELETE_HARM,
   };
 }
 
-function whenReporting(node: NodeRecord, ready = ''): Pick<Story, 'advice' | 'harm'> {
-  const suspect = /network|cni/i.test(ready)
-    ? `Check the network plugin's pod on ${node.name}.`
-    : `Log in to ${node.name} and read the logs of the kubelet and the container runtime; restarting the runtime often clears it.`;
+function whenReporting(node: NodeRecord, reason: string | undefined): Pick<Story, 'advice' | 'harm'> {
+  const suspect =
+    reason === 'network-not-ready'
+      ? `Check the network plugin's pod on ${node.name}.`
+      : `Log in to ${node.name}, and read the logs of the kubelet and the container runtime. Restarting the runtime often fixes it.`;
   return {
-    advice: [suspect, 'If it cannot be mended, power it off: it can be fenced once it is silent.'],
+    advice: [suspect, 'If you cannot fix it, power it off. It can be fenced once its heartbeat has stopped.'],
     harm: FORCE_DELETE_HARM,
   };
 }

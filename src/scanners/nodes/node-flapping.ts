@@ -42,7 +42,7 @@ export const nodeFlapping: Scanner<Symptom & { readonly subject: NodeRecord }> =
         says('Its latest warning', warning),
       ],
       advice: [
-        'Cordon it so that nothing new lands there, or drain it.',
+        'Cordon it so that no new pods land there, or drain it.',
         "Then look in the kubelet's log for a slow container runtime (PLEG), too little memory, or lost connections to the API server.",
       ],
       harm: 'Do not fence it or force-delete its pods: the machine is running, and so are they.',

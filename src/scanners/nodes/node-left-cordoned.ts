@@ -34,10 +34,10 @@ export const nodeLeftCordoned: Scanner = {
     title: `${node.name} is healthy but still cordoned`,
     chain: [{ text: `${node.name} takes no new pods` }, { text: 'cordoned, with no drain or update under way', since }],
     explanation: [
-      `${node.name} is Ready but unschedulable, and nothing shows a drain or update under way. Maintenance or a reboot may have ended without undoing its cordon.`,
+      `${node.name} is Ready but unschedulable, and nothing shows a drain or update under way. Someone may have forgotten to uncordon it after maintenance.`,
     ],
     advice: [
-      'Uncordon it, unless someone is keeping it out on purpose. If so, annotate it with stuckbot/ignore=node-left-cordoned.',
+      'Uncordon it, unless someone keeps it cordoned on purpose. If so, annotate it with stuckbot/ignore=node-left-cordoned.',
     ],
     commands: [describeCommand(node)],
   }),

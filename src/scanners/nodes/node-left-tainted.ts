@@ -1,95 +1,87 @@
-import { Node } from '../../cluster/kinds.ts';
-import type { NodeRecord, Taint } from '../../cluster/records/nodes.ts';
+import { DaemonSet, Node } from '../../cluster/kinds.ts';
+import type { Taint } from '../../cluster/records/nodes.ts';
 import { known } from '../../cluster/view.ts';
 import { lastWarning } from '../../facts/events.ts';
 import { holdingsOf } from '../../facts/holdings.ts';
+import type { TemporaryTaint } from '../../facts/hooks.ts';
 import { taintSince } from '../../facts/node-activity.ts';
 import { isReady, OUT_OF_SERVICE } from '../../facts/nodes.ts';
-import { MINUTE } from '../../model/duration.ts';
-import type { TemporaryTaint } from '../hooks.ts';
-import type { Scanner, Symptom } from '../scanner.ts';
-import { describeCommand, evidence, names, says } from '../wording.ts';
+import { podTrouble } from '../../facts/pod-states.ts';
+import { temporaryTaintOf } from '../../facts/temporary-taints.ts';
+import { byName, distinct } from '../../model/order.ts';
+import { type Ref, shortName } from '../../model/ref.ts';
+import type { NodeSymptom, Scanner } from '../scanner.ts';
+import { shareCause, WHOLE_CLUSTER } from '../shared-cause.ts';
+import { describeCommand, evidence, names, oneOrMany, says } from '../wording.ts';
 
-const UNINITIALIZED = 'node.cloudprovider.kubernetes.io/uninitialized';
-
-/** Worst first. */
-const LEFTOVERS: readonly TemporaryTaint[] = [
-  {
-    key: OUT_OF_SERVICE,
-    after: 0,
-    title: 'is Ready but still marked out-of-service',
-    meaning:
-      'Kubernetes never removes it. While it stays, pods are evicted and volumes are detached without waiting for an unmount.',
-    advice: 'Once its old pods and attachments are gone, remove the taint so that the node can work again.',
-  },
-  {
-    key: UNINITIALIZED,
-    after: 10 * MINUTE,
-    title: 'was never initialized by its cloud provider',
-    meaning: 'The cloud controller manager removes it once it has matched the node to an instance, and has not.',
-    advice:
-      'Check that the cloud controller manager is running and tolerates this taint, and read its log for bad credentials or a node name or provider id that it cannot match.',
-    harm: 'Removing the taint by hand hides the fault: the node stays without its zone and addresses, so volumes and load balancers fail there.',
-  },
-];
-
-interface TaintSymptom extends Symptom {
-  readonly subject: NodeRecord;
+interface TaintSymptom extends NodeSymptom {
   readonly taint: Taint;
-  readonly leftover: TemporaryTaint;
+  readonly known: TemporaryTaint;
 }
 
 export const nodeLeftTainted: Scanner<TaintSymptom> = {
   type: 'node-left-tainted',
   topic: 'nodes',
   reference: {
-    when: "A Ready node has the out-of-service taint, the cloud provider's uninitialized taint, or `ToBeDeletedByClusterAutoscaler`.",
+    when: 'A Ready node has the out-of-service taint, a startup taint, or `ToBeDeletedByClusterAutoscaler`.',
     after: 'At once, 10m and 1h, in that order',
-    cause: 'The Node',
+    cause: 'The Node; for one startup taint on several, the DaemonSet that should remove it',
     severity: 'Warning; critical for the out-of-service taint if the node holds a volume',
   },
   needs: [Node],
 
   find: (scan) =>
-    known(scan.view.list(Node))
-      .filter((node) => node.taints.length > 0 && isReady(node))
-      .flatMap((node) => {
-        const leftover = [
-          ...LEFTOVERS,
-          ...scan.integrations.flatMap(({ temporaryTaints = [] }) => temporaryTaints),
-        ].find(({ key }) => node.taints.some((taint) => taint.key === key));
-        const taint = node.taints.find(({ key }) => key === leftover?.key);
-        if (!leftover || !taint) return [];
-        const fenced = taint.key === OUT_OF_SERVICE;
-        return {
-          subject: node,
-          cause: node,
-          taint,
-          leftover,
-          severity: fenced && holdingsOf(scan, node).holdsVolume ? 'critical' : 'warning',
-          after: leftover.after,
-          since: taintSince(taint) ?? (taint.key === UNINITIALIZED ? node.createdAt : undefined),
-          routine: !fenced,
-        };
-      }),
+    known(scan.view.list(Node)).flatMap((node) => {
+      const found = temporaryTaintOf(scan, node);
+      if (!found || !isReady(node)) return [];
+      const fenced = found.taint.key === OUT_OF_SERVICE;
+      return {
+        ...found,
+        subject: node,
+        cause: node,
+        severity: fenced && holdingsOf(scan, node).holdsVolume ? 'critical' : 'warning',
+        after: found.known.after,
+        since: taintSince(found.taint) ?? (found.known.startup && node.createdAt),
+        routine: !fenced,
+      };
+    }),
 
-  explain(scan, [{ subject: node, taint, leftover, since }]) {
+  regroup: (roots, { view }) =>
+    shareCause(roots, {
+      key: (symptom) => symptom.known.startup && symptom.taint.key,
+      cause: (group) => {
+        const removes = ({ name }: Ref): boolean => group[0].known.removedBy?.test(name) ?? false;
+        return byName(known(view.list(DaemonSet)).filter(removes))[0] ?? (group.length > 2 ? WHOLE_CLUSTER : undefined);
+      },
+      fewest: 2,
+    }),
+
+  explain(scan, symptoms) {
+    const [{ subject: node, taint, known: about, since }] = symptoms;
+    const nodes = symptoms.map(({ subject }) => subject);
     const fenced = taint.key === OUT_OF_SERVICE;
     const volumes = fenced ? holdingsOf(scan, node).volumes : [];
+    const remover = holdingsOf(scan, node).pods.find(
+      (pod) => !pod.ready && pod.owner && about.removedBy?.test(pod.owner.name),
+    );
     return {
-      title: `${node.name} ${leftover.title}`,
+      title:
+        nodes.length > 1
+          ? `${nodes.length} nodes still have the startup taint ${taint.key}`
+          : `${node.name} ${about.title}`,
       chain: [{ text: `${node.name} is Ready but takes no pods` }, { text: `it has the taint ${taint.key}`, since }],
       explanation: [
-        `${node.name} is Ready and has the taint ${taint.key}.`,
-        leftover.meaning,
-        volumes.length > 0 && `It holds ${names(volumes)}, which could be pulled from under a running pod.`,
+        `${names(nodes)} ${oneOrMany(nodes, 'is Ready and has', 'are Ready and have')} the taint ${taint.key}.`,
+        about.meaning,
+        remover && `${shortName(remover)} ${podTrouble(remover)}.`,
+        volumes.length > 0 && `It holds ${names(volumes)}, which could be detached while a pod still writes.`,
         !fenced && says('Its latest warning', lastWarning(scan.view, node, /ScaleDown|Cloud|Sync/)),
       ],
-      advice: [leftover.advice],
-      harm: leftover.harm,
+      advice: [about.advice],
+      harm: about.harm,
       evidence: [evidence('Taint', `${taint.key}${taint.value ? `=${taint.value}` : ''}:${taint.effect}`)],
       commands: [describeCommand(node)],
-      affected: volumes,
+      affected: [...volumes, ...distinct([remover])],
     };
   },
 };

@@ -64,7 +64,7 @@ export const nodePressure: Scanner<Symptom & { readonly subject: NodeRecord }> =
         ...pressures.map(({ advice }) => advice),
         'A cordon keeps new pods away meanwhile, unless they tolerate it.',
       ],
-      harm: 'Deleting the evicted pods frees nothing, and loses the record of why they were evicted.',
+      harm: 'Do not delete the evicted pods to make room: that frees nothing, and loses the reason for each eviction.',
       evidence: conditions.map((condition) => evidence(condition.type, conditionText(condition))),
       commands: [describeCommand(node), podsOnNodeCommand(node.name)],
     };

@@ -1,12 +1,11 @@
-import { DaemonSet, Deployment, Pod, ReplicaSet, StatefulSet } from '../../cluster/kinds.ts';
+import { Job, Pod, ReplicaSet } from '../../cluster/kinds.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
-import type { WorkloadRecord } from '../../cluster/records/workloads.ts';
-import { ifFound, type View } from '../../cluster/view.ts';
+import { ifFound } from '../../cluster/view.ts';
 import { unsettledPods } from '../../facts/pod-states.ts';
 import { isEvicted, isTerminating, whyEnded } from '../../facts/pods.ts';
-import { workloadOf } from '../../facts/workloads.ts';
+import { workloadOf, workloadRecord } from '../../facts/workloads.ts';
 import { distinct, groupBy } from '../../model/order.ts';
-import { formatRef, type Ref, shortName } from '../../model/ref.ts';
+import { formatRef, shortName } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { evidence, kubectl, says } from '../wording.ts';
@@ -21,11 +20,6 @@ function inPiles(evictions: readonly Eviction[]): Eviction[] {
   return [...groupBy(evictions, ({ cause }) => formatRef(cause)).values()]
     .filter(({ length }) => length >= FEWEST)
     .flat();
-}
-
-function replicated(view: View, { kind, name, namespace }: Ref): WorkloadRecord | undefined {
-  const counted = [Deployment, StatefulSet, DaemonSet, ReplicaSet].find((each) => each.name === kind);
-  return counted && ifFound(view.get(counted, name, namespace));
 }
 
 export const evictedPods: Scanner<Eviction> = {
@@ -60,7 +54,7 @@ export const evictedPods: Scanner<Eviction> = {
     // Reasons of one sort differ only in their figures.
     const sorts = groupBy(pods.toReversed().map(whyEnded), (reason) => reason.replaceAll(/\d+/g, ''));
     const reasons = [...sorts.values()].map(([reason]) => reason);
-    const workload = replicated(view, cause);
+    const workload = cause.kind === Job.name ? undefined : ifFound(workloadRecord(view, cause));
     const nodes = distinct(pods.map(({ nodeName }) => nodeName)).sort();
     const pile = count(pods.length, pods.some(({ reason }) => reason === 'Evicted') ? 'evicted pod' : 'shut-down pod');
     const health =
@@ -79,9 +73,9 @@ export const evictedPods: Scanner<Eviction> = {
         says('Another', reasons[1]),
       ],
       advice: [
-        'They use no resources, and can be deleted once their reasons are on record. If more keep coming, look at those nodes, and at what the workload requests.',
+        'They use no resources, and can be deleted once their reasons are recorded. If more keep coming, look at those nodes, and at what the workload requests.',
       ],
-      harm: 'Do not blame them for a failing rollout or ask them for logs: their containers are gone.',
+      harm: 'Do not look for the cause of a failing rollout in them: their containers and logs are gone.',
       evidence: reasons.slice(0, 3).map((reason) => evidence('Reason', reason)),
       commands: [kubectl('get', 'pods', '-n', cause.namespace ?? '', '--field-selector', 'status.phase=Failed')],
     };

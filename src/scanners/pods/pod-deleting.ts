@@ -1,14 +1,16 @@
 import { Job, Node, Pod } from '../../cluster/kinds.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
-import { ifFound, isFound, type View } from '../../cluster/view.ts';
+import { isFound, type View } from '../../cluster/view.ts';
 import { lastWarning } from '../../facts/events.ts';
 import { isReady } from '../../facts/nodes.ts';
 import { isOverdue, unsettledPods } from '../../facts/pod-states.ts';
-import { claimsOf, isInUseOn, volumeOf } from '../../facts/volumes.ts';
+import { mountedClaimsOf } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
 import { listed } from '../../model/words.ts';
+import { aboutFinalizers } from '../finalizers.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
+import { shareCause } from '../shared-cause.ts';
 import { describeCommand, evidence, finalizersOf, names, says, webhookAdvice } from '../wording.ts';
 
 /** On a node that is down a pod only waits for the node. With no node at all, only a finalizer can keep it. */
@@ -32,13 +34,7 @@ function obstacle(view: View, pod: PodRecord): { root: string; advice: string } 
       advice: `${jobGone ? 'With its Job gone, the job-tracking finalizer has nothing left to do' : 'Check that the controller behind the finalizer is running, and read its log'}. If removing a finalizer is refused, look for an admission webhook that blocks or alters updates to pods.`,
     };
   }
-  const node = ifFound(view.get(Node, pod.nodeName ?? ''));
-  const mounted = claimsOf(view, pod)
-    .filter(isFound)
-    .filter((claim) => {
-      const volume = volumeOf(view, claim);
-      return node && isFound(volume) && isInUseOn(node, volume);
-    });
+  const mounted = mountedClaimsOf(view, pod);
   return mounted.length > 0
     ? {
         root: `its containers have stopped, but ${pod.nodeName} has not unmounted ${names(mounted)}`,
@@ -56,7 +52,7 @@ export const podDeleting: Scanner<Symptom & { readonly subject: PodRecord }> = {
   reference: {
     when: 'A pod is past the end of its grace period on a live node, or has no node and is held by a finalizer.',
     after: '10m',
-    cause: 'The Pod',
+    cause: 'The Pod; the oldest, for three or more with one finalizer or on one node',
     severity: 'Warning',
   },
   needs: [Pod, Node],
@@ -66,24 +62,33 @@ export const podDeleting: Scanner<Symptom & { readonly subject: PodRecord }> = {
       .filter((pod) => isOverdue(scan.view, pod) && isOwnProblem(scan.view, pod))
       .map((pod) => ({ subject: pod, cause: pod, severity: 'warning', after: 10 * MINUTE, since: pod.deletedAt })),
 
-  explain({ view }, [{ subject: pod, since }]) {
+  regroup: (roots) =>
+    shareCause(roots, {
+      key: ({ subject }) => subject.finalizers.join() || subject.nodeName,
+      cause: ([{ cause }]) => cause,
+      fewest: 3,
+    }),
+
+  explain(scan, [{ subject: pod, since }, ...others]) {
+    const { view } = scan;
     const { root, advice } = obstacle(view, pod);
     const error =
       lastWarning(view, pod, /Kill|Stop|Unmount|Delet|Finaliz/) ?? lastWarning(view, pod, /^(?!Unhealthy|BackOff)/);
     const held = pod.finalizers.length > 0;
     return {
-      title: `${shortName(pod)} is stuck terminating${held ? `, held by ${finalizersOf(pod)}` : ''}`,
+      title: `${shortName(pod)}${others.length > 0 ? ` and ${others.length} more are` : ' is'} stuck terminating${held ? `, held by ${finalizersOf(pod)}` : ''}`,
       chain: [{ text: `${shortName(pod)} is stuck terminating`, since }, { text: root }],
       explanation: [
         `${shortName(pod)} is past the end of its grace period: ${root}.`,
         held && !root.includes('finalizer') && `It also has ${finalizersOf(pod)}.`,
+        ...aboutFinalizers(scan, pod).explanation,
         pod.owner?.kind === 'StatefulSet' && 'Its StatefulSet starts no replacement until it is gone.',
         says('Kubernetes', error),
       ],
       advice: [webhookAdvice(error), advice],
       harm: held
-        ? 'A force delete does not get past a finalizer, and removing one whose controller still needs it skips its clean-up.'
-        : 'A force delete stops no process and unmounts nothing. While either is left, the replacement runs beside the old pod, on the same data.',
+        ? 'Do not remove a finalizer whose controller still runs: that skips its clean-up. A force delete does not get past a finalizer.'
+        : 'Do not force-delete it while a process or a mount may be left: its replacement would run beside it, on the same data.',
       evidence: [evidence('Finalizers', pod.finalizers.join(', ')), evidence('Event', error)],
       commands: [describeCommand(pod)],
     };

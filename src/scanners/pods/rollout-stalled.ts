@@ -1,94 +1,110 @@
-import { Deployment } from '../../cluster/kinds.ts';
-import { conditionOf } from '../../cluster/records/meta.ts';
+import { DaemonSet, Deployment, Pod, StatefulSet } from '../../cluster/kinds.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
 import type { WorkloadRecord } from '../../cluster/records/workloads.ts';
 import { known, type View } from '../../cluster/view.ts';
 import { lastWarning } from '../../facts/events.ts';
-import { schedulerVerdict } from '../../facts/pod-states.ts';
-import { newestReplicaSet, unreadyPodsOf } from '../../facts/rollouts.ts';
+import { cannotBeCreated, hasCrashed, podTrouble, schedulerVerdict } from '../../facts/pod-states.ts';
+import { revisionOf, ROLLOUT_PATIENCE, type Stall, stallOf, unreadyPodsOf } from '../../facts/rollouts.ts';
+import { livePodsOfWorkload } from '../../facts/workloads.ts';
 import { distinct } from '../../model/order.ts';
 import { shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
-import type { Scanner, Symptom } from '../scanner.ts';
-import { describeCommand, evidence, kubectl, says, webhookAdvice } from '../wording.ts';
+import { nameOf } from '../../waits/wait.ts';
+import type { Scanner, Story, Symptom } from '../scanner.ts';
+import { describeCommand, evidence, inspectCommand, says } from '../wording.ts';
 
-function isStalled(deployment: WorkloadRecord): boolean {
-  const progress = conditionOf(deployment, 'Progressing');
-  const active = !deployment.paused && deployment.deletedAt === undefined;
-  return active && progress?.status === 'False' && progress.reason === 'ProgressDeadlineExceeded';
+interface StallSymptom extends Symptom, Stall {
+  readonly subject: WorkloadRecord;
 }
 
-function troubleOf(view: View, pod: PodRecord): { state: string; error?: string; logs?: string[] } {
-  if (!pod.nodeName) {
-    return { state: 'cannot be scheduled', error: schedulerVerdict(view, pod) };
-  }
-  const container = pod.containers.find(({ ready, exitCode }) => !ready && exitCode !== 0);
-  const logs = ['logs', pod.name, '-n', pod.namespace ?? '', ...(container ? ['-c', container.name] : [])];
-  if (!container?.reason) {
-    return { state: 'runs but does not turn ready', error: lastWarning(view, pod), logs };
-  }
-  const crashed = container.reason === 'CrashLoopBackOff';
-  return {
-    state: `is not ready: its container ${container.name} is in ${container.reason}${container.lastReason ? ` after ${container.lastReason}` : ''}`,
-    // The back-off message counts seconds, and says nothing of why.
-    error: crashed ? lastWarning(view, pod, /^(?!BackOff)/) : (container.message ?? lastWarning(view, pod)),
-    logs: crashed ? [...logs, '--previous'] : container.state === 'terminated' ? logs : undefined,
-  };
-}
-
-export const rolloutStalled: Scanner<Symptom & { readonly subject: WorkloadRecord }> = {
+export const rolloutStalled: Scanner<StallSymptom> = {
   type: 'rollout-stalled',
   topic: 'pods',
   reference: {
-    when: 'A Deployment is past its progress deadline, with no deeper cause.',
-    after: 'At once',
-    cause: 'The Deployment',
+    when: 'A rollout has stopped, with no deeper cause. Or a StatefulSet waits on an unready pod of a revision that it no longer wants, which is then the root.',
+    after: 'At once past a progress deadline, else 10m',
+    cause: 'The workload',
     severity: 'Warning',
+    reasons: ['outdated-pod'],
   },
-  needs: [Deployment],
+  needs: [],
+  wants: () => [Deployment],
 
-  find: ({ view }) =>
-    known(view.list(Deployment))
-      .filter(isStalled)
-      .map((deployment) => ({
-        subject: deployment,
-        cause: deployment,
-        severity: 'warning',
-        after: 0,
-        since: conditionOf(deployment, 'Progressing')?.since,
-      })),
+  find: (scan) =>
+    [Deployment, StatefulSet, DaemonSet].flatMap((kind) =>
+      known(scan.view.list(kind)).flatMap((workload) => {
+        const stall = stallOf(scan, workload);
+        if (!stall) return [];
+        const after = stall.pastDeadline ? 0 : ROLLOUT_PATIENCE;
+        return {
+          ...stall,
+          subject: workload,
+          cause: workload,
+          reason: stall.outdated && 'outdated-pod',
+          severity: 'warning',
+          after,
+          basis: stall.pastDeadline ? [kind] : [kind, Pod],
+        };
+      }),
+    ),
 
-  explain({ view }, [{ subject: deployment, since }]) {
-    const pods = unreadyPodsOf(view, deployment);
-    const [pod] = pods;
-    const trouble = pod && troubleOf(view, pod);
-    const refusal = distinct([deployment, newestReplicaSet(view, deployment)])
-      .map((each) => conditionOf(each, 'ReplicaFailure'))
-      .find((condition) => condition?.status === 'True')?.message;
-    const root = pod
-      ? `${pod.name} ${trouble?.state}`
-      : refusal
-        ? 'its new pods cannot be created'
-        : 'no new pod is starting';
-    const look = pod
-      ? `${trouble?.logs ? 'Read the logs of' : 'Describe'} ${pod.name}.`
-      : 'Describe its newest ReplicaSet to see why it has no pod.';
-    return {
-      title: `The rollout of ${shortName(deployment)} has stalled`,
-      chain: [{ text: `${shortName(deployment)} is past its progress deadline`, since }, { text: root }],
-      explanation: [
-        `The Deployment ${shortName(deployment)} is past its progress deadline (ProgressDeadlineExceeded), with ${deployment.ready} of ${count(deployment.wanted, 'replica')} ready: ${root}.`,
-        says('Kubernetes', trouble?.error),
-        says('Its ReplicaSet', refusal),
-      ],
-      advice: [
-        webhookAdvice(refusal) ?? look,
-        'Kubernetes does not roll back by itself: mend the new version, or undo the rollout.',
-      ],
-      harm: 'Do not delete the old pods to push it through: they may be all that still serves.',
-      evidence: [evidence('Pod', trouble?.error), evidence('ReplicaSet', refusal)],
-      commands: [...(trouble?.logs ? [kubectl(...trouble.logs)] : []), describeCommand(pod ?? deployment)],
+  explain({ view }, [{ subject: workload, since, pastDeadline, outdated }]) {
+    const pods = unreadyPodsOf(view, workload);
+    const pod = outdated ?? pods[0];
+    const root = pod ? `${pod.name} ${podTrouble(pod)}` : 'no new pod is starting';
+    // The back-off message counts seconds, and says nothing of why.
+    const error =
+      pod &&
+      (schedulerVerdict(view, pod) ??
+        pod.containers.find(cannotBeCreated)?.message ??
+        lastWarning(view, pod, /^(?!BackOff)/));
+    const state = pastDeadline
+      ? 'is past its progress deadline (ProgressDeadlineExceeded)'
+      : 'does not finish its rollout';
+    const story = {
+      title: `The rollout of ${shortName(workload)} has stalled`,
+      evidence: [evidence('Pod', error)],
+      commands: distinct([pod && inspectCommand(pod), describeCommand(pod ?? workload)]),
       affected: pods,
+    };
+    const health = `${nameOf(workload)} ${state}, with ${workload.ready} of ${count(workload.wanted, 'replica')} ready: ${root}.`;
+    if (outdated) {
+      const revision = `${outdated.name} is of the revision ${revisionOf(outdated)}, and the StatefulSet wants ${workload.stateful?.updateRevision}`;
+      return {
+        ...story,
+        chain: [{ text: revision, since }],
+        explanation: [
+          health,
+          `${revision}. A StatefulSet never replaces a pod that is not ready.`,
+          says('Kubernetes', error),
+        ],
+        advice: [
+          `Check that the StatefulSet's template is now right. Then delete the pod ${outdated.name}: it comes back from that template, with the same PVCs.`,
+        ],
+        harm: 'Do not roll back again or delete the StatefulSet: the first can bring back the bad template, and the second stops the healthy pods.',
+      };
+    }
+    return {
+      ...story,
+      chain: [{ text: `${shortName(workload)} ${state}`, since }, { text: root }],
+      explanation: [health, says('Kubernetes', error)],
+      advice: adviceFor(view, workload, pod),
+      harm: 'Do not delete the old pods to push it through: they may be all that still serves.',
     };
   },
 };
+
+function adviceFor(view: View, workload: WorkloadRecord, pod: PodRecord | undefined): Story['advice'] {
+  if (!pod) return ['Describe it and its newest ReplicaSet to see why it has no new pod.'];
+  const ran = pod.containers.some((each) => hasCrashed(each) || (each.state === 'running' && !each.init));
+  // Only an older revision that still works shows that the new one is at fault.
+  const olderWorks = livePodsOfWorkload(view, workload).some(
+    (other) => other.ready && (other.owner?.name !== pod.owner?.name || revisionOf(other) !== revisionOf(pod)),
+  );
+  return [
+    `${ran || pod.containers.some(({ state }) => state === 'running') ? 'Read the logs of' : 'Describe'} ${pod.name}.`,
+    ran && olderWorks && 'The older revision still works. Fix the new one, or roll back if it has changed no data.',
+    workload.stateful &&
+      'After you change the template, delete that pod: a StatefulSet does not replace a pod that is not ready.',
+  ];
+}

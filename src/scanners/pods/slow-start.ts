@@ -8,6 +8,7 @@ import {
   isOnLiveNode,
   isStarting,
   isUncreated,
+  sandboxSetupError,
   unsettledPods,
   waitingSince,
   waitsInSilence,
@@ -62,10 +63,19 @@ export const slowStart: Scanner<PullSymptom> = {
   find: (scan) =>
     unsettledPods(scan).flatMap((pod) => {
       if (!isLive(pod) || !isOnLiveNode(scan.view, pod)) return [];
-      const pull = pod.containers.some(isUncreated) && pullOf(scan.view, pod);
+      const pull = pod.containers.some(isUncreated) && !sandboxSetupError(scan.view, pod) && pullOf(scan.view, pod);
       if (!pull) return [];
       const cause = { kind: 'Node', name: pod.nodeName };
-      return { subject: pod, cause, pull, severity: 'warning', after: 10 * MINUTE, since: pull.since, routine: true };
+      return {
+        subject: pod,
+        cause,
+        pull,
+        severity: 'warning',
+        after: 10 * MINUTE,
+        since: pull.since,
+        routine: true,
+        usualTime: 5 * MINUTE,
+      };
     }),
 
   explain({ view }, [{ subject: pod, cause: node, pull, since }, ...behind]) {
@@ -98,7 +108,7 @@ export const slowStart: Scanner<PullSymptom> = {
       advice: [
         `Check the disk and network load on ${node.name}, and the registry's speed. Let the pull finish if it is moving. A smaller image, a nearby mirror or a faster disk prevents the next one.`,
       ],
-      harm: 'Deleting the pod or restarting the runtime can throw away what was pulled so far, and restarting the neighbours adds to the load.',
+      harm: 'Do not delete the pod or restart the runtime: that can discard what was pulled so far. Do not restart its neighbours: that adds to the load.',
       evidence: [evidence('Image', pull.image)],
       commands: [describeCommand(pod), podsOnNodeCommand(node.name)],
       affected: neighbours,

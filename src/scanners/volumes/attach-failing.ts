@@ -1,6 +1,7 @@
-import { Event, Node, PersistentVolumeClaim, Pod, VolumeAttachment } from '../../cluster/kinds.ts';
-import type { AttachmentRecord } from '../../cluster/records/storage.ts';
-import { known, type View } from '../../cluster/view.ts';
+import { Event, Node, PersistentVolume, PersistentVolumeClaim, Pod, VolumeAttachment } from '../../cluster/kinds.ts';
+import type { AttachmentRecord, VolumeRecord } from '../../cluster/records/storage.ts';
+import { ifFound, known, type View } from '../../cluster/view.ts';
+import { errorSignature } from '../../facts/error-signature.ts';
 import { eventsAbout } from '../../facts/events.ts';
 import { diskOf } from '../../facts/holdings.ts';
 import { isNodeReady } from '../../facts/nodes.ts';
@@ -8,18 +9,22 @@ import { isStarting, waitingSince } from '../../facts/pod-states.ts';
 import { allNeeds, attachComplaint, blockedBy, type VolumeNeed } from '../../facts/volume-needs.ts';
 import { isSingleNode, livePodsOf } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
-import { distinct, earliest } from '../../model/order.ts';
+import { distinct, earliest, groupBy } from '../../model/order.ts';
 import type { Ref } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
+import { nameOf } from '../../waits/wait.ts';
 import type { Scan } from '../hooks.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
-import { describeCommand, evidence, names, says } from '../wording.ts';
-import { driverAdvice } from './driver-errors.ts';
+import { driverNamed, shareCause } from '../shared-cause.ts';
+import { DELETE_PVC_HARM, describeCommand, evidence, names, oneOrMany, says } from '../wording.ts';
+import { driverAdvice, isDiskGone } from './driver-errors.ts';
 
 const COMMON = { severity: 'critical', after: 5 * MINUTE, routine: true } as const;
 
 interface AttachSymptom extends Symptom {
   readonly disk: Ref;
+  readonly nodeName: string;
+  readonly volume?: VolumeRecord;
   readonly driver?: string;
   readonly error?: string;
   /** An earlier one, which a timeout or a rate limit may since have hidden. */
@@ -55,6 +60,8 @@ function ofAttachment(scan: Scan, attachment: AttachmentRecord): AttachSymptom[]
       subject: attachment,
       cause: { kind: 'Node', name: attachment.nodeName },
       disk: diskOf(view, attachment),
+      nodeName: attachment.nodeName,
+      volume: ifFound(view.get(PersistentVolume, attachment.volumeName ?? '')),
       driver: attachment.driver,
       error: attachment.attachError ?? (needs[0] && attachComplaint(view, needs[0])),
       otherError: needs[0] && otherComplaint(view, needs[0]),
@@ -77,6 +84,8 @@ function withoutAttachment(view: View, need: VolumeNeed): AttachSymptom[] {
       subject: pod,
       cause: { kind: 'Node', name: pod.nodeName },
       disk: claim,
+      nodeName: pod.nodeName,
+      volume,
       driver: volume?.driver,
       error,
       since: waitingSince(pod),
@@ -91,44 +100,69 @@ export const attachFailing: Scanner<AttachSymptom> = {
   reference: {
     when: 'A volume does not attach to a live node.',
     after: '5m',
-    cause: 'The Node',
+    cause: 'The PersistentVolume if its disk is gone; `CSIDriver/<name>` for one error on several nodes; else the Node',
+    reasons: ['disk-gone'],
     severity: 'Critical',
   },
   needs: [Node],
   wants: () => [VolumeAttachment],
 
-  find: (scan) => [
-    ...known(scan.view.list(VolumeAttachment))
-      .filter(
-        ({ attached, deletedAt, nodeName }) => !attached && deletedAt === undefined && isNodeReady(scan.view, nodeName),
-      )
-      .flatMap((attachment) => ofAttachment(scan, attachment)),
-    ...allNeeds(scan).flatMap((need) => withoutAttachment(scan.view, need)),
-  ],
+  find: (scan) =>
+    [
+      ...known(scan.view.list(VolumeAttachment))
+        .filter(
+          ({ attached, deletedAt, nodeName }) =>
+            !attached && deletedAt === undefined && isNodeReady(scan.view, nodeName),
+        )
+        .flatMap((attachment) => ofAttachment(scan, attachment)),
+      ...allNeeds(scan).flatMap((need) => withoutAttachment(scan.view, need)),
+    ].map((symptom) =>
+      symptom.volume && isDiskGone(symptom.error)
+        ? { ...symptom, cause: symptom.volume, reason: 'disk-gone' }
+        : symptom,
+    ),
+
+  regroup: (roots) =>
+    shareCause(roots, {
+      key: ({ driver, error }) => `${driver} ${errorSignature(error)}`,
+      cause: (group) => (group[0].reason && group.length < 3 ? undefined : driverNamed(group[0].driver)),
+      fewest: 2,
+    }),
 
   explain(scan, symptoms) {
-    const [{ cause: node, subject, since, otherError, sharing }] = symptoms;
+    const [{ cause, subject, since, otherError, sharing, volume, reason }] = symptoms;
     const disks = symptoms.map(({ disk }) => disk);
+    const nodes = distinct(symptoms.map(({ nodeName }) => nodeName)).sort();
+    const where = nodes.length > 2 ? count(nodes.length, 'node') : listed(nodes);
     const drivers = listed(distinct(symptoms.map(({ driver }) => driver))) || 'its driver';
-    const errors = distinct([...symptoms.map(({ error }) => error), otherError]).slice(0, 2);
-    const outcome = errors.length > 0 ? 'fails to attach' : 'has not answered the request to attach';
+    const [error, second] = [
+      ...groupBy(distinct([...symptoms.map((each) => each.error), otherError]), errorSignature).values(),
+    ].map(([first]) => first);
+    const root = reason
+      ? `the disk ${volume?.handle} of ${names(disks, 2)} no longer exists`
+      : `${drivers} ${error ? 'fails to attach' : 'has not answered the request to attach'} ${names(disks, 2)} to ${where}`;
+    const look = error
+      ? `Check the ${cause.kind === 'CSIDriver' ? `log and the credentials of ${drivers}` : `disk and the machine of ${where} in the storage system`}.`
+      : `Check that the controller of ${drivers} and its csi-attacher are running. If the driver needs no attach, its CSIDriver object must say attachRequired: false.`;
+    const gone =
+      'Retries cannot help. Check in the storage system that the disk is really gone, and not in another account or region. If it is gone, restore a snapshot or backup into a new PVC, and then replace the pod.';
     return {
-      title: `${count(symptoms.length, 'volume')} will not attach to ${node.name}`,
-      chain: [{ text: `${drivers} ${outcome} ${names(disks, 2)} to ${node.name}`, since }],
+      title: reason
+        ? `The disk of ${listed(disks.map(nameOf), 2)} no longer exists`
+        : `${count(symptoms.length, 'volume')} will not attach to ${where}`,
+      chain: [{ text: root, since }],
       explanation: [
-        `${node.name} is healthy, but ${drivers} ${outcome} ${names(disks)} to it.`,
-        says('The driver', errors[0]),
-        says('It also', errors[1]),
+        `The ${oneOrMany(nodes, 'node is', 'nodes are')} healthy, but ${root}.`,
+        says('The driver', error),
+        says('It also', second),
         sharing,
       ],
-      advice: [
-        driverAdvice(scan, errors[0]) ?? driverAdvice(scan, errors[1]),
-        errors.length > 0
-          ? `Check the disk and the machine behind ${node.name} in the storage system. Kubernetes keeps retrying, so the pod starts once the cause is mended.`
-          : `Check that the controller of ${drivers} and its csi-attacher are running. If the driver needs no attach, its CSIDriver object must say attachRequired: false.`,
-      ],
-      harm: 'Deleting the attachment only starts the same attempt again, and deleting the claim can destroy the disk.',
-      evidence: errors.map((error) => evidence('Attach error', error)),
+      advice: reason ? [gone] : [driverAdvice(scan, error) ?? driverAdvice(scan, second), look],
+      harm:
+        cause.kind === 'Node'
+          ? `Do not delete the VolumeAttachment: that only starts the same try again. ${DELETE_PVC_HARM}`
+          : 'Do not drain, reboot or replace nodes: the fault is not in them, and each pod that moves must attach its disk again.',
+      evidence: distinct([error, second]).map((each) => evidence('Attach error', each)),
       commands: [describeCommand(subject)],
       affected: disks,
     };

@@ -73,11 +73,11 @@ export const attachmentOrphaned: Scanner<OrphanSymptom> = {
       ],
       advice: [
         undeleted &&
-          'Check that the machine is really gone, and then delete its attachments, so that the driver detaches the disks.',
+          'Check that the machine is really gone, and then delete its VolumeAttachments, so that the driver detaches the disks.',
         deleted.length > 0 &&
-          `Check that the controller of ${drivers} is running. If it cannot detach from a machine that is gone, detach ${listed(handles, 2) || 'the disk'} in the storage system, and only then remove the attachment's finalizer.`,
+          `Check that the controller of ${drivers} is running. If it cannot detach from a machine that is gone, detach ${listed(handles, 2) || 'the disk'} in the storage system, and only then remove the VolumeAttachment's finalizer.`,
       ],
-      harm: "Removing an attachment's finalizer detaches nothing. Kubernetes then believes the disk is free while the storage system may not.",
+      harm: "Do not remove a VolumeAttachment's finalizer before the disk is detached: that detaches nothing, and Kubernetes would take the disk for free.",
       evidence: [
         evidence('Driver error', error),
         evidence('Finalizers', finalizers.join(', ')),

@@ -20,22 +20,22 @@ interface HeldClaim extends Symptom {
 function adviceFor({ severity, holders, subject }: HeldClaim, erased: boolean): string {
   const retain = erased ? 'If the data matters, retain the volume first. ' : '';
   if (severity === 'critical') {
-    return "Retain the volume now, before anything restarts the pod. A deletion cannot be undone, so afterwards stop the pod, clear the volume's claimRef, and create the claim again with that volumeName.";
+    return "Retain the volume now, before anything restarts the pod. The deletion cannot be undone. So next, stop the pod, clear the PV's claimRef, and create the PVC again with that volumeName.";
   }
-  if (severity === 'notice') return `${retain}The claim goes as soon as those finished pods are deleted.`;
+  if (severity === 'notice') return `${retain}The PVC goes as soon as those finished pods are deleted.`;
   if (holders.length === 0) {
-    return `No pod holds it, so check the controller behind ${finalizersOf(subject)}, and any admission webhook that refuses updates to claims.`;
+    return `No pod holds it, so check the controller behind ${finalizersOf(subject)}, and any admission webhook that refuses updates to PVCs.`;
   }
   return holders.every(isTerminating)
-    ? `${retain}The claim goes once its pods have finished terminating.`
-    : `${retain}The claim goes once its pods are stopped. If it was deleted by mistake, create it again afterwards and bind it to the same volume.`;
+    ? `${retain}The PVC goes once its pods have finished terminating.`
+    : `${retain}The PVC goes once its pods are stopped. If it was deleted by mistake, create it again afterwards and bind it to the same volume.`;
 }
 
 export const claimDeleting: Scanner<HeldClaim> = {
   type: 'claim-deleting',
   topic: 'volumes',
   reference: {
-    when: "A claim is deleted and held. With a running pod and reclaim policy Delete, the data goes at the pod's next restart.",
+    when: "A PVC is deleted and held. With a running pod and reclaim policy Delete, the data goes at the pod's next restart.",
     after: '1m in that case, else 10m',
     cause: 'The PersistentVolumeClaim',
     severity: 'Critical in that case; notice if only finished pods hold it; else warning',
@@ -68,31 +68,31 @@ export const claimDeleting: Scanner<HeldClaim> = {
     const volume = ifFound(volumeOf(view, claim));
     const erased = volume?.reclaimPolicy === 'Delete';
     const holder = holders.length > 0 ? names(holders) : finalizersOf(claim);
-    const fate = erased ? 'the disk is destroyed as soon as the claim goes' : 'the disk outlives the claim';
+    const fate = erased ? 'the disk is destroyed as soon as the PVC goes' : 'the disk outlives the PVC';
     const warning = lastWarning(view, claim);
     return {
       title:
         severity === 'critical'
           ? `The data in ${shortName(claim)} will be destroyed when its pod restarts`
-          : `The claim ${shortName(claim)} is deleted, but held by ${holders.length > 0 ? names(holders, 1) : holder}`,
+          : `PVC ${shortName(claim)} is deleted, but held by ${holders.length > 0 ? names(holders, 1) : holder}`,
       chain: [
         { text: `${shortName(claim)} was deleted`, since },
-        { text: `only ${holder} ${holders.length > 1 ? 'keep' : 'keeps'} it from going` },
+        { text: `only ${holder} ${holders.length > 1 ? 'hold' : 'holds'} it` },
         ...(erased ? [{ text: `its volume has reclaim policy Delete, so ${fate}` }] : []),
       ],
       explanation: [
-        `The claim ${shortName(claim)} was deleted and stays because of ${finalizersOf(claim)}.`,
+        `PVC ${shortName(claim)} was deleted and stays because of ${finalizersOf(claim)}.`,
         holders.length > 0 &&
-          `It is still named by ${holder}${severity === 'notice' ? ', and even a finished pod holds a claim' : ''}.`,
+          `It is still named by ${holder}${severity === 'notice' ? ', and even a finished pod holds a PVC' : ''}.`,
         volume && `Its volume ${volume.name} has reclaim policy ${volume.reclaimPolicy}, so ${fate}.`,
         says('Its latest warning', warning),
       ],
       advice: [webhookAdvice(warning), adviceFor(symptom, erased)],
       harm: erased
-        ? "Do not restart or delete its pods, or remove the claim's finalizer, before the volume is retained: any of these destroys the disk."
-        : "Do not remove the claim's finalizer: that frees the volume while a pod may still be writing to it.",
+        ? "Do not restart or delete its pods, or remove the PVC's finalizer, before the volume is retained: any of these destroys the disk."
+        : "Do not remove the PVC's finalizer: that frees the volume while a pod may still be writing to it.",
       precaution: erased
-        ? `If the data in ${shortName(claim)} matters, retain its volume first: the claim is deleted, so the disk is destroyed as soon as its pod is gone.`
+        ? `If the data in ${shortName(claim)} matters, retain its volume first: the PVC is deleted, so the disk is destroyed as soon as its pod is gone.`
         : undefined,
       evidence: [evidence('Claim finalizers', claim.finalizers.join(', ')), evidence('Disk', volume?.handle)],
       commands: [describeCommand(claim)],

@@ -13,7 +13,7 @@ export const claimLost: Scanner<Symptom & { readonly subject: ClaimRecord }> = {
   type: 'claim-lost',
   topic: 'volumes',
   reference: {
-    when: 'A claim is in phase Lost.',
+    when: 'A PVC is in phase Lost.',
     after: 'At once',
     cause: 'The PersistentVolumeClaim',
     severity: 'Critical',
@@ -39,12 +39,12 @@ export const claimLost: Scanner<Symptom & { readonly subject: ClaimRecord }> = {
     const fate =
       volume === 'absent'
         ? 'is gone'
-        : `is no longer bound to it${taker ? `, but to another claim named ${shortName(taker)}` : ''}`;
+        : `is no longer bound to it${taker ? `, but to another PVC named ${shortName(taker)}` : ''}`;
     const pods = livePodsOf(view, claim);
     const running = pods.filter((pod) => !isStarting(pod));
     const warning = lastWarning(view, claim);
     return {
-      title: `The claim ${shortName(claim)} has lost its volume`,
+      title: `PVC ${shortName(claim)} has lost its volume`,
       chain: [{ text: `${shortName(claim)} is Lost` }, { text: `the volume ${name} ${fate}` }],
       explanation: [
         `${shortName(claim)} is Lost: the PersistentVolume ${name} ${fate}. The disk itself may still exist.`,
@@ -53,9 +53,9 @@ export const claimLost: Scanner<Symptom & { readonly subject: ClaimRecord }> = {
       ],
       advice: [
         running.length > 0 && 'Copy the data out while it is still mounted.',
-        `Look for the disk in the storage system. If it is there, create the PersistentVolume ${name} again for it, with policy Retain and a claimRef to this claim. If not, restore a backup.`,
+        `Look for the disk in the storage system. If it is there, create the PersistentVolume ${name} again for it, with policy Retain and a claimRef to this PVC. If not, restore a backup.`,
       ],
-      harm: 'Deleting the claim gives the pod a new, empty disk, and loses the last record of which one it had.',
+      harm: 'Do not delete the PVC: the pod would get a new, empty disk, and the last record of the old one would be lost.',
       evidence: [evidence('Volume', claim.volumeName), evidence('Event', warning)],
       commands: [describeCommand(claim)],
       affected: pods,

@@ -1,181 +1,153 @@
 import { Event, Node, PersistentVolumeClaim, Pod, StorageClass } from '../../cluster/kinds.ts';
-import type { EventRecord } from '../../cluster/records/events.ts';
-import type { PodRecord } from '../../cluster/records/pods.ts';
 import type { ClaimRecord } from '../../cluster/records/storage.ts';
-import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
-import { eventsAbout } from '../../facts/events.ts';
-import { schedulerVerdict, waitingSince } from '../../facts/pod-states.ts';
-import { livePodsOf } from '../../facts/volumes.ts';
+import { ifFound, known } from '../../cluster/view.ts';
+import { askIntegrations } from '../../facts/context.ts';
+import { errorSignature } from '../../facts/error-signature.ts';
+import { askedProvisioner, type PendingClaim, pendingClaimOf, SELECTED_NODE } from '../../facts/pending-claims.ts';
 import { MINUTE } from '../../model/duration.ts';
-import { earliest, latest } from '../../model/order.ts';
-import { shortName } from '../../model/ref.ts';
+import type { Ref } from '../../model/ref.ts';
+import { nameOf } from '../../waits/wait.ts';
 import type { Scan } from '../hooks.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
-import { describeCommand, evidence, kubectl, names, says } from '../wording.ts';
+import { shareCause } from '../shared-cause.ts';
+import { describeCommand, evidence, kubectl, nameOrCount, names, says } from '../wording.ts';
 import { driverAdvice } from './driver-errors.ts';
+import { type Mismatch, MISMATCH_REASONS, nearestVolume } from './nearest-volume.ts';
 
-type Reason = 'no-class' | 'silent' | 'bypassed' | 'failing' | 'unmatched';
-
-interface PendingSymptom extends Symptom {
+interface PendingSymptom extends Symptom, PendingClaim {
   readonly subject: ClaimRecord;
-  readonly reason: Reason;
-  readonly pods: readonly PodRecord[];
-  readonly error?: string;
+  readonly nearest?: Mismatch;
 }
 
-const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
-
-/** The scheduler's words for a claim that is the reason why its pod has no node. */
-const STORAGE_VERDICT = /persistent volumes to bind|enough free storage|VolumeBinding/;
-
-function askedProvisioner({ annotations }: ClaimRecord): string | undefined {
-  return (
-    annotations['volume.kubernetes.io/storage-provisioner'] ??
-    annotations['volume.beta.kubernetes.io/storage-provisioner']
-  );
-}
-
-/** Nothing, for a claim that only awaits its first consumer. */
-function reasonOf(
-  view: View,
-  claim: ClaimRecord,
-  pods: readonly PodRecord[],
-  events: readonly EventRecord[],
-): Reason | undefined {
-  if (claim.volumeName || !claim.storageClass) return 'unmatched';
-  const storageClass = view.get(StorageClass, claim.storageClass);
-  if (storageClass === 'absent') return 'no-class';
-  const answered = events.some(
-    ({ reason, message }) => reason.startsWith('Provisioning') && !/storageclass.* not found/.test(message),
-  );
-  const asked = askedProvisioner(claim) !== undefined || events.some(({ reason }) => reason === 'ExternalProvisioning');
-  const selected = claim.annotations[SELECTED_NODE] !== undefined;
-  const deferred = isFound(storageClass) ? storageClass.waitsForConsumer : !asked && !answered;
-  if (deferred && !selected) {
-    if (pods.some(({ nodeName }) => nodeName)) return 'bypassed';
-    if (answered && pods.length > 0) return 'failing';
-    // With a class that waits, an unbound immediate claim is another of the pod's.
-    const blames = (verdict = ''): boolean =>
-      STORAGE_VERDICT.test(verdict) || (storageClass === 'unread' && verdict.includes('unbound immediate'));
-    return pods.some((pod) => blames(schedulerVerdict(view, pod))) ? 'unmatched' : undefined;
-  }
-  if (!asked) return answered ? 'failing' : 'unmatched';
-  return answered || view.list(Event) === 'unread' ? 'failing' : 'silent';
-}
-
-/** A claim that awaited a consumer may be far older than its trouble. */
-function pendingSince(
-  view: View,
-  claim: ClaimRecord,
-  pods: readonly PodRecord[],
-  events: readonly EventRecord[],
-): number | undefined {
-  if (!ifFound(view.get(StorageClass, claim.storageClass ?? ''))?.waitsForConsumer) return claim.createdAt;
-  const asked = events.filter(({ reason }) => reason.includes('Provisioning')).map(({ firstAt }) => firstAt);
-  return latest([claim.createdAt, earliest(pods.map(waitingSince)), earliest(asked)]);
-}
-
-function wordsFor(
-  scan: Scan,
-  { subject: claim, reason, error, pods }: PendingSymptom,
-): { root: string; advice: string } {
-  const provisioner = askedProvisioner(claim) ?? 'its provisioner';
-  switch (reason) {
-    case 'no-class':
-      return {
-        root: `the storage class ${claim.storageClass} does not exist`,
-        advice: `Create the class ${claim.storageClass}, or create the claim again with a class that this cluster has: storageClassName cannot be changed.`,
-      };
-    case 'silent':
-      return {
-        root: `${provisioner} was asked for one of the class ${claim.storageClass}, and has not answered`,
-        advice: `Check that ${provisioner} is installed under exactly that name, and that its controller and csi-provisioner are running.`,
-      };
-    case 'bypassed':
-      return {
-        root: `its pod sets nodeName and so bypassed the scheduler, which the class ${claim.storageClass} waits for (WaitForFirstConsumer)`,
-        advice: `Replace nodeName in ${names(pods)} with a nodeSelector on kubernetes.io/hostname.`,
-      };
-    case 'failing':
-      return {
-        root: `${provisioner} has not made its volume of the class ${claim.storageClass}${claim.dataSource ? ` from ${claim.dataSource.kind} ${claim.dataSource.name}` : ''}`,
-        advice:
-          driverAdvice(scan, error) ??
-          `Read the log of ${provisioner}, and check the parameters of the class ${claim.storageClass}. It keeps retrying.`,
-      };
-    case 'unmatched':
-      return claim.volumeName
-        ? {
-            root: `the volume ${claim.volumeName} that it names is missing, taken, or does not match`,
-            advice: `Check the size, class, access modes and claimRef of ${claim.volumeName}. A Released volume keeps the claimRef of its last claim until that is cleared.`,
-          }
-        : {
-            root: `no volume matches it, and ${claim.storageClass ? `nothing makes one for the class ${claim.storageClass}` : 'it has no storage class to make one'}`,
-            advice:
-              'Create a volume that matches its size and access modes, or use a class that provisions volumes. A Released volume matches nothing until its claimRef is cleared, and a claim that names no class needs a default one.',
-          };
-  }
+function classOf({ subject }: Pick<PendingSymptom, 'subject'>): Ref | undefined {
+  return subject.storageClass ? { kind: StorageClass.name, name: subject.storageClass } : undefined;
 }
 
 export const claimPending: Scanner<PendingSymptom> = {
   type: 'claim-pending',
   topic: 'volumes',
   reference: {
-    when: 'A claim is not bound. One that awaits its first consumer is normal, unless its pod bypassed the scheduler.',
+    when: 'A PVC is not bound. One that awaits its first consumer is normal, unless its pod bypassed the scheduler. With no provisioner, it names the nearest PV and how that differs.',
     after: '5m',
-    cause: 'The StorageClass if it is missing, or if its provisioner was asked and is silent; else the claim',
+    cause: 'The StorageClass if it is missing, is silent, or gives several PVCs one error; else the PVC',
     severity: 'Warning if a pod waits, else notice',
+    reasons: ['class-missing', 'provisioner-failing', ...MISMATCH_REASONS],
   },
   needs: [PersistentVolumeClaim],
 
-  find: ({ view }) =>
-    known(view.list(PersistentVolumeClaim))
-      .filter(({ phase, deletedAt }) => phase === 'Pending' && deletedAt === undefined)
-      .flatMap((claim) => {
-        const pods = livePodsOf(view, claim);
-        const events = eventsAbout(view, claim);
-        const reason = reasonOf(view, claim, pods, events);
-        if (!reason) return [];
-        const ofClass = reason === 'no-class' || reason === 'silent';
-        const telling =
-          events.find(({ warning }) => warning) ?? events.find((event) => !event.reason.startsWith('WaitFor'));
-        return {
-          subject: claim,
-          cause: ofClass ? { kind: 'StorageClass', name: claim.storageClass ?? '' } : claim,
-          reason,
-          pods,
-          error: telling?.message ?? (pods[0] && schedulerVerdict(view, pods[0])),
-          severity: pods.length > 0 ? 'warning' : 'notice',
-          after: 5 * MINUTE,
-          since: pendingSince(view, claim, pods, events),
-          basis: reason === 'no-class' ? [StorageClass] : [StorageClass, Event, Pod],
-        };
-      }),
+  find: (scan) =>
+    known(scan.view.list(PersistentVolumeClaim)).flatMap((claim) => {
+      const pending = claim.phase === 'Pending' && pendingClaimOf(scan, claim);
+      if (!pending) return [];
+      const { state, pods } = pending;
+      const nearest = state === 'unmatched' || state === 'no-class' ? nearestVolume(scan, claim) : undefined;
+      const reasons = {
+        'no-class': 'class-missing',
+        silent: 'provisioner-failing',
+        failing: 'provisioner-failing',
+        unmatched: nearest?.reason,
+        bypassed: undefined,
+      };
+      return {
+        ...pending,
+        subject: claim,
+        cause: ((state === 'no-class' || state === 'silent') && classOf({ subject: claim })) || claim,
+        reason: reasons[state],
+        nearest,
+        severity: pods.length > 0 ? 'warning' : 'notice',
+        after: 5 * MINUTE,
+        basis: state === 'no-class' ? [StorageClass] : [StorageClass, Event, Pod],
+      };
+    }),
+
+  regroup: (roots) =>
+    shareCause(roots, {
+      key: ({ state, subject, error }) =>
+        (state === 'failing' || state === 'unmatched') &&
+        !subject.volumeName &&
+        `${subject.storageClass} ${errorSignature(error)}`,
+      cause: (group) => (group[0].state === 'failing' || group.length > 2 ? classOf(group[0]) : undefined),
+      fewest: 2,
+    }),
 
   explain(scan, symptoms) {
     const { view } = scan;
     const [first] = symptoms;
-    const asked = askedProvisioner(first.subject);
-    const current = ifFound(view.get(StorageClass, first.subject.storageClass ?? ''))?.provisioner;
+    const { subject: claim, nearest } = first;
+    const asked = askedProvisioner(claim);
+    const current = ifFound(view.get(StorageClass, claim.storageClass ?? ''))?.provisioner;
     const claims = symptoms.map(({ subject }) => subject);
     const { root, advice } = wordsFor(scan, first);
-    const selected = first.subject.annotations[SELECTED_NODE];
+    const selected = claim.annotations[SELECTED_NODE];
     const stranded = selected !== undefined && view.get(Node, selected) === 'absent';
+    const difference = nearest && `the nearest PV, ${nearest.volume.name}, ${nearest.text}`;
+    const error = askIntegrations(scan, (each) => each.errorOf?.(view, claim)) ?? first.error;
     return {
       title:
-        first.reason === 'no-class'
-          ? `The storage class ${first.cause.name} does not exist`
-          : `The claim ${names(claims, 1)} cannot get a volume`,
-      chain: [{ text: `${shortName(first.subject)} is not bound`, since: first.since }, { text: root }],
+        first.state === 'no-class'
+          ? `The StorageClass ${first.cause.name} does not exist`
+          : `${nameOrCount(claims, 'PVC')} cannot get a volume`,
+      chain: [
+        { text: `${nameOf(claim)} is not bound`, since: first.since },
+        { text: root },
+        ...(difference ? [{ text: difference }] : []),
+      ],
       explanation: [
-        `${names(claims)} cannot get a volume: ${root}.`,
+        `${names(claims)} cannot get a volume: ${root}${difference ? `; ${difference}` : ''}.`,
         current && current !== asked && `The class names the provisioner ${current}.`,
         stranded && `Its annotation ${SELECTED_NODE} names ${selected}, which no longer exists.`,
-        says('Kubernetes', first.error),
+        says('Kubernetes', error),
       ],
-      advice: [stranded ? 'Remove that annotation from the claim, so that the scheduler picks another node.' : advice],
-      evidence: [evidence('Event', first.error)],
-      commands: [describeCommand(first.subject), kubectl('get', 'storageclass')],
+      advice: [stranded ? 'Remove that annotation from the PVC, so that the scheduler picks another node.' : advice],
+      harm:
+        nearest?.reason === 'volume-taken'
+          ? "Do not delete the other PVC, or clear the PV's claimRef, before you know whose data is on it."
+          : undefined,
+      evidence: [evidence('Event', error)],
+      commands: [describeCommand(claim), kubectl('get', 'storageclass')],
     };
   },
 };
+
+function wordsFor(
+  scan: Scan,
+  { subject: claim, state, error, pods }: PendingSymptom,
+): { root: string; advice: string } {
+  const { storageClass, dataSource, volumeName } = claim;
+  const provisioner = askedProvisioner(claim) ?? 'its provisioner';
+  switch (state) {
+    case 'no-class':
+      return {
+        root: `the StorageClass ${storageClass} does not exist`,
+        advice: `Create the StorageClass ${storageClass}, or create the PVC again with a class that this cluster has. Its storageClassName cannot be changed.`,
+      };
+    case 'silent':
+      return {
+        root: `${provisioner} was asked for a volume of the class ${storageClass}, and has not answered`,
+        advice: `Check that ${provisioner} is installed under exactly that name, and that its controller and csi-provisioner are running.`,
+      };
+    case 'bypassed':
+      return {
+        root: `its pod sets nodeName and so bypassed the scheduler, which the class ${storageClass} waits for (WaitForFirstConsumer)`,
+        advice: `Replace nodeName in ${names(pods)} with a nodeSelector on kubernetes.io/hostname.`,
+      };
+    case 'failing':
+      return {
+        root: `${provisioner} has not made a volume of the class ${storageClass}${dataSource ? ` from ${nameOf(dataSource)}` : ''}`,
+        advice:
+          driverAdvice(scan, error) ??
+          `Read the log of ${provisioner}, and check the parameters of the StorageClass ${storageClass}.`,
+      };
+    case 'unmatched':
+      return volumeName
+        ? {
+            root: `the PV ${volumeName} that it names is missing, taken, or does not match`,
+            advice: `Check the size, class, access modes and claimRef of ${volumeName}. A Released PV keeps the claimRef of its last PVC until someone clears it.`,
+          }
+        : {
+            root: `no PV matches it, and ${storageClass ? `nothing makes one for the class ${storageClass}` : 'it has no StorageClass to make one'}`,
+            advice:
+              'Create a PV that matches it, or create the PVC again to match a PV or with a class that provisions volumes. A PVC that names no class needs a default StorageClass.',
+          };
+  }
+}

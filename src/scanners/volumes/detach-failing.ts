@@ -1,6 +1,7 @@
 import { Node, PersistentVolume, PersistentVolumeClaim, Pod, VolumeAttachment } from '../../cluster/kinds.ts';
 import type { AttachmentRecord, VolumeRecord } from '../../cluster/records/storage.ts';
 import { ifFound, known } from '../../cluster/view.ts';
+import { errorSignature } from '../../facts/error-signature.ts';
 import { diskOf } from '../../facts/holdings.ts';
 import { isNodeReady } from '../../facts/nodes.ts';
 import { waitingSince } from '../../facts/pod-states.ts';
@@ -12,7 +13,8 @@ import { formatRef, type Ref } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
 import type { Scan } from '../hooks.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
-import { describeCommand, evidence, finalizersOf, names, says } from '../wording.ts';
+import { driverNamed, shareCause } from '../shared-cause.ts';
+import { describeCommand, evidence, finalizersOf, names, oneOrMany, says } from '../wording.ts';
 import { driverAdvice } from './driver-errors.ts';
 
 const AFTER = 10 * MINUTE;
@@ -73,7 +75,7 @@ export const detachFailing: Scanner<DetachSymptom> = {
   reference: {
     when: 'An attachment on a live node is deleted and does not go, or no pod there uses it while one waits elsewhere.',
     after: '10m',
-    cause: 'The Node',
+    cause: 'The Node; `CSIDriver/<name>` for one error on three or more',
     severity: 'Critical if a pod waits, else warning',
   },
   needs: [Node],
@@ -81,9 +83,19 @@ export const detachFailing: Scanner<DetachSymptom> = {
 
   find: (scan) => [...unfinished(scan), ...unasked(scan)],
 
+  regroup: (roots) =>
+    shareCause(roots, {
+      key: ({ attachment }) =>
+        attachment?.deletedAt !== undefined && `${attachment.driver} ${errorSignature(attachment.detachError)}`,
+      cause: ([{ attachment }]) => driverNamed(attachment?.driver),
+      fewest: 3,
+    }),
+
   explain(scan, symptoms) {
     const { view } = scan;
     const [{ cause, since, attachment }] = symptoms;
+    const nodes = distinct(symptoms.map((each) => each.attachment?.nodeName ?? cause.name)).sort();
+    const where = listed(nodes, 2);
     const node = ifFound(view.get(Node, cause.name));
     const disks = symptoms.map(({ disk }) => disk);
     const drivers = listed(distinct(symptoms.map((each) => each.attachment?.driver ?? each.volume?.driver)));
@@ -97,11 +109,11 @@ export const detachFailing: Scanner<DetachSymptom> = {
       ? `Check that the controller of ${drivers} and its csi-attacher are running, and read their logs.`
       : "Read the log of the controller manager's attach-detach controller.";
     return {
-      title: `${count(symptoms.length, 'volume')} will not detach from ${cause.name}`,
-      chain: [{ text: `still attached to ${cause.name}: ${names(disks, 2)}`, since }, { text: why }],
+      title: `${count(symptoms.length, 'volume')} will not detach from ${where}`,
+      chain: [{ text: `still attached to ${where}: ${names(disks, 2)}`, since }, { text: why }],
       explanation: [
-        `${cause.name} is healthy, but ${names(disks)} (${drivers}) will not detach from it: ${why}.`,
-        asked && attachment.finalizers.length > 0 && `The attachment is held by ${finalizersOf(attachment)}.`,
+        `${names(disks)} (${drivers}) will not detach from ${where}, which ${oneOrMany(nodes, 'is', 'are')} Ready: ${why}.`,
+        asked && attachment.finalizers.length > 0 && `The VolumeAttachment is held by ${finalizersOf(attachment)}.`,
         says('The driver', error),
       ],
       advice: [
@@ -110,7 +122,7 @@ export const detachFailing: Scanner<DetachSymptom> = {
           ? `Look on ${cause.name} for a mount that hangs or a process that keeps it open, and read the kubelet's log. If it will not unmount, drain and reboot the node.`
           : whereToLook,
       ],
-      harm: 'Do not force the detach, or remove the attachment or its finalizer. The disk may still be mounted, and a second node writing to it corrupts it.',
+      harm: 'Do not force the detach, or remove the VolumeAttachment or its finalizer: the disk may still be mounted, and two writers corrupt it. Do not delete the machine: some platforms delete attached disks with it.',
       evidence: [evidence('Detach error', error), evidence('Disk', symptoms[0].volume?.handle)],
       commands: [describeCommand(attachment ?? cause)],
       affected: disks,

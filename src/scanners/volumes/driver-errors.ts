@@ -5,7 +5,7 @@ import { webhookAdvice } from '../wording.ts';
 const MEANINGS: readonly (readonly [RegExp, string])[] = [
   [
     /marked for deletion/,
-    'The PersistentVolume was deleted, and a deleted volume is never attached. Set its policy to Retain, then create it again for the same disk.',
+    'The PersistentVolume was deleted, and a deleted PV is never attached. Set its reclaim policy to Retain, then create it again for the same disk.',
   ],
   [
     /does not contain driver|not found in the list of registered CSI drivers/,
@@ -33,7 +33,7 @@ const MEANINGS: readonly (readonly [RegExp, string])[] = [
   ],
   [
     /rate.?(limit|exceeded)|throttl|RequestLimitExceeded|TooManyRequests/i,
-    'The provider is limiting the rate of calls, so retrying by hand only adds to the wait.',
+    'The provider limits the rate of calls, so retries by hand only add to the wait.',
   ],
   [/quota/i, 'A quota is used up. Raise it or free some of it.'],
   [
@@ -49,4 +49,17 @@ const MEANINGS: readonly (readonly [RegExp, string])[] = [
 export function driverAdvice({ integrations }: Scan, error: string | undefined): string | undefined {
   const meanings = [...integrations.flatMap(({ driverErrors = [] }) => driverErrors), ...MEANINGS];
   return webhookAdvice(error) ?? meanings.find(([pattern]) => pattern.test(error ?? ''))?.[1];
+}
+
+/** Whether a driver says that the disk itself does not exist, and not the machine or something else. */
+export function isDiskGone(error = ''): boolean {
+  if (
+    /(instance|node|server|vm|virtual ?machines?|identity|application|key)\b[^.:]{0,80}(not found|not exist|not be found)|InvalidInstanceID|CSINode/i.test(
+      error,
+    )
+  )
+    return false;
+  return /InvalidVolume\.NotFound|\b(volume|disks?|vmdk)\b[^:]{0,160}(not found|not exist|not be found)|(could not|failed to|cannot) find (the )?(volume|disk)/i.test(
+    error,
+  );
 }

@@ -1,16 +1,19 @@
 import { CSINode, Event, PersistentVolume, PersistentVolumeClaim, Pod, VolumeAttachment } from '../../cluster/kinds.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
-import { type MountFault, mountFaultOf } from '../../facts/mount-faults.ts';
-import { isOnLiveNode, isStarting, unsettledPods, waitingSince } from '../../facts/pod-states.ts';
-import { isObstructed, needsOf } from '../../facts/volume-needs.ts';
+import { errorSignature } from '../../facts/error-signature.ts';
+import { mountFailureOf, type MountFault } from '../../facts/mount-faults.ts';
+import { unsettledPods, waitingSince } from '../../facts/pod-states.ts';
+import { volumeLabel } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
 import type { Severity } from '../../model/incident.ts';
 import { distinct } from '../../model/order.ts';
 import { shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
+import { nodeNamed } from '../../waits/wait.ts';
 import type { Scan } from '../hooks.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
-import { describeCommand, evidence, names, says, volumeLabel } from '../wording.ts';
+import { driverNamed, shareCause } from '../shared-cause.ts';
+import { DELETE_PVC_HARM, describeCommand, evidence, names, says } from '../wording.ts';
 import { driverAdvice } from './driver-errors.ts';
 
 interface MountSymptom extends Symptom {
@@ -28,7 +31,6 @@ const SEVERITIES: Record<MountFault['sort'], Severity> = {
 
 const SLOW_OWNERSHIP =
   ' If the pod sets fsGroup, the kubelet may only be changing the owner of a great many files, which fsGroupChangePolicy: OnRootMismatch avoids.';
-const DELETE_HARM = 'Do not delete the claim to start afresh: with reclaim policy Delete, that destroys the data.';
 
 function wordsFor(
   scan: Scan,
@@ -39,7 +41,7 @@ function wordsFor(
     case 'source':
       return {
         root: `the ${cause.kind} ${name} ${error.includes('non-existent') ? 'lacks a key that is asked for' : 'does not exist'}`,
-        advice: `Create or mend the ${cause.kind} ${cause.name}, or whatever should have made it, such as a Helm hook or an operator. The pods then start by themselves.`,
+        advice: `Create or fix the ${cause.kind} ${cause.name}, or whatever should have made it, such as a Helm hook or an operator. The pods then start by themselves.`,
       };
     case 'driver':
       return {
@@ -48,7 +50,7 @@ function wordsFor(
           driver?.startsWith('kubernetes.io/') || error.includes('helper program')
             ? `Install the mount helper for this file system on ${name}, such as nfs-common or nfs-utils.`
             : `Check that the driver's node plugin runs on ${name}, tolerates its taints and uses the kubelet's directory.`,
-        harm: DELETE_HARM,
+        harm: DELETE_PVC_HARM,
       };
     case 'nfs':
       return {
@@ -56,24 +58,28 @@ function wordsFor(
         advice: /denied|no such file|not permitted/i.test(error)
           ? `Check that ${name} exports that path, and to the nodes' addresses.`
           : `Check that ${name} is up, and that the nodes can resolve it and reach port 2049. The kubelet mounts from the node, not from inside the pod's network.`,
-        harm: 'Restarting the pods does not help, and a pod that has the share mounted may hang as it stops.',
+        harm: 'Do not restart the pods: that does not help, and a pod that has the share mounted may hang as it stops.',
       };
     case 'ownership':
       return {
         root: `the kubelet is still changing the owner of every file in ${name} to match fsGroup`,
         advice:
           'Leave the pod alone: it starts when that is done. Set fsGroupChangePolicy: OnRootMismatch to skip this next time.',
-        harm: 'Deleting the pod starts the change again from the first file.',
+        harm: 'Do not delete the pod: the change would start again from the first file.',
       };
     case 'other':
       return {
-        root: cause.kind === 'Pod' ? `a volume of ${name} does not mount` : `the volume ${name} does not mount`,
+        root: cause.kind === 'Pod' ? `a volume of ${name} does not mount` : `PVC ${name} does not mount`,
         advice:
           driverAdvice(scan, error) ??
           `Read the logs of the kubelet${driver ? ` and of ${driver}` : ''} on the pod's node.${/timed out waiting/.test(error) ? SLOW_OWNERSHIP : ''}`,
-        harm: DELETE_HARM,
+        harm: DELETE_PVC_HARM,
       };
   }
+}
+
+function sourceReason({ cause, error = '' }: MountFault): string {
+  return error.includes('non-existent') ? 'key-missing' : `${cause.kind.toLowerCase()}-missing`;
 }
 
 export const mountFailing: Scanner<MountSymptom> = {
@@ -83,26 +89,22 @@ export const mountFailing: Scanner<MountSymptom> = {
     when: 'A pod still waits, and its mounts fail.',
     after: '5m',
     cause:
-      'What the failures share: `NFSServer/<host>`, a missing Secret or ConfigMap, or the Node that lacks the driver; else the claim, or the Pod if there is none',
+      'What the failures share: `NFSServer/<host>`, a missing Secret or ConfigMap, or the Node that lacks the driver; the Node or driver, for one error on three or more volumes; else the PVC, or the Pod if there is none',
     severity: 'Critical; warning for a Secret or ConfigMap; notice while the ownership of files is being changed',
+    reasons: ['secret-missing', 'configmap-missing', 'key-missing'],
   },
   needs: [Pod],
   wants: () => [Event],
 
   find: (scan) =>
     unsettledPods(scan).flatMap((pod) => {
-      if (!isStarting(pod) || pod.sandboxReady || !isOnLiveNode(scan.view, pod)) return [];
-      const needs = needsOf(scan, pod);
-      // Mounts time out too when the trouble lies a step earlier.
-      const earlier = needs.some(
-        (need) => isObstructed(need) || need.claim.phase !== 'Bound' || need.claim.deletedAt !== undefined,
-      );
-      const fault = earlier ? undefined : mountFaultOf(scan.view, pod, needs);
+      const fault = mountFailureOf(scan, pod);
       if (!fault) return [];
       return {
         subject: pod,
         cause: fault.cause,
         fault,
+        reason: fault.sort === 'source' ? sourceReason(fault) : undefined,
         severity: SEVERITIES[fault.sort],
         after: 5 * MINUTE,
         since: waitingSince(pod),
@@ -111,12 +113,25 @@ export const mountFailing: Scanner<MountSymptom> = {
       };
     }),
 
+  regroup: (roots) =>
+    shareCause(roots, {
+      key: ({ fault }) =>
+        (fault.sort === 'other' || fault.sort === 'driver') &&
+        fault.driver &&
+        `${fault.driver} ${errorSignature(fault.error)}`,
+      cause(group) {
+        const [node = '', ...others] = distinct(group.map(({ subject }) => subject.nodeName));
+        return others.length === 0 ? nodeNamed(node) : driverNamed(group[0].fault.driver);
+      },
+      fewest: 3,
+    }),
+
   explain(scan, symptoms) {
     const { subject: pod, fault, since } = symptoms.find((each) => each.fault.sort !== 'ownership') ?? symptoms[0];
     const { need, error, otherError } = fault;
     const { root, advice, harm } = wordsFor(scan, fault);
     const pods = symptoms.map(({ subject }) => subject);
-    const volume = need && `volume ${volumeLabel(need.claim, need.volume)}`;
+    const volume = need && volumeLabel(need.claim, need.volume);
     return {
       title:
         fault.sort === 'ownership'
@@ -129,7 +144,7 @@ export const mountFailing: Scanner<MountSymptom> = {
       ],
       explanation: [
         `${names(pods)} cannot start, because ${root}.`,
-        volume && `The mount in question is of ${volume} on ${pod.nodeName}.`,
+        volume && `It waits for ${volume} on ${pod.nodeName}.`,
         says('The kubelet', error),
         says('It also', otherError),
         !error &&

@@ -25,7 +25,7 @@ export const resizeStuck: Scanner<Symptom & { readonly subject: ClaimRecord }> =
   type: 'resize-stuck',
   topic: 'volumes',
   reference: {
-    when: 'A claim in use is smaller than it asked to be.',
+    when: 'A PVC in use is smaller than it asked to be.',
     after: '1h',
     cause: 'The PersistentVolumeClaim',
     severity: 'Notice',
@@ -52,13 +52,13 @@ export const resizeStuck: Scanner<Symptom & { readonly subject: ClaimRecord }> =
     const fixed = ifFound(view.get(StorageClass, claim.storageClass ?? ''))?.expandable === false;
     const error = failure ?? onNode?.message;
     return {
-      title: `The claim ${shortName(claim)} has not grown to ${claim.requested}`,
+      title: `PVC ${shortName(claim)} has not grown to ${claim.requested}`,
       chain: [
         { text: `${shortName(claim)} asked for ${claim.requested}`, since },
         { text: `it still has ${claim.size}` },
       ],
       explanation: [
-        `${shortName(claim)} asked for ${claim.requested} and still has ${claim.size}. Its pod runs on at the old size.`,
+        `${shortName(claim)} asked for ${claim.requested} and still has ${claim.size}. Its pod keeps running with the old size.`,
         onNode && 'The disk has grown, but its file system has not (FileSystemResizePending).',
         fixed && `The class ${claim.storageClass} does not set allowVolumeExpansion.`,
         says('Kubernetes', error),
@@ -68,7 +68,7 @@ export const resizeStuck: Scanner<Symptom & { readonly subject: ClaimRecord }> =
           ? 'Restart the pod at a quiet time: this driver grows the file system when it mounts it.'
           : "Kubernetes keeps retrying. Check that the driver's csi-resizer is running, and whether the provider limits size or how often a disk may change. Watch the free space meanwhile.",
       ],
-      harm: 'Do not edit the capacity of the volume by hand, or delete the claim: the first only hides the gap, and the second can destroy the data.',
+      harm: 'Do not edit the capacity of the volume by hand, or delete the PVC: the first only hides the gap, and the second can destroy the data.',
       evidence: [evidence('Resize error', error)],
       commands: [describeCommand(claim)],
       affected: livePodsOf(view, claim),

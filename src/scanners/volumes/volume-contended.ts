@@ -3,12 +3,14 @@ import type { PodRecord } from '../../cluster/records/pods.ts';
 import { isNodeReady } from '../../facts/nodes.ts';
 import { isLive, waitingSince } from '../../facts/pod-states.ts';
 import { allNeeds, attachComplaint, lockOn, type VolumeNeed } from '../../facts/volume-needs.ts';
+import { volumeLabel } from '../../facts/volumes.ts';
 import { workloadOf } from '../../facts/workloads.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { shortName } from '../../model/ref.ts';
 import { listed } from '../../model/words.ts';
+import { nameOf } from '../../waits/wait.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
-import { describeCommand, evidence, names, says, volumeLabel } from '../wording.ts';
+import { describeCommand, evidence, names, says } from '../wording.ts';
 
 interface ContentionSymptom extends Symptom {
   readonly need: VolumeNeed;
@@ -57,10 +59,10 @@ export const volumeContended: Scanner<ContentionSymptom> = {
     const complaint =
       lockOn(view, pod) ?? need.attachment?.attachError ?? attachComplaint(view, need) ?? pod.unschedulable;
     return {
-      title: `More than one pod wants the volume ${shortName(claim)}`,
+      title: `More than one pod wants ${nameOf(claim)}`,
       chain: [
         { text: `${shortName(pod)} cannot start`, since },
-        { text: `waits for volume ${volumeLabel(claim, volume)}` },
+        { text: `waits for ${volumeLabel(claim, volume)}` },
         { text: `${user.name} uses it on ${user.nodeName}, and it cannot be shared` },
       ],
       explanation: [
@@ -73,7 +75,7 @@ export const volumeContended: Scanner<ContentionSymptom> = {
           ? `Set the strategy of the Deployment ${workload.name} to Recreate, which stops the old pod first, at the cost of a short outage.`
           : 'Stop one of the pods, keep them on one node, or give each its own volume. Pods on different nodes can share only ReadWriteMany storage.',
       ],
-      harm: `Do not delete the attachment or fence ${user.nodeName}: that pulls the disk from under a pod that is writing to it.`,
+      harm: `Do not delete the VolumeAttachment or fence ${user.nodeName}: that takes the disk from a pod that is writing to it.`,
       evidence: [evidence('Event', complaint)],
       commands: [describeCommand(claim), describeCommand(pod)],
     };

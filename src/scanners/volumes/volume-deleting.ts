@@ -3,12 +3,13 @@ import type { VolumeRecord } from '../../cluster/records/storage.ts';
 import { ifFound, known } from '../../cluster/view.ts';
 import { isHeld } from '../../facts/deletion.ts';
 import { lastWarning } from '../../facts/events.ts';
-import { claimOf } from '../../facts/volumes.ts';
+import { awaitsReclaim, claimOf } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
-import { distinct, earliest, groupBy } from '../../model/order.ts';
+import { distinct, earliest } from '../../model/order.ts';
 import { shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
+import { driverNamed, shareCause } from '../shared-cause.ts';
 import { describeCommand, evidence, finalizersOf, names, says } from '../wording.ts';
 import { driverAdvice } from './driver-errors.ts';
 
@@ -18,13 +19,8 @@ interface VolumeSymptom extends Symptom {
   readonly subject: VolumeRecord;
 }
 
-/** Released with policy Retain is what Retain is for. */
-function awaitsReclaim({ phase, reclaimPolicy }: VolumeRecord): boolean {
-  return phase === 'Failed' || (phase === 'Released' && reclaimPolicy === 'Delete');
-}
-
 function stateOf(volume: VolumeRecord): string {
-  if (volume.phase === 'Bound') return 'was deleted while bound, and goes when its claim does';
+  if (volume.phase === 'Bound') return 'was deleted while bound, and goes when its PVC does';
   if (volume.phase === 'Failed') return 'is Failed: Kubernetes could not reclaim it';
   return awaitsReclaim(volume)
     ? `is Released with policy Delete, but ${volume.driver} has not deleted its disk`
@@ -33,7 +29,7 @@ function stateOf(volume: VolumeRecord): string {
 
 function adviceFor(volume: VolumeRecord): string {
   if (volume.phase === 'Bound') {
-    return 'Nothing breaks while its claim stays and its pod does not move, but a deleted volume cannot be attached anywhere new. Make sure that its policy is Retain, and plan a stop in which to create the volume and its claim again for the same disk.';
+    return 'Nothing breaks while its PVC stays and its pod does not move, but a deleted volume cannot be attached anywhere new. Make sure that its policy is Retain, and plan a stop in which to create the volume and its PVC again for the same disk.';
   }
   return volume.phase === 'Failed'
     ? 'Retain it if the data matters. If not, delete the disk in the storage system, and then the volume.'
@@ -63,11 +59,11 @@ export const volumeDeleting: Scanner<VolumeSymptom> = {
       })),
 
   regroup: (roots) =>
-    [...groupBy(roots, ({ subject }) => subject.driver)].flatMap(([name, symptoms]) =>
-      symptoms.length < FEWEST_FOR_DRIVER
-        ? symptoms
-        : symptoms.map((symptom) => ({ ...symptom, cause: { kind: 'CSIDriver', name } })),
-    ),
+    shareCause(roots, {
+      key: ({ subject }) => subject.driver,
+      cause: ([{ subject }]) => driverNamed(subject.driver),
+      fewest: FEWEST_FOR_DRIVER,
+    }),
 
   explain(scan, symptoms) {
     const { view } = scan;
@@ -77,14 +73,14 @@ export const volumeDeleting: Scanner<VolumeSymptom> = {
     const many = cause.kind === 'CSIDriver';
     const title = many
       ? `${count(volumes.length, 'volume')} of ${cause.name} will not delete`
-      : `The volume ${volume.name} ${volume.phase === 'Bound' ? 'was deleted while in use' : 'will not delete'}`;
+      : `PV ${volume.name}${volume.claim ? ` of PVC ${shortName(volume.claim)}` : ''} ${volume.phase === 'Bound' ? 'was deleted while in use' : 'will not delete'}`;
     return {
       title,
       chain: [{ text: title, since }, { text: `${many ? volume.name : 'it'} ${stateOf(volume)}` }],
       explanation: [
         many && `${count(volumes.length, 'volume')} of one driver, ${cause.name}, will not go: ${names(volumes, 2)}.`,
         `${volume.name} ${stateOf(volume)}.`,
-        volume.claim && `Its claim ${volume.phase === 'Bound' ? 'is' : 'was'} ${shortName(volume.claim)}.`,
+        volume.claim && `Its PVC ${volume.phase === 'Bound' ? 'is' : 'was'} ${shortName(volume.claim)}.`,
         isHeld(volume) && `It is held by ${finalizersOf(volume)}.`,
         says('Kubernetes', errors[0]),
         says('It also', errors[1]),
@@ -92,8 +88,8 @@ export const volumeDeleting: Scanner<VolumeSymptom> = {
       advice: [driverAdvice(scan, errors.join('\n')), adviceFor(volume)],
       harm:
         volume.phase === 'Bound'
-          ? 'Removing its finalizer leaves the claim Lost, and deleting the claim can destroy the disk.'
-          : 'Removing finalizers makes a volume vanish from Kubernetes while its disk stays behind, untracked and still paid for.',
+          ? 'Do not remove its finalizer or delete its PVC: the first leaves the PVC Lost, and the second can destroy the disk.'
+          : 'Do not remove its finalizers: the PV would go, and its disk would stay behind and still cost money.',
       evidence: [
         ...errors.map((error) => evidence('Error', error)),
         evidence('Finalizers', volume.finalizers.join(', ')),

@@ -1,32 +1,26 @@
 import { CSINode, Node, PersistentVolume, PersistentVolumeClaim, Pod, VolumeAttachment } from '../../cluster/kinds.ts';
 import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
-import type { Selector } from '../../cluster/records/selectors.ts';
 import type { VolumeRecord } from '../../cluster/records/storage.ts';
 import { isReady } from '../../facts/nodes.ts';
 import { schedulerVerdict, unsettledPods, waitingSince } from '../../facts/pod-states.ts';
-import { podSelectsNode, tolerates } from '../../facts/scheduling.ts';
+import { podSelectsNode, selectorText, tolerates } from '../../facts/scheduling.ts';
 import { needsOf } from '../../facts/volume-needs.ts';
 import { type Misfit, misfitOf } from '../../facts/volume-placement.ts';
+import { volumeLabel } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { distinct, groupBy } from '../../model/order.ts';
 import { shortName } from '../../model/ref.ts';
 import { listed } from '../../model/words.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
-import { describeCommand, evidence, names, oneOrMany, says, volumeLabel } from '../wording.ts';
+import { driverNamed, shareCause, WHOLE_CLUSTER } from '../shared-cause.ts';
+import { describeCommand, evidence, nameOrCount, names, oneOrMany, says } from '../wording.ts';
 
 const MAX_NODES_TOLD = 200;
 
 interface MisfitSymptom extends Symptom {
   readonly subject: PodRecord;
   readonly misfit: Misfit;
-}
-
-function selectorText(selector: Selector): string {
-  const parts = selector.map(({ key, operator, values }) =>
-    operator === 'In' ? `${key}=${values.join('|')}` : [key, operator, ...values].join(' '),
-  );
-  return parts.join(', ');
 }
 
 function placeOf({ terms, labels }: VolumeRecord): string {
@@ -60,7 +54,7 @@ export const volumeUnschedulable: Scanner<MisfitSymptom> = {
   reference: {
     when: 'No node suits both a pod and its volume, or all that do are at their volume limit.',
     after: '5m',
-    cause: 'The PersistentVolume',
+    cause: 'The PersistentVolume; their zone, node or driver for three or more',
     severity: 'Critical',
   },
   needs: [Node, Pod, PersistentVolumeClaim, PersistentVolume],
@@ -80,16 +74,29 @@ export const volumeUnschedulable: Scanner<MisfitSymptom> = {
       };
     }),
 
-  explain(scan, [{ subject: pod, misfit, since }]) {
+  regroup: (roots) =>
+    shareCause(roots, {
+      key: ({ misfit }) => (misfit.atLimit ? misfit.volume.driver : placeOf(misfit.volume)),
+      cause([{ misfit }]) {
+        if (misfit.atLimit) return driverNamed(misfit.volume.driver);
+        const [, key = '', name] = /^([^=]+)=([^\s|,]+)/.exec(placeOf(misfit.volume)) ?? [];
+        return name ? { kind: /zone|region/.test(key) ? 'Zone' : 'Node', name } : WHOLE_CLUSTER;
+      },
+      fewest: 3,
+    }),
+
+  explain(scan, symptoms) {
+    const [{ subject: pod, misfit, since }] = symptoms;
+    const pods = distinct(symptoms.map(({ subject }) => subject));
     const { volume, atLimit } = misfit;
     const claim = needsOf(scan, pod).find((need) => need.volume === volume)?.claim;
     const wishes = [pod.placement.nodeSelector, ...pod.placement.terms].map(selectorText).filter(Boolean);
     const verdict = schedulerVerdict(scan.view, pod);
     return {
-      title: `No node can run ${shortName(pod)} with its volume`,
+      title: `No node can run ${nameOrCount(pods, 'pod')} with ${oneOrMany(pods, 'its volume', 'their volumes')}`,
       chain: [
         { text: `${shortName(pod)} cannot be scheduled`, since },
-        { text: `needs volume ${volumeLabel(claim, volume)}` },
+        { text: `needs ${volumeLabel(claim, volume)}` },
         { text: obstacle(misfit, pod) },
       ],
       explanation: [
@@ -100,12 +107,12 @@ export const volumeUnschedulable: Scanner<MisfitSymptom> = {
       advice: [
         atLimit
           ? 'Add a node where the volume is, or move pods with volumes off the full ones.'
-          : 'Add, bring back or make room on a node where the volume is, or let the pod run on one. To move the data instead, restore a snapshot or backup into a new claim.',
+          : 'Add, bring back or make room on a node where the volume is, or let the pod run on one. To move the data instead, restore a snapshot or backup into a new PVC.',
       ],
-      harm: 'Deleting the claim gets the pod scheduled, with an empty disk. With reclaim policy Delete, the old data is destroyed.',
+      harm: 'Do not delete the PVC to get the pod scheduled: it would get an empty disk, and with reclaim policy Delete the old data is destroyed.',
       evidence: [evidence('Volume affinity', placeOf(volume)), evidence('Scheduler', verdict)],
       commands: [describeCommand(volume), describeCommand(pod)],
-      affected: claim && [claim],
+      affected: pods.flatMap((each) => needsOf(scan, each).map((need) => need.claim)),
     };
   },
 };

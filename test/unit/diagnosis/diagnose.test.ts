@@ -31,9 +31,9 @@ describe('an incident', () => {
     expect(incident.title).toBe('a is down and holds 1 volume');
     expect(incident.chain).toEqual([
       { text: 'shop/new cannot start' },
-      { text: 'waits for volume data (20Gi, disk.csi.example)' },
+      { text: 'waits for PVC data (20Gi, disk.csi.example)' },
       { text: 'still attached to a' },
-      { text: 'a is silent', since: timeAgo('20m') },
+      { text: 'a is NotReady, no heartbeat', since: timeAgo('20m') },
       { text: 'Kubernetes will not release its volumes by itself' },
     ]);
     expect(incident.affected.slice(0, 2).map(formatRef)).toEqual(['Pod/shop/new', 'Pod/shop/old']);
@@ -179,6 +179,7 @@ test('it says what it could not look for', () => {
   expect(unchecked).toEqual([
     { type: 'mount-failing', needs: ['Event'] },
     { type: 'drain-blocked', needs: ['PodDisruptionBudget'] },
+    { type: 'network-failing', needs: ['Event'] },
     { type: 'slow-start', needs: ['Event'] },
   ]);
 });

@@ -1,15 +1,19 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { CATALOG, kindWithId } from '../../../src/catalog/catalog.ts';
+import { INCIDENT_TYPES } from '../../../src/catalog/scanners.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
+import { DAY } from '../../../src/model/duration.ts';
+import { formatRef } from '../../../src/model/ref.ts';
 import { withBackground } from '../../support/diagnoses.ts';
-import { viewOf } from '../../support/objects.ts';
+import { NOW, viewOf } from '../../support/objects.ts';
 import { CLAIM_EXAMPLES } from '../scanners/claim-examples.ts';
 import { NODE_EXAMPLES } from '../scanners/node-examples.ts';
 import { POD_EXAMPLES } from '../scanners/pod-examples.ts';
 import { VOLUME_EXAMPLES } from '../scanners/volume-examples.ts';
+import { WAIT_EXAMPLES } from '../scanners/wait-examples.ts';
 
-const EXAMPLES = [...NODE_EXAMPLES, ...VOLUME_EXAMPLES, ...CLAIM_EXAMPLES, ...POD_EXAMPLES];
+const EXAMPLES = [...NODE_EXAMPLES, ...VOLUME_EXAMPLES, ...CLAIM_EXAMPLES, ...POD_EXAMPLES, ...WAIT_EXAMPLES];
 const RUNS = { seed: 1, numRuns: 400 };
 
 /** The examples share their names, so a few laid over each other tangle into clusters that nobody thought of. */
@@ -85,4 +89,36 @@ test('no two incidents share an id or a Node, and each survives being stored', (
     }),
     RUNS,
   );
+});
+
+test('each overdue wait ends in an incident, an expected wait or an ignore rule', () => {
+  const ignores = fc.subarray([...INCIDENT_TYPES], { maxLength: 2 });
+  let accounted = 0;
+  fc.assert(
+    fc.property(clusters, ignores, (objects, types) => {
+      // Two days on, every threshold has passed.
+      const view = viewOf(objects, { now: NOW + 2 * DAY });
+      const all = diagnose(view, { cluster: 'test' });
+      const listed = new Set(
+        [
+          ...all.incidents.flatMap(({ cause, affected }) => [cause, ...affected]),
+          ...all.expected!.map(({ object }) => object),
+        ].map(formatRef),
+      );
+      // These waits are worked out from the objects alone, and not by the graph under test.
+      const waits = objects.filter(
+        ({ kind, metadata, status }) =>
+          (metadata.finalizers?.length > 0 && metadata.deletionTimestamp) ||
+          (status.phase === 'Pending' && kind !== 'PersistentVolume') ||
+          status.attached === false,
+      );
+      const refs = waits.map(({ kind, metadata }) => formatRef({ kind, ...metadata }));
+      expect(refs.filter((ref) => !listed.has(ref))).toEqual([]);
+      accounted += refs.length;
+      const { incidents, ignored } = diagnose(view, { cluster: 'test', ignore: { types, namespaces: [], labels: {} } });
+      expect(incidents.length + ignored.length > 0).toBe(all.incidents.length > 0);
+    }),
+    RUNS,
+  );
+  expect(accounted).toBeGreaterThan(RUNS.numRuns);
 });

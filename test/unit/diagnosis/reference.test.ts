@@ -49,26 +49,60 @@ critical \`claim-deleting\` is never absorbed.
 
 | This | Waits on |
 | --- | --- |
-| A Deployment | Its unready pods; if there are none, its terminating pods |
-| A starting pod | Its unbound or deleted claims and its attachments |
-| A pod whose mount is refused for a lock, as by Ceph RBD | Whatever still has the volume on another node |
-| A pod that cannot be scheduled | The nodes that can reach its volume, if all are down |
-| A new attachment, or a Released or deleted volume | That volume's old attachment |
-| An attachment or a pod | Its node, if that is down or gone |
-| A pod that is stuck terminating | Its node, if that or its Machine is deleted |
-| A terminating pod with no finalizer | Its node, also if that flaps, is under pressure or is fenced |
-| An attachment | The terminating pods that still use it |
-| A deleted claim | The pods that hold it |
-| A namespace | Its deleted pods, claims, Machines and hosts |
+| A workload | Its unready pods, or else its terminating ones; the controller manager; a webhook that refuses its pods |
+| A CronJob | Its active Job |
+| A pod that cannot be scheduled | The scheduler; its PVCs; a node that would take it but is down, tainted or stuck in a drain; a node that is being made for it |
+| A starting pod | Its PVCs and VolumeAttachments; whatever has its volume on another node; its network plugin |
+| A PVC | Its source snapshot; if it is deleted, the pods and snapshots that hold it |
+| A PVC, VolumeAttachment, mount or snapshot | The pods of its driver, or the storage backend |
+| A new VolumeAttachment, or a Released or deleted PV | That volume's old VolumeAttachment |
+| A VolumeAttachment or a pod | Its node, if that is down or gone |
+| A terminating pod | Its node, also if that is deleted, flaps, is under pressure or is fenced |
+| A webhook | The pods behind its Service |
+| A namespace or a CustomResourceDefinition | Its deleted contents |
+| An object that a finalizer holds | That finalizer's controller; what the object owns; a webhook that guards its update |
+| Any other custom resource that is not Ready | What it owns, and what its message names |
+
+Waits can form a circle, as when a webhook refuses its own pod. That is one incident, which says so.
 
 Where one object or one Node fits two types, the first of these wins: ${codes(SCANNERS.map(({ type }) => type))}.
 What also happens in a healthy cluster, such as an attach, a pull or a cordon, displaces another type only once it is due.
+
+## Expected waits
+
+Every wait that has lasted long enough is in an incident, is ignored by the config, or is expected by one of these rules.
+An expected wait opens no incident, and what waits only on expected waits is expected too.
+
+| Rule | Sign |
+| --- | --- |
+| \`parked-node\` | The cloud's shutdown taint, with no volume and only DaemonSet pods |
+| \`joining-node\` | Never yet Ready, and under 15m old |
+| \`replaced-node\` | Not Ready and not deleted, with an autoscaler's or spot handler's taint and no volume |
+| \`being-filled\` | A populator, CDI or Velero is filling the volume, with no error |
+| \`first-consumer\` | The PVC's class binds late, and no pod names it |
+| \`grace-period\` | The pod is shutting down, and its grace period has not ended |
+| \`queued\` | A suspended Job, Kueue's gate, or a Pending pod of negative priority |
+| \`held-by-owner\` | Paused, suspended, scaled to zero, \`OnDelete\`, or a partition |
+| \`standby\` | Unready by design, as its labels or its probe's answer show, beside a ready replica |
+| \`no-address-needed\` | A Service with \`externalIPs\`, or a \`loadBalancerClass\` that nothing here serves |
+
+A container that starts and then crashes does not wait, and is no incident until something else waits on it. Reports
+still count such workloads as *failing*.
+
+## Reasons
+
+An incident's \`reason\` is a stable word for what is wrong at its root. Without a finer one it is the type.
+
+${table(
+  ['Type', 'Reasons'],
+  SCANNERS.flatMap(({ type, reference }) => (reference.reasons ? [[code(type), codes(reference.reasons)]] : [])),
+)}
 
 ## Clocks
 
 A state is timed by the cluster's own clock for it. Where there is none, it is timed by the wait of the pod that it
 blocks, or else from when the bot first saw it. \`stuckbot scan\` has no earlier sighting, so with neither it reports a
-notice.
+notice. A pod that is starting with no error gets at least 10 minutes, whatever \`scan.after.default\` says.
 
 ## Ignoring
 

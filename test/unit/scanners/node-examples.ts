@@ -221,7 +221,7 @@ export const NODE_EXAMPLES = [
   example(
     'a node that waits for a pod that may not be disrupted',
     [node('a', held), pod('job', { node: 'a', annotations: { 'karpenter.sh/do-not-disrupt': 'true' } })],
-    'node-deleting Node/a warning',
+    'drain-blocked Pod/shop/job warning',
     { says: ['do-not-disrupt', 'shop/job'] },
   ),
 

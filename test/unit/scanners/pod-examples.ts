@@ -7,8 +7,8 @@ import {
   event,
   node,
   object,
-  type PodOptions,
   pod,
+  type PodOptions,
 } from '../../support/objects.ts';
 
 const IMAGE = 'registry.example/app:1';
@@ -117,13 +117,13 @@ export const POD_EXAMPLES = [
   example(
     'a rollout with no room',
     [deployment({ stalled: '1m' }), fresh({ node: undefined, message: '4 Insufficient cpu' })],
-    STALLED,
+    'pod-unschedulable Deployment/shop/web warning',
     { says: ['Insufficient cpu'] },
   ),
   example(
     'a rollout whose pods are refused',
     [deployment({ stalled: '1m', conditions: [complains('ReplicaFailure', 'exceeded quota: compute')] })],
-    STALLED,
+    'pods-refused ResourceQuota/shop/compute warning',
     { says: ['exceeded quota'] },
   ),
   example(
@@ -171,10 +171,11 @@ export const POD_EXAMPLES = [
     'slow-start Node/a warning',
     { says: ['inferred'] },
   ),
-  quiet('a sandbox that fails', [
-    fresh({ waiting: 'ContainerCreating', age: '70m' }),
-    event(pod('new'), 'FailedCreatePodSandBox', 'no addresses'),
-  ]),
+  example(
+    'a sandbox that fails',
+    [fresh({ waiting: 'ContainerCreating', age: '70m' }), event(pod('new'), 'FailedCreatePodSandBox', 'no addresses')],
+    'network-failing Node/a warning cordon-node:low',
+  ),
   example(
     'a slow pull on a node that was cordoned since',
     [node('a', { cordoned: '5m' }), fresh({ waiting: 'ContainerCreating' }), pulling('11m')],
@@ -195,7 +196,7 @@ export const POD_EXAMPLES = [
   example(
     'a pull that is refused',
     [fresh({ waiting: 'ImagePullBackOff', message: '401 Unauthorized' }), pulling('11m')],
-    `image-pull-failing Image/${IMAGE} notice`,
+    `image-pull-failing Image/${IMAGE} warning`,
     { says: ['imagePullSecrets'] },
   ),
   example(

@@ -3,8 +3,8 @@ import {
   type ApiObject,
   attachment,
   claim,
-  DRIVER,
   disk,
+  DRIVER,
   event,
   node,
   object,
@@ -58,9 +58,14 @@ export const VOLUME_EXAMPLES = [
     ],
     `${ORPHANED} notice delete-attachment:high`,
   ),
-  quiet('attachments while nodes are unread', [disk('data', { on: 'gone' }), starting('1h'), timeout], {
-    unread: ['Node'],
-  }),
+  example(
+    'attachments while nodes are unread',
+    [disk('data', { on: 'gone' }), starting('1h'), timeout],
+    'still-waiting Pod/shop/new warning',
+    {
+      unread: ['Node'],
+    },
+  ),
 
   quiet('a disk deleted just before its detach', [
     released(1, '2m'),

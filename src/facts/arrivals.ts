@@ -1,0 +1,85 @@
+import type { Kind } from '../cluster/kind.ts';
+import { DaemonSet } from '../cluster/kinds.ts';
+import type { MachineRecord } from '../cluster/records/machines.ts';
+import { conditionOf } from '../cluster/records/meta.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import { known, type View } from '../cluster/view.ts';
+import { MINUTE } from '../model/duration.ts';
+import { compareRefs, distinct } from '../model/order.ts';
+import { type Context, oncePerScan } from './context.ts';
+import { lastWarning } from './events.ts';
+import { machineKinds } from './machines.ts';
+import { holds } from './scheduling.ts';
+import { unschedulableOf } from './unschedulable.ts';
+
+/** A machine or a pool that should bring a node, and has not. */
+export interface Arrival {
+  readonly machine: MachineRecord;
+  readonly kind: Kind<MachineRecord>;
+  readonly error?: string;
+  /** It is a pool that can launch nothing. */
+  readonly isPool: boolean;
+}
+
+/** Conditions that only say that an earlier step is not done. */
+const NO_NEWS = /^(AwaitingReconciliation|ReconcilingDependents|UnhealthyDependents|NodeNotFound|WaitingFor\w+)$/;
+
+function errorOf(view: View, machine: MachineRecord): string | undefined {
+  const failing = machine.conditions.filter(
+    ({ type, status, reason = '', message }) =>
+      status !== 'True' &&
+      message &&
+      !NO_NEWS.test(reason) &&
+      !/Paused|Deleting|Drifted|Consolidatable|Updating/.test(type),
+  );
+  const condition = failing.find(({ type }) => type !== 'Ready') ?? failing[0];
+  return (
+    machine.error ??
+    (condition && distinct([condition.reason, condition.message]).join(': ')) ??
+    lastWarning(view, machine)
+  );
+}
+
+export const arrivals = oncePerScan((context): Arrival[] => {
+  const { view, integrations } = context;
+  const isAwaited = ({ nodeName, deletedAt, phase, conditions }: MachineRecord): boolean =>
+    !nodeName &&
+    deletedAt === undefined &&
+    phase !== 'Running' &&
+    conditionOf({ conditions }, 'Registered')?.status !== 'True';
+  const machines = machineKinds(context)
+    .filter(({ byNode }) => byNode)
+    .flatMap(({ kind }) =>
+      known(view.list(kind))
+        .filter(isAwaited)
+        .map((machine) => ({ machine, kind, isPool: false })),
+    );
+  const pools = distinct(integrations.map(({ nodePools }) => nodePools)).flatMap((kind) =>
+    known(view.list(kind))
+      .filter((pool) => conditionOf(pool, 'Ready')?.status === 'False')
+      .map((machine) => ({ machine, kind, isPool: true })),
+  );
+  return [...machines, ...pools]
+    .map((each) => ({ ...each, error: errorOf(view, each.machine) }))
+    .sort((a, b) => compareRefs(a.machine, b.machine));
+});
+
+/** A healthy machine has its node in less time than this. */
+const USUAL_LAUNCH = 5 * MINUTE;
+
+/** The late arrivals that could take a pod which no node takes now. */
+export function arrivalsFor(context: Context, pod: PodRecord): Arrival[] {
+  const late = arrivals(context).filter(
+    ({ error, machine }) => error || context.view.now - (machine.createdAt ?? 0) > USUAL_LAUNCH,
+  );
+  const reason = late.length > 0 && unschedulableOf(context, pod)?.reason;
+  if (!reason || reason === 'host-port' || reason === 'pod-affinity' || pod.owner?.kind === DaemonSet.name) return [];
+  const couldSuit = ({ machine: { labels, requirements = [] } }: Arrival): boolean =>
+    pod.placement.nodeSelector.every(({ key, values: [value] }) => {
+      const offered = requirements.filter((each) => each.key === key);
+      if (offered.length > 0) return offered.every((each) => holds(each, value));
+      // Labels of Kubernetes and of the clouds are known only once the node is there.
+      return key in labels ? labels[key] === value : requirements.length === 0 || key.includes('/');
+    });
+  return late.filter(couldSuit);
+}

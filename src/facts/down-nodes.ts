@@ -1,0 +1,63 @@
+import { podsOnNode } from '../cluster/indexes.ts';
+import type { Kind } from '../cluster/kind.ts';
+import { CertificateSigningRequest, Node, Pod, VolumeAttachment } from '../cluster/kinds.ts';
+import { conditionOf } from '../cluster/records/meta.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
+import { known } from '../cluster/view.ts';
+import { MINUTE } from '../model/duration.ts';
+import { byName } from '../model/order.ts';
+import { type Context, oncePerRecord, oncePerScan } from './context.ts';
+import { holdingsOf } from './holdings.ts';
+import { isBeingDeleted } from './machines.ts';
+import { activityOf, drainTaintOf, removalOf, removalTaintOf } from './node-activity.ts';
+import { isReady, taintOf } from './nodes.ts';
+import { staysWithNode } from './pods.ts';
+
+/** A cloud's controller sets this on a node whose machine it finds stopped. */
+export const SHUTDOWN_TAINT = 'node.cloudprovider.kubernetes.io/shutdown';
+const JOINING_TIME = 15 * MINUTE;
+/** A kubelet reports for the first time within this long of making its Node. */
+const FIRST_REPORT = 2 * MINUTE;
+
+/** Why it is no fault that a node is not Ready, if it is none. */
+export const excuseOf = oncePerRecord((context, node: NodeRecord): 'parked' | 'joining' | 'replaced' | undefined => {
+  const { view } = context;
+  if (isReady(node) || isBeingDeleted(context, node)) return undefined;
+  const { holdsVolume, pods } = holdingsOf(context, node);
+  if (holdsVolume) return undefined;
+  if (removalTaintOf(context, node) || drainTaintOf(context, node)) return 'replaced';
+  if (view.find(podsOnNode, node.name) === 'unread' || !pods.every(staysWithNode)) return undefined;
+  if (taintOf(node, SHUTDOWN_TAINT)) return 'parked';
+  return hasNeverBeenReady(node) && view.now - (node.createdAt ?? 0) < JOINING_TIME ? 'joining' : undefined;
+});
+
+function hasNeverBeenReady(node: NodeRecord): boolean {
+  const ready = conditionOf(node, 'Ready');
+  if (!ready || ready.reason === 'NodeStatusNeverUpdated') return true;
+  return ready.status === 'False' && (ready.since ?? 0) - (node.createdAt ?? 0) <= FIRST_REPORT;
+}
+
+/** A node that is being removed is meant to go down, and matters only while it holds a volume. */
+export function isDown(context: Context, node: NodeRecord): boolean {
+  if (isReady(node) || excuseOf(context, node)) return false;
+  return !removalOf(context, node) || holdingsOf(context, node).holdsVolume;
+}
+
+export const downNodes = oncePerScan((context) =>
+  known(context.view.list(Node)).filter((node) => isDown(context, node)),
+);
+
+/** What shows that a node holds a volume, if that is the only reason why its being down counts, or counts so soon. */
+export function holdingBasis(context: Context, node: NodeRecord): Kind[] {
+  const planned = node.cordoned || activityOf(context, node) || taintOf(node, SHUTDOWN_TAINT);
+  return planned ? [Pod, VolumeAttachment] : [];
+}
+
+/** The certificate requests of kubelets that nobody has approved. A kubelet with no certificate cannot report. */
+export const pendingKubeletRequests = oncePerScan(({ view }) =>
+  byName(
+    known(view.list(CertificateSigningRequest)).filter(
+      ({ pending, signer }) => pending && signer.endsWith('client-kubelet'),
+    ),
+  ),
+);

@@ -1,0 +1,76 @@
+import type { Index, Kind } from '../cluster/kind.ts';
+import type { MachineRecord } from '../cluster/records/machines.ts';
+import type { Meta } from '../cluster/records/meta.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
+import type { Ref } from '../model/ref.ts';
+
+/** What an outside project can tell about the facts. */
+export interface FactHooks {
+  /** As a sentence names it, such as "Karpenter" or "the cluster autoscaler". */
+  readonly name: string;
+  /** Its kinds that stand behind a Node. */
+  readonly machines?: readonly MachineKind[];
+  /** Keys of the taints that it puts on a node that it removes. */
+  readonly removalTaints?: readonly string[];
+  /** Matches the keys of the taints that it puts on a node that it drains. */
+  readonly drainTaints?: RegExp;
+  /** Annotations that keep it from evicting a pod, when "true". */
+  readonly doNotDisrupt?: readonly string[];
+  /** Its drain leaves the pods that tolerate its removal taint. */
+  readonly leavesTolerantPods?: true;
+  /** The update that it is making to a node, if any. */
+  updateOf?(node: NodeRecord): Activity | undefined;
+  /** Why it has given up on updating a node. */
+  updateError?(node: NodeRecord): string | undefined;
+  wantsDrain?(node: NodeRecord): boolean;
+  /** Its taints that should not stay on a Ready node. */
+  readonly temporaryTaints?: readonly TemporaryTaint[];
+  /** Matches the name of its DaemonSet that sets up pod networks. */
+  readonly networkPlugin?: RegExp;
+  readonly finalizers?: readonly KnownFinalizer[];
+  /** Its kind that says which nodes it may launch. */
+  readonly nodePools?: Kind<MachineRecord>;
+}
+
+/** A kind that stands behind a Node. */
+export interface MachineKind {
+  readonly kind: Kind<MachineRecord>;
+  /** Absent for a physical host, which does not name its Node. */
+  readonly byNode?: Index<MachineRecord>;
+  /** The object that a Node names as its own. */
+  readonly namedBy: (node: NodeRecord) => Omit<Ref, 'kind'> | undefined;
+  /** What to check when one does not finish deleting. */
+  readonly advice: string;
+}
+
+/** Something that is being done to a node on purpose. */
+export interface Activity {
+  /** Follows "the node is", as in "being removed by Karpenter". */
+  readonly text: string;
+  readonly since?: number;
+}
+
+export interface TemporaryTaint {
+  readonly key: string;
+  readonly after: number;
+  /** A node starts with it, so it is as old as the node. */
+  readonly startup?: true;
+  /** Matches the name of the DaemonSet that removes it. */
+  readonly removedBy?: RegExp;
+  /** Follows the node's name. */
+  readonly title: string;
+  readonly meaning: string;
+  readonly advice: string;
+  readonly harm?: string;
+}
+
+export interface KnownFinalizer {
+  /** May contain `*`. */
+  readonly name: string;
+  /** The workload that removes it, or a pattern for its name. */
+  readonly controller?: Ref | RegExp;
+  /** What its controller does before it removes the finalizer. Follows "It", as in "deletes the bucket". */
+  does(object: Meta): string;
+  /** Whether that destroys something that may still be wanted. */
+  destroys?(object: Meta): boolean;
+}

@@ -1,0 +1,73 @@
+import { Cron } from 'croner';
+import { CronJob } from '../cluster/kinds.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import type { CronJobRecord, WorkloadRecord } from '../cluster/records/workloads.ts';
+import { ifFound, type View } from '../cluster/view.ts';
+import { MINUTE, parseDuration } from '../model/duration.ts';
+import { oncePerRecord } from './context.ts';
+import { hasCrashed, isLive, waitingSince } from './pod-states.ts';
+
+export function hasEnded(job: WorkloadRecord): boolean {
+  return job.conditions.some(({ type, status }) => status === 'True' && (type === 'Complete' || type === 'Failed'));
+}
+
+/** When a CronJob was due for the second time since it last started a run, if that has passed. */
+export function skippingSince(
+  view: View,
+  { schedule, timeZone, lastScheduledAt, paused, deletedAt }: CronJobRecord,
+): number | undefined {
+  if (paused || deletedAt !== undefined || lastScheduledAt === undefined) return undefined;
+  const second = dueTimes(schedule, timeZone, lastScheduledAt)[1];
+  return second !== undefined && second + MINUTE <= view.now ? second : undefined;
+}
+
+/** Working out a schedule is slow, and a CronJob asks the same until it runs again. */
+const remembered = new Map<string, readonly number[]>();
+const MAX_REMEMBERED = 20_000;
+
+function dueTimes(schedule: string, timeZone: string | undefined, from: number): readonly number[] {
+  const key = `${schedule} ${timeZone} ${from}`;
+  if (remembered.size > MAX_REMEMBERED) remembered.clear();
+  const times = remembered.get(key) ?? nextTwo(schedule, timeZone, from);
+  remembered.set(key, times);
+  return times;
+}
+
+function nextTwo(schedule: string, timeZone: string | undefined, from: number): number[] {
+  const [, zone = timeZone ?? 'UTC', pattern = ''] = /^(?:(?:CRON_)?TZ=(\S+) +)?(.*)$/s.exec(schedule.trim()) ?? [];
+  const every = pattern.startsWith('@every ') && parseDuration(pattern.slice('@every '.length));
+  if (every) return [from + every, from + 2 * every];
+  try {
+    // Kubernetes reads `?` as `*`, and `5/15` as `5-59/15`.
+    const cron = new Cron(pattern.replaceAll('?', '*'), { timezone: zone, sloppyRanges: true });
+    return cron.nextRuns(2, new Date(from)).map(Number);
+  } catch {
+    // A schedule that cannot be read says nothing of skipped runs.
+    return [];
+  }
+}
+
+/** The containers that keep a pod running though another, which did its work, has ended well. */
+export function lingeringContainers({ containers, phase }: PodRecord): string[] {
+  const main = containers.filter(({ init }) => !init);
+  const done = phase === 'Running' && main.some(({ state, exitCode }) => state === 'terminated' && exitCode === 0);
+  return done ? main.filter(({ state }) => state === 'running').map(({ name }) => name) : [];
+}
+
+/** The CronJob that skips its runs for as long as this Job is active. */
+export const cronJobBlockedBy = oncePerRecord(
+  ({ view }, job: WorkloadRecord): { cronJob: CronJobRecord; since: number } | undefined => {
+    if (job.owner?.kind !== CronJob.name || job.paused || hasEnded(job)) return undefined;
+    const cronJob = ifFound(view.get(CronJob, job.owner.name, job.namespace));
+    const since =
+      cronJob?.forbidsOverlap && cronJob.activeJobs.includes(job.name) ? skippingSince(view, cronJob) : undefined;
+    return cronJob && since ? { cronJob, since } : undefined;
+  },
+);
+
+/** A pod of a Job that will never finish as it is: its work has ended, or has not begun after a fair time. */
+export function cannotEnd(view: View, pod: PodRecord): boolean {
+  const settled = view.now - (waitingSince(pod) ?? view.now) > 5 * MINUTE;
+  const idle = pod.phase === 'Pending' || lingeringContainers(pod).length > 0 || pod.containers.some(hasCrashed);
+  return isLive(pod) && settled && idle;
+}

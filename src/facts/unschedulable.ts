@@ -1,0 +1,155 @@
+import { Node } from '../cluster/kinds.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import { NAME_FIELD } from '../cluster/records/selectors.ts';
+import type { ClaimRecord } from '../cluster/records/storage.ts';
+import { isFound, known, type View } from '../cluster/view.ts';
+import { byName, compareRefs, compareText, groupBy } from '../model/order.ts';
+import { type Context, oncePerRecord, oncePerScan } from './context.ts';
+import { excuseOf, isDown, SHUTDOWN_TAINT } from './down-nodes.ts';
+import { drainOf } from './drains.ts';
+import { type Obstacle, obstaclesFor } from './fit.ts';
+import { isReady } from './nodes.ts';
+import { missingClaimsOf, pendingClaimOf } from './pending-claims.ts';
+import { isLive, schedulerVerdict } from './pod-states.ts';
+import { nodeSuitsVolume } from './scheduling.ts';
+import { temporaryTaintOf } from './temporary-taints.ts';
+import { needsOf } from './volume-needs.ts';
+import { misfitOf } from './volume-placement.ts';
+import { claimsOf, volumeOf } from './volumes.ts';
+
+/** Why no node takes a pod. */
+export interface Unschedulable {
+  /** The one demand that rules out the nodes that come closest. Absent when only the scheduler's words tell. */
+  readonly obstacle?: Obstacle;
+  readonly reason?: Obstacle['reason'];
+  /** The nodes that it rules out, the nearest first. */
+  readonly nodes: readonly NodeRecord[];
+  /** Nodes that would take the pod, but for a fault of their own. */
+  readonly unwell: readonly NodeRecord[];
+}
+
+/** How the scheduler words each reason. */
+const VERDICTS: readonly (readonly [RegExp, Obstacle['reason']])[] = [
+  [/Insufficient cpu/, 'no-cpu'],
+  [/Insufficient memory/, 'no-memory'],
+  [/Insufficient |Too many pods/, 'no-resource'],
+  [/free ports/, 'host-port'],
+  [/anti-affinity/, 'pod-anti-affinity'],
+  [/pod affinity/, 'pod-affinity'],
+  [/topology spread/, 'topology-spread'],
+  [/taint \{(?!node-role\.)/, 'taint'],
+  [/node affinity\/selector|node selector/, 'node-selector'],
+  [/were unschedulable/, 'nodes-cordoned'],
+  [/taint/, 'taint'],
+];
+
+function reasonInVerdict(verdict: string, { placement }: PodRecord): Obstacle['reason'] | undefined {
+  const [filtering = ''] = verdict.split('preemption:');
+  const reason = VERDICTS.find(([pattern]) => pattern.test(filtering))?.[1];
+  return reason === 'node-selector' && placement.nodeSelector.length === 0 ? 'node-affinity' : reason;
+}
+
+function isControlPlane({ labels }: NodeRecord): boolean {
+  return (
+    'node-role.kubernetes.io/control-plane' in labels ||
+    'node-role.kubernetes.io/master' in labels ||
+    labels['kubernetes.io/role'] === 'master'
+  );
+}
+
+const isClosed = ({ reason }: Obstacle): boolean => reason === 'taint' || reason === 'nodes-cordoned';
+const isSelector = ({ reason }: Obstacle): boolean => reason === 'node-selector' || reason === 'node-affinity';
+
+interface Candidate {
+  readonly node: NodeRecord;
+  readonly obstacles: readonly Obstacle[];
+}
+
+function narrowed(candidates: readonly Candidate[], keep: (candidate: Candidate) => boolean): readonly Candidate[] {
+  const kept = candidates.filter(keep);
+  return kept.length > 0 ? kept : candidates;
+}
+
+/** The nodes that the pod is meant for: those that it selects, that have its kind of hardware, and that are open to it. */
+function meantFor(candidates: readonly Candidate[]): readonly Candidate[] {
+  const filters: ((candidate: Candidate) => boolean)[] = [
+    ({ node, obstacles }) => !(isControlPlane(node) && obstacles.some(isClosed)),
+    ({ obstacles }) => !obstacles.some(isSelector),
+    ({ node, obstacles }) => !obstacles.some(({ reason, what }) => reason === 'no-resource' && !node.allocatable[what]),
+    ({ obstacles }) => !obstacles.some(isClosed),
+  ];
+  return filters.reduce(narrowed, candidates);
+}
+
+function isUnwell(context: Context, { node, obstacles }: Candidate): boolean {
+  if (obstacles.some((obstacle) => !isClosed(obstacle))) return false;
+  const temporary = temporaryTaintOf(context, node)?.taint.key;
+  const taints = obstacles.filter(({ reason }) => reason === 'taint').map(({ what }) => what);
+  if (taints.some((key) => !key.startsWith('node.kubernetes.io/') && key !== temporary && key !== SHUTDOWN_TAINT))
+    return false;
+  if (!isReady(node)) return isDown(context, node);
+  return node.cordoned ? Boolean(drainOf(context, node)?.blocked.length) : taints.length > 0;
+}
+
+/** A DaemonSet's pod names its node, which saves trying every other. */
+function nodesFor(view: View, pod: PodRecord): readonly NodeRecord[] {
+  const [term, ...others] = pod.placement.terms;
+  const named = others.length === 0 && term?.find(({ key, operator }) => key === NAME_FIELD && operator === 'In');
+  const nodes = named ? named.values.map((name) => view.get(Node, name)).filter(isFound) : known(view.list(Node));
+  const volumes = claimsOf(view, pod)
+    .map((claim) => volumeOf(view, claim))
+    .filter(isFound);
+  return nodes.filter((node) => volumes.every((volume) => nodeSuitsVolume(node, volume)));
+}
+
+function workOut(context: Context, pod: PodRecord): Unschedulable {
+  const obstaclesOn = obstaclesFor(context, pod);
+  const all = nodesFor(context.view, pod).map((node) => ({ node, obstacles: obstaclesOn(node) }));
+  const unwell = byName(all.filter((candidate) => isUnwell(context, candidate)).map(({ node }) => node));
+  const usable = all.filter(({ node }) => !excuseOf(context, node));
+  if (usable.some(({ obstacles }) => obstacles.length === 0)) return { nodes: [], unwell: [] };
+  const meant = meantFor(usable);
+  const blame = meant.flatMap(({ node, obstacles }) => {
+    const decisive = obstacles.some(isSelector) ? obstacles.filter(isSelector) : obstacles;
+    return decisive.map((obstacle) => ({ node, obstacle, weight: 1 / decisive.length }));
+  });
+  const weightOf = (group: typeof blame): number => group.reduce((sum, { weight }) => sum + weight, 0);
+  const [worst] = [...groupBy(blame, ({ obstacle }) => `${obstacle.reason} ${obstacle.what}`)]
+    // A node that has the selector's labels and fails the affinity has come closer.
+    .sort(
+      ([a, x], [b, y]) =>
+        Number(b.startsWith('node-affinity')) - Number(a.startsWith('node-affinity')) ||
+        weightOf(y) - weightOf(x) ||
+        compareText(a, b),
+    )
+    .map(([, group]) =>
+      group.sort(
+        (a, b) => b.weight - a.weight || (b.obstacle.free ?? 0) - (a.obstacle.free ?? 0) || compareRefs(a.node, b.node),
+      ),
+    );
+  const obstacle = worst?.[0].obstacle;
+  return { obstacle, reason: obstacle?.reason, nodes: worst?.map(({ node }) => node) ?? [], unwell };
+}
+
+/** Replicas ask the same question of every node, so each is answered once. */
+const answers = oncePerScan(() => new Map<string, Unschedulable>());
+
+/** For a pod that the scheduler has turned down for a reason other than its volumes. */
+export const unschedulableOf = oncePerRecord((context, pod: PodRecord): Unschedulable | undefined => {
+  const { view } = context;
+  if (pod.nodeName || !isLive(pod) || pod.gates.length > 0) return undefined;
+  const verdict = schedulerVerdict(view, pod);
+  if ((!verdict && !pod.answered) || missingClaimsOf(view, pod).length > 0 || misfitOf(context, pod)) return undefined;
+  if (needsOf(context, pod).some(({ claim }) => isUnusable(context, claim))) return undefined;
+  const places = needsOf(context, pod).map(({ volume }) => volume && [volume.terms, volume.labels]);
+  const key = JSON.stringify([pod.placement, pod.tolerations, pod.namespace, pod.owner ?? pod.labels, places]);
+  const answer = answers(context).get(key) ?? workOut(context, pod);
+  answers(context).set(key, answer);
+  return answer.reason ? answer : { ...answer, reason: reasonInVerdict(verdict ?? '', pod) };
+});
+
+/** Whether a pod has to wait for this claim. One that awaits its first consumer waits for the pod instead. */
+export function isUnusable(context: Context, claim: ClaimRecord): boolean {
+  return claim.deletedAt !== undefined || claim.phase === 'Lost' || pendingClaimOf(context, claim) !== undefined;
+}

@@ -1,0 +1,105 @@
+import { podsInNamespace } from '../cluster/indexes.ts';
+import type { Kind } from '../cluster/kind.ts';
+import {
+  Deployment,
+  MutatingWebhookConfiguration,
+  Namespace,
+  Service,
+  StatefulSet,
+  ValidatingWebhookConfiguration,
+} from '../cluster/kinds.ts';
+import type { Labels } from '../cluster/records/meta.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import type { ServiceRecord } from '../cluster/records/services.ts';
+import type { Webhook, WebhooksRecord } from '../cluster/records/webhooks.ts';
+import { ifFound, isFound, known, type Lookup, type View } from '../cluster/view.ts';
+import { byName } from '../model/order.ts';
+import type { Ref } from '../model/ref.ts';
+import { type Context, oncePerScan } from './context.ts';
+import { isLive } from './pod-states.ts';
+import { matchesLabels } from './scheduling.ts';
+import { workloadOf } from './workloads.ts';
+
+/** A webhook that fails closed, and so refuses every request that it cannot answer. */
+export interface FailingWebhook {
+  readonly configuration: WebhooksRecord;
+  readonly webhook: Webhook;
+  readonly server: Server;
+}
+
+export interface Server {
+  readonly service: Lookup<ServiceRecord>;
+  readonly pods: readonly PodRecord[];
+  readonly workload?: Ref;
+  /** Known to have no ready pod. */
+  readonly down: boolean;
+}
+
+/** A request to the API server that a wait needs. */
+export interface Admission {
+  readonly operation: 'CREATE' | 'UPDATE' | 'DELETE';
+  readonly kind: Pick<Kind, 'group' | 'plural'>;
+  readonly namespace?: string;
+  readonly labels: Labels;
+}
+
+export function serverOf(view: View, ref: Ref | undefined): Server {
+  const service = ref ? view.get(Service, ref.name, ref.namespace) : 'unread';
+  if (!isFound(service) || service.selector.length === 0) return { service, pods: [], down: service === 'absent' };
+  const { namespace = '', selector } = service;
+  const listing = view.find(podsInNamespace, namespace);
+  const pods = byName(known(listing).filter((pod) => isLive(pod) && matchesLabels(selector, pod.labels)));
+  const templated = (): Ref | undefined =>
+    byName(
+      [Deployment, StatefulSet]
+        .flatMap((kind) => known(view.list(kind)))
+        .filter((each) => each.namespace === namespace && matchesLabels(selector, each.template.labels)),
+    )[0];
+  const down = listing !== 'unread' && !pods.some(({ ready }) => ready);
+  return { service, pods, workload: pods[0] ? workloadOf(view, pods[0]) : templated(), down };
+}
+
+const closedWebhooks = oncePerScan(({ view }): FailingWebhook[] =>
+  // Mutating webhooks are called first.
+  [MutatingWebhookConfiguration, ValidatingWebhookConfiguration]
+    .flatMap((kind) => byName(known(view.list(kind))))
+    .flatMap((configuration) =>
+      configuration.webhooks
+        .filter(({ failsClosed }) => failsClosed)
+        .map((webhook) => ({ configuration, webhook, server: serverOf(view, webhook.service) })),
+    ),
+);
+
+function covers(view: View, webhook: Webhook, { operation, kind, namespace, labels }: Admission): boolean {
+  const has = (list: readonly string[], ...wanted: string[]): boolean =>
+    list.some((each) => each === '*' || wanted.includes(each));
+  const isRuled = webhook.rules.some(
+    ({ groups, resources, operations }) =>
+      has(groups, kind.group) && has(resources, kind.plural, '*/*') && has(operations, operation),
+  );
+  const home =
+    namespace && (ifFound(view.get(Namespace, namespace))?.labels ?? { 'kubernetes.io/metadata.name': namespace });
+  return (
+    isRuled &&
+    matchesLabels(webhook.objectSelector, labels) &&
+    (!home || matchesLabels(webhook.namespaceSelector, home))
+  );
+}
+
+/** The webhooks with no server that the API server may call for this request. */
+export function deadWebhooksFor(context: Context, admission: Admission): FailingWebhook[] {
+  return closedWebhooks(context).filter(
+    ({ webhook, server }) => server.down && covers(context.view, webhook, admission),
+  );
+}
+
+/** The webhook that an error says could not be called, or else one with no server that the request must pass. */
+export function webhookBlocking(
+  context: Context,
+  admission: Admission | undefined,
+  error: string | undefined,
+): FailingWebhook | undefined {
+  const [, name] = /failed calling (?:admission )?webhook \\?"([^"\\]+)/.exec(error ?? '') ?? [];
+  if (name) return closedWebhooks(context).find(({ webhook }) => webhook.name === name);
+  return admission && deadWebhooksFor(context, admission).find(({ webhook }) => !webhook.conditional);
+}

@@ -1,0 +1,8 @@
+import { startupTaint } from '../facts/temporary-taints.ts';
+import type { Integration } from './integration.ts';
+
+export const cilium: Integration = {
+  name: 'Cilium',
+  networkPlugin: /^(cilium|anetd)$/,
+  temporaryTaints: [startupTaint('node.cilium.io/agent-not-ready', 'Cilium', /^(cilium|anetd)$/)],
+};

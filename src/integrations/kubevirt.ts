@@ -1,0 +1,26 @@
+import type { Meta } from '../cluster/records/meta.ts';
+import { lastWarning } from '../facts/events.ts';
+import { maskCredentials } from '../model/credentials.ts';
+import type { Integration } from './integration.ts';
+
+const CDI = 'cdi.kubevirt.io/storage.';
+
+/** KubeVirt, and its Containerized Data Importer. */
+export const kubeVirt: Integration = {
+  name: 'KubeVirt',
+  annotations: { PersistentVolumeClaim: [`${CDI}pod.phase`, `${CDI}condition.running`] },
+  expectsClaim: (view, claim) =>
+    `${CDI}pod.phase` in claim.annotations &&
+    !importError(claim) &&
+    !lastWarning(view, claim) && { rule: 'being-filled', text: 'is being filled by CDI' },
+  errorOf: (_, object) => importError(object),
+};
+
+function importError({ annotations }: Meta): string | undefined {
+  const failed =
+    annotations[`${CDI}pod.phase`] === 'Failed' ||
+    /Error|BackOff|Failed/.test(annotations[`${CDI}condition.running.reason`] ?? '');
+  return failed
+    ? maskCredentials(annotations[`${CDI}condition.running.message`] || 'the import has failed')
+    : undefined;
+}

@@ -1,0 +1,110 @@
+import {
+  Event,
+  MutatingWebhookConfiguration,
+  Namespace,
+  Service,
+  ValidatingWebhookConfiguration,
+} from '../../cluster/kinds.ts';
+import { podTrouble } from '../../facts/pod-states.ts';
+import type { FailingWebhook } from '../../facts/webhooks.ts';
+import { WORKLOAD_KINDS } from '../../facts/workloads.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { compareRefs, compareTimes, groupBy } from '../../model/order.ts';
+import { formatRef, shortName } from '../../model/ref.ts';
+import { allWaits, WAITING_KINDS } from '../../waits/graph.ts';
+import { nameOf } from '../../waits/wait.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { shareCause } from '../shared-cause.ts';
+import { describeCommand, evidence, inspectCommand, says } from '../wording.ts';
+
+interface WebhookSymptom extends Symptom, FailingWebhook {
+  readonly error?: string;
+}
+
+function serverState({ webhook, server }: FailingWebhook): string {
+  const [pod] = server.pods;
+  const service = webhook.service && nameOf(webhook.service);
+  if (server.service === 'absent') return `its ${service} does not exist`;
+  if (!server.down) return `calls to ${service ?? 'its URL'} fail`;
+  return pod ? `its server ${shortName(pod)} ${podTrouble(pod)}` : `its ${service} has no pod`;
+}
+
+export const webhookFailing: Scanner<WebhookSymptom> = {
+  type: 'webhook-failing',
+  topic: 'cluster',
+  reference: {
+    when: 'Something waits, and a webhook that fails closed on it has no server. Where its configuration is unread, what waits keeps its own type and quotes the error.',
+    after: '5m',
+    cause: 'The workload behind it if that is down, else its configuration',
+    severity: 'Critical',
+  },
+  needs: [],
+  wants: () => [MutatingWebhookConfiguration, ValidatingWebhookConfiguration],
+  breaksCircles: true,
+
+  find(scan) {
+    const refused = allWaits(scan).flatMap(({ webhook, wait, ref }) =>
+      webhook && wait ? { failing: webhook, wait, ref } : [],
+    );
+    refused.sort((a, b) => compareTimes(a.wait.since, b.wait.since) || compareRefs(a.ref, b.ref));
+    return [...groupBy(refused, ({ failing }) => formatRef(failing.configuration)).values()].map(
+      ([{ wait, failing }]) => ({
+        ...failing,
+        subject: failing.configuration,
+        cause: (failing.server.down && failing.server.workload) || failing.configuration,
+        error: wait.error?.includes('webhook') ? wait.error : undefined,
+        severity: 'critical',
+        after: 5 * MINUTE,
+        since: wait.since,
+        borrowedClock: true,
+        basis: [
+          MutatingWebhookConfiguration,
+          ValidatingWebhookConfiguration,
+          Service,
+          Event,
+          Namespace,
+          ...WAITING_KINDS,
+          ...WORKLOAD_KINDS,
+        ],
+      }),
+    );
+  },
+
+  // Most software has one configuration that mutates and one that validates.
+  regroup: (roots) =>
+    shareCause(roots, {
+      key: ({ webhook }) => webhook.service && formatRef(webhook.service),
+      cause: ([{ cause }]) => cause,
+      fewest: 2,
+    }),
+
+  explain(_, symptoms) {
+    const [symptom] = symptoms;
+    const { configuration, webhook, server, error, since } = symptom;
+    const [pod] = server.pods;
+    const state = serverState(symptom);
+    const bypass =
+      'As a last resort, save its configuration and set failurePolicy: Ignore. Its rules are not enforced until you set that back.';
+    const fix = server.down
+      ? `Get its server running${pod?.containers.some(({ lastReason }) => lastReason === 'OOMKilled') ? ': it needs more memory' : ''}.`
+      : "Check its certificate and caBundle, and that the API server can reach its pods' port.";
+    const uninstalled = server.service === 'absent' || (server.down && !server.workload && !pod);
+    return {
+      title: `The webhook ${webhook.name} is down, and refuses requests`,
+      chain: [{ text: `${nameOf(configuration)} fails closed`, since }, { text: state }],
+      explanation: [
+        `The webhook ${webhook.name} of ${nameOf(configuration)} refuses every request that it cannot answer, and ${state}.`,
+        says('The API server', error),
+      ],
+      advice: uninstalled
+        ? [
+            `If its software was uninstalled, delete ${nameOf(configuration)}. What waits then goes on by itself. If not, bring its server back.`,
+          ]
+        : [fix, bypass],
+      harm: "Do not delete pods, the webhook's own included, or roll back workloads: it may refuse their replacements. It refuses a force delete too.",
+      evidence: [evidence('Webhook error', error)],
+      commands: [describeCommand(configuration), ...(pod ? [inspectCommand(pod)] : [])],
+      affected: server.down ? server.pods : [],
+    };
+  },
+};

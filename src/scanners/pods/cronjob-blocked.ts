@@ -1,0 +1,66 @@
+import { CronJob, Job, Pod } from '../../cluster/kinds.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
+import type { CronJobRecord, WorkloadRecord } from '../../cluster/records/workloads.ts';
+import { known } from '../../cluster/view.ts';
+import { lastWarning } from '../../facts/events.ts';
+import { cannotEnd, cronJobBlockedBy, lingeringContainers } from '../../facts/jobs.ts';
+import { cannotBeCreated, podTrouble, schedulerVerdict } from '../../facts/pod-states.ts';
+import { livePodsOfWorkload } from '../../facts/workloads.ts';
+import { listed } from '../../model/words.ts';
+import { nameOf } from '../../waits/wait.ts';
+import type { Scanner, Symptom } from '../scanner.ts';
+import { describeCommand, evidence, says } from '../wording.ts';
+
+interface JobSymptom extends Symptom {
+  readonly subject: WorkloadRecord;
+  readonly cronJob: CronJobRecord;
+  readonly pod: PodRecord;
+}
+
+export const cronJobBlocked: Scanner<JobSymptom> = {
+  type: 'cronjob-blocked',
+  topic: 'pods',
+  reference: {
+    when: 'A CronJob has skipped two runs behind a Job that cannot end.',
+    after: 'At once',
+    cause: 'That Job',
+    severity: 'Warning',
+  },
+  needs: [CronJob, Job, Pod],
+
+  find: (scan) =>
+    known(scan.view.list(Job)).flatMap((job) => {
+      const blocked = cronJobBlockedBy(scan, job);
+      const pod = blocked && livePodsOfWorkload(scan.view, job).find((each) => cannotEnd(scan.view, each));
+      return blocked && pod ? { ...blocked, subject: job, cause: job, pod, severity: 'warning', after: 0 } : [];
+    }),
+
+  explain({ view }, [{ subject: job, cronJob, pod, since }]) {
+    const lingering = lingeringContainers(pod);
+    const root =
+      lingering.length > 0
+        ? `its work has ended, but its container ${listed(lingering)} still runs`
+        : `its pod ${pod.name} ${podTrouble(pod)}`;
+    const error =
+      lingering.length === 0
+        ? (schedulerVerdict(view, pod) ?? pod.containers.find(cannotBeCreated)?.message ?? lastWarning(view, pod))
+        : undefined;
+    return {
+      title: `${nameOf(cronJob)} skips its runs: Job ${job.name} cannot end`,
+      chain: [{ text: `${nameOf(job)} cannot end`, since }, { text: root }],
+      explanation: [
+        `${nameOf(cronJob)} starts no run while Job ${job.name} is active (concurrencyPolicy: Forbid). That Job cannot end: ${root}.`,
+        says('Kubernetes', error),
+      ],
+      advice: [
+        lingering.length > 0
+          ? `Make ${listed(lingering)} a native sidecar, have the work stop it, or leave it out of this CronJob.`
+          : "Fix the cause in the CronJob's template. The active Job keeps the old template.",
+        `Then delete Job ${job.name} once. An activeDeadlineSeconds limits the next such wait.`,
+      ],
+      harm: 'Do not delete only the pod: the Job would run the same work again. Do not allow concurrent runs: they would pile up.',
+      evidence: [evidence('Pod', error)],
+      commands: [job, pod].map(describeCommand),
+    };
+  },
+};

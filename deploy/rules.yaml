@@ -104,6 +104,14 @@ read:
       - list
       - watch
   - apiGroups:
+      - machineconfiguration.openshift.io
+    resources:
+      - machineconfigpools
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - cluster.x-k8s.io
     resources:
       - machines
@@ -123,6 +131,42 @@ read:
       - karpenter.sh
     resources:
       - nodeclaims
+      - nodepools
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - longhorn.io
+    resources:
+      - volumes
+      - replicas
+      - nodes
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ceph.rook.io
+    resources:
+      - cephclusters
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - velero.io
+    resources:
+      - podvolumerestores
+      - datadownloads
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - argoproj.io
+    resources:
+      - applications
     verbs:
       - get
       - list

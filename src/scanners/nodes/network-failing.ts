@@ -80,9 +80,11 @@ export const networkFailing: Scanner<SandboxSymptom> = {
       // Setting up and tearing down word one fault differently, and end alike.
       key: ({ error }) => errorSignature(error.slice(-60)).split(' ').slice(-3).join(' ') || 'any',
       cause(group) {
-const [plugin] = distinct(group.map(({ nodeName }) => nodeName)).flatMap((name) => networkPluginsOn(scan, name));
-return (plugin && workloadOf(scan.view, plugin)) ?? WHOLE_CLUSTER;
-},
+        const [plugin] = distinct(group.map(({ nodeName }) => nodeName)).flatMap((name) =>
+          networkPluginsOn(scan, name),
+        );
+        return (plugin && workloadOf(scan.view, plugin)) ?? WHOLE_CLUSTER;
+      },
       fewest: 2,
     }),
 

@@ -69,6 +69,8 @@ export type Announcement =
       readonly server: string;
     }
   | { readonly kind: 'adopted'; readonly cluster: string; readonly uid: string; readonly by: Actor }
+  | { readonly kind: 'pager-failing'; readonly pager: string; readonly problem: string }
+  | { readonly kind: 'pager-back'; readonly pager: string }
   | { readonly kind: 'unwatched'; readonly cluster: string; readonly since: number }
   | {
       readonly kind: 'reminders';

@@ -2,7 +2,9 @@ import type { Logger } from 'pino';
 import { HOUR, MINUTE, SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
 import type { Page, PageState } from '../model/page.ts';
+import type { Announcement } from '../model/timeline.ts';
 import type { PageRow } from '../store/alert-tables.ts';
+import { postAnnouncement } from '../store/announcements.ts';
 import type { Lease } from '../store/lease.ts';
 import { latestMessage } from '../store/outbox.ts';
 import type { Store } from '../store/store.ts';
@@ -16,6 +18,8 @@ const FIRST_RETRY = 2 * SECOND;
 const MAX_RETRY = MINUTE;
 /** The same event would be refused again. A restart, as with a corrected key, tries at once. */
 const RETRY_BAD_REQUEST = HOUR;
+/** About half a minute of retries. */
+const ANNOUNCE_AFTER_FAILURES = 5;
 
 export interface PageDeliveryOptions {
   readonly store: Store;
@@ -41,6 +45,7 @@ export class PageDelivery {
   readonly #attempts = new Map<string, Attempt>();
   #rateLimited = { times: 0, until: 0 };
   #lastProblem?: string;
+  #announcedFailure = false;
 
   constructor(options: PageDeliveryOptions) {
     this.#options = options;
@@ -123,7 +128,12 @@ export class PageDelivery {
     try {
       await pager.send(pages);
     } catch (error) {
-      this.#backOff(pages, error, now);
+      const problem = messageOf(error);
+      if (problem !== this.#lastProblem)
+        log.error(`A page to ${pager.name} failed, and will be sent again: ${problem}`);
+      this.#lastProblem = problem;
+      if (this.#backOff(pages, error, now) && !this.#announcedFailure)
+        await this.#announce({ kind: 'pager-failing', pager: pager.name, problem }, lease);
       return false;
     }
     if (this.#lastProblem) log.info(`The pager ${pager.name} accepts pages again`);
@@ -134,25 +144,33 @@ export class PageDelivery {
     for (const { dedupKey, state } of pages)
       this.#attempts.set(dedupKey, { state, failures: 0, nextAt: now + (pager.resendInterval ?? 0) });
     for (const { state, alert } of changed) log.info({ pager: pager.name, state, ...alert.labels }, 'Sent a page');
+    if (this.#announcedFailure) await this.#announce({ kind: 'pager-back', pager: pager.name }, lease);
     return true;
   }
 
-  /** Each page backs off by itself, so a new one goes at once to the replicas of Alertmanager that work. */
-  #backOff(pages: readonly Page[], error: unknown, now: number): void {
-    const { pager, log } = this.#options;
+  async #announce(announcement: Announcement, lease: Lease): Promise<void> {
+    await this.#options.store.transaction((tx) => postAnnouncement(tx, announcement, { cluster: lease.name }), lease);
+    this.#announcedFailure = announcement.kind === 'pager-failing';
+  }
+
+  /**
+   * Each page backs off by itself, so a new one goes at once to the replicas of Alertmanager that work.
+   * Returns whether the failure is a lasting one.
+   */
+  #backOff(pages: readonly Page[], error: unknown, now: number): boolean {
     const status = error instanceof HttpError ? error.status : undefined;
+    let lasting = status === 400;
     for (const { dedupKey, state } of pages) {
       const failures = (this.#attempts.get(dedupKey)?.failures ?? 0) + 1;
       const delay = status === 400 ? RETRY_BAD_REQUEST : retryDelay(failures);
       this.#attempts.set(dedupKey, { state, failures, nextAt: now + delay });
+      lasting ||= failures >= ANNOUNCE_AFTER_FAILURES;
     }
     if (status === 429) {
       const times = this.#rateLimited.times + 1;
       this.#rateLimited = { times, until: now + retryDelay(times) };
     }
-    const problem = messageOf(error);
-    if (problem !== this.#lastProblem) log.error(`A page to ${pager.name} failed, and will be sent again: ${problem}`);
-    this.#lastProblem = problem;
+    return lasting;
   }
 
   /** A row may have changed while it was being sent, and is then still due. */

@@ -55,7 +55,7 @@ export async function startWatchdog(setup: Setup): Promise<Running> {
   return together(loops);
 }
 
-type Destination = Pick<WatchdogOptions, 'notifier' | 'scan' | 'stateFolder' | 'log' | 'delay' | 'repeatInterval'>;
+type Destination = Pick<WatchdogOptions, 'notifier' | 'scan' | 'stateFolder' | 'log' | 'paging'>;
 
 export function pagerDestinations({ config, deployment, env, log }: Setup, cluster: string): Destination[] {
   const routed = outageAsIncident({ cluster, deployment });
@@ -67,8 +67,7 @@ export function pagerDestinations({ config, deployment, env, log }: Setup, clust
       scan: () => Promise.resolve(undefined),
       stateFolder: join(tmpdir(), `stuckbot-pager-${encodeURIComponent(name)}`),
       log: log.child({ pager: name }),
-      delay: Math.min(...escalations.map(({ after }) => after)),
-      repeatInterval: pager.resendInterval,
+      paging: { delay: Math.min(...escalations.map(({ after }) => after)), resendInterval: pager.resendInterval },
     };
   });
 }

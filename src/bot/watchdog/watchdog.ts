@@ -15,10 +15,8 @@ export interface WatchdogOptions extends Pick<Outage, 'cluster' | 'deployment'> 
   readonly probe: () => Promise<BotState>;
   readonly scan: () => Promise<Outage['stuck']>;
   readonly notifier: OutageNotifier;
-  /** How long any outage must last, even on a NotReady node. */
-  readonly delay?: number;
-  /** For a notifier that forgets an outage unless it is reported again. */
-  readonly repeatInterval?: number;
+  /** Set for a pager, to which a second report is harmless. `delay` is how long any outage must last. */
+  readonly paging?: { readonly delay: number; readonly resendInterval?: number };
   /** Holds a file while an outage is reported, so that a restarted container does not report it again. */
   readonly stateFolder: string;
   readonly log: Logger;
@@ -49,28 +47,33 @@ export class Watchdog {
     }
     this.#downSince = undefined;
     if (state.is === 'stopped' || !this.#reported) return;
+    this.#nextAttempt = 0;
     await notifier.back(cluster);
     this.#reported = false;
-    this.#nextAttempt = 0;
     log.info('Reported that the bot is back');
     await rm(marker, { force: true });
   }
 
   #isDue(cause: OutageCause, since: number): boolean {
-    const { after, delay = 0, repeatInterval, now } = this.#options;
+    const { after, paging, now } = this.#options;
     if (now() < this.#nextAttempt) return false;
-    if (this.#reported) return repeatInterval !== undefined;
-    return now() - since >= Math.max(delay, cause.is === 'node-down' ? 0 : after);
+    if (this.#reported) return paging !== undefined;
+    return now() - since >= Math.max(paging?.delay ?? 0, cause.is === 'node-down' ? 0 : after);
   }
 
   async #report(cause: OutageCause, marker: string): Promise<void> {
-    const { cluster, deployment, scan, notifier, repeatInterval = 0, log, now } = this.#options;
+    const { cluster, deployment, scan, notifier, paging, log, now } = this.#options;
     this.#nextAttempt = now() + RETRY_AFTER;
+    // A page that fails may still have reached one replica of Alertmanager, and must then be resolved.
+    if (paging) await this.#markReported(marker);
     await notifier.down({ cluster, deployment, cause, stuck: await scan() });
-    this.#nextAttempt = now() + repeatInterval;
-    if (this.#reported) return;
-    this.#reported = true;
+    this.#nextAttempt = now() + (paging?.resendInterval ?? Infinity);
     log.warn({ cause }, 'Reported that the bot is down');
+    await this.#markReported(marker);
+  }
+
+  async #markReported(marker: string): Promise<void> {
+    this.#reported = true;
     await mkdir(this.#options.stateFolder, { recursive: true });
     await writeFile(marker, '');
   }

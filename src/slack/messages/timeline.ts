@@ -106,6 +106,12 @@ export function announcementMessage(announcement: Announcement): Message {
       return sentence(
         md`🙈 *stuckbot cannot see ${clip(announcement.cluster, 80)}.* No replica has scanned it since ${time(announcement.since)}.`,
       );
+    case 'pager-failing':
+      return sentence(
+        md`⚠️ *Pages to ${clip(announcement.pager, 80)} fail,* so nobody may be woken: ${clip(announcement.problem, 500)}. stuckbot keeps trying. Run ${code('stuckbot doctor')}.`,
+      );
+    case 'pager-back':
+      return sentence(md`✅ *Pages to ${clip(announcement.pager, 80)} work again.*`);
     case 'name-conflict':
       return nameConflict(announcement);
     case 'adopted':

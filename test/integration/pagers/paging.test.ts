@@ -88,6 +88,29 @@ test('PagerDuty follows an acknowledgement in Slack, the heartbeat is called, an
   for (const secret of [PAGERDUTY_KEY, pagerDuty.url, 's3cret']) expect(audit).not.toContain(secret);
 });
 
+test('a page goes out while Slack is down, and Slack is told of a pager that fails', async () => {
+  const pagerDuty = await startPagerDuty();
+  const pagers = { sre: { pagerduty: { keyEnv: 'PAGERDUTY_KEY', url: pagerDuty.url } } };
+  const { slack, bot, world, channel, becomes, pass, errors } = await onCall(well, { routes, pagers });
+  slack.faults.down();
+  world.objects = critical;
+  await bot.tick();
+  await expect.poll(() => bot.store.db.selectFrom('pages').select('state').execute()).toHaveLength(1);
+  world.passed += 5000;
+  await expect.poll(() => pagerDuty.events).toEqual(['trigger']);
+  expect(channel()).toEqual([]);
+
+  slack.faults.outage = undefined;
+  pagerDuty.status = 400;
+  await becomes(well);
+  await pass('3m');
+  await expect.poll(channel).toContainEqual(expect.stringMatching(/Pages to sre fail.*PagerDuty answered 400/));
+  pagerDuty.status = undefined;
+  await pass('1h');
+  await expect.poll(channel).toContainEqual(expect.stringContaining('Pages to sre work again'));
+  expect(errors.splice(0).join()).not.toContain(PAGERDUTY_KEY);
+});
+
 test('doctor names what is wrong with a pager, and never its URL or key', async () => {
   const pagerDuty = await startPagerDuty();
   const seen = [];

@@ -63,9 +63,23 @@ test('each outage is reported once, a NotReady node at once, also across restart
 });
 
 test('a page waits for its delay, and is repeated for a pager that would forget it', async () => {
-  const { during } = rig({ delay: 10 * MINUTE, repeatInterval: 2 * MINUTE });
+  const { during } = rig({ paging: { delay: 10 * MINUTE, resendInterval: 2 * MINUTE } });
   expect([await during(10, NODE_DOWN), await during(4, NODE_DOWN)]).toEqual([[], ['down', 'down']]);
   expect(await during(5, UP)).toEqual(['back']);
+});
+
+test('a page that failed is sent after a restart, and is resolved in case it arrived', async () => {
+  const { during, world, restart } = rig({ paging: { delay: 0 } });
+  for (const [next, report] of [
+    [UP, 'back'],
+    [NODE_DOWN, 'down'],
+  ] as const) {
+    world.slackIsUp = false;
+    await during(1, NODE_DOWN);
+    world.slackIsUp = true;
+    restart();
+    expect(await during(5, next)).toEqual([report]);
+  }
 });
 
 test('a report that fails is tried again', async () => {

@@ -1,6 +1,6 @@
 import type { Routed } from '../incidents/routes.ts';
 import type { Unread } from '../model/diagnosis.ts';
-import { type Incident, type Severity } from '../model/incident.ts';
+import { type Incident, reasonOf, type Severity } from '../model/incident.ts';
 import type { Outage, OutageCause } from '../model/outage.ts';
 import type { Alert } from '../model/page.ts';
 import { formatRef } from '../model/ref.ts';
@@ -16,7 +16,7 @@ export function dedupKeyOf(subject: string, severity: Severity): string {
 
 export function labelsOf(routed: Routed, severity: Severity): Alert['labels'] {
   const { cluster, type, cause } = routed;
-  return { cluster, type, reason: type, severity, cause: formatRef(cause) };
+  return { cluster, type, reason: reasonOf(routed), severity, cause: formatRef(cause) };
 }
 
 type Wording = Pick<Alert, 'summary' | 'description'>;

@@ -80,7 +80,7 @@ describe.skipIf(await noControlPlane())('doctor', () => {
         /audit key.*shorter/,
       ),
     );
-    expect(warnings).toEqual(matching(/has 0 members/, /need 2 people.* to 1\./));
+    expect(warnings).toEqual(matching(/has 0 members/, /need 2 people.* to 1\./, /Nothing would wake anyone/));
     expect(stdout).toMatch(/Cluster staging\n {2}ok/);
     expect(stdout).not.toContain('wrong-secret');
     expect(code).toBe(1);

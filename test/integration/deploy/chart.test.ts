@@ -120,6 +120,15 @@ describe.skipIf(noHelm)('the chart', () => {
     expect(JSON.stringify(await render({}))).not.toContain('"*"');
   });
 
+  test("gives both pods the pagers' secrets", async () => {
+    const key = { name: 'NIGHT_KEY', valueFrom: { secretKeyRef: { name: 'pagerduty', key: 'key' } } };
+    const pagers = { night: { pagerduty: { keyEnv: key.name } }, sre: { alertmanager: { urls: ['http://am.test'] } } };
+    const objects = await render({ config: { pagers, routes: [{ page: ['night', 'sre'] }] }, extraEnv: [key] });
+    const secrets = { envFrom: [{ secretRef: { name: 'stuckbot' } }], env: expect.arrayContaining([key]) };
+    const containers = ofKind(objects, 'Deployment').map(({ spec }) => spec.template.spec.containers[0]);
+    expect(containers).toMatchObject([secrets, secrets]);
+  });
+
   test('can leave the watchdog out', async () => {
     expect(JSON.stringify(await render({ watchdog: { enabled: false } }))).not.toContain('watchdog');
   });

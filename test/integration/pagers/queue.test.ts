@@ -204,6 +204,14 @@ describe('when PagerDuty refuses', () => {
   });
 });
 
+test('a page names the reason that it was sent for, and a new reason does not page again', async () => {
+  const { scan, pagerDuty } = await rig();
+  for (const reason of ['power-off', 'partition'])
+    await scan({ ...CRITICAL, incidents: [{ ...CRITICAL.incidents[0], reason, title: reason }] });
+  expect(pagerDuty.events).toEqual(['trigger']);
+  expect(pagerDuty.alerts[0].payload.custom_details.reason).toBe('power-off');
+});
+
 test('text past the limits is cut, not refused', async () => {
   const { scan } = await rig();
   const incident = { ...CRITICAL.incidents[0], title: '名'.repeat(5000), explanation: 'x'.repeat(1e6) };

@@ -13,7 +13,10 @@ const hide = (url: string): SecretUrl => new SecretUrl(url);
 /** An error names the variable, so a key that was pasted in its place must not pass as a name. */
 const variable = z
   .string()
-  .regex(/^(?![A-Za-z\d]{32}$)[A-Za-z_]\w*$/, 'must name an environment variable. Put the secret itself in that');
+  .refine(
+    (name) => /^[A-Za-z_]\w*$/.test(name) && !/^[A-Za-z\d]{32}$/.test(name),
+    'must name an environment variable. Put the secret itself in that',
+  );
 
 const alertmanager = z.strictObject({
   urls: z

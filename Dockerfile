@@ -6,7 +6,7 @@ COPY . ./
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 RUN mkdir bin data && ln -s ../dist/src/cli/main.js bin/stuckbot
 
-FROM node:24-slim
+FROM node:24-slim AS image
 WORKDIR /app
 COPY --from=build /app/node_modules node_modules/
 COPY --from=build /app/dist dist/
@@ -19,3 +19,12 @@ WORKDIR /data
 USER 1000:1000
 ENTRYPOINT ["stuckbot"]
 CMD ["run"]
+
+# For `power` in the config: docker build --target fence-agents
+FROM image AS fence-agents
+USER 0
+RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates fence-agents ipmitool && rm -r /var/lib/apt/lists
+USER 1000:1000
+
+# The default target.
+FROM image

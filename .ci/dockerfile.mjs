@@ -17,7 +17,7 @@ let workdir;
 const inStage = (path) => join(folder, stage, resolve(workdir, path));
 
 const STEPS = {
-  FROM([, , name = 'image']) {
+  FROM([, , name]) {
     [stage, workdir] = [name, '/'];
   },
   WORKDIR([path]) {
@@ -35,6 +35,8 @@ const STEPS = {
 };
 
 for (const line of linesOf('Dockerfile')) {
+  // The stages that build on the image install system packages, which takes a real container.
+  if (line.startsWith('FROM image')) break;
   const [step, ...words] = line.split(' ');
   if (['ENV', 'USER', 'ENTRYPOINT', 'CMD'].includes(step)) continue;
   if (!STEPS[step]) throw new Error(`${step} is not known here`);

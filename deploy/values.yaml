@@ -10,6 +10,11 @@ image:
 # SLACK_SIGNING_SECRET, and STUCKBOT_AUDIT_KEY ("openssl rand -hex 32"), which signs the audit log.
 existingSecret: stuckbot
 
+power:
+  # The Secret that holds the variables that config.power names in its `secrets`. Default: existingSecret, above.
+  # Fence agents need the image that "docker build --target fence-agents" makes.
+  existingSecret: ""
+
 # stuckbot.yaml. The chart grants writes for just the fixes that its roles name, so with no roles it only reads.
 config:
   slack: {}

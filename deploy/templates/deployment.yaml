@@ -3,6 +3,8 @@
 {{- fail "Several replicas cannot share SQLite. Set store.type to postgres, or replicas to 1." }}
 {{- end }}
 {{- $ca := and (not $sqlite) (or .Values.store.postgres.ca.secret .Values.store.postgres.ca.configMap) }}
+{{- $powerSecrets := list }}
+{{- range .Values.config.power }}{{ $powerSecrets = concat $powerSecrets (values (.secrets | default dict)) }}{{ end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -50,6 +52,17 @@ spec:
             {{- if $ca }}
             - name: PGSSLROOTCERT
               value: /etc/postgres-ca/ca.crt
+            {{- end }}
+            {{- if .Values.config.power }}
+            # So that it never powers off its own node.
+            - name: NODE_NAME
+              valueFrom: { fieldRef: { fieldPath: spec.nodeName } }
+            {{- end }}
+            {{- with $secret := .Values.power.existingSecret }}
+            {{- range $powerSecrets | uniq | sortAlpha }}
+            - name: {{ quote . }}
+              valueFrom: { secretKeyRef: { name: {{ quote $secret }}, key: {{ quote . }} } }
+            {{- end }}
             {{- end }}
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}

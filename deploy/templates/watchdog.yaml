@@ -13,6 +13,7 @@
 
 {{- /* It gets the bot's environment, less the secrets that it has no use for. */}}
 {{- $unused := list "SLACK_APP_TOKEN" "SLACK_SIGNING_SECRET" "STUCKBOT_AUDIT_KEY" "STUCKBOT_DATABASE" "PGPASSWORD" }}
+{{- range .Values.config.power }}{{ $unused = concat $unused (values (.secrets | default dict) | sortAlpha) | uniq }}{{ end }}
 
 {{- if ne $account (include "stuckbot.serviceAccount" .) }}
 apiVersion: v1

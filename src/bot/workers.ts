@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { identitiesOn } from '../config/identities.ts';
+import { powerAccess } from '../config/power.ts';
 import { scanRules } from '../config/scan-rules.ts';
 import type { Config } from '../config/schema.ts';
 import { Executor, POLL_INTERVAL } from '../executor/executor.ts';
@@ -11,6 +12,7 @@ import type { CheckIdentity } from '../model/cluster-identity.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import type { Authorizer } from '../permissions/authorizer.ts';
 import { expireRequests } from '../requests/expire.ts';
+import { readPowerContext } from '../requests/node-changes.ts';
 import type { Lease } from '../store/lease.ts';
 import type { Store } from '../store/store.ts';
 import type { Worker } from './leader-election.ts';
@@ -38,7 +40,8 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
 
   const identities = identitiesOn(config, cluster);
   const context = { store, lease, authorizer, log, settings: { cluster, dryRun, approvals, identities, budgets } };
-  const executor = client && new Executor({ ...context, client, checkIdentity });
+  const power = powerAccess(config.power, cluster, process.env);
+  const executor = client && new Executor({ ...context, client, checkIdentity, power });
   const polling = executor && repeat('Running fixes', POLL_INTERVAL, log, () => executor.poll());
   const fixes = executor ?? source.rehearse?.(context);
 
@@ -48,7 +51,8 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
     store,
     lease,
     log,
-    diagnose: watch.diagnose,
+    diagnose: async (settings) =>
+      watch.diagnose({ ...settings, power: await readPowerContext(store.db, cluster, power) }),
     checkIdentity,
     schedule: scan.schedule,
     settings: { cluster, ...scanRules(config) },

@@ -5,6 +5,7 @@ import { deleteFinishedPods } from '../remediations/fixes/delete-finished-pods.t
 import { drainNode } from '../remediations/fixes/drain-node.ts';
 import { fenceNode } from '../remediations/fixes/fence-node.ts';
 import { forceDeletePod } from '../remediations/fixes/force-delete-pod.ts';
+import { powerOnNode } from '../remediations/fixes/power-on-node.ts';
 import { removeFinalizer } from '../remediations/fixes/remove-finalizer.ts';
 import { retainVolume } from '../remediations/fixes/retain-volume.ts';
 import { uncordonNode } from '../remediations/fixes/uncordon-node.ts';
@@ -12,6 +13,7 @@ import { unfenceNode } from '../remediations/fixes/unfence-node.ts';
 
 export const FIXES: readonly Fix[] = [
   fenceNode,
+  powerOnNode,
   unfenceNode,
   cordonNode,
   uncordonNode,

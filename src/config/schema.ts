@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { SEVERITIES } from '../model/incident.ts';
 import { RANCHER_TYPES } from '../rancher/index.ts';
+import { powerRule } from './power.ts';
 import { FIX_IDS } from '../catalog/fixes.ts';
 import { INCIDENT_TYPES } from '../catalog/scanners.ts';
 import { checkPagingRoutes, heartbeat, pager, runbookUrl } from './pagers.ts';
@@ -207,6 +208,10 @@ const sections = z.strictObject({
     .default({})
     .describe('By Slack user id. The cluster is asked whether a mapped person may do each step themselves.'),
   approvals: approvals.prefault({}).describe('How many different people must agree, the requester among them.'),
+  power: z
+    .array(powerRule)
+    .default([])
+    .describe('Fence agents, with which `fence-node` powers a machine off. The first match serves a node.'),
   budgets: budgets.prefault({}).describe('Limits on fixes, per cluster.'),
   dryRun: z.boolean().default(false).describe('Runs every check of a fix, and writes nothing.'),
   retention: duration.prefault('90d').describe('How long a closed incident is kept. The audit log is kept for ever.'),

@@ -42,8 +42,8 @@ export function diagnoseWithPauses(view: View, settings: ScanSettings): Promise<
   return withPauses(diagnosing(view, settings));
 }
 
-function scanOf(view: View, { finalizers = [] }: ScanSettings, outages?: Memory['outages']): Scan & PlanContext {
-  return { view, integrations: [...configured(finalizers), ...CATALOG.integrations], outages };
+function scanOf(view: View, { finalizers = [], power }: ScanSettings, outages?: Memory['outages']): Scan & PlanContext {
+  return { view, integrations: [...configured(finalizers), ...CATALOG.integrations], outages, power };
 }
 
 function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {

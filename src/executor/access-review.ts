@@ -4,7 +4,8 @@ import { messageOf } from '../model/failure.ts';
 import { shortName } from '../model/ref.ts';
 import type { FixRequest } from '../model/request.ts';
 import { peopleOf } from './people.ts';
-import { type ResourceAttributes, runnerOf } from './runners.ts';
+import type { ResourceAttributes } from './runner.ts';
+import { runnerOf } from './runners.ts';
 import { userAgentFor } from './send.ts';
 import type { Identity, Setup } from './setup.ts';
 import { RunStopped, throwIfShuttingDown } from './stop.ts';
@@ -43,7 +44,7 @@ export async function checkAccess(setup: Setup, request: FixRequest): Promise<vo
       onAnyName.set(key, general);
       const { allowed, reason } = general.allowed ? general : await review({ ...attributes, name: step.target.name });
       if (allowed) continue;
-      const action = `${step.verb} ${step.target.kind} ${shortName(step.target)}`;
+      const action = `${step.verb === 'power' ? attributes.verb : step.verb} ${step.target.kind} ${shortName(step.target)}`;
       const because = reason ? ` Kubernetes says: "${reason}"` : '';
       throw new RunStopped(
         `Kubernetes does not let ${person.name} (${identity.user}) ${action}, so stuckbot will not either.${because}`,

@@ -4,12 +4,15 @@ import { Lease } from '../cluster/kinds.ts';
 import { ifFound, type View } from '../cluster/view.ts';
 import { stepMeaning } from '../model/digest.ts';
 import { SECOND } from '../model/duration.ts';
-import type { Plan, Step } from '../model/plan.ts';
+import { messageOf } from '../model/failure.ts';
+import { lastHeartbeat, type Plan, type PowerStep, type Step } from '../model/plan.ts';
 import { reconsider, type Verdict } from '../remediations/reconsider.ts';
 import { LEASES } from '../remediations/vouch.ts';
+import { readPowerContext } from '../requests/node-changes.ts';
 import type { Journal } from './journal.ts';
+import { agentFor } from './power-runner.ts';
 import type { Setup } from './setup.ts';
-import { readCluster, RunStopped, throwShutdown } from './stop.ts';
+import { readCluster, RunStopped, throwIfShuttingDown, throwShutdown } from './stop.ts';
 import { progressIn } from './verify.ts';
 
 /** No write is sent on guards that are older than this. Their age counts from their first read. */
@@ -28,6 +31,8 @@ export class GuardChecker {
   #checkAgainAt = Number.NEGATIVE_INFINITY;
   #expiresAt = Number.NEGATIVE_INFINITY;
   #heartbeatExpiresAt = Number.POSITIVE_INFINITY;
+  /** The power-off that this run has done, and when the agent last reported the machine as off. */
+  #poweredOff?: { readonly step: PowerStep; readonly seenAt: number };
 
   constructor(setup: Setup, journal: Journal) {
     this.#setup = setup;
@@ -40,10 +45,15 @@ export class GuardChecker {
     const journal = this.#journal;
     const left = { ...journal.request.plan, steps: [...this.#remaining.values()] };
     const begun = journal.steps('written', 'blocked').length > 0;
-    const { clock } = this.#setup;
+    const { clock, store, settings } = this.#setup;
+    await this.#checkStillOff();
+    // The cluster does not show a power-off, so the new plan has that step again.
+    const done = this.#poweredOff ? [this.#poweredOff.step] : [];
+    const approved = { ...left, steps: [...done, ...left.steps] };
+    const power = await readPowerContext(store.db, settings.cluster, this.#setup.power);
     const expiresAt = clock.now() + MAX_AGE;
     const result = await readCluster(this.#setup, (view) => {
-      const verdict = reconsider({ ...CATALOG, view }, fixById(left.fix), left);
+      const verdict = reconsider({ ...CATALOG, view, power }, fixById(left.fix), approved);
       const found = 'plan' in verdict ? also?.(view, verdict.plan) : undefined;
       return { verdict, found, progress: begun ? progressIn(view, journal.planInForce()) : undefined, view };
     });
@@ -53,6 +63,7 @@ export class GuardChecker {
     if ('reason' in verdict && !(verdict.needless && begun)) throw new RunStopped(explain(verdict, view));
     const plan = 'plan' in verdict ? verdict.plan : undefined;
     this.#remaining = byMeaning(plan?.steps ?? []);
+    for (const step of done) this.finish(step);
     const dropped = left.steps.filter((step) => !this.#remaining.has(stepMeaning(step)));
     if (dropped.length > 0) await journal.mark(dropped, 'skipped', 'It is gone, or no longer needs this.');
     if (progress) await journal.observe(progress);
@@ -71,11 +82,13 @@ export class GuardChecker {
    * Lease is read again here. A new heartbeat makes the guards stale.
    */
   async checkHeartbeat(): Promise<void> {
-    const { vouch } = this.#journal.request.plan;
-    if (vouch?.lastSeen === undefined) return;
+    const { plan } = this.#journal.request;
+    const expected = lastHeartbeat(plan);
+    if (expected === undefined) return;
+    const { name } = plan.vouch ?? plan.subject;
     this.#heartbeatExpiresAt = this.#setup.clock.now() + MAX_HEARTBEAT_AGE;
-    const lastSeen = await readCluster(this.#setup, (view) => ifFound(view.get(Lease, vouch.name, LEASES))?.renewedAt);
-    if (lastSeen !== vouch.lastSeen) this.invalidate();
+    const lastSeen = await readCluster(this.#setup, (view) => ifFound(view.get(Lease, name, LEASES))?.renewedAt);
+    if (lastSeen !== expected) this.invalidate();
   }
 
   /** False after a delay, such as a slow read, a frozen process or a locked store. */
@@ -89,6 +102,26 @@ export class GuardChecker {
 
   finish(step: Step): void {
     this.#remaining.delete(stepMeaning(step));
+  }
+
+  /** Call it when an agent has just reported the state that a step asked for. */
+  sawPower(step: PowerStep): void {
+    if (step.state === 'off') this.#poweredOff = { step, seenAt: this.#setup.clock.now() };
+  }
+
+  /** Someone may power the machine on again while a run is delayed. */
+  async #checkStillOff(): Promise<void> {
+    if (!this.#poweredOff || this.#setup.clock.now() - this.#poweredOff.seenAt <= REUSE_FOR) return;
+    const { step } = this.#poweredOff;
+    const { name } = step.target;
+    const state = await agentFor(this.#setup, step)
+      .status()
+      .catch((error: unknown) => {
+        throwIfShuttingDown(this.#setup);
+        throw new RunStopped(`stuckbot could not check that ${name} is still off: ${messageOf(error)}`);
+      });
+    if (state === 'on') throw new RunStopped(`${name} has been powered on again, so its pods may be writing.`);
+    this.sawPower(step);
   }
 }
 

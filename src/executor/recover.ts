@@ -26,7 +26,9 @@ export async function recoverInterrupted(setup: Setup, journal: Journal): Promis
 
 /** The writes of ended runs that may still land. */
 export async function findUnconfirmed({ store, settings }: Setup): Promise<UnconfirmedWrite[]> {
-  return unconfirmedWrites(store.db, settings.cluster, (await store.now()) - LATE_WRITE_LIMIT);
+  const writes = await unconfirmedWrites(store.db, settings.cluster, (await store.now()) - LATE_WRITE_LIMIT);
+  // An hour of logins could lock a BMC's account, and a machine that goes off later may be a person's work.
+  return writes.filter(({ step }) => step.verb !== 'power');
 }
 
 /** If an unconfirmed write is now in effect, corrects the audit log and the outcome of its run. */

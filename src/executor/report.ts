@@ -72,7 +72,7 @@ function describeSteps(journal: Journal): string[] {
   const unconfirmed = journal
     .steps('unconfirmed')
     .map(({ text, why }) => `"${text}" may have been written: ${why}. It was not sent again`);
-  if (written.length + unconfirmed.length === 0) return [UNCHANGED];
+  if (written.length + unconfirmed.length === 0) return [UNCHANGED, ...describeUnfenced(journal)];
   const undone = journal.steps(undefined, 'unwritten');
   const texts = (steps: readonly Step[]): string => listed(steps.map(({ text }) => `"${text}"`));
   const total = count(journal.request.plan.steps.length, 'step');
@@ -82,8 +82,20 @@ function describeSteps(journal: Journal): string[] {
     ...(undone.length > 0 ? [`Not done: ${texts(undone)}`] : []),
     ...describeBlocked(journal.steps('blocked'), 'was not'),
     ...(journal.progress?.seen ?? []),
+    ...describeUnfenced(journal),
     ...describeSkipped(journal),
   ];
+}
+
+/** What a run that was to power a node off, and ended before the taint, leaves for people to do. */
+function describeUnfenced(journal: Journal): string[] {
+  const [off, taint] = journal.request.plan.steps;
+  const isUndone = journal.steps(undefined, 'unwritten').some(({ verb }) => verb === taint?.verb);
+  if (off?.verb !== 'power' || !isUndone) return [];
+  const { name } = off.target;
+  return journal.steps('written').length > 0
+    ? [`${name} is not fenced, so its pods and volumes have not moved`]
+    : [`Do not add the out-of-service taint by hand until you know that ${name} is off`];
 }
 
 function describeBlocked(blocked: readonly StepWithReason[], wasNot: string): string[] {

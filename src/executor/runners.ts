@@ -4,29 +4,10 @@ import { evictionOf } from '../model/kubectl.ts';
 import type { Step } from '../model/plan.ts';
 import { hasLanded } from '../remediations/progress.ts';
 import { locate } from './locate.ts';
-import { sendWrite, type WriteResult } from './send.ts';
-import type { Setup } from './setup.ts';
+import { powerRunner } from './power-runner.ts';
+import type { ResourceAttributes, Runner } from './runner.ts';
+import { sendWrite } from './send.ts';
 import { readCluster } from './stop.ts';
-
-/** What an access review asks about. */
-export interface ResourceAttributes {
-  readonly verb: string;
-  readonly group: string;
-  readonly resource: string;
-  readonly subresource?: string;
-  readonly namespace?: string;
-  readonly name?: string;
-}
-
-/** Everything that the executor knows about one verb. */
-interface Runner<S extends Step> {
-  /** The Kubernetes permission that a person would need to take the step, on an object of any name. */
-  permission(step: S): ResourceAttributes;
-  /** Sends the step once, and never rejects. */
-  send(setup: Setup, step: S, options: { readonly requestId: string; readonly dryRun: boolean }): Promise<WriteResult>;
-  /** Whether the write is in effect, though what it set off may not have finished. `gone` leaves no way to tell. */
-  hasLanded(setup: Setup, step: S): Promise<'yes' | 'no' | 'gone' | 'unread'>;
-}
 
 type StepOf<V extends Step['verb']> = Extract<Step, { verb: V }>;
 
@@ -84,6 +65,7 @@ const RUNNERS: { readonly [V in Step['verb']]: Runner<StepOf<V>> } = {
       body: evictionOf(target, option(dryRun)),
     }),
   }),
+  power: powerRunner,
 };
 
 export function runnerOf(step: Step): Runner<Step> {

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { ApiClient } from '../cluster/live/client.ts';
 import type { CheckIdentity } from '../model/cluster-identity.ts';
 import type { Risk } from '../model/plan.ts';
+import type { PowerAccess } from '../model/power.ts';
 import type { Authorizer } from '../permissions/authorizer.ts';
 import type { Lease } from '../store/leases.ts';
 import type { Store } from '../store/store.ts';
@@ -43,6 +44,7 @@ export interface ExecutorOptions {
   readonly checkIdentity?: CheckIdentity;
   readonly authorizer: Authorizer;
   readonly settings: ExecutorSettings;
+  readonly power?: PowerAccess;
   readonly log: Logger;
   readonly clock?: Clock;
 }

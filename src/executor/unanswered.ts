@@ -13,17 +13,28 @@ const UNCONFIRMED = {
   unread: { wait: 60 * SECOND, why: 'the object could not be read' },
 };
 
+const UNCONFIRMED_POWER: typeof UNCONFIRMED = {
+  no: { wait: 5 * SECOND, why: 'the agent does not report the change yet, but it can still happen' },
+  gone: UNCONFIRMED.gone,
+  unread: { wait: 0, why: 'the agent gave no power state' },
+};
+
 /** Reads the object of a write that got no clear answer, and records the result. Returns whether it is in effect. */
 export async function resolveUnanswered(setup: Setup, journal: Journal, step: Step): Promise<boolean> {
   const { store, stopping } = setup;
+  const isPower = step.verb === 'power';
   const began = await store.now();
   for (;;) {
     const landed = await runnerOf(step).hasLanded(setup, step);
     if (landed === 'yes') {
-      await journal.mark([step], 'written', 'No answer was recorded, but the object shows it in effect.');
+      await journal.mark(
+        [step],
+        'written',
+        `No answer was recorded, but the ${isPower ? 'agent' : 'object'} shows it in effect.`,
+      );
       return true;
     }
-    const { wait, why } = UNCONFIRMED[landed];
+    const { wait, why } = (isPower ? UNCONFIRMED_POWER : UNCONFIRMED)[landed];
     if (stopping.aborted || (await store.now()) - began >= wait) {
       await journal.mark([step], 'unconfirmed', why);
       return false;

@@ -1,5 +1,5 @@
 import { formatDuration, MINUTE, SECOND } from '../model/duration.ts';
-import type { Step } from '../model/plan.ts';
+import type { PowerStep, Step } from '../model/plan.ts';
 import { pausedRefusal } from '../requests/pause.ts';
 import { renewLease } from '../store/leases.ts';
 import type { Db } from '../store/store.ts';
@@ -80,6 +80,7 @@ export class Writer {
     if (result.type === 'blocked') return journal.mark([step], 'blocked', result.message);
     if (result.type === 'accepted') await journal.mark([step], 'written');
     else if (result.type !== 'unknown') throw new RunStopped(`"${step.text}" failed: ${result.message}`, 'write');
+    else if (step.verb === 'power') await this.#stopAfterAgentFailed(step, result.message);
     else if (!(await resolveUnanswered(this.#setup, journal, step))) {
       throw new RunStopped(`A write got no clear answer: ${result.message}`, 'write');
     }
@@ -96,6 +97,12 @@ export class Writer {
       else if (result) this.#retryLater(step);
     }
     this.#turn.release();
+  }
+
+  /** After any error from an agent the run goes no further, whatever the agent might say next. */
+  async #stopAfterAgentFailed(step: PowerStep, problem: string): Promise<never> {
+    await this.#journal.mark([step], 'unconfirmed', `the agent did not confirm that the machine is ${step.state}`);
+    throw new RunStopped(`"${step.text}" failed: ${problem}`, 'write');
   }
 
   #retryLater(step: Step): void {
@@ -152,7 +159,7 @@ export class Writer {
     await throwIfPaused(store.db);
     // Admission webhooks see even a dry run, so only the leader may send one.
     if (!lease.isHeld()) await this.#journal.assertWritable();
-    return runnerOf(step).send(this.#setup, step, { requestId: this.#journal.request.id, dryRun: true });
+    return this.#run(step, true);
   }
 
   async #send(step: Step): Promise<WriteResult> {
@@ -162,13 +169,21 @@ export class Writer {
     await journal.sending(step, ({ db }) => throwIfPaused(db));
     await this.#guards.checkHeartbeat();
     // Nothing is awaited between this check and the call. A process that was frozen since the commit stops here.
-    const result =
-      lease.isHeld() && this.#guards.isFresh()
-        ? await runnerOf(step).send(this.#setup, step, { requestId: journal.request.id, dryRun: false })
-        : STALE;
+    const result = lease.isHeld() && this.#guards.isFresh() ? await this.#run(step, false) : STALE;
     if (result.type === 'throttled' || result.type === 'outdated' || result.type === 'denied') {
       await journal.mark([step], 'unwritten', result.message);
     }
+    return result;
+  }
+
+  async #run(step: Step, dryRun: boolean): Promise<WriteResult> {
+    const sent = runnerOf(step).send(this.#setup, step, { requestId: this.#journal.request.id, dryRun });
+    if (step.verb !== 'power') return sent;
+    // An agent can take a minute, and other runs need not wait for it.
+    this.#turn.release();
+    const result = await sent;
+    if (result.type === 'accepted' && !dryRun) this.#guards.sawPower(step);
+    await this.#retakeTurn();
     return result;
   }
 }

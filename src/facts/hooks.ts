@@ -2,6 +2,7 @@ import type { Index, Kind } from '../cluster/kind.ts';
 import type { MachineRecord } from '../cluster/records/machines.ts';
 import type { Meta } from '../cluster/records/meta.ts';
 import type { NodeRecord } from '../cluster/records/nodes.ts';
+import type { View } from '../cluster/view.ts';
 import type { Ref } from '../model/ref.ts';
 
 /** What an outside project can tell about the facts. */
@@ -23,6 +24,8 @@ export interface FactHooks {
   /** Why it has given up on updating a node. */
   updateError?(node: NodeRecord): string | undefined;
   wantsDrain?(node: NodeRecord): boolean;
+  /** Its report that a node's machine has no power. It must give none that it cannot trust. */
+  reportsOff?(view: View, node: NodeRecord): PowerOffReport | undefined;
   /** Its taints that should not stay on a Ready node. */
   readonly temporaryTaints?: readonly TemporaryTaint[];
   /** Matches the name of its DaemonSet that sets up pod networks. */
@@ -30,6 +33,15 @@ export interface FactHooks {
   readonly finalizers?: readonly KnownFinalizer[];
   /** Its kind that says which nodes it may launch. */
   readonly nodePools?: Kind<MachineRecord>;
+}
+
+export interface PowerOffReport {
+  /** Comes before "reports", as in "its cloud provider". */
+  readonly by: string;
+  /** Where a person can see it. */
+  readonly field: string;
+  /** The machine was off at this time, or later. */
+  readonly at: number;
 }
 
 /** A kind that stands behind a Node. */

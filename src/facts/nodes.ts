@@ -5,6 +5,8 @@ import { isFound, type View } from '../cluster/view.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 
 export const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
+/** With the value and effect that Kubernetes' documentation gives it. */
+export const OUT_OF_SERVICE_TAINT = { key: OUT_OF_SERVICE, value: 'nodeshutdown', effect: 'NoExecute' } as const;
 
 /** Nodes that went down within this time of each other went down together. */
 const TOGETHER = 30 * MINUTE;

@@ -1,29 +1,56 @@
 import { defineKind } from '../cluster/kinds.ts';
 import { type MachineRecord, readMachine } from '../cluster/records/machines.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
+import { ifFound, type View } from '../cluster/view.ts';
+import type { PowerOffReport } from '../facts/hooks.ts';
 import { nodeFinalizer } from '../remediations/finalizers.ts';
 import type { Integration } from './integration.ts';
 
 /** `baremetalhost:///namespace/host/uid` or `metal3://namespace/host/machine`. */
 const PROVIDER_ID = /^(?:baremetalhost:\/\/\/|metal3:\/\/)([^/]+)\/([^/]+)/;
 
-const BareMetalHost = defineKind<MachineRecord>(
+const HOST_UID = /^baremetalhost:.*\/([\da-f-]{36})$/;
+/** With one of these the operator no longer reads the host's power. */
+const UNMANAGED = ['baremetalhost.metal3.io/paused', 'baremetalhost.metal3.io/detached'];
+/** In other states `poweredOn` may be false only because nobody has asked the BMC. */
+const POLLED_STATES = new Set(['provisioned', 'externally provisioned']);
+
+interface HostRecord extends MachineRecord {
+  /** When its status was last saved, if that says that it is off and shows no error. */
+  readonly offAt?: number;
+}
+
+const BareMetalHost = defineKind<HostRecord>(
   'BareMetalHost',
   'baremetalhosts.metal3.io',
   (object) => {
     const consumer = object.at('spec').at('consumerRef');
+    const status = object.at('status');
+    const isHealthy = !status.text('errorType') && (status.text('operationalStatus') ?? 'OK') === 'OK';
     return {
       ...readMachine(object),
-      phase: object.at('status').at('provisioning').word('state'),
+      phase: status.at('provisioning').word('state'),
+      offAt: isHealthy && status.flag('poweredOn') === false ? status.time('lastUpdated') : undefined,
       consumer: consumer.has('name')
         ? { name: consumer.required('name'), namespace: consumer.word('namespace') }
         : undefined,
     };
   },
-  { custom: true, annotations: ['baremetalhost.metal3.io/paused'] },
+  { custom: true, annotations: UNMANAGED },
 );
+
+function reportsOff(view: View, { providerId = '' }: NodeRecord): PowerOffReport | undefined {
+  const [, namespace, name] = PROVIDER_ID.exec(providerId) ?? [];
+  const host = name ? ifFound(view.get(BareMetalHost, name, namespace)) : undefined;
+  if (host?.offAt === undefined || host.error || !POLLED_STATES.has(host.phase ?? '')) return undefined;
+  const isSameHost = (HOST_UID.exec(providerId)?.[1] ?? host.uid) === host.uid;
+  if (!isSameHost || UNMANAGED.some((key) => key in host.annotations)) return undefined;
+  return { by: `its BareMetalHost ${namespace}/${name}`, field: 'status.poweredOn', at: host.offAt };
+}
 
 export const metal3: Integration = {
   name: 'Metal3',
+  reportsOff,
   machines: [
     {
       kind: BareMetalHost,

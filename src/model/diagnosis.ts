@@ -1,4 +1,5 @@
 import type { Incident } from './incident.ts';
+import type { PowerContext } from './power.ts';
 import type { Ref } from './ref.ts';
 
 /** A finding that would be an incident if it lasted until `dueAt`. */
@@ -61,6 +62,7 @@ export interface ScanSettings {
   readonly ignore?: Ignore;
   /** Finalizers that the config describes. */
   readonly finalizers?: readonly ConfiguredFinalizer[];
+  readonly power?: PowerContext;
   /** Absent for a single scan, where a state with no clock is reported as a notice. */
   readonly memory?: Memory;
 }

@@ -12,7 +12,7 @@ export function stepMeaning({ text: _text, note: _note, kubectl: _kubectl, goal:
 }
 
 /** Equal for two plans exactly when a person who approved one has approved the other. */
-export function planDigest(cluster: string, { fix, risk, steps, endangered, vouch, dryRun }: Plan): string {
+export function planDigest(cluster: string, { fix, risk, steps, endangered, vouch, proof, dryRun }: Plan): string {
   const meaning = [
     cluster,
     fix,
@@ -20,6 +20,7 @@ export function planDigest(cluster: string, { fix, risk, steps, endangered, vouc
     steps.map(stepMeaning).sort(),
     endangered.map(({ claim, volume }) => JSON.stringify([formatRef(claim), volume])).sort(),
     vouch && [vouch.name, vouch.providerId, vouch.lastSeen],
+    ...(proof ? [['proof', proof.lastSeen]] : []),
     ...(dryRun ? ['dry run'] : []),
   ];
   return createHash('sha256').update(JSON.stringify(meaning)).digest('hex');

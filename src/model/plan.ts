@@ -1,3 +1,4 @@
+import type { PowerState } from './power.ts';
 import type { Ref } from './ref.ts';
 
 export const RISKS = ['low', 'medium', 'high'] as const;
@@ -48,9 +49,18 @@ interface PatchStep extends StepBase {
   readonly operations: readonly PatchOperation[];
 }
 
+export interface PowerStep extends StepBase {
+  readonly verb: 'power';
+  readonly state: PowerState;
+  readonly providerId?: string;
+  /** The agent and its options, so that an approval is for one machine. */
+  readonly address: string;
+}
+
 /** The executor has one runner for each verb. The digest covers every field that a verb adds. */
 export type Step =
   | PatchStep
+  | PowerStep
   | (StepBase & { readonly verb: 'delete'; readonly gracePeriodSeconds?: number })
   | (StepBase & { readonly verb: 'evict' });
 
@@ -66,7 +76,15 @@ export interface Disk {
   readonly size?: string;
 }
 
-/** What no API can prove, so a person must. */
+/** Why nobody has to confirm that a machine is off. */
+export interface Proof {
+  /** A whole sentence. */
+  readonly text: string;
+  /** The node's last heartbeat. A later one voids the proof. */
+  readonly lastSeen: number;
+}
+
+/** What a person must confirm, where stuckbot has no proof. */
 export interface Vouch {
   /** Such as "worker-2 is powered off". */
   readonly statement: string;
@@ -75,7 +93,7 @@ export interface Vouch {
   readonly providerId?: string;
   /** Advice and then, on a line of its own, any command that shows it. */
   readonly howToCheck: string;
-  /** The last sign of life. A later one voids the vouch. */
+  /** The last sign of life. A later one voids the confirmation. */
   readonly lastSeen?: number;
 }
 
@@ -97,6 +115,7 @@ export interface Plan {
   /** What else could be lost, in plain lines. */
   readonly warnings: readonly string[];
   readonly vouch?: Vouch;
+  readonly proof?: Proof;
   /** Every namespace that it touches. Empty when it acts on the cluster as a whole, as any write to a node does. */
   readonly namespaces: readonly string[];
   /** People were told that nothing would be written, so nothing is, whatever the config says by the time it runs. */
@@ -124,4 +143,9 @@ export interface Progress {
   readonly pending: readonly string[];
   /** Whether more good news may follow success, as replacements start after a fence. */
   readonly settling: boolean;
+}
+
+/** For a plan that depends on a machine being off: the last heartbeat of its node. */
+export function lastHeartbeat({ vouch, proof }: Pick<Plan, 'vouch' | 'proof'>): number | undefined {
+  return (vouch ?? proof)?.lastSeen;
 }

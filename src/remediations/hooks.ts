@@ -2,6 +2,7 @@ import type { Meta } from '../cluster/records/meta.ts';
 import type { Context } from '../facts/context.ts';
 import type { FactHooks } from '../facts/hooks.ts';
 import type { Risk } from '../model/plan.ts';
+import type { PowerContext } from '../model/power.ts';
 
 /** What an outside project can tell the fixes. */
 export interface FixHooks extends FactHooks {
@@ -13,7 +14,10 @@ export interface FixHooks extends FactHooks {
   readonly remediationTaints?: RegExp;
 }
 
-export type PlanContext = Context<FixHooks>;
+export interface PlanContext extends Context<FixHooks> {
+  /** Absent where no node has a fence agent. */
+  readonly power?: PowerContext;
+}
 
 export interface PowerCheck {
   readonly providerId: RegExp;

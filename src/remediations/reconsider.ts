@@ -1,5 +1,5 @@
 import { stepMeaning } from '../model/digest.ts';
-import { type Plan, RISKS, type Step, type Vouch } from '../model/plan.ts';
+import { lastHeartbeat, type Plan, RISKS, type Step } from '../model/plan.ts';
 import { formatRef, shortName } from '../model/ref.ts';
 import type { Fix } from './fix.ts';
 import { GuardFailed, named } from './guard.ts';
@@ -22,7 +22,11 @@ export function reconsider(context: PlanContext, fix: Fix | undefined, approved:
   const plan = planFix(context, fix, approved.subject, ({ uid }) => uids.has(uid));
   if (!plan) return { reason: 'What it would change is already done, or gone.', needless: true };
   if (plan instanceof GuardFailed) return { reason: plan.message, needless: plan.circumstances.needless ?? false };
-  const reason = newStep(approved, plan) ?? voidVouch(approved.vouch, plan.vouch) ?? newDanger(approved, plan);
+  const reason =
+    newStep(approved, plan) ??
+    newConfirmation(approved, plan) ??
+    newHeartbeat(approved, plan) ??
+    newDanger(approved, plan);
   return reason ? { reason, needless: false } : { plan };
 }
 
@@ -37,15 +41,20 @@ function newStep(approved: Plan, plan: Plan): string | undefined {
     : `It would now take a step that nobody approved: ${step.text}.`;
 }
 
-function voidVouch(given: Vouch | undefined, needed: Vouch | undefined): string | undefined {
+function newConfirmation({ vouch: given, proof }: Plan, { vouch: needed }: Plan): string | undefined {
   if (!needed) return undefined;
-  if (given?.name !== needed.name || given.providerId !== needed.providerId) {
-    return `${needed.name} is not the machine that was vouched for.`;
-  }
-  if (given.lastSeen === needed.lastSeen) return undefined;
-  return needed.lastSeen === undefined
-    ? `The Lease of ${needed.name} can no longer be read, so it may have come back since it was vouched for.`
-    : `${needed.name} has renewed its Lease since it was vouched for, so its machine has been running.`;
+  if (proof) return `There is no longer any proof that ${needed.statement}, and nobody has confirmed it.`;
+  if (given?.name === needed.name && given.providerId === needed.providerId) return undefined;
+  return `${needed.name} is not the machine that was confirmed.`;
+}
+
+function newHeartbeat(approved: Plan, plan: Plan): string | undefined {
+  const lastSeen = lastHeartbeat(plan);
+  if (!(plan.vouch ?? plan.proof) || lastSeen === lastHeartbeat(approved)) return undefined;
+  const name = plan.vouch?.name ?? plan.subject.name;
+  return lastSeen === undefined
+    ? `The Lease of ${name} can no longer be read, so it may have come back since this fix was requested.`
+    : `${name} has renewed its Lease since this fix was requested, so its machine has been running.`;
 }
 
 function newDanger(approved: Plan, plan: Plan): string | undefined {

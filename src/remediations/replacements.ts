@@ -3,7 +3,7 @@ import { Pod } from '../cluster/kinds.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
 import { ifFound, known, type View } from '../cluster/view.ts';
 import { isFinished, isTerminating } from '../facts/pods.ts';
-import type { Displaced, Plan, Progress } from '../model/plan.ts';
+import { type Displaced, lastHeartbeat, type Plan, type Progress } from '../model/plan.ts';
 import { formatRef, type Ref, shortName } from '../model/ref.ts';
 import { sorted } from './guard.ts';
 import { targetOf } from './steps.ts';
@@ -37,13 +37,15 @@ export function withReplacements(view: View, plan: Plan, progress: Progress): Pr
   };
 }
 
-function successorsOf(view: View, { vouch, subject }: Plan, pod: Displaced, controller: Ref): PodRecord[] {
+function successorsOf(view: View, plan: Plan, pod: Displaced, controller: Ref): PodRecord[] {
   if (controller.kind === 'StatefulSet') {
     const namesake = ifFound(view.get(Pod, pod.name, pod.namespace));
     return namesake ? [namesake] : [];
   }
   // Siblings from before the node died replace nothing.
   const siblings = known(view.find(podsOfOwner, formatRef(controller)));
-  const diedAt = Math.floor((vouch?.lastSeen ?? 0) / 1000) * 1000;
-  return sorted(siblings.filter(({ createdAt = 0, nodeName }) => createdAt >= diedAt && nodeName !== subject.name));
+  const diedAt = Math.floor((lastHeartbeat(plan) ?? 0) / 1000) * 1000;
+  return sorted(
+    siblings.filter(({ createdAt = 0, nodeName }) => createdAt >= diedAt && nodeName !== plan.subject.name),
+  );
 }

@@ -2,12 +2,14 @@ import { openSource, type Surroundings } from '../../bot/sources.ts';
 import type { ApiClient } from '../../cluster/live/client.ts';
 import { atServedVersion, Unserved } from '../../cluster/live/discovery.ts';
 import { discoverKinds } from '../../cluster/live/generic-kinds.ts';
+import { powerAccess } from '../../config/power.ts';
 import type { ClusterConfig, Config } from '../../config/schema.ts';
 import { listed } from '../../model/words.ts';
 import { attempt, type CheckResult, compareClock, fail, ok, warn } from './finding.ts';
 import { checkClusterUid } from './identity.ts';
 import { checkIdentities } from './identities.ts';
 import { enabledFixes, READS, type RequiredAccess, writesFor } from './needs.ts';
+import { checkPower } from './power.ts';
 import { type Gap, lacking } from './self-review.ts';
 
 export async function checkCluster(
@@ -28,6 +30,7 @@ export async function checkCluster(
       ...(await attempt(() => Promise.all(config.watch.groups.map((group) => checkWatchedGroup(client, group))))),
       ...(await attempt(() => checkWrites(client, config, name))),
       ...(await attempt(() => checkIdentities(client, config, name))),
+      ...(await attempt(() => checkPower(client, powerAccess(config.power, name, around.env)))),
     ];
   } finally {
     client?.close();

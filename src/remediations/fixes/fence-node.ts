@@ -6,34 +6,42 @@ import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
 import type { Context } from '../../facts/context.ts';
 import { excuseOf } from '../../facts/down-nodes.ts';
 import { holdingsOf } from '../../facts/holdings.ts';
-import { downTogether, isFenced, isFresh, isReady, OUT_OF_SERVICE, readiness } from '../../facts/nodes.ts';
+import {
+  downTogether,
+  isFenced,
+  isFresh,
+  isReady,
+  OUT_OF_SERVICE_TAINT as TAINT,
+  readiness,
+} from '../../facts/nodes.ts';
 import { isFinished, isTerminating } from '../../facts/pods.ts';
+import { proofOfPowerOff } from '../../facts/powered-off.ts';
 import { nodeSuitsVolume, tolerates, tolerationFor } from '../../facts/scheduling.ts';
 import { claimsOf, volumeOf } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { kubectl } from '../../model/kubectl.ts';
 import { byName } from '../../model/order.ts';
-import type { Step, Target } from '../../model/plan.ts';
+import type { Plan, Step, Target } from '../../model/plan.ts';
+import type { PowerSwitch } from '../../model/power.ts';
 import type { Ref } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
 import { type Fix, itsCause, PATCH_NODES } from '../fix.ts';
 import { existingNode, named, needless, read, sorted, withhold } from '../guard.ts';
+import type { PlanContext } from '../hooks.ts';
+import { checkMayPowerOff, powerStep, switchFor } from '../power.ts';
 import { progressOf } from '../progress.ts';
 import { displacedPod, withReplacements } from '../replacements.ts';
 import { expecting, patch, sameReadiness, targetOf } from '../steps.ts';
 import { LEASES, vouchForMachine } from '../vouch.ts';
-
-/** With the value and effect that Kubernetes' documentation gives it. */
-const TAINT = { key: OUT_OF_SERVICE, value: 'nodeshutdown', effect: 'NoExecute' } as const;
 
 export const fenceNode: Fix = {
   id: 'fence-node',
   suits: { 'node-down': itsCause, 'mass-outage': ({ subjects }, context) => mostInNeedOfFencing(context, subjects) },
   reference: {
     risk: 'high',
-    does: 'Adds the out-of-service taint, so that Kubernetes removes the pods of a dead node and detaches their volumes.',
+    does: 'Powers the machine off, if it has a fence agent. Then adds the out-of-service taint, so that Kubernetes removes the pods of a dead node and detaches their volumes.',
     onlyIf:
-      'The node is not yet fenced, Ready is Unknown, and its Lease is stale. A pod that does not tolerate the taint is terminating there, or holds a claim that another Ready node could serve. Fewer than two nodes, or fewer than half of them, went down together. A person vouches that the machine is off, which a renewed Lease voids.',
+      'The node is not yet fenced, Ready is Unknown, and its Lease is stale. A pod that does not tolerate the taint is terminating there, or holds a claim that another Ready node could serve. Fewer than two nodes, or fewer than half of them, went down together. The machine is [proven off](on-call.md#fencing), or a person confirms that it is. A renewed Lease voids either.',
     workedWhen: 'Those pods and their attachments are gone. Replacements are reported as they start.',
   },
   rules: [PATCH_NODES],
@@ -42,7 +50,7 @@ export const fenceNode: Fix = {
   plan(context, subject) {
     const { view } = context;
     const node = existingNode(view, subject);
-    checkSilent(view, node);
+    const lastSeen = checkSilent(view, node);
     const nodes = read(view.list(Node), 'The other nodes');
     // Nodes that are parked or being replaced went down on purpose.
     checkNoPartition(nodes.filter((each) => each.name === node.name || !excuseOf(context, each)));
@@ -56,28 +64,59 @@ export const fenceNode: Fix = {
     const stuck = tolerant.filter((pod) => pod.claims.length > 0 && !leaves(pod));
     const bare = evicted.filter((pod) => !pod.owner?.controller && !pod.mirror && !isFinished(pod));
     const holdsVolumes = evicted.some((pod) => pod.claims.length > 0);
+    const powerSwitch = switchFor(context, node);
+    if (powerSwitch) checkMayPowerOff(context, node);
+    const { warning, ...assurance } = assuranceOf(context, node, lastSeen, powerSwitch);
     return {
       risk: 'high',
       label: 'Fence node',
       title: `Fence ${node.name}`,
-      summary: `Marks ${node.name} as out of service. Kubernetes then removes ${count(evicted.length, 'pod')} from it without waiting for the node${holdsVolumes ? ', and detaches the volumes so that another node can use them' : ''}.`,
-      steps: [addTaint(node, view.now)],
+      summary: `${powerSwitch ? `Powers off ${node.name}, and then marks it` : `Marks ${node.name}`} as out of service. Kubernetes then removes ${count(evicted.length, 'pod')} from it without waiting for the node${holdsVolumes ? ', and detaches the volumes so that another node can use them' : ''}.`,
+      steps: [...(powerSwitch ? [powerStep(node, powerSwitch, 'off')] : []), addTaint(node, view.now)],
       removes: pods.filter(leaves),
       displaces: [...evicted.map(displacedPod), ...releasedAttachments(view, node, tolerant)],
       warnings: [
-        `If ${node.name} is in fact running, its pods will run twice, and two writers can corrupt a disk.`,
-        ...(bare.length > 0 ? [`No controller will bring back ${named(bare)}.`] : []),
-        ...(stuck.length > 0 ? [`Tolerating the taint, and so keeping their volumes: ${named(stuck)}.`] : []),
-        'The taint stays until someone removes it, even if the node comes back.',
+        warning,
+        ...(bare.length > 0 ? [`Nothing will recreate these pods, as they have no controller: ${named(bare)}.`] : []),
+        ...(stuck.length > 0
+          ? [`These pods tolerate the taint, so their volumes will not move: ${named(stuck)}.`]
+          : []),
+        'Do not start the machine until its volumes have moved. The taint stays until you unfence the node.',
       ],
-      vouch: vouchForMachine(context, node, `${node.name} is powered off`),
+      ...assurance,
     };
   },
 
   worked: (view, plan) => withReplacements(view, plan, progressOf(view, plan)),
 };
 
-function checkSilent(view: View, node: NodeRecord): void {
+/** How it is known that the machine is off: by its agent, else by the cluster, else from a person. */
+function assuranceOf(
+  context: PlanContext,
+  node: NodeRecord,
+  lastSeen: number,
+  powerSwitch: PowerSwitch | undefined,
+): Pick<Plan, 'proof' | 'vouch'> & { warning: string } {
+  const { name } = node;
+  if (powerSwitch) {
+    return {
+      proof: { text: `The taint is added only after ${powerSwitch.agent} reports that ${name} is off.`, lastSeen },
+      warning: `If ${name} is still running, it loses power at once, and data that is not yet on disk is lost.`,
+    };
+  }
+  const report = proofOfPowerOff(context, node);
+  if (report) {
+    const text = `${name} is powered off: ${report.by} reported that after the last heartbeat (${report.field}). stuckbot checks this again before it adds the taint.`;
+    return { proof: { text, lastSeen }, warning: `Do not fence ${name} if someone is starting it again.` };
+  }
+  return {
+    vouch: vouchForMachine(context, node, `${name} is powered off`),
+    warning: `Do not fence ${name} if it may still be running. Its pods would run twice, and two writers can corrupt a disk.`,
+  };
+}
+
+/** Returns the time of its last heartbeat. */
+function checkSilent(view: View, node: NodeRecord): number {
   const { name } = node;
   if (isReady(node)) withhold(`${name} is Ready, so its pods may be writing to their disks.`);
   if (isFenced(node)) needless(`${name} is already fenced.`);
@@ -91,6 +130,7 @@ function checkSilent(view: View, node: NodeRecord): void {
   if (isFresh(view, lease)) {
     withhold(`${name} still renews its Lease, so it is running and its pods may still be writing.`);
   }
+  return lease.renewedAt;
 }
 
 function checkNoPartition(nodes: readonly NodeRecord[]): void {
@@ -142,7 +182,7 @@ function addTaint(node: NodeRecord, now: number): Step {
     // `taint` does not take `kind/name`.
     kubectl: kubectl('taint', 'node', node.name, `${TAINT.key}=${TAINT.value}:${TAINT.effect}`),
     operations: [...sameReadiness(node), ...append],
-    goal: { text: 'fenced', has: { taints: [{ key: OUT_OF_SERVICE }] } },
+    goal: { text: 'fenced', has: { taints: [{ key: TAINT.key }] } },
   });
 }
 

@@ -1,17 +1,13 @@
-import { attachmentsOnNode, podsOnNode } from '../../cluster/indexes.ts';
 import { Node } from '../../cluster/kinds.ts';
-import type { NodeRecord, Taint } from '../../cluster/records/nodes.ts';
-import { ifFound, type View } from '../../cluster/view.ts';
+import { ifFound } from '../../cluster/view.ts';
 import { isFenced, isReady, OUT_OF_SERVICE } from '../../facts/nodes.ts';
-import { tolerates } from '../../facts/scheduling.ts';
-import { claimsOf } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { kubectl } from '../../model/kubectl.ts';
 import { distinct } from '../../model/order.ts';
 import type { PatchOperation } from '../../model/plan.ts';
-import { count, listed } from '../../model/words.ts';
+import { checkDetached } from '../detached.ts';
 import { type Fix, PATCH_NODES } from '../fix.ts';
-import { existingNode, needless, read, withhold } from '../guard.ts';
+import { existingNode, needless, withhold } from '../guard.ts';
 import { progressOf } from '../progress.ts';
 import { expecting, patch, sameReadiness } from '../steps.ts';
 
@@ -67,18 +63,3 @@ export const unfenceNode: Fix = {
 
   worked: progressOf,
 };
-
-function checkDetached(view: View, { name }: NodeRecord, fences: readonly Taint[]): void {
-  const attachments = read(view.find(attachmentsOnNode, name), `The attachments of ${name}`);
-  if (attachments.length === 0) return;
-  const inUse = read(view.find(podsOnNode, name), `The pods on ${name}`)
-    .filter((pod) => fences.every((fence) => tolerates(pod, fence)))
-    .flatMap((pod) => claimsOf(view, pod))
-    .map((claim) => ifFound(read(claim, `The claims of the pods on ${name}`))?.volumeName);
-  const left = attachments.filter(({ volumeName }) => !volumeName || !inUse.includes(volumeName));
-  if (left.length === 0) return;
-  const volumes = listed(left.map((attachment) => attachment.volumeName ?? attachment.name).sort());
-  withhold(
-    `${name} still has ${count(left.length, 'volume')} to let go of (${volumes}). The taint is what frees them.`,
-  );
-}

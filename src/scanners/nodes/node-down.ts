@@ -3,14 +3,15 @@ import { Node } from '../../cluster/kinds.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
 import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import { known } from '../../cluster/view.ts';
-import { downNodes, holdingBasis, SHUTDOWN_TAINT } from '../../facts/down-nodes.ts';
+import { downNodes, holdingBasis } from '../../facts/down-nodes.ts';
 import { isFlapping } from '../../facts/flapping.ts';
 import { holdingsOf } from '../../facts/holdings.ts';
 import { networkPluginsOn } from '../../facts/network-plugins.ts';
 import { removalOf, updateOf } from '../../facts/node-activity.ts';
-import { isFenced, readiness, readinessSince, taintOf } from '../../facts/nodes.ts';
+import { isFenced, readiness, readinessSince } from '../../facts/nodes.ts';
 import { podTrouble } from '../../facts/pod-states.ts';
 import { isEvicted } from '../../facts/pods.ts';
+import { proofOfPowerOff } from '../../facts/powered-off.ts';
 import { MINUTE } from '../../model/duration.ts';
 import type { Link } from '../../model/incident.ts';
 import { shortName } from '../../model/ref.ts';
@@ -54,7 +55,7 @@ export const nodeDown: Scanner<NodeSymptom> = {
       return {
         subject: node,
         cause: node,
-        reason: downReason(node),
+        reason: downReason(scan, node),
         severity: holdsVolume ? 'critical' : 'warning',
         after: (planned ? 30 : 5) * MINUTE,
         since: readinessSince(node),
@@ -74,7 +75,7 @@ export const nodeDown: Scanner<NodeSymptom> = {
     const used = pods.some(({ claims }) => claims.length > 0);
     const plugin =
       reason === 'network-not-ready' ? networkPluginsOn(scan, node.name).find((pod) => !pod.ready) : undefined;
-    const off = reason === 'powered-off';
+    const proof = proofOfPowerOff(scan, node);
     return {
       title: holdsVolume
         ? `${node.name} is ${state} and holds ${held}`
@@ -82,18 +83,18 @@ export const nodeDown: Scanner<NodeSymptom> = {
       chain: chainOf(scan, node, since),
       explanation: [
         silent
-          ? `${node.name} sends no heartbeat.${off ? '' : ' It may be off, or only cut off from the network and still running its pods.'}`
+          ? `${node.name} sends no heartbeat.${proof ? '' : ' It may be off, or only cut off from the network and still running its pods.'}`
           : `${node.name} is NotReady, but its kubelet still reports, so its pods may still be running.`,
         says('Its Ready condition', ready),
         plugin && `Its network plugin ${shortName(plugin)} ${podTrouble(plugin)}.`,
-        off && `Its cloud provider reports that the machine is shut down (${SHUTDOWN_TAINT}).`,
+        proof && `The machine is shut down: ${proof.by} reported that after the last heartbeat (${proof.field}).`,
         activity ? `It is ${activity.text}.` : node.cordoned && 'It is cordoned.',
         volumes.length > 0 &&
           `It holds ${names(volumes)}. No other pod can use a volume while the old pod may be writing to it.`,
         isFenced(node) && 'It already has the out-of-service taint.',
         silent && aboutCertificates(scan),
       ],
-      ...(silent ? whenSilent(node, holdsVolume, used) : whenReporting(node, reason)),
+      ...(silent ? whenSilent(node, { holdsVolume, used, isOff: proof !== undefined }) : whenReporting(node, reason)),
       evidence: [evidence('Ready condition', ready), evidence('Provider ID', node.providerId)],
       commands: [describeCommand(node), podsOnNodeCommand(node.name)],
       affected: [...pods, ...volumes, ...known(scan.view.find(podsOnNode, node.name)).filter(isEvicted)],
@@ -103,8 +104,9 @@ export const nodeDown: Scanner<NodeSymptom> = {
 
 function chainOf(scan: Scan, node: NodeRecord, since: number | undefined): Link[] {
   const { pods, holdsVolume } = holdingsOf(scan, node);
-  const stopped = taintOf(node, SHUTDOWN_TAINT) ? ', and its cloud reports it stopped' : '';
-  const reported = REASONS.find(([, reason]) => reason === downReason(node))?.[2] ?? 'its kubelet says so';
+  const proof = proofOfPowerOff(scan, node);
+  const stopped = proof ? `, and ${proof.by} reports it stopped` : '';
+  const reported = REASONS.find(([, reason]) => reason === downReason(scan, node))?.[2] ?? 'its kubelet says so';
   const root = {
     text: `${node.name} is NotReady${readiness(node) === 'Unknown' ? `${stopped}, no heartbeat` : `: ${reported}`}`,
     since,
@@ -115,13 +117,16 @@ function chainOf(scan: Scan, node: NodeRecord, since: number | undefined): Link[
     : [root];
 }
 
-function downReason(node: NodeRecord): string | undefined {
-  if (readiness(node) === 'Unknown') return taintOf(node, SHUTDOWN_TAINT) ? 'powered-off' : 'kubelet-silent';
+function downReason(scan: Scan, node: NodeRecord): string | undefined {
+  if (readiness(node) === 'Unknown') return proofOfPowerOff(scan, node) ? 'powered-off' : 'kubelet-silent';
   const message = conditionOf(node, 'Ready')?.message ?? '';
   return REASONS.find(([pattern]) => pattern.test(message))?.[1];
 }
 
-function whenSilent(node: NodeRecord, holdsVolume: boolean, used: boolean): Pick<Story, 'advice' | 'harm'> {
+function whenSilent(
+  node: NodeRecord,
+  { holdsVolume, used, isOff }: Record<'holdsVolume' | 'used' | 'isOff', boolean>,
+): Pick<Story, 'advice' | 'harm'> {
   const look = `Check the machine${node.providerId ? ` (${node.providerId})` : ''} in its console. Start it or its kubelet if you can.`;
   if (isFenced(node)) {
     return {
@@ -136,7 +141,7 @@ function whenSilent(node: NodeRecord, holdsVolume: boolean, used: boolean): Pick
     advice: [
       look,
       used
-        ? 'If you cannot, make sure that it is powered off. Then fence the node, so that its pods and volumes can move.'
+        ? `If you cannot, ${isOff ? '' : 'make sure that it is powered off. Then '}fence the node, so that its pods and volumes can move.`
         : "No pod there uses its volumes any more, so Kubernetes detaches them after about 6 minutes, unless forced detach is switched off. If they stay, check that the driver's controller runs on a healthy node.",
       'Delete the machine only after its disks are detached: some platforms delete attached disks with it.',
     ],

@@ -69,6 +69,7 @@ export function planModal({ incidentId, cluster, plan, needed, fromAlert }: Offe
       section(md`*What could be lost*${plan.endangered.length === 0 && md`\nNo disk is erased by this fix.`}`),
       ...lost,
       DIVIDER,
+      plan.proof && section(md`🔌 ${clip(plan.proof.text, 600)}`),
       ...(plan.vouch
         ? confirmationInputs(plan.vouch)
         : [textInput(INPUT.reason, 'A note for the audit log', { optional: true })]),

@@ -62,6 +62,7 @@ test("the chart's values are checked, the config among them", async () => {
         pullSecrets: z.array(text),
       }),
       existingSecret: text.min(1),
+      power: keys({ existingSecret: text }),
       replicas: z.int().min(0).max(100),
       store: keys({
         type: z.enum(['sqlite', 'postgres']),

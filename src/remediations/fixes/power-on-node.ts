@@ -1,0 +1,50 @@
+import { podsOnNode } from '../../cluster/indexes.ts';
+import { isFenced, isReady, OUT_OF_SERVICE_TAINT, readinessSince } from '../../facts/nodes.ts';
+import { isFinished } from '../../facts/pods.ts';
+import { tolerates } from '../../facts/scheduling.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { checkDetached } from '../detached.ts';
+import { type Fix, itsCause } from '../fix.ts';
+import { existingNode, named, read, withhold } from '../guard.ts';
+import { powerStep, switchFor } from '../power.ts';
+import { progressOf } from '../progress.ts';
+
+export const powerOnNode: Fix = {
+  id: 'power-on-node',
+  suits: { 'node-down': itsCause, 'mass-outage': ({ subjects }) => subjects },
+  reference: {
+    risk: 'medium',
+    does: 'Powers on a machine that stuckbot powered off. The out-of-service taint stays.',
+    onlyIf:
+      'The node has not been Ready since. Its pods and attachments are gone, but for those that tolerate the taint.',
+    workedWhen: 'The node is Ready.',
+  },
+  rules: [],
+  // A server can take this long to test its memory and boot.
+  deadline: 15 * MINUTE,
+
+  plan(context, subject) {
+    const { view, power } = context;
+    if (!power?.poweredOff.size) return undefined;
+    const node = existingNode(view, subject);
+    const { name } = node;
+    const offAt = power.poweredOff.get(node.uid);
+    // A node that has come back and gone down again was not left off by stuckbot.
+    if (offAt === undefined || isReady(node) || (readinessSince(node) ?? 0) > offAt) return undefined;
+    const powerSwitch = switchFor(context, node) ?? withhold(`${name} no longer has a fence agent in the config.`);
+    const pods = read(view.find(podsOnNode, name), `The pods on ${name}`);
+    const left = pods.filter((pod) => !tolerates(pod, OUT_OF_SERVICE_TAINT) && !isFinished(pod) && !pod.mirror);
+    if (left.length > 0) withhold(`${name} still has pods (${named(left)}). Keep it off until they are gone.`);
+    checkDetached(view, node, [OUT_OF_SERVICE_TAINT]);
+    return {
+      risk: 'medium',
+      label: 'Power on',
+      title: `Power on ${name}`,
+      summary: `Powers on the machine of ${name}, which stuckbot powered off.${isFenced(node) ? ' The node stays fenced until you unfence it.' : ''}`,
+      steps: [powerStep(node, powerSwitch, 'on')],
+      warnings: [`Do not power on ${name} while someone is repairing the machine.`],
+    };
+  },
+
+  worked: progressOf,
+};

@@ -1,0 +1,154 @@
+import { describe, expect, test } from 'vitest';
+import { CATALOG } from '../../../src/catalog/catalog.ts';
+import { fixById } from '../../../src/catalog/fixes.ts';
+import { checkPower } from '../../../src/cli/doctor/power.ts';
+import { pathOf } from '../../../src/cluster/live/paths.ts';
+import { readFresh } from '../../../src/cluster/live/read-fresh.ts';
+import { powerAccess } from '../../../src/config/power.ts';
+import { systemClock } from '../../../src/executor/clock.ts';
+import { offer } from '../../../src/remediations/offer.ts';
+import { readPowerContext } from '../../../src/requests/node-changes.ts';
+import { BMC_PASSWORD, noIpmi, startBmc } from '../../support/bmc.ts';
+import { executorRig, isStep, tap } from '../../support/executor.ts';
+import { noControlPlane } from '../../support/programs.ts';
+import { useStage } from './stage.ts';
+
+describe.skipIf(noIpmi() || (await noControlPlane()))('a node with a BMC', () => {
+  const stage = useStage();
+
+  async function setUp(options = {}) {
+    const { api, client } = stage.plane;
+    const [bmc, rig, { subject }] = await Promise.all([startBmc(), executorRig(client), stage.fence()]);
+    const { name } = subject;
+    const power = powerAccess([{ nodes: [name], ...bmc.rule(options) }], 'prod', { ...process.env, BMC_PASSWORD });
+    async function plan(fix = 'fence-node') {
+      const context = { ...CATALOG, power: await readPowerContext(rig.store.db, 'prod', power) };
+      const candidates = [{ fix: fixById(fix)!, subject }];
+      return (await readFresh(client, CATALOG.kinds, (view) => offer({ ...context, view }, candidates))).fixes[0];
+    }
+    return {
+      bmc,
+      rig,
+      name,
+      power,
+      plan,
+      isTainted: async () => JSON.stringify(await api.get(pathOf('Node', { name }))).includes('out-of-service'),
+      /** What Kubernetes' garbage collector does after the taint. */
+      removePod: () =>
+        client.send({
+          method: 'DELETE',
+          path: pathOf('Pod', { namespace: 'default', name }),
+          body: { gracePeriodSeconds: 0 },
+        }),
+    };
+  }
+
+  /** A client that calls `act` at the first request after the power has gone. */
+  function afterPowerOff(bmc, act: () => unknown) {
+    let acted = false;
+    return tap(stage.plane.client, {
+      async send(_, forward) {
+        if (!acted && !bmc.isOn()) {
+          acted = true;
+          await act();
+        }
+        return forward();
+      },
+    });
+  }
+
+  test('is powered off and then tainted, and later powered on', async () => {
+    const { bmc, rig, name, power, plan, isTainted, removePod } = await setUp();
+    const onAtTaint: boolean[] = [];
+    const client = tap(stage.plane.client, {
+      send: (request, forward) => (isStep(request) && onAtTaint.push(bmc.isOn()), forward()),
+    });
+    await rig.start({ power, client });
+    const fence = await rig.agree(await rig.ask(await plan()));
+    await expect.poll(isTainted).toBe(true);
+    expect(onAtTaint).toEqual([false]);
+    expect(await plan('power-on-node')).toBeUndefined();
+    await removePod();
+    expect(await rig.ended(fence)).toMatchObject({
+      state: 'succeeded',
+      outcome: expect.stringContaining(`Node ${name} is powered off. Node ${name} is fenced.`),
+    });
+
+    const start = await rig.ask(await plan('power-on-node'));
+    await expect.poll(async () => (await rig.read(start)).progress?.pending).toEqual([`Node ${name} is not Ready`]);
+    expect(bmc.isOn()).toBe(true);
+    await stage.setReady(name, 'True');
+    expect(await rig.ended(start)).toMatchObject({ state: 'succeeded' });
+    expect(JSON.stringify([rig.store.audited, rig.problems, await rig.read(fence)])).not.toContain(BMC_PASSWORD);
+  });
+
+  test.each([
+    ['says yes and stays on', 'jam', 'failed', 'Timed out waiting to power OFF'],
+    ['is silent', 'stop', 'refused', 'gave no power state'],
+  ])('is not tainted when the BMC %s', async (_, fault, state, cause) => {
+    const { bmc, rig, power, plan, isTainted } = await setUp({ power_timeout: '2' });
+    await bmc[fault]();
+    await rig.start({ power });
+    const request = await rig.run(await plan());
+    expect(request).toMatchObject({ state, written: 0, outcome: expect.stringContaining(cause) });
+    expect(request.outcome).toContain('Do not add the out-of-service taint by hand');
+    expect(await isTainted()).toBe(false);
+  });
+
+  test('keeps its power in a dry run, and when its Lease is renewed', async () => {
+    const { bmc, rig, name, power, plan } = await setUp();
+    await rig.start({ power });
+    expect(await rig.run({ ...(await plan()), dryRun: true })).toMatchObject({ state: 'rehearsed' });
+    const asked = await rig.ask(await plan());
+    const spec = { renewTime: '2021-01-01T00:00:00.000000Z' };
+    await stage.plane.api.patch(pathOf('Lease', { name, namespace: 'kube-node-lease' }), { spec });
+    expect(await rig.ended(await rig.agree(asked))).toMatchObject({
+      state: 'refused',
+      outcome: expect.stringContaining('renewed its Lease'),
+    });
+    expect(bmc.isOn()).toBe(true);
+  });
+
+  test('is not tainted when someone powers it on while the run is delayed', async () => {
+    const { bmc, rig, power, plan, isTainted } = await setUp();
+    let delay = 0;
+    const clock = { ...systemClock, now: () => systemClock.now() + delay };
+    const client = afterPowerOff(bmc, () => {
+      bmc.setPower(true);
+      delay = 11_000;
+    });
+    await rig.start({ power, client, clock });
+    expect(await rig.run(await plan())).toMatchObject({
+      state: 'failed',
+      outcome: expect.stringContaining('powered on again'),
+    });
+    expect(await isTainted()).toBe(false);
+  });
+
+  test('is reported as off and not fenced after a crash between the two steps, and can be fenced again', async () => {
+    const { bmc, rig, name, power, plan, isTainted } = await setUp();
+    let thaw: (() => void) | undefined;
+    await rig.start({ power, client: afterPowerOff(bmc, () => new Promise<void>((resolve) => (thaw = resolve))) });
+    const first = await rig.agree(await rig.ask(await plan()));
+    await expect.poll(() => thaw).toBeDefined();
+    await rig.start({ power });
+    const request = await rig.ended(first);
+    thaw!();
+    expect(request).toMatchObject({ state: 'interrupted', written: 1 });
+    expect(request.outcome).toContain(`Node ${name} is powered off. ${name} is not fenced`);
+    expect(await isTainted()).toBe(false);
+
+    await rig.agree(await rig.ask(await plan()));
+    await expect.poll(isTainted).toBe(true);
+  });
+
+  test('has its status shown by doctor, which notices a switch that cannot be its own', async () => {
+    const { bmc, name, power } = await setUp();
+    const check = () => checkPower(stage.plane.client, power);
+    expect(await check()).toEqual([{ state: 'ok', text: expect.stringContaining(`${name} is on`) }]);
+    expect(bmc.isOn()).toBe(true);
+    bmc.setPower(false);
+    await stage.setReady(name, 'True');
+    expect(await check()).toEqual([{ state: 'fail', text: expect.stringContaining('may name another machine') }]);
+  });
+});

@@ -1,0 +1,176 @@
+import { describe, expect, test } from 'vitest';
+import { CATALOG } from '../../../src/catalog/catalog.ts';
+import { fixById } from '../../../src/catalog/fixes.ts';
+import { diagnose } from '../../../src/diagnosis/diagnose.ts';
+import { planDigest } from '../../../src/model/digest.ts';
+import { offer } from '../../../src/remediations/offer.ts';
+import { reconsider } from '../../../src/remediations/reconsider.ts';
+import { planModal } from '../../../src/slack/messages/plan.ts';
+import { ago, disk, lease, node, object, taint, timeAgo } from '../../support/objects.ts';
+import { db, SCENES, viewIn } from './scenes.ts';
+
+const RULE = { nodes: ['w*'], agent: 'fence_x', options: { ip: '{node}.bmc' }, secrets: { password: 'BMC_PASSWORD' } };
+const powerWith = (more = {}) => ({ rules: [RULE], ownHosts: [], poweredOff: new Map(), ...more });
+const contextOf = (changes, power?) => ({ ...CATALOG, view: viewIn(SCENES.fence, changes), power });
+const down = (options = {}) => node('w1', { silent: '20m', ...options });
+
+function planned(changes, power?, fix = 'fence-node') {
+  const { fixes, withheld } = offer(contextOf(changes, power), [{ fix: fixById(fix)!, subject: SCENES.fence.subject }]);
+  return { plan: fixes[0], reason: withheld[0]?.reason };
+}
+
+const again = (plan, changes, power?) => reconsider(contextOf(changes, power), fixById(plan.fix), plan);
+
+describe('proof in the cluster', () => {
+  const SHUTDOWN = 'node.cloudprovider.kubernetes.io/shutdown';
+  const stopped = (since?: string) => ({ node: down({ taints: [taint(SHUTDOWN, since)] }) });
+  const leftOver = stopped();
+  leftOver.node.spec.taints.reverse();
+  const metal = (status = {}, options = {}, providerID = 'metal3://machines/blade/m1') => ({
+    node: down({ spec: { providerID } }),
+    host: object('BareMetalHost', 'blade', {
+      namespace: 'machines',
+      status: { poweredOn: false, lastUpdated: ago('19m'), provisioning: { state: 'provisioned' }, ...status },
+      ...options,
+    }),
+  });
+
+  test.each([
+    ['a shutdown taint with no time', stopped(), 'its cloud provider'],
+    ['a shutdown taint that is newer than the heartbeat', stopped('19m'), 'its cloud provider'],
+    ['a BareMetalHost that is off', metal(), 'its BareMetalHost machines/blade'],
+  ])('%s is on the alert and in the plan, and nobody has to confirm', (_, changes, source) => {
+    const [incident] = diagnose(viewIn(SCENES.fence, changes), { cluster: 'prod' }).incidents;
+    const [plan] = incident.fixes;
+    expect(incident.reason).toBe('powered-off');
+    expect(JSON.stringify(incident.chain)).toContain(source);
+    const modal = JSON.stringify(planModal({ incidentId: 'i', cluster: 'prod', plan, needed: 2, fromAlert: true }));
+    expect(modal).toContain(source);
+    expect(modal).not.toContain('How did you check?');
+  });
+
+  test.each([
+    ['a shutdown taint that is older than the heartbeat', stopped('2h')],
+    ['a shutdown taint from before this outage', leftOver],
+    ['a shutdown taint with a heartbeat since', { ...stopped(), lease: lease('w1', '5m') }],
+    ['a host that is on', metal({ poweredOn: true })],
+    ['a host that says nothing of its power', metal({ poweredOn: undefined })],
+    ['a host that was last seen before the heartbeat', metal({ lastUpdated: ago('2h') })],
+    ['a host whose BMC does not answer', metal({ errorType: 'power management error' })],
+    ['a host with no BMC', metal({ provisioning: { state: 'unmanaged' } })],
+    ['a paused host', metal({}, { annotations: { 'baremetalhost.metal3.io/paused': '' } })],
+    ['a detached host', metal({ operationalStatus: 'detached' })],
+    [
+      'a new host of the same name',
+      metal({}, {}, 'baremetalhost:///machines/blade/0b5e7c1a-0000-4000-8000-000000000000'),
+    ],
+    ['a host that cannot be read', { ...metal(), unread: ['BareMetalHost'] }],
+  ])('%s is no proof', (_, changes) => {
+    const [incident] = diagnose(viewIn(SCENES.fence, changes), { cluster: 'prod' }).incidents;
+    expect(incident.reason).toBe('kubelet-silent');
+    expect(incident.fixes[0].proof).toBeUndefined();
+    expect(incident.fixes[0].vouch).toBeDefined();
+  });
+
+  test('a run is refused once the proof is gone', () => {
+    const { plan } = planned(metal());
+    expect(again(plan, metal())).toHaveProperty('plan');
+    expect(again(plan, metal({ poweredOn: true }))).toMatchObject({
+      reason: expect.stringContaining('no longer any proof'),
+    });
+  });
+});
+
+describe('fence-node with an agent', () => {
+  const role = (name: string) => ({ labels: { [`node-role.kubernetes.io/${name}`]: '' } });
+  const members = (name: string, third = {}) => ({
+    node: down(role(name)),
+    others: [node('w2', role(name)), node('w3', { ...role(name), ...third }), node('w4'), node('w5'), node('w6')],
+  });
+
+  test('powers off before it taints, and asks nobody to confirm', () => {
+    const { plan } = planned({}, powerWith());
+    expect(plan.steps.map(({ text }) => text)).toEqual([
+      'Power off w1 with fence_x',
+      'Add the out-of-service taint to w1',
+    ]);
+    expect(plan.steps[0].kubectl).toBe(`printf '%s\\n' ip=w1.bmc "password=$BMC_PASSWORD" action=off | fence_x`);
+    expect(plan.vouch).toBeUndefined();
+  });
+
+  test('takes {instance} from the provider id, and nothing from labels', () => {
+    const rules = [{ ...RULE, options: { plug: '{instance}' } }];
+    const changes = { node: down({ spec: { providerID: 'aws:///eu-west-1a/i-0abc' }, labels: { plug: 'w2' } }) };
+    expect(planned(changes, powerWith({ rules })).plan.steps[0].kubectl).toContain(' plug=i-0abc ');
+  });
+
+  test.each(['x://a,b', 'x://a\naction=reboot', 'x://-a', 'x://', 'x://w2'])(
+    'is withheld for the provider id %j',
+    (providerID) => {
+      const rules = [{ ...RULE, options: { plug: '{instance}' } }];
+      expect(planned({ node: down({ spec: { providerID } }) }, powerWith({ rules })).reason).toMatch(
+        /\{instance\}|same fence agent options as w2/,
+      );
+    },
+  );
+
+  test.each([
+    ['its own node', {}, { ownHosts: ['w1'] }, 'stuckbot itself runs on w1'],
+    ['the node of its own pod', {}, { ownHosts: ['db-0'] }, 'stuckbot itself runs on w1'],
+    ['a node with a fresh Lease', { lease: lease('w1') }, {}, 'still renews its Lease'],
+    ['the only control-plane node', { node: down(role('control-plane')) }, {}, 'quorum'],
+    ['a second control-plane node of three', members('control-plane', { silent: '3d' }), {}, 'quorum'],
+    ['a second etcd node of three', members('etcd', { notReady: '3d' }), {}, 'quorum'],
+    ['a node in a mass outage', { others: [node('w2', { silent: '20m' }), node('w3')] }, {}, 'went down together'],
+    ['a switch that other nodes share', {}, { rules: [{ ...RULE, options: { ip: 'bmc' } }] }, 'wrong machine'],
+  ])('never powers off %s', (_, changes, power, reason) => {
+    expect(planned(changes, powerWith(power))).toEqual({ plan: undefined, reason: expect.stringContaining(reason) });
+  });
+
+  test('powers off one control-plane node of three', () => {
+    expect(planned(members('control-plane'), powerWith()).plan.steps).toHaveLength(2);
+  });
+
+  test('a heartbeat since the request refuses the run, even once it is stale again', () => {
+    const { plan } = planned({}, powerWith());
+    expect(again(plan, { lease: lease('w1', '5m') }, powerWith())).toMatchObject({
+      reason: expect.stringContaining('renewed its Lease'),
+    });
+  });
+
+  test("an approval is for one switch, and a person's word does not replace the agent", () => {
+    const { plan } = planned({}, powerWith());
+    const moved = powerWith({ rules: [{ ...RULE, options: { ip: '{node}.other' } }] });
+    expect(planDigest('prod', planned({}, moved).plan)).not.toBe(planDigest('prod', plan));
+    expect(again(plan, {}, moved)).toMatchObject({ reason: expect.stringContaining('nobody approved') });
+    expect(again(planned({}).plan, {}, powerWith())).toMatchObject({
+      reason: expect.stringContaining('nobody approved'),
+    });
+    expect(again(plan, {})).toMatchObject({ reason: expect.stringContaining('nobody has confirmed') });
+  });
+});
+
+describe('power-on-node', () => {
+  const empty = { node: down({ fenced: '10m' }), pod: [], disk: disk('data') };
+  const offSince = (age: string) => powerWith({ poweredOff: new Map([[empty.node.metadata.uid, timeAgo(age)]]) });
+
+  test('is offered on the alert of a machine that stuckbot powered off', () => {
+    const [incident] = diagnose(viewIn(SCENES.fence, empty), { cluster: 'prod', power: offSince('10m') }).incidents;
+    expect(incident.fixes).toMatchObject([{ fix: 'power-on-node', risk: 'medium', steps: [{ state: 'on' }] }]);
+  });
+
+  test.each([
+    ['someone else powered off', powerWith()],
+    ['has been back since', offSince('2h')],
+  ])('is not mentioned for a machine that %s', (_, power) => {
+    expect(planned(empty, power, 'power-on-node')).toEqual({});
+  });
+
+  test.each([
+    [{ pod: db() }, 'still has pods (shop/db-0)'],
+    [{ disk: disk('data', { on: 'w1' }) }, '1 volume'],
+    [{ unread: ['VolumeAttachment'] }, 'could not be read'],
+  ])('waits until the node is empty (%#)', (changes, reason) => {
+    expect(planned({ ...empty, ...changes }, offSince('10m'), 'power-on-node').reason).toContain(reason);
+  });
+});

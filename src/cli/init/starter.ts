@@ -18,6 +18,12 @@ slack:
 #     groups: [S0123ABCD]
 #     fixes: ["*"]
 
+# A Slack message wakes nobody. This pages for each critical incident.
+# pagers:
+#   sre: { alertmanager: { urls: ["http://alertmanager:9093"] } }
+# routes:
+#   - { severities: [critical], page: [sre], continue: true }
+
 # Start with dry runs: a fix goes through every check, and changes nothing.
 # dryRun: true
 

@@ -212,6 +212,7 @@ fixes:
         - nodes
       verbs:
         - patch
+  power-on-node: []
   unfence-node:
     - apiGroups:
         - ""

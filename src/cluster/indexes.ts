@@ -1,15 +1,6 @@
 import { formatRef, shortName } from '../model/ref.ts';
 import { index, type Scope } from './kind.ts';
-import {
-  Event,
-  Node,
-  PersistentVolume,
-  PersistentVolumeClaim,
-  Pod,
-  PodDisruptionBudget,
-  ReplicaSet,
-  VolumeAttachment,
-} from './kinds.ts';
+import { Event, Node, PersistentVolume, Pod, PodDisruptionBudget, ReplicaSet, VolumeAttachment } from './kinds.ts';
 import type { Meta } from './records/meta.ts';
 import type { PodRecord } from './records/pods.ts';
 
@@ -55,7 +46,6 @@ export const podsOfClaim = index(
 export const podsOfOwner = index(Pod, ownerKey, namespaceOfRef);
 /** By `formatRef(deployment)`. */
 export const replicaSetsOfOwner = index(ReplicaSet, ownerKey, namespaceOfRef);
-export const claimsInNamespace = index(PersistentVolumeClaim, (claim) => claim.namespace, inNamespace);
 export const budgetsInNamespace = index(PodDisruptionBudget, (budget) => budget.namespace, inNamespace);
 export const volumesOfDriver = index(PersistentVolume, (volume) => volume.driver);
 export const attachmentsOnNode = index(VolumeAttachment, (attachment) => attachment.nodeName);

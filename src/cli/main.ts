@@ -12,6 +12,7 @@ import { runCommand } from './run/command.ts';
 import { scanCommand } from './scan/command.ts';
 import { storeCommand } from './store/command.ts';
 import { watchdogCommand } from './watchdog/command.ts';
+import { whyCommand } from './why/command.ts';
 
 const COULD_NOT_RUN = 2;
 
@@ -24,6 +25,7 @@ const program = new Command('stuckbot')
 
 demoCommand(program);
 scanCommand(program);
+whyCommand(program);
 initCommand(program);
 doctorCommand(program);
 runCommand(program);

@@ -42,7 +42,11 @@ export function diagnoseWithPauses(view: View, settings: ScanSettings): Promise<
   return withPauses(diagnosing(view, settings));
 }
 
-function scanOf(view: View, { finalizers = [], power }: ScanSettings, outages?: Memory['outages']): Scan & PlanContext {
+export function scanOf(
+  view: View,
+  { finalizers = [], power }: ScanSettings,
+  outages?: Memory['outages'],
+): Scan & PlanContext {
   return { view, integrations: [...configured(finalizers), ...CATALOG.integrations], outages, power };
 }
 

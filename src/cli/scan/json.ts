@@ -1,4 +1,4 @@
-import { type Incident, reasonOf } from '../../model/incident.ts';
+import { type Incident, type Link, reasonOf } from '../../model/incident.ts';
 import { formatRef } from '../../model/ref.ts';
 import { printable } from '../terminal.ts';
 import type { Report } from './report.ts';
@@ -6,7 +6,7 @@ import { isoTime } from './time.ts';
 
 /** Scripts depend on these fields: add to them, but never rename one. */
 export function asJson(report: Report): string {
-  const json = {
+  return indentedJson({
     cluster: report.cluster,
     at: isoTime(report.at),
     unread: report.unread.map(({ kind }) => kind),
@@ -27,12 +27,19 @@ export function asJson(report: Report): string {
     expected: report.expected?.map(({ object, rule, text }) => ({ object: formatRef(object), rule, text })) ?? [],
     failing: report.failing?.map(({ object, ...rest }) => ({ object: formatRef(object), ...rest })) ?? [],
     ignored: report.ignored,
-  };
+  });
+}
+
+export function indentedJson(json: object): string {
   // JSON.stringify leaves the control characters above U+007E as they are.
   return JSON.stringify(json, undefined, 2).replace(/[^\n -~]+/g, printable);
 }
 
-function incidentJson(incident: Incident): object {
+export function chainJson(chain: readonly Link[]): object[] {
+  return chain.map(({ text, since }) => ({ text, since: since === undefined ? since : isoTime(since) }));
+}
+
+export function incidentJson(incident: Incident): object {
   return {
     id: incident.id,
     type: incident.type,
@@ -43,7 +50,7 @@ function incidentJson(incident: Incident): object {
     title: incident.title,
     cause: formatRef(incident.cause),
     affected: incident.affected.map(formatRef),
-    chain: incident.chain.map(({ text, since }) => ({ text, since: since === undefined ? since : isoTime(since) })),
+    chain: chainJson(incident.chain),
     explanation: incident.explanation,
     evidence: incident.evidence,
     advice: incident.advice,

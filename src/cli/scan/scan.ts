@@ -4,7 +4,7 @@ import { limitGarbage, limitYoungGeneration } from '../heap.ts';
 import { printable } from '../terminal.ts';
 import { asJson } from './json.ts';
 import { failIfNothingChecked, narrow } from './report.ts';
-import { type ScanSource, scanSource } from './sources.ts';
+import { type ScanSource, scanSource, type SourceReport } from './sources.ts';
 import { styleFor } from './style.ts';
 import { parseTime } from './time.ts';
 import { asTree } from './tree.ts';
@@ -18,15 +18,20 @@ export interface ScanOptions extends Omit<ScanSource, 'now'> {
 }
 
 /** Returns the exit code: 1 when something is stuck. A scan that cannot be made is a Failure. */
-export async function scan(topic: Topic | undefined, { now, json, ...source }: ScanOptions): Promise<number> {
+export async function scan(topic: Topic | undefined, { json, ...source }: ScanOptions): Promise<number> {
+  const whole = await readSource(source);
+  const report = topic ? narrow(whole, topic) : whole;
+  failIfNothingChecked(report);
+  await print(json ? asJson(report) : asTree(report, styleFor(process.stdout, process.env)));
+  return report.incidents.some(({ severity }) => severity !== 'notice') ? 1 : 0;
+}
+
+/** Reads and diagnoses what the options name. */
+export async function readSource({ now, ...source }: Omit<ScanOptions, 'json'>): Promise<SourceReport> {
   limitYoungGeneration();
   limitGarbage(GARBAGE_PERCENT);
   try {
-    const whole = await scanSource({ ...source, now: now === undefined ? undefined : parseTime(now) });
-    const report = topic ? narrow(whole, topic) : whole;
-    failIfNothingChecked(report);
-    await print(json ? asJson(report) : asTree(report, styleFor(process.stdout, process.env)));
-    return report.incidents.some(({ severity }) => severity !== 'notice') ? 1 : 0;
+    return await scanSource({ ...source, now: now === undefined ? undefined : parseTime(now) });
   } catch (error) {
     // It may quote the name of a file in someone else's archive.
     throw error instanceof Failure ? new Failure(printable(error.message)) : error;

@@ -1,10 +1,12 @@
 import { CATALOG } from '../../catalog/catalog.ts';
 import { SCANNERS } from '../../catalog/scanners.ts';
 import type { Skipped } from '../../cluster/dump/collection.ts';
+import { Snapshot } from '../../cluster/snapshot.ts';
 import type { View } from '../../cluster/view.ts';
 import { scanRules } from '../../config/scan-rules.ts';
 import type { ClusterConfig, Config } from '../../config/schema.ts';
 import { diagnose } from '../../diagnosis/diagnose.ts';
+import type { Scanned } from '../../diagnosis/why/why.ts';
 import type { ScanSettings } from '../../model/diagnosis.ts';
 import { Failure } from '../../model/failure.ts';
 import { listed } from '../../model/words.ts';
@@ -19,10 +21,15 @@ export interface ScanSource {
   readonly now?: number;
 }
 
+export interface SourceReport extends Report {
+  /** Its view has no kinds if the source is Rancher alone. */
+  readonly scanned: Scanned;
+}
+
 const RANCHER_TIME =
   "The time of Rancher's output is a guess: its latest creation time. Give the real time with --now.";
 
-export async function scanSource(source: ScanSource): Promise<Report> {
+export async function scanSource(source: ScanSource): Promise<SourceReport> {
   const { from, context, now } = source;
   const path = source.config ?? process.env.STUCKBOT_CONFIG;
   const config = path ? (await import('../../config/load.ts')).loadConfig(path) : undefined;
@@ -44,7 +51,7 @@ function chooseCluster(config: Config | undefined, { cluster: name, context }: S
   throw new Failure(`The config has no cluster "${name}". It has ${listed(names, 10) || 'none'}.`);
 }
 
-async function scanDump(path: string, settings: ScanSettings, now?: number): Promise<Report> {
+async function scanDump(path: string, settings: ScanSettings, now?: number): Promise<SourceReport> {
   const { readDump } = await import('../../cluster/dump/read-dump.ts');
   const rancher = new SavedRancher();
   const { view, partlyRead, skipped, remarks } = await readDump(path, CATALOG.kinds, {
@@ -57,6 +64,7 @@ async function scanDump(path: string, settings: ScanSettings, now?: number): Pro
   const guess = rancher.isEmpty || now !== undefined ? [] : [RANCHER_TIME];
   return {
     ...diagnosis,
+    scanned: { view: view ?? new Snapshot([], diagnosis.at), diagnosis, settings },
     checked,
     partlyRead,
     remarks: [...remarks, ...guess],
@@ -64,27 +72,33 @@ async function scanDump(path: string, settings: ScanSettings, now?: number): Pro
   };
 }
 
-async function scanLive(target: Partial<ClusterConfig>, config?: Config, now?: number): Promise<Report> {
+async function scanLive(target: Partial<ClusterConfig>, config?: Config, now?: number): Promise<SourceReport> {
   const { connect } = await import('../../cluster/live/connect.ts');
   const { readOnce } = await import('../../cluster/live/read-once.ts');
   const client = await connect(target);
   try {
     const skipped: Skipped[] = [];
-    const view = await readOnce(client, CATALOG.kinds, (reason) => skipped.push({ reason }), config?.watch.groups);
+    const read = await readOnce(client, CATALOG.kinds, (reason) => skipped.push({ reason }), config?.watch.groups);
     const settings = { ...(config && scanRules(config)), cluster: target.name ?? client.name };
-    const diagnosis = diagnose(now === undefined ? view : judgedAt(view, now), settings);
-    return { ...diagnosis, checked: checkedTypes(SCANNERS, diagnosis), partlyRead: [], remarks: [], skipped };
+    const view = now === undefined ? read : judgedAt(read, now);
+    const diagnosis = diagnose(view, settings);
+    const scanned = { view, diagnosis, settings };
+    return { ...diagnosis, scanned, checked: checkedTypes(SCANNERS, diagnosis), partlyRead: [], remarks: [], skipped };
   } finally {
     client.close();
   }
 }
 
-async function scanRancher(entry: NonNullable<ClusterConfig['rancher']>, settings: ScanSettings): Promise<Report> {
+async function scanRancher(
+  entry: NonNullable<ClusterConfig['rancher']>,
+  settings: ScanSettings,
+): Promise<SourceReport> {
   const { readSecret } = await import('../../config/environment.ts');
   const [accessKey, secretKey] = [entry.accessKeyEnv, entry.secretKeyEnv].map((name) => readSecret(process.env, name));
   const diagnosis = await watchRancher({ ...entry, accessKey, secretKey })(settings);
   const checked = checkedTypes(RANCHER_CHECKS, diagnosis);
-  if (checked.length > 0) return { ...diagnosis, checked, partlyRead: [], remarks: [], skipped: [] };
+  const scanned = { view: new Snapshot([], diagnosis.at), diagnosis, settings };
+  if (checked.length > 0) return { ...diagnosis, scanned, checked, partlyRead: [], remarks: [], skipped: [] };
   throw new Failure(
     `Nothing can be read from ${settings.cluster}: ${diagnosis.unread[0]?.reason}. Its keys come from ${entry.accessKeyEnv} and ${entry.secretKeyEnv}.`,
   );

@@ -37,7 +37,7 @@ export function asTree(report: Report, style: Style): string {
   return blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n');
 }
 
-function incidentLines(incident: Incident, at: number, style: Style): string[] {
+export function incidentLines(incident: Incident, at: number, style: Style): string[] {
   const { severity, title, type, since, cause, affected, chain, evidence, harm, fixes, withheld, commands } = incident;
   const age = since < at ? ` · for ${formatDuration(at - since)}` : '';
   const field = (label: string, texts: readonly string[], tone: Tone = 'dim'): string[] =>
@@ -62,7 +62,7 @@ function incidentLines(incident: Incident, at: number, style: Style): string[] {
   ];
 }
 
-function linkLines({ text, since }: Link, depth: number, at: number, style: Style): string[] {
+export function linkLines({ text, since }: Link, depth: number, at: number, style: Style): string[] {
   const lead = depth === 0 ? '  ' : `${' '.repeat(3 * depth)}└ `;
   const lines = style.wrap(since === undefined ? text : `${text} (since ${moment(since, at)})`, lead.length);
   return lines.map((line, index) => (index === 0 ? lead : ' '.repeat(lead.length)) + line);

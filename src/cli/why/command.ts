@@ -1,0 +1,17 @@
+import type { Command } from 'commander';
+import { withSourceOptions } from '../scan/command.ts';
+import type { WhyOptions } from './why.ts';
+
+export function whyCommand(program: Command): void {
+  const command = program
+    .command('why')
+    .description(
+      'Say what one object waits for. Exits 0 if it is fine, 1 if it waits or fails, and 2 if it was not found or read.',
+    )
+    .argument('<object>', 'such as postgres, shop/postgres-0, sts/postgres, Pod/shop/web-0 or a disk id')
+    .argument('[name]', 'the name, if the first word is a kind')
+    .option('-n, --namespace <name>', 'look only here (default: every namespace)');
+  withSourceOptions(command).action(async (object: string, name: string | undefined, options: WhyOptions) => {
+    process.exitCode = await (await import('./why.ts')).why(name ? `${object}/${name}` : object, options);
+  });
+}

@@ -1,0 +1,58 @@
+import { why as answerTo } from '../../diagnosis/why/why.ts';
+import type { Answer, State } from '../../model/answer.ts';
+import { Failure } from '../../model/failure.ts';
+import type { Incident } from '../../model/incident.ts';
+import { chainJson, incidentJson, indentedJson } from '../scan/json.ts';
+import { readSource, type ScanOptions } from '../scan/scan.ts';
+import { styleFor } from '../scan/style.ts';
+import { isoTime } from '../scan/time.ts';
+import { print } from '../terminal.ts';
+import { asText } from './text.ts';
+
+export interface WhyOptions extends ScanOptions {
+  readonly namespace?: string;
+}
+
+const EXIT_CODES: Record<State, number> = {
+  healthy: 0,
+  expected: 0,
+  waiting: 1,
+  failing: 1,
+  'not-found': 2,
+  unread: 2,
+};
+
+/** Returns the exit code. */
+export async function why(typed: string, { namespace, json, ...source }: WhyOptions): Promise<number> {
+  const object = typed.trim();
+  if (!object) throw new Failure('Name an object, as in "stuckbot why shop/postgres-0".');
+  const { scanned, skipped, remarks } = await readSource(source);
+  const found = answerTo(scanned, { object, namespace });
+  const damage = skipped.length > 0 ? ['Some of the input could not be read. "stuckbot scan" lists it.'] : [];
+  const answer = { ...found, notes: [...found.notes, ...damage, ...remarks] };
+  const { at, incidents } = scanned.diagnosis;
+  const incident = incidents.find(({ id }) => id === answer.incident);
+  const style = styleFor(process.stdout, process.env);
+  await print([json ? asJson(answer, at, incident) : asText(answer, at, incident, style), '\n']);
+  return EXIT_CODES[answer.state];
+}
+
+/** Scripts depend on these fields: add to them, but never rename one. */
+function asJson(answer: Answer, at: number, incident: Incident | undefined): string {
+  const { cluster, object, state, summary, chain, evidence, notes, dueAt, ignored, rule, suggestions } = answer;
+  return indentedJson({
+    cluster,
+    at: isoTime(at),
+    object,
+    state,
+    summary,
+    chain: chain.length > 0 ? chainJson(chain) : undefined,
+    evidence,
+    incident: incident && incidentJson(incident),
+    dueAt: dueAt === undefined ? undefined : isoTime(dueAt),
+    ignored,
+    rule,
+    notes,
+    suggestions,
+  });
+}

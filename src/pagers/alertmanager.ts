@@ -42,11 +42,12 @@ export class Alertmanager implements Pager {
 function postableAlert({ alert, state, slackUrl }: Page): object {
   const { labels, since, summary, description, runbook } = alert;
   const now = Date.now();
+  const endsAt = state === 'resolved' ? now - CLOCK_SKEW : now + ALERT_LIFE;
   return {
     labels: { alertname: 'StuckbotIncident', ...labels },
     annotations: { summary, description, runbook_url: runbook, slack_url: slackUrl },
     generatorURL: slackUrl,
-    startsAt: new Date(Math.min(since, now - CLOCK_SKEW)),
-    endsAt: new Date(state === 'resolved' ? now - CLOCK_SKEW : now + ALERT_LIFE),
+    startsAt: new Date(Math.min(since, now, endsAt)),
+    endsAt: new Date(endsAt),
   };
 }

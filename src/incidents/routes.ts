@@ -1,5 +1,5 @@
 import { matchesGlob } from '../model/glob.ts';
-import { type Incident, namespacesOf, type Severity } from '../model/incident.ts';
+import { type Incident, namespacesOf, reasonOf, type Severity } from '../model/incident.ts';
 
 export interface Route {
   readonly clusters?: readonly string[];
@@ -35,12 +35,12 @@ export interface Placement {
   readonly escalations?: readonly Escalation[];
 }
 
-export type Routed = Pick<Incident, 'cluster' | 'type' | 'severity' | 'cause' | 'affected'>;
+export type Routed = Pick<Incident, 'cluster' | 'type' | 'reason' | 'severity' | 'cause' | 'affected'>;
 
 const RUNBOOK_FIELDS: Readonly<Record<string, (incident: Routed) => string>> = {
   cluster: ({ cluster }) => cluster,
   type: ({ type }) => type,
-  reason: ({ type }) => type,
+  reason: reasonOf,
   severity: ({ severity }) => severity,
   kind: ({ cause }) => cause.kind,
   namespace: (incident) => incident.cause.namespace ?? namespacesOf(incident)[0] ?? '',

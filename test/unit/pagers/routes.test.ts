@@ -10,6 +10,7 @@ const placed = (routes: string, severity = 'critical') =>
     {
       cluster: 'eu/1',
       type: 'pod-deleting',
+      reason: 'finalizer',
       severity,
       cause: { kind: 'Pod', namespace: 'shop', name: 'db' },
       affected: [],
@@ -42,8 +43,8 @@ test('a notice pages only by a route that asks for notices', () => {
 });
 
 test("a runbook's placeholders are filled in, and cannot change its path", () => {
-  expect(placed('[{ runbook: "https://wiki.example/{type}/{cluster}?on={namespace}-{name}" }]').runbook).toBe(
-    'https://wiki.example/pod-deleting/eu%2F1?on=shop-db',
+  expect(placed('[{ runbook: "https://wiki.example/{type}/{reason}/{cluster}?on={namespace}-{name}" }]').runbook).toBe(
+    'https://wiki.example/pod-deleting/finalizer/eu%2F1?on=shop-db',
   );
 });
 

@@ -15,6 +15,8 @@ export interface Click {
   readonly value: string;
   readonly surface: Surface;
   readonly viewId?: string;
+  /** The `private_metadata` of the modal that was clicked. */
+  readonly metadata?: string;
   /** Set for a click on a reply in a thread. */
   readonly thread?: { readonly channel: string; readonly thread_ts: string };
   /** Set for a click on an open alert or a waiting request. */
@@ -25,7 +27,8 @@ export interface Click {
 export type Answer =
   /** Shown only to the person who clicked. */
   | { readonly say: Message }
-  | { readonly open: ModalView }
+  /** With `replace`, it takes the place of the modal that was clicked. */
+  | { readonly open: ModalView; readonly replace?: boolean }
   /** Replaces the list that was clicked, if only this person can see that list. */
   | { readonly page: Message }
   /** It worked. In the channel, the message's own edit says so. */
@@ -58,7 +61,7 @@ const payload = z.object({
   container: z.object({ is_ephemeral: z.boolean().optional() }).optional(),
   channel: z.object({ id: z.string() }).nullish(),
   message: clickedMessage.optional().catch(undefined),
-  view: z.object({ id: z.string(), type: z.string().optional() }).optional(),
+  view: z.object({ id: z.string(), type: z.string().optional(), private_metadata: z.string().optional() }).optional(),
   actions: z.array(
     z.object({
       action_id: z.string(),
@@ -77,7 +80,19 @@ export function parseClick(body: unknown): { id: string; click: Click } {
   const surface = view ? inView : container?.is_ephemeral ? 'private' : 'channel';
   const value = action?.value ?? action?.selected_option?.value ?? '';
   const place = channel && message && placeOf(channel.id, message);
-  return { id, click: { userId: user.id, variant, value, surface, viewId: view?.id, triggerId: trigger_id, ...place } };
+  return {
+    id,
+    click: {
+      userId: user.id,
+      variant,
+      value,
+      surface,
+      viewId: view?.id,
+      metadata: view?.private_metadata,
+      triggerId: trigger_id,
+      ...place,
+    },
+  };
 }
 
 function placeOf(channel: string, message: z.output<typeof clickedMessage>): Pick<Click, 'thread' | 'copy'> {

@@ -5,11 +5,11 @@ import { pausedRefusal } from '../../src/requests/pause.ts';
 import { isStanding } from '../../src/model/tracked.ts';
 import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
 import { subjectKey } from '../../src/slack/messages/controls.ts';
-import { detailsModal } from '../../src/slack/messages/incident.ts';
 import { code, md } from '../../src/slack/messages/markup.ts';
 import { type OfferedFix, planModal } from '../../src/slack/messages/plan.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';
 import type { Deps } from '../deps.ts';
+import { drawModal } from '../views/draw.ts';
 import { type Action, type Answer, OUTDATED } from './click.ts';
 
 export interface FixSelection {
@@ -34,7 +34,7 @@ export const fix: Action = async (deps, { userId, variant, value, surface }) => 
   // The button is older than someone's request. Details shows that request, with Approve.
   const shown = await readIncident(deps.store.db, incidentId);
   const requested = shown?.requests.some((request) => subjectKey(request.plan) === subject);
-  return shown && requested ? { open: detailsModal(shown, deps.display) } : openIfApprovable(deps, userId, offer);
+  return requested ? { open: await drawModal(deps, userId, { incident }) } : openIfApprovable(deps, userId, offer);
 };
 
 /** Nobody should fill in the form and only then learn that their request can never be approved. */

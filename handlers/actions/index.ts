@@ -1,6 +1,7 @@
 import type { App } from '@slack/bolt';
 import { messageOf } from '../../src/model/failure.ts';
 import { replaceIfDuplicate } from '../../src/slack/duplicates.ts';
+import { sentence } from '../../src/slack/messages/blocks.ts';
 import { ACTION } from '../../src/slack/messages/controls.ts';
 import { lift } from '../commands/silence.ts';
 import { errorMessage, type Deps } from '../deps.ts';
@@ -21,6 +22,8 @@ const ACTIONS = new Map<string, Action>([
   [ACTION.snooze, snooze],
   [ACTION.details, details],
   [ACTION.page, page],
+  // Any action that is done draws its view again.
+  [ACTION.refresh, () => Promise.resolve({ done: sentence('Refreshed.') })],
   [ACTION.auditPage, auditPage],
   [ACTION.unsilence, async (deps, { userId, value }) => ({ say: await lift(deps, userId, value) })],
 ]);

@@ -7,7 +7,9 @@ import { asModal, WORKING } from '../../src/slack/messages/replies.ts';
 import { inTime } from '../deadline.ts';
 import type { Deps } from '../deps.ts';
 import { publishHome } from '../events/home.ts';
-import type { Answer, Click } from './click.ts';
+import { drawModal, modalSubject } from '../views/draw.ts';
+import { follow } from '../views/open-views.ts';
+import { type Answer, type Click, parseValue } from './click.ts';
 
 /** Gets an answer to the person who clicked, by whatever means Slack allows where they clicked. */
 export class Reply {
@@ -30,7 +32,7 @@ export class Reply {
       // The trigger is about to expire, so it is spent on a modal that the answer can fill later.
       const viewId = await this.#open(asModal(WORKING));
       const view = modalOf(await pending);
-      if (viewId) await this.#client.views.update({ view_id: viewId, view });
+      if (viewId) await this.#update(viewId, view);
     } else await this.#show(answer);
     if (this.#click.surface === 'home') await publishHome(this.#deps, this.#client, this.#click.userId);
   }
@@ -38,12 +40,28 @@ export class Reply {
   async #show(answer: Answer): Promise<unknown> {
     const { surface, viewId } = this.#click;
     if ('page' in answer && surface === 'private') return this.#sayPrivately(answer.page, true);
-    if ('page' in answer && surface === 'modal' && viewId)
-      return this.#client.views.update({ view_id: viewId, view: modalOf(answer) });
+    const replacement = surface === 'modal' && (await this.#replacement(answer));
+    if (replacement && viewId) return this.#update(viewId, replacement);
     if ('done' in answer && (surface === 'channel' || surface === 'home')) return undefined;
     if ('done' in answer && this.#respond) return this.#sayPrivately(answer.done);
     if ('say' in answer && this.#respond) return this.#sayPrivately(answer.say);
     return this.#open(modalOf(answer));
+  }
+
+  /** What takes the place of the modal that was clicked: another page, or itself as the action has left it. */
+  async #replacement(answer: Answer): Promise<ModalView | undefined> {
+    if ('page' in answer || ('open' in answer && answer.replace)) return modalOf(answer);
+    const subject = 'done' in answer ? parseValue(modalSubject, this.#click.metadata ?? '') : undefined;
+    return subject && drawModal(this.#deps, this.#click.userId, subject);
+  }
+
+  async #update(view_id: string, view: ModalView): Promise<string | undefined> {
+    return this.#follow(view, await this.#client.views.update({ view_id, view }));
+  }
+
+  async #follow(view: ModalView, sent: { view?: { id?: string; hash?: string } }): Promise<string | undefined> {
+    await follow(this.#deps, this.#click.userId, view, sent.view);
+    return sent.view?.id;
   }
 
   async #sayPrivately({ text, blocks }: Message, replace = false): Promise<unknown> {
@@ -61,11 +79,10 @@ export class Reply {
     const { surface, triggerId: trigger_id, viewId } = this.#click;
     const { views } = this.#client;
     try {
-      return (await (surface === 'modal' ? views.push({ trigger_id, view }) : views.open({ trigger_id, view }))).view
-        ?.id;
+      const sent = surface === 'modal' ? views.push({ trigger_id, view }) : views.open({ trigger_id, view });
+      return await this.#follow(view, await sent);
     } catch (error) {
-      if (codeOf(error) === 'push_limit_reached' && viewId)
-        return (await views.update({ view_id: viewId, view })).view?.id;
+      if (codeOf(error) === 'push_limit_reached' && viewId) return this.#update(viewId, view);
       await this.#sayPrivately(sentence('Slack did not open the window in time. Press the button again.'));
       throw error;
     }

@@ -1,11 +1,16 @@
 import { DAY } from '../../src/model/duration.ts';
 import { TOPICS } from '../../src/model/incident.ts';
-import type { SilenceScope } from '../../src/model/silence.ts';
+import type { Recurrence, SilenceScope } from '../../src/model/silence.ts';
 import { suggest } from '../../src/model/suggest.ts';
+import { parseStart } from './silence-start.ts';
 import { normalize, durationOf, kindOf, topicOf } from './typed.ts';
 
 const LONGEST = 30 * DAY;
+const RECURS_FOR = 90 * DAY;
+const LONGEST_WINDOW = 3 * DAY;
 const MAX_TERM = 300;
+/** `name` or `namespace/name`. Anything else could never match, and would only look like a silence. */
+const NAME = /^[\w.*-]+(\/[\w.*-]+)?$/;
 
 export interface Known {
   readonly clusters: readonly string[];
@@ -14,12 +19,15 @@ export interface Known {
 
 export interface SilenceRequest {
   readonly scope: SilenceScope;
+  readonly startsAt?: number;
+  /** From its first start to its last end. */
   readonly duration: number;
+  readonly recurrence?: Recurrence;
   readonly reason: string;
 }
 
-/** Reads `<what…> <duration> <reason…>`. A string says what is wrong with it. */
-export function parseSilence(args: readonly string[], known: Known): SilenceRequest | string {
+/** Reads `<what…> <duration> [start] <reason…>`. A string says what is wrong with it. */
+export function parseSilence(args: readonly string[], known: Known, now: number): SilenceRequest | string {
   const words = [...args];
   const number = words.findIndex(
     (word, index) => /^[\d.]+$/.test(word) && durationOf(word + words[index + 1]) !== undefined,
@@ -34,10 +42,15 @@ export function parseSilence(args: readonly string[], known: Known): SilenceRequ
   if (duration <= 0) return 'A silence must last longer than 0. To end one, use /stuck unsilence.';
   if (duration > LONGEST)
     return 'A silence lasts at most 30 days. To silence something permanently, use "ignore" in the config.';
-  const reason = words.slice(at + 1).join(' ');
+  const start = parseStart(words.slice(at + 1).join(' '), now);
+  if (typeof start === 'string') return start;
+  const { startsAt, repeats, rest: reason } = start;
+  if (repeats && duration > LONGEST_WINDOW) return 'A silence that recurs lasts at most 3 days each time.';
   if (!reason) return 'Give a reason, for whoever is on call next.';
   const scope = parseScope(words.slice(0, at), known);
-  return typeof scope === 'string' ? scope : { scope, duration, reason };
+  if (typeof scope === 'string') return scope;
+  const recurrence = repeats && { ...repeats, duration };
+  return { scope, startsAt, duration: recurrence ? RECURS_FOR : duration, recurrence, reason };
 }
 
 export function parseScope(words: readonly string[], known: Known): SilenceScope | string {
@@ -48,12 +61,16 @@ export function parseScope(words: readonly string[], known: Known): SilenceScope
     const term = terms.shift() ?? '';
     // `node worker-2` is one term, but `nodes prod` is two.
     const next = terms[0];
-    const takesNext = next !== undefined && (term === 'cluster' || (kindOf(term) && !clusterNamed(next, known)));
+    const takesNext =
+      next !== undefined && (term === 'cluster' || term === 'label' || (kindOf(term) && !clusterNamed(next, known)));
     const part = parseTerm(takesNext ? `${term}:${terms.shift()}` : term, known);
     if (typeof part === 'string') return part;
-    if (Object.keys(part).some((key) => key in scope))
-      return 'A silence takes one of each: name, namespace, type and cluster. Use * for several names.';
-    scope = { ...scope, ...part };
+    if (
+      Object.keys(part).some((key) => key !== 'labels' && key in scope) ||
+      Object.keys(part.labels ?? {}).some((key) => scope.labels?.[key] !== undefined)
+    )
+      return 'A silence takes one of each: name, namespace, type, cluster and label. Use * for several names.';
+    scope = { ...scope, ...part, ...(part.labels && { labels: { ...scope.labels, ...part.labels } }) };
   }
   return scope;
 }
@@ -62,7 +79,9 @@ function parseTerm(term: string, known: Known): SilenceScope | string {
   if (term.length > MAX_TERM) return 'That name is longer than any in a cluster.';
   if (['all', 'everything', '*'].includes(term)) return {};
   const [, key = '', value = ''] = /^([a-z]+)[:=/](.+)$/.exec(term) ?? [];
+  if (key === 'label') return parseLabel(value);
   const kind = kindOf(key);
+  if (kind && !NAME.test(value)) return notAName(value);
   if (kind === 'namespace') return { namespace: value };
   if (kind) return { kind, name: value };
   if (key === 'cluster') {
@@ -72,10 +91,25 @@ function parseTerm(term: string, known: Known): SilenceScope | string {
   const types = [...known.types, ...TOPICS];
   if (key === 'type')
     return types.includes(value) || value.includes('*') ? { type: value } : unknown('incident type', value, types);
+  return parseWord(term, known);
+}
+
+/** A term with no key. */
+function parseWord(term: string, known: Known): SilenceScope | string {
   const cluster = clusterNamed(term, known);
   if (cluster) return { cluster };
+  if (!NAME.test(term)) return notAName(term);
   const type = known.types.includes(term) ? term : topicOf(term);
   return type ? { type } : { name: term };
+}
+
+function notAName(text: string): string {
+  return `"${text}" is not a name, nor a term that a silence knows.`;
+}
+
+function parseLabel(text: string): SilenceScope | string {
+  const [, key, value = ''] = /^([a-z0-9][\w./-]*)=([\w.*-]*)$/.exec(text) ?? [];
+  return key ? { labels: { [key]: value } } : `"${text}" is not a label. Write it as label:rack=7.`;
 }
 
 function clusterNamed(word: string, { clusters }: Known): string | undefined {

@@ -1,5 +1,5 @@
 import { readClusters } from '../../src/incidents/clusters.ts';
-import { activeSilences, addSilence, countCovered, liftSilence } from '../../src/incidents/silences.ts';
+import { addSilence, countCovered, liftSilence, readSilences } from '../../src/incidents/silences.ts';
 import { authorize } from '../../src/requests/authorize.ts';
 import { formatScope, type Silence, type SilenceScope } from '../../src/model/silence.ts';
 import { count } from '../../src/model/words.ts';
@@ -13,24 +13,25 @@ import type { Command } from './command.ts';
 import { type Known, parseScope, parseSilence } from './silence-terms.ts';
 import { normalize } from './typed.ts';
 
-const EXAMPLES = md`For example ${code('/stuck silence worker-2 2h replacing its disk')}. What to silence can be a name, ${code('ns:shop')}, ${code('type:node-down')}, ${code('cluster:prod')}, or several of these, with ${code('*')} for any text.`;
+const EXAMPLES = md`For example ${code('/stuck silence worker-2 2h replacing its disk')}. What to silence can be a name, ${code('ns:shop')}, ${code('type:node-down')}, ${code('cluster:prod')}, ${code('label:rack=7')}, or several of these, with ${code('*')} for any text.`;
 
 export const silence: Command = {
   words: ['silence', 'mute'],
   usage: 'silence <what> <duration> <reason>',
-  does: 'Stops alerts during maintenance. Needs a role.',
+  does: 'Stops alerts during maintenance. A start, such as `at 22:00` or `every sat 02:00`, may follow the duration. Needs a role.',
   async run(deps, invocation) {
     const { userId, args } = invocation;
     if (args.length === 1 && normalize(args[0] ?? '') === 'list') return silences.run(deps, invocation);
-    const action = parseSilence(args, await knownTo(deps));
+    const action = parseSilence(args, await knownTo(deps), await deps.store.now());
     if (typeof action === 'string') return sentence(md`${clip(action, 600)}\n${EXAMPLES}`);
     const scope = await withinRole(deps, userId, action.scope);
     const allowed = await authorize(deps, userId, silenceAction(scope));
     if (!allowed.ok) return refusalMessage(allowed);
-    const added = await addSilence(deps.store, { scope, reason: action.reason, by: allowed.actor }, action.duration);
+    const { duration, ...wanted } = action;
+    const added = await addSilence(deps.store, { ...wanted, scope, by: allowed.actor }, duration);
     const covered = count(await countCovered(deps.store.db, scope), 'open incident');
     return sentence(
-      md`${silenceLine(added)}\nIt covers ${covered} now. Whatever is still open when it ends is announced then.`,
+      md`${silenceLine(added)}\nIt ${wanted.startsAt ? 'would cover' : 'covers'} ${covered} now. Whatever is still open when it ends is announced then.`,
     );
   },
 };
@@ -76,7 +77,7 @@ export async function lift(deps: Deps, userId: string, id: string): Promise<Mess
 }
 
 async function current({ store }: Deps): Promise<Silence[]> {
-  return activeSilences(store.db, await store.now());
+  return readSilences(store.db, await store.now());
 }
 
 async function knownTo({ store, incidentTypes }: Deps): Promise<Known> {

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { Logger } from 'pino';
+import { ViewRefresher } from '../../handlers/views/open-views.ts';
 import { readAuditKey } from '../audit/key.ts';
 import { recordStart } from '../audit/start.ts';
 import { type Config, httpSchema, TYPES } from '../config/schema.ts';
@@ -30,6 +31,7 @@ import { StoreHealth } from './store-health.ts';
 import { clusterWorker, fleetWorker } from './workers.ts';
 
 const DELIVERY_POLL = SECOND / 5;
+const VIEW_POLL = SECOND / 2;
 const STORE_CHECK = 3 * SECOND;
 const TOKEN_CHECK = 15 * SECOND;
 /** How long a cluster that is slow to load keeps the replica from being ready, once another has been scanned. */
@@ -110,7 +112,8 @@ export class Bot {
         .filter(({ name }) => name !== FLEET)
         .map(({ name, lease }) => ({ cluster: name, held: lease?.isHeld() ?? false })),
     }));
-    const slackEvents = slack.serve({ store, authorizer, display, incidentTypes: TYPES, storeProblem, log });
+    const handlerDeps = { store, authorizer, display, incidentTypes: TYPES, storeProblem, log };
+    const slackEvents = slack.serve(handlerDeps);
     if (config.http ?? slackEvents) {
       this.#http = await serveHttp(config.http ?? httpSchema.parse({}), {
         notReady: () => this.notReady(),
@@ -155,8 +158,11 @@ export class Bot {
       onDeadToken: (error) => this.#fail(tokenFailure('SLACK_BOT_TOKEN', error)),
     });
     this.#delivery = delivery;
+    const views = new ViewRefresher(handlerDeps, slack.client);
+    const leadsFleet = (): boolean => leases().some((lease) => lease.name === FLEET && lease.isHeld());
     this.#loops.push(
       repeat('Delivery to Slack', DELIVERY_POLL, log, () => delivery.deliverNext()),
+      repeat('Updating open views', VIEW_POLL, log, async () => leadsFleet() && views.refreshNext()),
       repeat('Reporting on the store', STORE_CHECK, log, () => this.#reportOnStore()),
       repeat('Checking the tokens', TOKEN_CHECK, log, () =>
         slack.checkTokens().catch((error: unknown) => this.#failUnlessOutage(error)),

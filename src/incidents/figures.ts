@@ -23,7 +23,7 @@ export async function readFigures(store: Store): Promise<Figures> {
     readClusters(db, now),
     activeSilences(db, now),
     open
-      .select(['cluster', 'type', 'topics', 'cause', 'namespaces', 'opened_at'])
+      .select(['cluster', 'type', 'topics', 'cause', 'namespaces', 'labels', 'opened_at'])
       .where('severity', '=', 'critical')
       .where('clear_since', 'is', null)
       // Scans clear these when they run out, but scans may have stopped.

@@ -8,7 +8,7 @@ import { announce, announceSeparately } from './announce.ts';
 import { readHolds } from './holds.ts';
 import { openRows } from './reconcile.ts';
 import { NOT_ACKED, NOT_SNOOZED, refreshIncidentMessages, type SlimRow, updateIncidents } from './rows.ts';
-import { activeSilences, covers } from './silences.ts';
+import { activeSilences, covers, markSilenced } from './silences.ts';
 import { addToTimelines } from './timeline.ts';
 
 const REMIND_AFTER = 15 * MINUTE;
@@ -19,6 +19,7 @@ const MAX_TITLES = 5;
 export async function followUp(tx: Tx, cluster: string): Promise<void> {
   let open = await openRows(tx.db, cluster);
   if (await expire(tx, open)) open = await openRows(tx.db, cluster);
+  await markSilenced(tx, open);
 
   const active = open.filter((row) => row.clear_since === null);
   const returned = await returnedWhileFenced(tx, cluster, active);

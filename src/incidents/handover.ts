@@ -7,7 +7,7 @@ import type { Store } from '../store/store.ts';
 import { type ClusterState, readClusters } from './clusters.ts';
 import { readHolds } from './holds.ts';
 import { type Page, readPage } from './incidents.ts';
-import { activeSilences } from './silences.ts';
+import { readSilences } from './silences.ts';
 
 /** All that someone coming on call needs to know. */
 export interface Handover {
@@ -26,7 +26,7 @@ export async function readHandover(store: Store, mostIncidents: number): Promise
     readPage(db, {}, 0, mostIncidents),
     liveRequests(db),
     readHolds(db),
-    activeSilences(db, now),
+    readSilences(db, now),
     readPauses(db),
     readClusters(db, now),
   ]);

@@ -9,6 +9,7 @@ import type { Tx } from '../store/store.ts';
 import { SCAN_GRACE } from './clusters.ts';
 import { close } from './lifecycle.ts';
 import { applyTransitions, openRows } from './reconcile.ts';
+import { advanceSilences } from './silences.ts';
 
 const FORGET_CLUSTER_AFTER = 7 * DAY;
 /** Keeps one transaction short. The rest goes next time. */
@@ -87,5 +88,6 @@ export async function prune(tx: Tx, retention: number): Promise<void> {
     .where('subject', 'not in', summaries)
     .execute();
   await tx.db.deleteFrom('moments').where('incident_id', 'is', null).where('at', '<', before).execute();
+  await advanceSilences(tx);
   await tx.db.deleteFrom('silences').where('ends_at', '<', before).execute();
 }

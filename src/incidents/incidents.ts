@@ -6,6 +6,7 @@ import { findRequests } from '../requests/read.ts';
 import type { Db } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
 import { trackedOf } from './rows.ts';
+import { readSilence } from './silences.ts';
 import { readTimeline } from './timeline.ts';
 
 /** Narrows the open incidents. */
@@ -39,7 +40,8 @@ export async function readIncident(db: Db, id: string): Promise<ShownIncident | 
   const tracked = trackedOf(row);
   const requests = await findRequests(db, (all) => all.where('incident_id', '=', id).where('state', 'in', LIVE_STATES));
   const title = isStanding(tracked) ? tracked.facts.title : await titleAtPeak(db, tracked);
-  return { ...tracked, facts: { ...tracked.facts, title }, requests };
+  const silence = row.silence_id ? await readSilence(db, row.silence_id) : undefined;
+  return { ...tracked, facts: { ...tracked.facts, title }, requests, silence };
 }
 
 /** The last scan may have caught it half fixed, with 5 of 6 pods left. What ended is the incident at its largest. */

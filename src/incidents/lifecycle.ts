@@ -7,12 +7,25 @@ import type { Pausable } from '../model/pausable.ts';
 import type { IncidentEvent } from '../model/timeline.ts';
 import type { IncidentRow } from '../store/alert-tables.ts';
 import { type Placement, place, type Routing } from './routes.ts';
-import { factColumns, fingerprintOf, NOT_ACKED, NOT_SNOOZED, offerKey, type SlimRow, snapshotOf } from './rows.ts';
+import {
+  factColumns,
+  FLAPPING_AFTER,
+  fingerprintOf,
+  NOT_ACKED,
+  NOT_SNOOZED,
+  offerKey,
+  type SlimRow,
+  snapshotOf,
+} from './rows.ts';
 
 /** Drivers reword an error on every retry, so new evidence is saved at most this often. */
 const EVIDENCE_INTERVAL = 15 * MINUTE;
 /** A warning that returns this soon is posted only in its thread. */
 const QUIET_RETURN = HOUR;
+/** How long a flapping incident must stay clear. It doubles, once, if the incident still returns. */
+const FLAPPING_HOLD = 30 * MINUTE;
+/** One that has been open for this long may resolve at the usual pace again. */
+const FLAPPING_MEMORY = 6 * HOUR;
 /** After this long, the old thread is too far up the channel to be found. */
 const THREAD_LIFE = DAY;
 const CATALOG_KINDS = new Set(CATALOG.kinds.map(reportedName));
@@ -78,10 +91,17 @@ export function* transitionsOf(
     const root = roots.get(row.id);
     if (root) return close(row, { kind: 'superseded', by: root.id, title: root.title }, now);
     const clearSince = row.clear_since ?? now;
-    if (now - clearSince >= rules.resolveAfter) return close(row, { kind: 'resolved', clearSince }, now);
+    if (now - clearSince >= Math.max(rules.resolveAfter, flappingHold(row, clearSince)))
+      return close(row, { kind: 'resolved', clearSince }, now);
     return row.clear_since === null ? { row, write: { update: { clear_since: now } } } : undefined;
   });
   return [...present, ...absent].filter((transition) => transition !== undefined);
+}
+
+/** A flapping incident stays open through its gaps, so it keeps its acknowledgement and its page, and wakes nobody. */
+function flappingHold({ recurrences, opened_at }: SlimRow, clearSince: number): number {
+  if (recurrences < FLAPPING_AFTER || clearSince - opened_at > FLAPPING_MEMORY) return 0;
+  return recurrences === FLAPPING_AFTER ? FLAPPING_HOLD : 2 * FLAPPING_HOLD;
 }
 
 /** An incident resolves only if the kinds that it affects are read too, except those that are unread from the start. */
@@ -95,7 +115,14 @@ const UNANNOUNCED = { told_at: null, summary_id: null, reminded_at: null } as co
 
 function open(incident: Incident, placement: Placement, now: number): Transition {
   const state = { ...OPEN, ...UNANNOUNCED, ...NOT_SNOOZED, news: 'opened', opened_at: now, noted_at: now } as const;
-  const row = { ...factColumns(incident, placement), ...state };
+  const row = {
+    ...factColumns(incident, placement),
+    ...state,
+    recurrences: 0,
+    silence_id: null,
+    copies: null,
+    labels: null,
+  };
   return { row, write: { insert: row }, logged: [{ kind: 'opened', exhibit: snapshotOf(incident, placement) }] };
 }
 
@@ -112,6 +139,7 @@ function reopen(
     ...factColumns(incident, placement),
     ...OPEN,
     ...(quiet ? {} : { ...UNANNOUNCED, news: 'reopened' }),
+    recurrences: away < QUIET_RETURN && row.status === 'resolved' && !urgent ? row.recurrences + 1 : 0,
     opened_at: now,
     noted_at: now,
   };
@@ -159,6 +187,6 @@ type Ending = Extract<IncidentEvent, { kind: 'resolved' | 'superseded' | 'ignore
 
 export function close(row: SlimRow, ending: Ending, now: number): Transition {
   const superseded_by = ending.kind === 'superseded' ? ending.by : null;
-  const change = { status: ending.kind, closed_at: now, superseded_by, news: null, ...NOT_SNOOZED };
+  const change = { status: ending.kind, closed_at: now, superseded_by, news: null, silence_id: null, ...NOT_SNOOZED };
   return { row, write: { update: change }, posted: [ending] };
 }

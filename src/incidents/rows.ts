@@ -13,6 +13,8 @@ import type { Tx } from '../store/store.ts';
 import type { Placement } from './routes.ts';
 
 const MAX_AFFECTED_KEPT = 200;
+/** An incident that has returned this often in a row is flapping. */
+export const FLAPPING_AFTER = 2;
 
 /** A row without its two large columns. */
 export type SlimRow = Omit<IncidentRow, 'facts' | 'objects'>;
@@ -29,6 +31,10 @@ export const SLIM_COLUMNS = [
   'mention',
   'runbook',
   'escalations',
+  'copies',
+  'labels',
+  'silence_id',
+  'recurrences',
   'opened_at',
   'clear_since',
   'closed_at',
@@ -134,6 +140,8 @@ export function trackedOf(row: IncidentRow): TrackedIncident {
     severity: row.severity,
     status: row.status,
     mention: row.mention ?? undefined,
+    runbook: row.runbook ?? undefined,
+    flapping: row.recurrences >= FLAPPING_AFTER,
     openedAt: row.opened_at,
     clearSince: row.clear_since ?? undefined,
     closedAt: row.closed_at ?? undefined,

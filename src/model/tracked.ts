@@ -1,5 +1,6 @@
 import type { Incident, Severity } from './incident.ts';
 import type { Actor, FixRequest } from './request.ts';
+import type { Silence } from './silence.ts';
 
 export type IncidentStatus =
   | 'open'
@@ -21,6 +22,9 @@ export interface TrackedIncident {
   readonly severity: Severity;
   readonly status: IncidentStatus;
   readonly mention?: string;
+  readonly runbook?: string;
+  /** It keeps returning, so it is slower to resolve. */
+  readonly flapping: boolean;
   readonly openedAt: number;
   /** While it is open but no longer seen. */
   readonly clearSince?: number;
@@ -35,6 +39,7 @@ export interface TrackedIncident {
 export interface ShownIncident extends TrackedIncident {
   /** Those that are waiting or running. */
   readonly requests: readonly FixRequest[];
+  readonly silence?: Silence;
 }
 
 /** Whether there is still something to act on. */

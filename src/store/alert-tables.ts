@@ -8,8 +8,8 @@ export interface AlertTables {
   moments: { id: string; incident_id: string | null; cluster: string; at: number; data: string };
   messages: MessageRow;
   pages: PageRow;
-  /** Lifting a silence moves its end. */
-  silences: { id: string; scope: string; reason: string; actor: string; created_at: number; ends_at: number };
+  silences: SilenceRow;
+  open_views: OpenViewRow;
   clusters: ClusterRow;
   /** Each kube-system uid that was seen under a cluster name. Only the one that owns the name is scanned and fixed. */
   cluster_uids: { cluster: string; uid: string; owns_name: number; seen_at: number };
@@ -31,6 +31,14 @@ export interface IncidentRow {
   runbook: string | null;
   /** The pagers that its routes name, each with its delay. */
   escalations: string | null;
+  /** The other channels that get its alert, each with whom to mention there. */
+  copies: string | null;
+  /** What a silence can match besides names: a `SilenceLabels`. */
+  labels: string | null;
+  /** The silence that covers it now. It is for display: decisions read the silences themselves. */
+  silence_id: string | null;
+  /** How many times in a row it has returned soon after it closed. */
+  recurrences: number;
   opened_at: number;
   /** While it is open but no longer seen. */
   clear_since: number | null;
@@ -78,6 +86,8 @@ export interface MessageRow {
   /** Null means its thread's channel, or the default one. */
   channel: string | null;
   ts: string | null;
+  /** 1 for an alert in a further channel. It is kept current, but its thread gets no replies. */
+  is_copy: number;
   /** The lowest goes first. */
   priority: number;
   wanted: number;
@@ -105,6 +115,33 @@ export interface PageRow {
   created_at: number;
   /** When `state` last changed. */
   changed_at: number;
+}
+
+export interface SilenceRow {
+  id: string;
+  scope: string;
+  reason: string;
+  actor: string;
+  created_at: number;
+  /** For one that recurs, the start of its current or next window. */
+  starts_at: number;
+  /** Lifting a silence moves its end. */
+  ends_at: number;
+  recurrence: string | null;
+  /** 1 once the audit log has its end. */
+  end_recorded: number;
+}
+
+/** A Home tab or a modal that someone may be looking at. */
+export interface OpenViewRow {
+  view_id: string;
+  user_id: string;
+  subject: string;
+  /** With this, Slack refuses an update if someone else has changed the view since. */
+  slack_hash: string;
+  /** A hash of what Slack last got. */
+  shown: string;
+  opened_at: number;
 }
 
 export interface ClusterRow {

@@ -18,6 +18,7 @@ export interface WantedMessage {
   readonly incidentId?: string;
   readonly channel?: string;
   readonly priority?: number;
+  readonly isCopy?: boolean;
 }
 
 /** Marks a message as due: to be posted if it is new, and edited if not. */
@@ -42,7 +43,12 @@ export async function wantMessage(tx: Tx, message: WantedMessage): Promise<void>
 export async function addMessage(tx: Tx, message: WantedMessage): Promise<void> {
   const { kind, subject, cluster, incidentId, channel, priority = URGENT } = message;
   const state = { ts: null, wanted: 1, sent: 0, shown: null, created_at: tx.now, wanted_at: tx.now };
-  const place = { cluster, incident_id: incidentId ?? null, channel: channel ?? null };
+  const place = {
+    cluster,
+    incident_id: incidentId ?? null,
+    channel: channel ?? null,
+    is_copy: Number(message.isCopy ?? false),
+  };
   await tx.db
     .insertInto('messages')
     .values({ id: orderedId(tx.now), kind, subject, priority, ...place, ...state })
@@ -67,6 +73,7 @@ export function latestMessage(db: Db, kind: MessageKind, subject: string): Promi
     .selectAll()
     .where('kind', '=', kind)
     .where('subject', '=', subject)
+    .where('is_copy', '=', 0)
     .orderBy('id', 'desc')
     .limit(1)
     .executeTakeFirst();

@@ -24,6 +24,7 @@ export const ACTION = {
   page: 'page',
   auditPage: 'audit-page',
   unsilence: 'unsilence',
+  refresh: 'refresh',
 } as const;
 
 export const MODAL = { plan: 'plan', breakGlass: 'break-glass', reject: 'reject' } as const;

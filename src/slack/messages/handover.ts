@@ -1,5 +1,7 @@
 import type { HomeView } from '@slack/types';
+import cronstrue from 'cronstrue';
 import type { Handover } from '../../incidents/handover.ts';
+import { formatDuration } from '../../model/duration.ts';
 import { formatScope, type Silence } from '../../model/silence.ts';
 import { count } from '../../model/words.ts';
 import {
@@ -92,8 +94,18 @@ function verdict({ open, clusters }: Handover): Markup {
     : md`✅ *Nothing is stuck.*`;
 }
 
-export function silenceLine({ id, scope, endsAt, by, reason }: Silence): Markup {
-  return md`🔕 ${name(by)} silenced ${code(formatScope(scope), 150)} until ${time(endsAt)}: ${clip(reason, 200)} (id ${code(id)})`;
+export function silenceLine(silence: Silence): Markup {
+  const { id, scope, by, reason } = silence;
+  return md`🔕 ${name(by)} silenced ${code(formatScope(scope), 150)} ${period(silence)}: ${clip(reason, 200)} (id ${code(id)})`;
+}
+
+function period({ startsAt, endsAt, recurrence }: Silence): Markup {
+  if (!recurrence) return md`${startsAt > 0 && md`from ${time(startsAt)} `}until ${time(endsAt)}`;
+  const { cron, timezone, duration } = recurrence;
+  const when = cronstrue
+    .toString(cron, { use24HourTimeFormat: true, throwExceptionOnParseError: false })
+    .replace(/^./, (first) => first.toLowerCase());
+  return md`for ${formatDuration(duration)} ${clip(when, 100)} (${timezone}), from ${time(startsAt)} until ${time(endsAt)}`;
 }
 
 function silenceRows(silences: readonly Silence[], most: number): Blocks {

@@ -3,6 +3,7 @@ import type { Incident } from '../../model/incident.ts';
 import type { Plan } from '../../model/plan.ts';
 import { formatRef, type Ref, shortName } from '../../model/ref.ts';
 import type { FixRequest } from '../../model/request.ts';
+import { windowEnd } from '../../model/silence.ts';
 import { isStanding, type ShownIncident, type TrackedIncident } from '../../model/tracked.ts';
 import { delayEndsAt, isDelayed } from '../../requests/delayed.ts';
 import { actions, type Blocks, ICONS, section } from './blocks.ts';
@@ -35,13 +36,18 @@ export function headline(tracked: TrackedIncident): Markup {
   return md`${ICONS[severity]} ${bold(facts.title)}`;
 }
 
-export function statusLine({ facts, severity, status, closedAt, clearSince, ack, snooze }: TrackedIncident): Markup {
+export function statusLine(shown: ShownIncident): Markup {
+  const { facts, severity, status, closedAt, clearSince, ack, snooze, silence, flapping } = shown;
   const where = [clip(facts.cluster, 80), severity, md`since ${time(facts.since)}`];
   if (status !== 'open') return join([...where, md`${CLOSED[status][1]} ${time(closedAt ?? 0)}`], ' · ');
   const clear = clearSince !== undefined && md`looks clear since ${time(clearSince)}`;
   const snoozed =
     snooze && md`💤 snoozed by ${clip(snooze.by.name, 40)} until ${snooze.until ? time(snooze.until) : 'it changes'}`;
-  return join([...where, clear, ack && md`👀 acknowledged by ${user(ack.by)}`, snoozed], ' · ');
+  const silenced =
+    silence &&
+    md`🔕 silenced by ${clip(silence.by.name, 30)} until ${time(windowEnd(silence))}: ${clip(silence.reason, 60)}`;
+  const returns = flapping && '🔁 keeps returning, so it stays open longer';
+  return join([...where, clear, returns, ack && md`👀 acknowledged by ${user(ack.by)}`, snoozed, silenced], ' · ');
 }
 
 /** It is drawn under the title and the status line, so it repeats neither. */

@@ -6,6 +6,7 @@ import { unconfirmedWrites } from './005-unconfirmed-writes.ts';
 import { auditIndexes } from './006-audit-indexes.ts';
 import { steps } from './007-steps.ts';
 import { pages } from './008-pages.ts';
+import { teams } from './009-teams.ts';
 import type { Migration } from './migration.ts';
 
 /** A store's format is how many of these it has had. Add to the end, and never change one that has been released. */
@@ -18,4 +19,5 @@ export const MIGRATIONS: readonly Migration[] = [
   auditIndexes,
   steps,
   pages,
+  teams,
 ];

@@ -70,7 +70,7 @@ test('why says when something waits but is not yet overdue', async () => {
 
 test('a long answer is paged in place', async () => {
   const held = Array.from({ length: 12 }, (_, index) =>
-    pod(`old-${index}`, { node: 'spare-0', deleted: '1d', finalizers: ['example.com/hold'] }),
+    pod(`old-${index}`, { node: 'spare-0', deleted: '1d', finalizers: [`team-${index}.io/hold`] }),
   );
   const { first } = await onCall([healthy(), held]);
   await first.click(await first.ask('/stuck pods'), 'page:1');
@@ -150,7 +150,8 @@ test('a guest is shown nothing', async () => {
 });
 
 describe('what to silence', () => {
-  const parse = (line: string) => parseSilence(line.split(' '), { clusters: ['Prod'], types: ['node-down'] });
+  const parse = (line: string) =>
+    parseSilence(line.split(' '), { clusters: ['Prod'], types: ['node-down'] }, Date.parse('2026-03-02T12:00Z'));
 
   test.each([
     ['worker-2 2h disk', { name: 'worker-2' }],
@@ -160,13 +161,40 @@ describe('what to silence', () => {
     ['namespace/shop 2h disk', { namespace: 'shop' }],
     ['pvc/shop/data-* 2h disk', { kind: 'persistentvolumeclaim', name: 'shop/data-*' }],
     ['all 2h disk', {}],
+    [
+      'label:rack=7 label topology.kubernetes.io/zone=a 2h disk',
+      { labels: { rack: '7', 'topology.kubernetes.io/zone': 'a' } },
+    ],
   ])('%s', (line, scope) => expect(parse(line)).toEqual({ scope, duration: 7_200_000, reason: 'disk' }));
+
+  test.each([
+    ['in 3h', '2026-03-02T15:00Z'],
+    ['at 11:00', '2026-03-03T11:00Z'],
+    ['at 2026-03-07 22:10 Asia/Kathmandu', '2026-03-07T16:25Z'],
+    ['every Saturday at 2:00', '2026-03-07T02:00Z'],
+    ['cron 30 2 * * 3', '2026-03-04T02:30Z'],
+  ])('starts %s', (start, at) =>
+    expect(parse(`worker-2 2h ${start} in the rack`)).toMatchObject({
+      startsAt: Date.parse(at),
+      reason: 'in the rack',
+    }),
+  );
 
   test.each([
     ['worker-2', 'how long'],
     ['2h disk', 'what to silence'],
     ['worker-2 2h', 'reason'],
     ['worker-2 0m disk', 'longer than 0'],
+    ['rack=7 2h disk', 'not a name'],
+    ['team:shop 2h disk', 'not a name'],
+    ['worker-2,worker-3 2h disk', 'not a name'],
+    ['label:rack 2h disk', 'not a label'],
+    ['worker-2 2h at 25:00 disk', 'not understood'],
+    ['worker-2 2h at 10:00 pm disk', 'not understood'],
+    ['worker-2 2h at 10:00 CET disk', 'not understood'],
+    ['worker-2 2h tomorrow disk', 'not understood'],
+    ['worker-2 2h at 2025-03-07 22:00 disk', 'within the next month'],
+    ['worker-2 2h at 22:00 Europe/Berlim disk', 'no time zone'],
     ['worker-2 90d disk', 'at most 30 days'],
     ['worker-2 worker-3 2h disk', 'one of each'],
     ['type:node-donw 2h disk', 'Did you mean "node-down"'],

@@ -21,7 +21,7 @@ describe('snoozing', () => {
     await first.choose(slack.messages()[0]!, 'snooze', 'Snooze for an hour');
     await slack.waitForPost('snoozed this');
     await pass('59m');
-    expect(channel()).toEqual([expect.stringContaining('snoozed until')]);
+    expect(channel()).toEqual([expect.stringContaining('snoozed by First on-call until')]);
     await pass('2m');
     expect(channel()[1]).toContain('Snooze ended');
   });
@@ -70,6 +70,34 @@ describe('silences', () => {
     await pass('2h1m');
     expect(channel()[2]).toContain('worker-2 is down');
     expect(slack.posts()).toHaveLength(3);
+  });
+
+  test('show on the incidents that they cover, for as long as they do', async () => {
+    const { channel, first, delivered, pass } = await onCall(critical);
+    await first.ask('/stuck silence worker-2 1h new disk');
+    await delivered();
+    for (const seen of [channel()[0], plainText(await first.ask('/stuck nodes'))])
+      expect(seen).toMatch(/silenced by First on-call until .*13:00 UTC: new disk/);
+    await pass('61m');
+    expect(channel()[0]).not.toContain('silenced');
+  });
+
+  test('can start later and recur, and their ends are audited', async () => {
+    const { bot, channel, first, pass } = await onCall(critical);
+    await first.ask('/stuck silence worker-2 1h every mon,tue 14:00 Europe/Berlin patching');
+    await first.ask('/stuck silence worker-9 1h in 2h cabling');
+    const silencedAfter = async (time) => {
+      await pass(time);
+      return channel()[0]!.includes('silenced by');
+    };
+    const seen = [];
+    for (const time of ['59m', '2m', '1h', '23h', '1h', '23h']) seen.push(await silencedAfter(time));
+    expect(seen).toEqual([false, true, false, true, false, false]);
+    const ended = () =>
+      bot.store.db.selectFrom('audit').select('why').where('action', '=', 'silence.expired').execute();
+    expect(await ended()).toEqual([{ why: 'cabling' }]);
+    await pass('90d');
+    expect(await ended()).toEqual([{ why: 'cabling' }, { why: 'patching' }]);
   });
 
   test('are listed, lifted and audited', async () => {

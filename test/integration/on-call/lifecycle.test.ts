@@ -184,3 +184,19 @@ test('what resolved is named as it was at its largest, not as the last scan caug
   await pass('3m');
   expect(channel()[0]).toContain('Resolved: 6 of 8 nodes');
 });
+
+test('a critical that keeps returning stays open through its gaps, and keeps its acknowledgement', async () => {
+  const { slack, channel, first, becomes, pass } = await onCall(critical);
+  for (let flap = 0; flap < 5; flap++) {
+    if (flap === 2)
+      await first.click(slack.messages()[0]!, 'acknowledge').then(() => slack.waitForPost('acknowledged this'));
+    await becomes(well);
+    await pass('10m');
+    await becomes(critical);
+  }
+  expect(channel().filter((text) => text.includes('Back again'))).toHaveLength(2);
+  expect(channel()[0]).toMatch(/keeps returning.*acknowledged by/);
+  await becomes(well);
+  await pass('30m');
+  expect(channel()[0]).toContain('Resolved');
+});

@@ -130,7 +130,15 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
     [],
     many(() => request),
   );
-  const silence = { id: '01234567', scope: { cluster: text(), name: text() }, reason: text(), by, endsAt: AT };
+  const silence = {
+    id: '01234567',
+    scope: { cluster: text(), name: text() },
+    reason: text(),
+    by,
+    startsAt: AT,
+    endsAt: AT,
+  };
+  Object.assign(tracked, { silence: pick(undefined, silence), flapping: true });
   const unread = many(() => ({ kind: 'Pod', reason: text() }));
   const clusters = many(() => ({ name: text(), scannedAt: AT, unwatched: pick(true, false), unread, dryRun: true }));
   const holds = many(() => ({ cluster: text(), node: text(), how: 'fenced', since: AT, ready: false }));

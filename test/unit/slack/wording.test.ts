@@ -8,7 +8,7 @@ import { disk, lease, node, pod, viewOf } from '../../support/objects.ts';
 
 const incidentOf = (objects) => diagnose(viewOf(objects), { cluster: 'prod' }).incidents[0]!;
 const alertOf = (facts) =>
-  plainText(incidentMessage({ facts, status: 'open', severity: facts.severity }, { offersFixes: true }));
+  plainText(incidentMessage({ facts, status: 'open', severity: facts.severity, requests: [] }, { offersFixes: true }));
 
 const down = incidentOf([
   ['worker-1', 'worker-3'].map((name) => node(name)),

@@ -25,7 +25,7 @@ interface Drain {
   readonly blocked: readonly BlockedEviction[];
 }
 
-function refuses(budget: BudgetRecord, pod: PodRecord): boolean {
+export function refuses(budget: BudgetRecord, pod: PodRecord): boolean {
   if (budget.allowed !== 0) return false;
   // Evicting an unready pod costs nothing while the budget is met.
   return pod.ready || !(budget.alwaysEvictsUnready || (budget.needed > 0 && budget.healthy >= budget.needed));

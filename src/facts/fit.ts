@@ -1,11 +1,12 @@
-import { podsInNamespace, podsOnNode, podsWithAntiAffinity } from '../cluster/indexes.ts';
-import { Namespace, Node, Pod } from '../cluster/kinds.ts';
+import { podsInNamespace, podsWithAntiAffinity } from '../cluster/indexes.ts';
+import { Namespace, Pod } from '../cluster/kinds.ts';
 import type { NodeRecord } from '../cluster/records/nodes.ts';
-import type { PodTerm, Resources, Spread } from '../cluster/records/pod-placement.ts';
+import type { PodTerm, Spread } from '../cluster/records/pod-placement.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
 import { ifFound, known } from '../cluster/view.ts';
 import { byName, distinct, groupBy } from '../model/order.ts';
-import { type Context, oncePerRecord } from './context.ts';
+import type { Context } from './context.ts';
+import { ClusterState } from './cluster-state.ts';
 import { isFinished, isTerminating } from './pods.ts';
 import { CORDON, holds, matchesLabels, matchesTerms, selectorText, tolerates } from './scheduling.ts';
 
@@ -31,24 +32,6 @@ export interface Obstacle {
   readonly pod?: PodRecord;
 }
 
-interface Load {
-  readonly used: Resources;
-  readonly ports: ReadonlyMap<string, PodRecord>;
-}
-
-const loadOf = oncePerRecord(({ view }, node: NodeRecord): Load => {
-  const pods = known(view.find(podsOnNode, node.name)).filter((pod) => !isFinished(pod));
-  const used: Record<string, number> = { pods: pods.length };
-  for (const { placement } of pods) {
-    for (const [name, amount] of Object.entries(placement.requests)) used[name] = (used[name] ?? 0) + amount;
-  }
-  const listening = byName(pods.filter(({ placement }) => placement.hostPorts.length > 0));
-  return {
-    used,
-    ports: new Map(listening.flatMap((pod) => pod.placement.hostPorts.map((port) => [port, pod] as const))),
-  };
-});
-
 /** Which label that the pod asks for a node lacks. */
 export function selectorObstacle({ placement }: PodRecord, node: NodeRecord): Obstacle | undefined {
   const unmet = placement.nodeSelector.find((requirement) => !holds(requirement, node.labels[requirement.key]));
@@ -71,8 +54,8 @@ export function taintObstacles(pod: PodRecord, node: NodeRecord): Obstacle[] {
 /** Sums of fractions of a core are not exact. */
 const ROUNDING = 1e-6;
 
-function roomObstacles(context: Context, { placement }: PodRecord, node: NodeRecord): Obstacle[] {
-  const { used, ports } = loadOf(context, node);
+function roomObstacles(state: ClusterState, { placement }: PodRecord, node: NodeRecord): Obstacle[] {
+  const { used, ports } = state.loadOf(node);
   const obstacles: Obstacle[] = [];
   // A node that reports no resources at all says nothing of its room.
   const requests =
@@ -87,20 +70,24 @@ function roomObstacles(context: Context, { placement }: PodRecord, node: NodeRec
 }
 
 /** Gives, for any node, all that keeps the scheduler from placing the pod there. Volumes are not weighed. */
-export function obstaclesFor(context: Context, pod: PodRecord): (node: NodeRecord) => Obstacle[] {
-  const neighbours = interPodChecks(context, pod);
+export function obstaclesFor(
+  context: Context,
+  pod: PodRecord,
+  state = new ClusterState(context),
+): (node: NodeRecord) => Obstacle[] {
+  const neighbours = interPodChecks(state, pod);
   return (node) =>
     distinct([
       selectorObstacle(pod, node),
       ...taintObstacles(pod, node),
-      ...roomObstacles(context, pod, node),
+      ...roomObstacles(state, pod, node),
       ...neighbours.map((check) => check(node)),
     ]);
 }
 
 type Check = (node: NodeRecord) => Obstacle | undefined;
 
-function picks({ view }: Context, term: PodTerm, owner: PodRecord, other: PodRecord): boolean {
+function picks({ view }: ClusterState, term: PodTerm, owner: PodRecord, other: PodRecord): boolean {
   const { selector, namespaces, namespaceSelector, sameLabels } = term;
   const { namespace = '', labels } = other;
   const inScope = namespaceSelector
@@ -114,72 +101,84 @@ function picks({ view }: Context, term: PodTerm, owner: PodRecord, other: PodRec
 }
 
 /** The placed pods among these, by the value that their nodes have for a topology key. */
-function byDomain({ view }: Context, pods: readonly PodRecord[], topologyKey: string): Map<string, PodRecord[]> {
-  const domainOf = ({ nodeName = '' }: PodRecord): string =>
-    ifFound(view.get(Node, nodeName))?.labels[topologyKey] ?? '';
+function byDomain(state: ClusterState, pods: readonly PodRecord[], topologyKey: string): Map<string, PodRecord[]> {
+  const domainOf = ({ nodeName = '' }: PodRecord): string => state.node(nodeName)?.labels[topologyKey] ?? '';
   const domains = groupBy(byName(pods.filter((pod) => pod.nodeName && !isFinished(pod))), domainOf);
   domains.delete('');
   return domains;
 }
 
-function pickedBy(context: Context, term: PodTerm, pod: PodRecord): PodRecord[] {
-  const { view } = context;
+function pickedBy(state: ClusterState, term: PodTerm, pod: PodRecord): PodRecord[] {
+  const { view } = state;
   const namespaces = term.namespaces.length > 0 ? term.namespaces : [pod.namespace ?? ''];
   const pods = term.namespaceSelector
     ? known(view.list(Pod))
     : namespaces.flatMap((name) => known(view.find(podsInNamespace, name)));
-  return pods.filter((other) => other !== pod && picks(context, term, pod, other));
+  return state.select(pods, (other) => other !== pod && picks(state, term, pod, other));
 }
 
-function repelledBy(context: Context, pods: readonly PodRecord[], what: string): Check {
-  const domains = byDomain(context, pods, what);
+function repelledBy(state: ClusterState, pods: readonly PodRecord[], what: string): Check {
+  const domains = byDomain(state, pods, what);
   return (node) => {
     const pod = domains.get(node.labels[what] ?? '')?.[0];
     return pod && { reason: 'pod-anti-affinity', what, pod };
   };
 }
 
-function interPodChecks(context: Context, pod: PodRecord): Check[] {
-  const { affinity, antiAffinity, spread } = pod.placement;
-  const attracted = affinity.map((term): Check => {
-    const domains = byDomain(context, pickedBy(context, term, pod), term.topologyKey);
-    // The first pod of a group that wants to stay together may go anywhere.
-    const isFirst = domains.size === 0 && picks(context, term, pod, pod);
+/** The scheduler counts only pods that match every affinity term. */
+function affinityChecks(state: ClusterState, pod: PodRecord): Check[] {
+  const { affinity } = pod.placement;
+  const matchesAll = (other: PodRecord): boolean => affinity.every((term) => picks(state, term, pod, other));
+  const partners = affinity[0] ? pickedBy(state, affinity[0], pod).filter(matchesAll) : [];
+  const terms = affinity.map((term) => ({ term, domains: byDomain(state, partners, term.topologyKey) }));
+  // The first pod of a group that wants to stay together may go to any domain.
+  const isFirst = terms.every(({ domains }) => domains.size === 0) && matchesAll(pod);
+  return terms.map(({ term, domains }) => {
     const what = `${selectorText(term.selector ?? [])} in the same ${term.topologyKey}`;
-    return (node) =>
-      isFirst || domains.has(node.labels[term.topologyKey] ?? '') ? undefined : { reason: 'pod-affinity', what };
+    return (node) => {
+      const domain = node.labels[term.topologyKey];
+      return domain !== undefined && (isFirst || domains.has(domain)) ? undefined : { reason: 'pod-affinity', what };
+    };
   });
-  const repelling = known(context.view.find(podsWithAntiAffinity, '*')).flatMap((other) =>
-    other.placement.antiAffinity
-      .filter((term) => other !== pod && picks(context, term, other, pod))
-      .map(({ topologyKey }) => ({ other, topologyKey })),
-  );
+}
+
+function interPodChecks(state: ClusterState, pod: PodRecord): Check[] {
+  const { antiAffinity, spread } = pod.placement;
+  const others = known(state.view.find(podsWithAntiAffinity, '*'));
+  const repelling = state
+    .select(others, () => true)
+    .flatMap((other) =>
+      other.placement.antiAffinity
+        .filter((term) => other !== pod && picks(state, term, other, pod))
+        .map(({ topologyKey }) => ({ other, topologyKey })),
+    );
   return [
-    ...attracted,
-    ...antiAffinity.map((term) => repelledBy(context, pickedBy(context, term, pod), term.topologyKey)),
+    ...affinityChecks(state, pod),
+    ...antiAffinity.map((term) => repelledBy(state, pickedBy(state, term, pod), term.topologyKey)),
     ...[...groupBy(repelling, ({ topologyKey }) => topologyKey)].map(([key, group]) =>
       repelledBy(
-        context,
+        state,
         group.map(({ other }) => other),
         key,
       ),
     ),
-    ...spread.map((constraint) => spreadCheck(context, constraint, pod)),
+    ...spread.map((constraint) => spreadCheck(state, constraint, pod)),
   ];
 }
 
 /** How many of the pods that a spread constraint picks are in each domain that it counts. */
-export function spreadCounts(context: Context, spread: Spread, pod: PodRecord): Map<string, number> {
-  const counted = known(context.view.list(Node)).filter(
-    (node) =>
-      !(spread.honorsAffinity && selectorObstacle(pod, node)) &&
-      !(spread.honorsTaints && taintObstacles(pod, node).length > 0),
-  );
+export function spreadCounts(state: ClusterState, spread: Spread, pod: PodRecord): Map<string, number> {
+  const counted = state
+    .nodes()
+    .filter(
+      (node) =>
+        pod.placement.spread.every(({ topologyKey }) => topologyKey in node.labels) &&
+        !(spread.honorsAffinity && selectorObstacle(pod, node)) &&
+        !(spread.honorsTaints && taintObstacles(pod, node).length > 0),
+    );
   const names = new Set(counted.map(({ name }) => name));
-  const pods = pickedBy(context, spread, pod).filter(
-    (other) => !isTerminating(other) && names.has(other.nodeName ?? ''),
-  );
-  const domains = byDomain(context, pods, spread.topologyKey);
+  const pods = pickedBy(state, spread, pod).filter((other) => !isTerminating(other) && names.has(other.nodeName ?? ''));
+  const domains = byDomain(state, pods, spread.topologyKey);
   return new Map(
     distinct(counted.map(({ labels }) => labels[spread.topologyKey])).map((domain) => [
       domain,
@@ -188,10 +187,10 @@ export function spreadCounts(context: Context, spread: Spread, pod: PodRecord): 
   );
 }
 
-function spreadCheck(context: Context, spread: Spread, pod: PodRecord): Check {
-  const counts = spreadCounts(context, spread, pod);
+function spreadCheck(state: ClusterState, spread: Spread, pod: PodRecord): Check {
+  const counts = spreadCounts(state, spread, pod);
   const fewest = counts.size < spread.minDomains ? 0 : [...counts.values()].reduce((a, b) => Math.min(a, b));
-  const itself = Number(picks(context, spread, pod, pod));
+  const itself = Number(picks(state, spread, pod, pod));
   return (node) => {
     const domain = node.labels[spread.topologyKey];
     const fits = domain !== undefined && (counts.get(domain) ?? 0) + itself - fewest <= spread.maxSkew;

@@ -33,6 +33,8 @@ export interface FactHooks {
   readonly finalizers?: readonly KnownFinalizer[];
   /** Its kind that says which nodes it may launch. */
   readonly nodePools?: Kind<MachineRecord>;
+  /** Whether it would add a node like this one for pods that have no room. */
+  canAddNodeLike?(view: View, node: NodeRecord): boolean;
 }
 
 export interface PowerOffReport {

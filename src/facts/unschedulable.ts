@@ -18,13 +18,16 @@ import { needsOf } from './volume-needs.ts';
 import { misfitOf } from './volume-placement.ts';
 import { claimsOf, volumeOf } from './volumes.ts';
 
-/** Why no node takes a pod. */
-export interface Unschedulable {
+export interface MainObstacle {
   /** The one demand that rules out the nodes that come closest. Absent when only the scheduler's words tell. */
   readonly obstacle?: Obstacle;
-  readonly reason?: Obstacle['reason'];
   /** The nodes that it rules out, the nearest first. */
   readonly nodes: readonly NodeRecord[];
+}
+
+/** Why no node takes a pod. */
+export interface Unschedulable extends MainObstacle {
+  readonly reason?: Obstacle['reason'];
   /** Nodes that would take the pod, but for a fault of their own. */
   readonly unwell: readonly NodeRecord[];
 }
@@ -109,7 +112,13 @@ function workOut(context: Context, pod: PodRecord): Unschedulable {
   const unwell = byName(all.filter((candidate) => isUnwell(context, candidate)).map(({ node }) => node));
   const usable = all.filter(({ node }) => !excuseOf(context, node));
   if (usable.some(({ obstacles }) => obstacles.length === 0)) return { nodes: [], unwell: [] };
-  const meant = meantFor(usable);
+  const main = mainObstacle(usable);
+  return { ...main, reason: main.obstacle?.reason, unwell };
+}
+
+/** Of all that keeps a pod off these nodes, what matters most. */
+export function mainObstacle(candidates: readonly Candidate[]): MainObstacle {
+  const meant = meantFor(candidates);
   const blame = meant.flatMap(({ node, obstacles }) => {
     const decisive = obstacles.some(isSelector) ? obstacles.filter(isSelector) : obstacles;
     return decisive.map((obstacle) => ({ node, obstacle, weight: 1 / decisive.length }));
@@ -128,8 +137,7 @@ function workOut(context: Context, pod: PodRecord): Unschedulable {
         (a, b) => b.weight - a.weight || (b.obstacle.free ?? 0) - (a.obstacle.free ?? 0) || compareRefs(a.node, b.node),
       ),
     );
-  const obstacle = worst?.[0].obstacle;
-  return { obstacle, reason: obstacle?.reason, nodes: worst?.map(({ node }) => node) ?? [], unwell };
+  return { obstacle: worst?.[0].obstacle, nodes: worst?.map(({ node }) => node) ?? [] };
 }
 
 /** Replicas ask the same question of every node, so each is answered once. */

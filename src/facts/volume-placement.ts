@@ -45,11 +45,20 @@ function candidatesFor(view: View, { terms }: VolumeRecord): readonly NodeRecord
   );
 }
 
-function isFull(view: View, node: NodeRecord, { driver, name }: VolumeRecord): boolean {
+/** Whether a node is at its limit of attached volumes, once those that are `arriving` have come too. */
+export function isFull(
+  view: View,
+  node: NodeRecord,
+  { driver, name }: VolumeRecord,
+  arriving: readonly VolumeRecord[] = [],
+): boolean {
   const limit = ifFound(view.get(CSINode, node.name))?.drivers.find((each) => each.name === driver)?.limit;
   if (limit === undefined) return false;
   const others = known(view.find(attachmentsOnNode, node.name)).filter((each) => each.volumeName !== name);
-  return others.filter((each) => each.driver === driver).length >= limit;
+  const more = arriving.filter(
+    (each) => each.name !== name && !others.some(({ volumeName }) => volumeName === each.name),
+  );
+  return [...others, ...more].filter((each) => each.driver === driver).length >= limit;
 }
 
 export const misfitOf = oncePerRecord((context, pod: PodRecord): Misfit | undefined => {

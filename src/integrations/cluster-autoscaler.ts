@@ -1,3 +1,5 @@
+import { Deployment } from '../cluster/kinds.ts';
+import { known } from '../cluster/view.ts';
 import { HOUR } from '../model/duration.ts';
 import type { Integration } from './integration.ts';
 
@@ -6,6 +8,10 @@ const TAINT = 'ToBeDeletedByClusterAutoscaler';
 export const clusterAutoscaler: Integration = {
   name: 'the cluster autoscaler',
   removalTaints: [TAINT],
+  // Its node groups and their limits are in a ConfigMap, which stuckbot does not read.
+  canAddNodeLike: (view, { providerId }) =>
+    providerId !== undefined &&
+    known(view.list(Deployment)).some(({ name, ready }) => ready > 0 && /cluster-autoscaler(?!-operator)/.test(name)),
   temporaryTaints: [
     {
       key: TAINT,

@@ -1,7 +1,11 @@
 import { index } from '../cluster/kind.ts';
 import { customKind, defineKind } from '../cluster/kinds.ts';
 import { type MachineRecord, readMachine } from '../cluster/records/machines.ts';
+import { conditionOf } from '../cluster/records/meta.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
+import { readResources, type Resources } from '../cluster/records/pod-placement.ts';
 import { readRequirement } from '../cluster/records/selectors.ts';
+import { ifFound, type View } from '../cluster/view.ts';
 import { startupTaint } from '../facts/temporary-taints.ts';
 import { nodeFinalizer } from '../remediations/finalizers.ts';
 import type { Integration } from './integration.ts';
@@ -18,7 +22,33 @@ const NodeClaim = defineKind<MachineRecord>(
   },
 );
 
-const NodePool = customKind<MachineRecord>('NodePool', 'nodepools.karpenter.sh', readMachine, { namespaced: false });
+interface NodePoolRecord extends MachineRecord {
+  readonly limits: Resources;
+  /** What its nodes add up to. */
+  readonly used: Resources;
+}
+
+const NodePool = customKind<NodePoolRecord>(
+  'NodePool',
+  'nodepools.karpenter.sh',
+  (object) => ({
+    ...readMachine(object),
+    limits: readResources(object.at('spec'), 'limits'),
+    used: readResources(object.at('status'), 'resources'),
+  }),
+  { namespaced: false },
+);
+
+/** A drained node still counts against its pool's limits. */
+function canAddNodeLike(view: View, { labels, allocatable }: NodeRecord): boolean {
+  const name = labels['karpenter.sh/nodepool'];
+  const pool = name && ifFound(view.get(NodePool, name));
+  if (!pool || pool.deletedAt !== undefined || conditionOf(pool, 'Ready')?.status === 'False') return false;
+  return Object.entries(pool.limits).every(
+    ([resource, limit]) =>
+      (pool.used[resource] ?? 0) + (resource === 'nodes' ? 1 : (allocatable[resource] ?? 0)) <= limit,
+  );
+}
 
 export const karpenter: Integration = {
   name: 'Karpenter',
@@ -35,6 +65,7 @@ export const karpenter: Integration = {
   leavesTolerantPods: true,
   kinds: [NodePool],
   nodePools: NodePool,
+  canAddNodeLike,
   temporaryTaints: [startupTaint('karpenter.sh/unregistered', 'Karpenter')],
   doNotDisrupt: DO_NOT_DISRUPT,
   finalizers: [

@@ -36,6 +36,7 @@ interface Stateful {
 
 interface PodTemplate {
   readonly labels: Labels;
+  readonly nodeName?: string;
   readonly tolerations: readonly Toleration[];
   readonly storagePlugin?: StoragePlugin;
 }
@@ -58,6 +59,8 @@ export interface BudgetRecord extends Meta {
   readonly allowed?: number;
   readonly healthy: number;
   readonly needed: number;
+  /** How many pods it would cover if all were there. */
+  readonly expected: number;
   readonly alwaysEvictsUnready: boolean;
   readonly conditions: readonly Condition[];
 }
@@ -82,6 +85,7 @@ export function readWorkload(object: Fields, { kind }: Meta): Omit<WorkloadRecor
     stateful: kind === 'StatefulSet' ? readStateful(spec, status) : undefined,
     template: share({
       labels: template.at('metadata').pairs('labels'),
+      nodeName: template.at('spec').word('nodeName'),
       tolerations: kind === 'DaemonSet' ? readTolerations(template.at('spec')) : NONE,
       storagePlugin: readStoragePlugin(template.at('spec')),
     }),
@@ -126,6 +130,7 @@ export function readBudget(object: Fields): Omit<BudgetRecord, keyof Meta> {
     allowed: status.number('disruptionsAllowed'),
     healthy: status.number('currentHealthy') ?? 0,
     needed: status.number('desiredHealthy') ?? 0,
+    expected: status.number('expectedPods') ?? 0,
     alwaysEvictsUnready: spec.text('unhealthyPodEvictionPolicy') === 'AlwaysAllow',
     conditions: readConditions(status),
   };

@@ -1,17 +1,16 @@
 import { Pod, ReplicaSet } from '../../cluster/kinds.ts';
-import type { PodRecord } from '../../cluster/records/pods.ts';
+import { ClusterState } from '../../facts/cluster-state.ts';
 import { eventsAbout } from '../../facts/events.ts';
-import { type Obstacle, spreadCounts } from '../../facts/fit.ts';
+import type { Obstacle } from '../../facts/fit.ts';
+import { obstacleText } from '../../facts/obstacle-text.ts';
 import { isLive, schedulerVerdict, unsettledPods, waitingSince } from '../../facts/pod-states.ts';
 import { type Unschedulable, unschedulableOf } from '../../facts/unschedulable.ts';
 import { workloadOf } from '../../facts/workloads.ts';
 import { MINUTE } from '../../model/duration.ts';
-import { compareText, distinct } from '../../model/order.ts';
-import { formatQuantity } from '../../model/quantity.ts';
+import { distinct } from '../../model/order.ts';
 import { formatRef, type Ref, shortName } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
 import { nameOf } from '../../waits/wait.ts';
-import type { Scan } from '../hooks.ts';
 import type { PodSymptom, Scanner } from '../scanner.ts';
 import { shareCause, WHOLE_CLUSTER } from '../shared-cause.ts';
 import { describeCommand, evidence, names, says } from '../wording.ts';
@@ -40,44 +39,6 @@ const ADVICE: Record<Obstacle['reason'], string> = {
   'topology-spread':
     'Add a usable node to the domain with the fewest pods. If that domain is only tainted nodes, set nodeTaintsPolicy: Honor. Or use whenUnsatisfiable: ScheduleAnyway.',
 };
-
-function obstacleText(scan: Scan, pod: PodRecord, { obstacle, nodes }: Unschedulable): string {
-  const [node] = nodes;
-  if (!obstacle || !node) return 'no node suits it';
-  const { reason, what, free = 0, pod: other } = obstacle;
-  switch (reason) {
-    case 'node-selector':
-      return `its nodeSelector asks for ${what}, and no usable node has that label`;
-    case 'node-affinity':
-      return `its node affinity asks for ${what}, and no usable node matches`;
-    case 'nodes-cordoned':
-      return `every node that suits it is cordoned: ${names(nodes, 2)}`;
-    case 'taint':
-      return `it does not tolerate the taint ${what} of ${names(nodes, 2)}`;
-    case 'host-port':
-      return `its host port ${what} is taken by ${other && shortName(other)} on ${node.name}`;
-    case 'pod-affinity':
-      return `its pod affinity needs a pod with ${what}, and no usable node has one`;
-    case 'pod-anti-affinity':
-      return `pod anti-affinity keeps it from the ${what} of ${other && shortName(other)}, and no other node suits it`;
-    case 'topology-spread':
-      return `its topology spread over ${what} allows no more pods on ${names(nodes, 2)}${emptiestDomain(scan, pod, what)}`;
-    default: {
-      const [asked, left] = [pod.placement.requests[what] ?? 1, free].map((amount) => formatQuantity(what, amount));
-      return what === 'pods'
-        ? `${names(nodes, 2)} can run no more pods`
-        : `it requests ${asked} ${what}, and the nearest node, ${node.name}, has ${left} free`;
-    }
-  }
-}
-
-function emptiestDomain(scan: Scan, pod: PodRecord, key: string): string {
-  const spread = pod.placement.spread.find(({ topologyKey }) => topologyKey === key);
-  const [emptiest] = [...(spread ? spreadCounts(scan, spread, pod) : [])].sort(
-    ([a, x], [b, y]) => x - y || compareText(a, b),
-  );
-  return emptiest ? `, while ${emptiest[0]} has ${emptiest[1]} and takes none` : '';
-}
 
 /** What a pod shares with others that wait for the same reason. Its own rules about other pods it shares with none. */
 function faultOf({ subject, why, reason = '' }: UnschedulableSymptom): string | false {
@@ -136,7 +97,9 @@ export const podUnschedulable: Scanner<UnschedulableSymptom> = {
   explain(scan, symptoms) {
     const [{ subject: pod, cause, why, since }] = symptoms;
     const pods = symptoms.map(({ subject }) => subject);
-    const root = why ? obstacleText(scan, pod, why) : `it has the scheduling gate ${listed(pod.gates)}`;
+    const root = why
+      ? obstacleText(new ClusterState(scan), pod, why)
+      : `it has the scheduling gate ${listed(pod.gates)}`;
     const verdict = why && schedulerVerdict(scan.view, pod);
     const autoscaler = eventsAbout(scan.view, pod).find(
       ({ reason, source }) =>

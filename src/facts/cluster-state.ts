@@ -1,0 +1,86 @@
+import { podsOnNode } from '../cluster/indexes.ts';
+import { Node } from '../cluster/kinds.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
+import type { Resources } from '../cluster/records/pod-placement.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import { ifFound, known, type View } from '../cluster/view.ts';
+import { byName } from '../model/order.ts';
+import { type Context, oncePerRecord } from './context.ts';
+import { isFinished } from './pods.ts';
+
+interface Load {
+  readonly used: Resources;
+  readonly ports: ReadonlyMap<string, PodRecord>;
+}
+
+const NO_LOAD: Load = { used: {}, ports: new Map() };
+
+function withPods(load: Load, pods: readonly PodRecord[]): Load {
+  const used: Record<string, number> = { ...load.used, pods: (load.used.pods ?? 0) + pods.length };
+  for (const { placement } of pods) {
+    for (const [name, amount] of Object.entries(placement.requests)) used[name] = (used[name] ?? 0) + amount;
+  }
+  const listening = byName(pods.filter(({ placement }) => placement.hostPorts.length > 0));
+  const ports = listening.flatMap((pod) => pod.placement.hostPorts.map((port) => [port, pod] as const));
+  return { used, ports: new Map([...load.ports, ...ports]) };
+}
+
+const unfinishedOn = (view: View, name: string): PodRecord[] =>
+  known(view.find(podsOnNode, name)).filter((pod) => !isFinished(pod));
+
+const presentLoad = oncePerRecord(({ view }, name: string) => withPods(NO_LOAD, unfinishedOn(view, name)));
+
+/** The nodes and pods as the scheduler sees them. A simulation changes it, and the view beneath stays as it is. */
+export class ClusterState {
+  readonly view: View;
+  readonly #context: Context;
+  readonly #changedNodes = new Map<string, NodeRecord>();
+  readonly #changedLoads = new Map<string, Load>();
+  readonly #removed = new Set<PodRecord>();
+  readonly #placed: PodRecord[] = [];
+  #nodes?: readonly NodeRecord[];
+
+  constructor(context: Context) {
+    this.view = context.view;
+    this.#context = context;
+  }
+
+  node(name: string): NodeRecord | undefined {
+    return this.#changedNodes.get(name) ?? ifFound(this.view.get(Node, name));
+  }
+
+  nodes(): readonly NodeRecord[] {
+    this.#nodes ??= [
+      ...known(this.view.list(Node)).filter(({ name }) => !this.#changedNodes.has(name)),
+      ...this.#changedNodes.values(),
+    ];
+    return this.#nodes;
+  }
+
+  loadOf({ name }: NodeRecord): Load {
+    return this.#changedLoads.get(name) ?? presentLoad(this.#context, name);
+  }
+
+  /** The pods that match, among those of `listed` that are still there and all that have been placed. */
+  select(listed: readonly PodRecord[], matches: (pod: PodRecord) => boolean): PodRecord[] {
+    return [...listed.filter((pod) => !this.#removed.has(pod) && matches(pod)), ...this.#placed.filter(matches)];
+  }
+
+  /** Adds a node, or replaces the one of that name. */
+  setNode(node: NodeRecord): void {
+    this.#changedNodes.set(node.name, node);
+    this.#nodes = undefined;
+  }
+
+  /** Evicts a pod from a cordoned node. The room that it leaves there is not counted, since nothing can use it. */
+  evict(pod: PodRecord): void {
+    this.#removed.add(pod);
+  }
+
+  /** Puts a copy of the pod on the node. */
+  place(pod: PodRecord, node: NodeRecord): void {
+    const copy = { ...pod, nodeName: node.name };
+    this.#placed.push(copy);
+    this.#changedLoads.set(node.name, withPods(this.loadOf(node), [copy]));
+  }
+}

@@ -1,0 +1,102 @@
+import type { NodeRecord } from '../cluster/records/nodes.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import { byName, groupBy } from '../model/order.ts';
+import type { Context } from './context.ts';
+import { DrainSimulation, isReplaced, nodesLeft, type Scoring, volumesOf } from './drain-simulation.ts';
+
+/** How many different nodes the plain trials start from. */
+const MAX_STARTS = 6;
+/** How many of the pods with the fewest nodes get trials against them. */
+const MAX_TARGETS = 12;
+
+interface Trial {
+  readonly order: readonly PodRecord[];
+  readonly scoring: Scoring;
+}
+
+export interface Forecast {
+  /** The trial with the fewest problems, of those that have any. */
+  readonly shown: DrainSimulation;
+  /** Every trial, to tell what is certain from what depends on the scheduler's choices. */
+  readonly all: readonly DrainSimulation[];
+}
+
+/**
+ * Nobody knows in which order the scheduler will take the pods, or which node it will score highest. So the drain is
+ * simulated several times, in ways that are chosen to make it fail.
+ */
+export function forecastDrain(context: Context, drained: readonly NodeRecord[], pods: readonly PodRecord[]): Forecast {
+  const others = byName(nodesLeft(context, drained));
+  const start = (): DrainSimulation => new DrainSimulation(context, drained, others);
+  const largestFirst = byName(pods).sort((a, b) => compareSizes(b, a));
+  const orders = [largestFirst, largestFirst.toReversed()];
+  const targets = hardestToPlace(context, start(), largestFirst, others);
+  const trials = orders.flatMap((order): Trial[] => [
+    ...rotations(others).flatMap((nodes) => [
+      { order, scoring: firstFit(nodes) },
+      { order, scoring: roundRobin(nodes) },
+    ]),
+    ...targets.map((target) => ({
+      order: [...order.filter((pod) => pod !== target), target],
+      scoring: crowdingOut(target, others),
+    })),
+  ]);
+  const all = trials.map(({ order, scoring }) => start().run(order, scoring));
+  const failed = all.filter((each) => problemsIn(each) > 0).sort((a, b) => problemsIn(a) - problemsIn(b));
+  return { shown: failed[0] ?? all[0] ?? start(), all };
+}
+
+function problemsIn({ blocked, pending }: DrainSimulation): number {
+  return blocked.length + pending.length;
+}
+
+function compareSizes({ placement: { requests: a } }: PodRecord, { placement: { requests: b } }: PodRecord): number {
+  return (a.cpu ?? 0) - (b.cpu ?? 0) || (a.memory ?? 0) - (b.memory ?? 0);
+}
+
+function rotations(nodes: readonly NodeRecord[]): NodeRecord[][] {
+  const length = Math.max(1, Math.min(nodes.length, MAX_STARTS));
+  return Array.from({ length }, (_, turn) => {
+    const first = Math.floor((turn * nodes.length) / length);
+    return [...nodes.slice(first), ...nodes.slice(0, first)];
+  });
+}
+
+/** One pod of each shape. One that fits on more nodes than there are pods cannot be crowded out. */
+function hardestToPlace(
+  context: Context,
+  untouched: DrainSimulation,
+  pods: readonly PodRecord[],
+  nodes: readonly NodeRecord[],
+): PodRecord[] {
+  const shapeOf = (pod: PodRecord): string =>
+    JSON.stringify([pod.placement, pod.tolerations, volumesOf(context, pod).map(({ terms }) => terms)]);
+  return [...groupBy(pods.filter(isReplaced), shapeOf).values()]
+    .map(([pod]) => ({ pod, choices: nodes.filter(untouched.fits(pod)).length }))
+    .filter(({ choices }) => choices < pods.length)
+    .sort((a, b) => a.choices - b.choices)
+    .slice(0, MAX_TARGETS)
+    .map(({ pod }) => pod);
+}
+
+function firstFit(nodes: readonly NodeRecord[]): Scoring {
+  return (fits) => nodes.find(fits);
+}
+
+function roundRobin(nodes: readonly NodeRecord[]): Scoring {
+  const queue = [...nodes];
+  return (fits) => {
+    const position = queue.findIndex(fits);
+    if (position < 0) return undefined;
+    queue.push(...queue.splice(position, 1));
+    return queue.at(-1);
+  };
+}
+
+/** Sends each pod to a node that the target could still use. */
+function crowdingOut(target: PodRecord, nodes: readonly NodeRecord[]): Scoring {
+  return (fits, simulation) => {
+    const targetFits = simulation.fits(target);
+    return nodes.find((node) => targetFits(node) && fits(node)) ?? nodes.find(fits);
+  };
+}

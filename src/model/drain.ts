@@ -1,0 +1,18 @@
+import type { Ref } from './ref.ts';
+
+/** One thing that stops a drain, or that a drain costs. */
+export interface DrainFinding {
+  readonly object: Ref;
+  /** A stable word, for programs. */
+  readonly reason: string;
+  readonly message: string;
+}
+
+/** Would a drain of these nodes finish, and at what cost. It is safe when there are no blockers. */
+export interface DrainCheck {
+  readonly nodes: readonly string[];
+  /** How many pods it would evict. */
+  readonly evictions: number;
+  readonly blockers: readonly DrainFinding[];
+  readonly costs: readonly DrainFinding[];
+}

@@ -1,0 +1,99 @@
+import { podsOnNode } from '../../cluster/indexes.ts';
+import { StatefulSet } from '../../cluster/kinds.ts';
+import type { NodeRecord } from '../../cluster/records/nodes.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
+import type { BudgetRecord } from '../../cluster/records/workloads.ts';
+import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
+import type { Context } from '../../facts/context.ts';
+import { budgetsAsked, isReplaced } from '../../facts/drain-simulation.ts';
+import type { Forecast } from '../../facts/drain-trials.ts';
+import { doNotDisruptOn } from '../../facts/drains.ts';
+import { isReady } from '../../facts/nodes.ts';
+import { isFinished, staysWithNode } from '../../facts/pods.ts';
+import { claimsOf, isSingleNode, livePodsOf } from '../../facts/volumes.ts';
+import { livePodsOfWorkload } from '../../facts/workloads.ts';
+import type { DrainFinding } from '../../model/drain.ts';
+import { MINUTE } from '../../model/duration.ts';
+import { byName, distinct } from '../../model/order.ts';
+import { shortName } from '../../model/ref.ts';
+import { count } from '../../model/words.ts';
+import { named } from '../guard.ts';
+import { finding } from './finding.ts';
+
+/** One for each PDB that would refuse an eviction for good. */
+export function budgetBlockers(context: Context, { shown }: Forecast): DrainFinding[] {
+  const budgets = byName(distinct(shown.blocked.flatMap((pod) => budgetsAsked(context, pod))));
+  return budgets.map((budget) => {
+    const kept = shown.blocked.filter((pod) => budgetsAsked(context, pod).includes(budget));
+    const shared = kept.filter((pod) => budgetsAsked(context, pod).length > 1);
+    if (shared.length === 0) return refusal(budget, kept);
+    const others = distinct(shared.flatMap((pod) => budgetsAsked(context, pod))).filter((each) => each !== budget);
+    const message = `PDB ${shortName(budget)} overlaps ${named(others)} on ${named(shared)}. Kubernetes never evicts a pod that has more than one PDB.`;
+    return finding(budget, 'pdb-overlap', message);
+  });
+}
+
+function refusal(budget: BudgetRecord, kept: readonly PodRecord[]): DrainFinding {
+  const { allowed, healthy, needed, rule } = budget;
+  const lead = `PDB ${shortName(budget)}${rule ? ` (${rule})` : ''} blocks the eviction of ${named(kept)}`;
+  if (allowed === undefined) return finding(budget, 'pdb-blocks', `${lead}: it has no status yet.`);
+  if (allowed > 0) {
+    const why = `it allows ${count(allowed, 'disruption')}, and the pods evicted first would not come back`;
+    return finding(budget, 'pdb-blocks', `${lead}: ${why}.`);
+  }
+  const counts = `${count(healthy, 'pod')} healthy and ${needed} required`;
+  return budget.expected > 0 && needed >= budget.expected
+    ? finding(budget, 'pdb-never-allows', `${lead}: it requires every replica, so it can never allow one (${counts}).`)
+    : finding(budget, 'pdb-blocks', `${lead}: it allows no disruption now, with ${counts}.`);
+}
+
+/** A pod is gone only when its kubelet says so. */
+export function nodeBlockers(view: View, node: NodeRecord): DrainFinding[] {
+  const pods = byName(known(view.find(podsOnNode, node.name))).filter((pod) => !staysWithNode(pod) && !isFinished(pod));
+  if (!isReady(node) && pods.length > 0) {
+    return [finding(node, 'node-not-ready', `${node.name} is NotReady, so evicted pods may stay Terminating.`)];
+  }
+  return pods
+    .filter(({ deletedAt }) => deletedAt !== undefined && view.now - deletedAt > MINUTE)
+    .map((pod) => finding(pod, 'pod-terminating', `${shortName(pod)} is still Terminating after its grace period.`));
+}
+
+/** What keeps a pod from being evicted or from running again, wherever there is room. */
+export function podBlockers(context: Context, pod: PodRecord): DrainFinding[] {
+  const annotation = doNotDisruptOn(context, pod);
+  const name = shortName(pod);
+  return distinct([
+    annotation === undefined
+      ? undefined
+      : finding(pod, 'do-not-disrupt', `${name} has the annotation ${annotation}. Ask its owner before you evict it.`),
+    isReplaced(pod) ? undefined : finding(pod, 'bare-pod', `No controller will bring back ${name}.`),
+    unreadyPredecessor(context.view, pod),
+    ...(isReplaced(pod) ? claimBlockers(context.view, pod) : []),
+  ]);
+}
+
+const ordinalOf = ({ name }: PodRecord): number => Number(name.slice(name.lastIndexOf('-') + 1));
+
+function unreadyPredecessor(view: View, pod: PodRecord): DrainFinding | undefined {
+  const set = pod.owner?.kind === StatefulSet.name && ifFound(view.get(StatefulSet, pod.owner.name, pod.namespace));
+  if (!set || !set.stateful?.ordered) return undefined;
+  const earlier = livePodsOfWorkload(view, set).find((other) => !other.ready && ordinalOf(other) < ordinalOf(pod));
+  const message = `StatefulSet ${shortName(set)} would not make ${pod.name} again until ${earlier?.name} is ready.`;
+  return earlier && finding(pod, 'statefulset-order', message);
+}
+
+function claimBlockers(view: View, pod: PodRecord): DrainFinding[] {
+  return claimsOf(view, pod)
+    .filter(isFound)
+    .flatMap((claim) => {
+      if (claim.deletedAt !== undefined) {
+        const message = `PVC ${shortName(claim)} is deleted, and goes when its last pod does. The replacement of ${pod.name} would not get its data.`;
+        return [finding(claim, 'claim-deleting', message)];
+      }
+      const users = livePodsOf(view, claim).filter(({ nodeName }) => nodeName === pod.nodeName);
+      const stayTogether = users.some(({ placement }) => placement.affinity.length > 0);
+      if (!isSingleNode(claim) || users.length < 2 || users[0] !== pod || stayTogether) return [];
+      const message = `${named(users)} share PVC ${claim.name}, which attaches to one node at a time. If they land on different nodes, only one starts.`;
+      return [finding(claim, 'volume-shared', message)];
+    });
+}

@@ -1,0 +1,85 @@
+import { podsOnNode } from '../../cluster/indexes.ts';
+import { Node, Pod, PodDisruptionBudget } from '../../cluster/kinds.ts';
+import type { NodeRecord } from '../../cluster/records/nodes.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
+import { known, type View } from '../../cluster/view.ts';
+import type { Context } from '../../facts/context.ts';
+import { forecastDrain } from '../../facts/drain-trials.ts';
+import { isLive } from '../../facts/pod-states.ts';
+import { staysWithNode } from '../../facts/pods.ts';
+import { claimsOf, volumeOf } from '../../facts/volumes.ts';
+import { budgetsOf } from '../../facts/workloads.ts';
+import type { DrainCheck, DrainFinding } from '../../model/drain.ts';
+import { Failure } from '../../model/failure.ts';
+import { byName, distinct } from '../../model/order.ts';
+import { shortName } from '../../model/ref.ts';
+import { suggest } from '../../model/suggest.ts';
+import { tollOf } from '../disks.ts';
+import { attempt, GuardFailed, read } from '../guard.ts';
+import { budgetBlockers, nodeBlockers, podBlockers } from './blockers.ts';
+import { drainCosts } from './costs.ts';
+import { finding } from './finding.ts';
+import { roomBlockers } from './room.ts';
+
+interface Findings {
+  /** Pods that would have nowhere to run. */
+  readonly room: readonly DrainFinding[];
+  /** All other blockers. */
+  readonly others: readonly DrainFinding[];
+  readonly costs: readonly DrainFinding[];
+}
+
+/** Would a drain of these nodes, all at once, finish? A node that does not exist is a Failure. */
+export function checkDrain(context: Context, names: readonly string[]): DrainCheck {
+  const { view } = context;
+  const nodes = distinct(names);
+  const check = attempt(() => {
+    const all = read(view.list(Node), 'The nodes');
+    const drained = nodes.map((name) => all.find((node) => node.name === name) ?? failUnknown(name, all));
+    const pods = drained.flatMap((node) => podsToEvict(view, node));
+    const { room, others, costs } = examineDrain(context, drained, pods);
+    const disks = tollOf(view, pods).endangered.map(({ claim, volume }) =>
+      finding(claim, 'disk-destroyed', `The data of PVC ${shortName(claim)} is destroyed, with PV ${volume}.`),
+    );
+    return { nodes, evictions: pods.length, blockers: [...room, ...others], costs: [...disks, ...costs] };
+  });
+  if (!(check instanceof GuardFailed)) return check;
+  const blockers = nodes.map((name) => finding({ kind: Node.name, name }, 'unread', check.message));
+  return { nodes, evictions: 0, blockers, costs: [] };
+}
+
+export function podsToEvict(view: View, node: NodeRecord): PodRecord[] {
+  const pods = read(view.find(podsOnNode, node.name), `The pods on ${node.name}`);
+  return byName(pods.filter((pod) => isLive(pod) && !staysWithNode(pod)));
+}
+
+/** Throws a `GuardFailed` when it cannot see enough to tell where the pods would go. */
+export function examineDrain(context: Context, nodes: readonly NodeRecord[], pods: readonly PodRecord[]): Findings {
+  const { view } = context;
+  read(view.list(Node), 'The other nodes');
+  read(view.list(Pod), 'The pods on the other nodes');
+  // All lookups come before any is judged, so that direct reads can be made side by side.
+  const volumes = pods.flatMap((pod) => claimsOf(view, pod).map((claim) => ({ pod, answer: volumeOf(view, claim) })));
+  for (const { pod, answer } of volumes) read(answer, `The volumes of pod ${shortName(pod)}`);
+  const forecast = forecastDrain(context, nodes, pods);
+  return {
+    room: roomBlockers(view, forecast, pods),
+    others: [
+      ...nodes.flatMap((node) => [...unreadBudgets(view, node), ...nodeBlockers(view, node)]),
+      ...budgetBlockers(context, forecast),
+      ...pods.flatMap((pod) => podBlockers(context, pod)),
+    ],
+    costs: drainCosts(context, forecast, pods),
+  };
+}
+
+function unreadBudgets(view: View, node: NodeRecord): DrainFinding[] {
+  const pods = known(view.find(podsOnNode, node.name)).filter((pod) => isLive(pod) && !staysWithNode(pod));
+  const message = `The ${PodDisruptionBudget.name}s could not be read, and one may block the drain of ${node.name}.`;
+  return pods.some((pod) => budgetsOf(view, pod) === 'unread') ? [finding(node, 'unread', message)] : [];
+}
+
+function failUnknown(name: string, nodes: readonly NodeRecord[]): never {
+  const meant = suggest(name, byName(nodes).map(shortName));
+  throw new Failure(`There is no node "${name}".${meant ? ` Did you mean ${meant}?` : ''}`);
+}

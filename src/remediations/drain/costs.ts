@@ -1,0 +1,45 @@
+import type { PodRecord } from '../../cluster/records/pods.ts';
+import type { Context } from '../../facts/context.ts';
+import { budgetsAsked, isReplaced } from '../../facts/drain-simulation.ts';
+import type { Forecast } from '../../facts/drain-trials.ts';
+import { CORDON, tolerates } from '../../facts/scheduling.ts';
+import { livePodsOfWorkload, workloadOf } from '../../facts/workloads.ts';
+import type { DrainFinding } from '../../model/drain.ts';
+import { groupBy } from '../../model/order.ts';
+import { formatRef, shortName } from '../../model/ref.ts';
+import { finding } from './finding.ts';
+
+/** What is lost or interrupted, even when the drain finishes. */
+export function drainCosts(context: Context, { shown }: Forecast, pods: readonly PodRecord[]): DrainFinding[] {
+  const replaced = pods.filter(isReplaced);
+  const workloads = groupBy(replaced, (pod) => formatRef(workloadOf(context.view, pod) ?? pod));
+  return [
+    ...pods
+      .filter(({ emptyDir }) => emptyDir)
+      .map((pod) => finding(pod, 'empty-dir', `The emptyDir data of ${shortName(pod)} will be lost.`)),
+    ...[...workloads.values()].flatMap((group) => downtime(context, group)),
+    ...[...shown.scaleUps].map(([pod, autoscaler]) =>
+      finding(pod, 'new-node', `${shortName(pod)} stays Pending until ${autoscaler} adds a node. Check that it can.`),
+    ),
+    ...replaced
+      .filter((pod) => tolerates(pod, CORDON))
+      .map((pod) => finding(pod, 'tolerates-cordon', `${shortName(pod)} tolerates the cordon, so it may come back.`)),
+  ];
+}
+
+function downtime(context: Context, evicted: readonly [PodRecord, ...PodRecord[]]): DrainFinding[] {
+  const workload = workloadOf(context.view, evicted[0]);
+  if (!workload) return [];
+  const name = `${workload.kind} ${shortName(workload)}`;
+  if (workload.kind === 'Job') return [finding(workload, 'job-interrupted', `${name} loses its work in progress.`)];
+  const serving = evicted.filter(({ ready }) => ready);
+  const staying = livePodsOfWorkload(context.view, workload).filter((pod) => pod.ready && !evicted.includes(pod));
+  const [first] = serving;
+  if (!first || staying.length > 0) return [];
+  if (serving.length === 1) {
+    return [finding(workload, 'single-replica', `${name} has one ready replica, and is down until it starts again.`)];
+  }
+  const isPaced = budgetsAsked(context, first).some(({ allowed = 0 }) => allowed < serving.length);
+  const message = `${name} loses all ${serving.length} ready replicas at once, and is down until one starts again.`;
+  return isPaced ? [] : [finding(workload, 'all-replicas', message)];
+}

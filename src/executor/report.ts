@@ -32,13 +32,21 @@ export function reportVerified(journal: Journal, shutDown: boolean): Ending {
 }
 
 export function reportDryRun(journal: Journal, blocked: readonly StepWithReason[]): Ending {
-  const passed = journal.planInForce().steps.length - blocked.length;
   return ending(journal, 'rehearsed', [
-    `This was a dry run: every check passed, and the API server would accept ${count(passed, 'step')}`,
+    `This was a dry run: every check passed, and the ${describeAccepted(journal, blocked)}`,
     ...describeBlocked(blocked, 'would not be'),
     ...describeSkipped(journal),
     UNCHANGED,
   ]);
+}
+
+/** What a dry run showed. Follows "the". An agent has no dry run, and is only asked for its status. */
+export function describeAccepted(journal: Journal, blocked: readonly StepWithReason[]): string {
+  const { steps } = journal.planInForce();
+  const writes = steps.filter(({ verb }) => verb !== 'power').length;
+  const accepted = `API server would accept ${count(writes - blocked.length, 'step')}`;
+  if (writes === steps.length) return accepted;
+  return writes > 0 ? `fence agent answers, and the ${accepted}` : 'fence agent answers';
 }
 
 export function reportStopped(journal: Journal, stopped: RunStopped): Ending {

@@ -1,7 +1,6 @@
 import { Node } from '../cluster/kinds.ts';
 import { known } from '../cluster/view.ts';
 import type { Step } from '../model/plan.ts';
-import { count } from '../model/words.ts';
 import type { Ending } from '../requests/runs.ts';
 import { checkAccess } from './access-review.ts';
 import { checkBudgets, isCordon } from './budgets.ts';
@@ -9,7 +8,7 @@ import { GuardChecker } from './guard-checker.ts';
 import { recordIntent } from './intent.ts';
 import type { Journal, StepWithReason } from './journal.ts';
 import { checkPeople } from './people.ts';
-import { reportDryRun, reportStopped, reportVerified } from './report.ts';
+import { describeAccepted, reportDryRun, reportStopped, reportVerified } from './report.ts';
 import type { Setup } from './setup.ts';
 import { RunStopped } from './stop.ts';
 import type { Turn } from './turn.ts';
@@ -54,7 +53,7 @@ async function dryRun(journal: Journal, writer: Writer, steps: readonly Step[]):
     const why = await writer.dryRun(step);
     if (why) blocked.push({ ...step, why });
   }
-  const outcome = `The API server would accept ${count(journal.planInForce().steps.length - blocked.length, 'step')}.`;
+  const outcome = `The ${describeAccepted(journal, blocked)}.`;
   await journal.record({ action: 'run.dry-run', outcome, details: { blocked } });
   return blocked;
 }

@@ -44,13 +44,14 @@ export interface ExecutorOptions {
   readonly checkIdentity?: CheckIdentity;
   readonly authorizer: Authorizer;
   readonly settings: ExecutorSettings;
-  readonly power?: PowerAccess;
+  /** Every runner must pass the config's fence agents. Without them, a person's word could replace an agent's answer. */
+  readonly power: PowerAccess | undefined;
   readonly log: Logger;
   readonly clock?: Clock;
 }
 
 /** Everything that a run needs except the cluster. */
-export type ExecutorContext = Omit<ExecutorOptions, 'client'>;
+export type ExecutorContext = Omit<ExecutorOptions, 'client' | 'power'>;
 
 export interface Setup extends ExecutorOptions {
   readonly clock: Clock;

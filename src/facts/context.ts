@@ -1,5 +1,6 @@
 import type { View } from '../cluster/view.ts';
 import type { Memory } from '../model/diagnosis.ts';
+import type { PowerContext } from '../model/power.ts';
 import type { FactHooks } from './hooks.ts';
 
 /** A cluster at one moment, and what is known of the projects that may run in it. */
@@ -8,6 +9,8 @@ export interface Context<Hooks extends FactHooks = FactHooks> {
   readonly integrations: readonly Hooks[];
   /** By node, the recent times at which the bot saw it go NotReady. */
   readonly outages?: Memory['outages'];
+  /** Absent where no node has a fence agent. */
+  readonly power?: PowerContext;
 }
 
 /** The first answer that any integration has. */

@@ -4,7 +4,7 @@ import { ifFound } from '../cluster/view.ts';
 import { askIntegrations, type Context } from './context.ts';
 import { SHUTDOWN_TAINT } from './down-nodes.ts';
 import type { PowerOffReport } from './hooks.ts';
-import { readiness, readinessSince } from './nodes.ts';
+import { isReady, readiness, readinessSince } from './nodes.ts';
 
 const UNREACHABLE_TAINT = 'node.kubernetes.io/unreachable';
 
@@ -30,4 +30,10 @@ function cloudReport(node: NodeRecord): PowerOffReport | undefined {
   const at =
     node.taints[position]?.addedAt ?? (position > keys.indexOf(UNREACHABLE_TAINT) ? readinessSince(node) : undefined);
   return at === undefined ? undefined : { by: 'its cloud provider', field: SHUTDOWN_TAINT, at };
+}
+
+/** Whether stuckbot powered the node off, and the node has not been back since. Someone may have started it, so it is no proof. */
+export function wasLeftOff({ power }: Context, node: NodeRecord): boolean {
+  const offAt = power?.poweredOff.get(node.uid);
+  return offAt !== undefined && !isReady(node) && (readinessSince(node) ?? 0) <= offAt;
 }

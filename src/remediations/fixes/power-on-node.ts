@@ -1,6 +1,7 @@
 import { podsOnNode } from '../../cluster/indexes.ts';
-import { isFenced, isReady, OUT_OF_SERVICE_TAINT, readinessSince } from '../../facts/nodes.ts';
+import { isFenced, OUT_OF_SERVICE_TAINT } from '../../facts/nodes.ts';
 import { isFinished } from '../../facts/pods.ts';
+import { wasLeftOff } from '../../facts/powered-off.ts';
 import { tolerates } from '../../facts/scheduling.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { checkDetached } from '../detached.ts';
@@ -28,9 +29,7 @@ export const powerOnNode: Fix = {
     if (!power?.poweredOff.size) return undefined;
     const node = existingNode(view, subject);
     const { name } = node;
-    const offAt = power.poweredOff.get(node.uid);
-    // A node that has come back and gone down again was not left off by stuckbot.
-    if (offAt === undefined || isReady(node) || (readinessSince(node) ?? 0) > offAt) return undefined;
+    if (!wasLeftOff(context, node)) return undefined;
     const powerSwitch = switchFor(context, node) ?? withhold(`${name} no longer has a fence agent in the config.`);
     const pods = read(view.find(podsOnNode, name), `The pods on ${name}`);
     const left = pods.filter((pod) => !tolerates(pod, OUT_OF_SERVICE_TAINT) && !isFinished(pod) && !pod.mirror);

@@ -11,7 +11,7 @@ import { removalOf, updateOf } from '../../facts/node-activity.ts';
 import { isFenced, readiness, readinessSince } from '../../facts/nodes.ts';
 import { podTrouble } from '../../facts/pod-states.ts';
 import { isEvicted } from '../../facts/pods.ts';
-import { proofOfPowerOff } from '../../facts/powered-off.ts';
+import { proofOfPowerOff, wasLeftOff } from '../../facts/powered-off.ts';
 import { MINUTE } from '../../model/duration.ts';
 import type { Link } from '../../model/incident.ts';
 import { shortName } from '../../model/ref.ts';
@@ -76,6 +76,8 @@ export const nodeDown: Scanner<NodeSymptom> = {
     const plugin =
       reason === 'network-not-ready' ? networkPluginsOn(scan, node.name).find((pod) => !pod.ready) : undefined;
     const proof = proofOfPowerOff(scan, node);
+    const leftOff = wasLeftOff(scan, node);
+    const isOff = leftOff || proof !== undefined;
     return {
       title: holdsVolume
         ? `${node.name} is ${state} and holds ${held}`
@@ -83,10 +85,11 @@ export const nodeDown: Scanner<NodeSymptom> = {
       chain: chainOf(scan, node, since),
       explanation: [
         silent
-          ? `${node.name} sends no heartbeat.${proof ? '' : ' It may be off, or only cut off from the network and still running its pods.'}`
+          ? `${node.name} sends no heartbeat.${isOff ? '' : ' It may be off, or only cut off from the network and still running its pods.'}`
           : `${node.name} is NotReady, but its kubelet still reports, so its pods may still be running.`,
         says('Its Ready condition', ready),
         plugin && `Its network plugin ${shortName(plugin)} ${podTrouble(plugin)}.`,
+        leftOff && 'stuckbot powered it off.',
         proof && `The machine is shut down: ${proof.by} reported that after the last heartbeat (${proof.field}).`,
         activity ? `It is ${activity.text}.` : node.cordoned && 'It is cordoned.',
         volumes.length > 0 &&
@@ -94,7 +97,7 @@ export const nodeDown: Scanner<NodeSymptom> = {
         isFenced(node) && 'It already has the out-of-service taint.',
         silent && aboutCertificates(scan),
       ],
-      ...(silent ? whenSilent(node, { holdsVolume, used, isOff: proof !== undefined }) : whenReporting(node, reason)),
+      ...(silent ? whenSilent(node, { holdsVolume, used, isOff }) : whenReporting(node, reason)),
       evidence: [evidence('Ready condition', ready), evidence('Provider ID', node.providerId)],
       commands: [describeCommand(node), podsOnNodeCommand(node.name)],
       affected: [...pods, ...volumes, ...known(scan.view.find(podsOnNode, node.name)).filter(isEvicted)],

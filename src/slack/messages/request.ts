@@ -152,8 +152,8 @@ function whatIsAsked(request: FixRequest): Blocks {
   return [section(md`${clip(plan.summary, 600)}\n${stepLines(plan, 5)}`), ...lost, confirmation(request)];
 }
 
-function confirmation({ plan: { vouch }, requester, vouched, state }: FixRequest): Blocks[number] {
-  if (!vouch) return undefined;
+function confirmation({ plan: { vouch, proof }, requester, vouched, state }: FixRequest): Blocks[number] {
+  if (!vouch) return proof && section(md`🔌 ${clip(proof.text, 600)}`);
   const machine = state === 'requested' && vouch.providerId && md` (${code(vouch.providerId)})`;
   const confirms = state === 'requested' ? 'confirms' : 'confirmed';
   return section(

@@ -129,6 +129,24 @@ describe.skipIf(noHelm)('the chart', () => {
     expect(containers).toMatchObject([secrets, secrets]);
   });
 
+  test("gives the bot its node's name and the fence agents' secrets, and the watchdog neither", async () => {
+    const rule = { agent: 'fence_ipmilan', secrets: { password: 'BMC_PASSWORD' } };
+    const power = [
+      { nodes: ['a'], ...rule },
+      { nodes: ['b'], ...rule },
+      { nodes: ['c'], agent: 'fence_aws' },
+    ];
+    const objects = await render({ config: { power }, power: { existingSecret: 'bmc' } });
+    const [bot, watchdog] = ofKind(objects, 'Deployment').map(({ spec }) =>
+      spec.template.spec.containers[0].env.filter(({ name }) => ['NODE_NAME', 'BMC_PASSWORD'].includes(name)),
+    );
+    expect(bot).toEqual([
+      { name: 'NODE_NAME', valueFrom: { fieldRef: { fieldPath: 'spec.nodeName' } } },
+      { name: 'BMC_PASSWORD', valueFrom: { secretKeyRef: { name: 'bmc', key: 'BMC_PASSWORD' } } },
+    ]);
+    expect(watchdog).toEqual([{ name: 'BMC_PASSWORD', value: '' }]);
+  });
+
   test('can leave the watchdog out', async () => {
     expect(JSON.stringify(await render({ watchdog: { enabled: false } }))).not.toContain('watchdog');
   });

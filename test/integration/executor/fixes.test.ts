@@ -16,7 +16,8 @@ import { FIX_STATES, type FixState, setUpFixStates, type Stuck } from '../../sup
 import { noControlPlane } from '../../support/programs.ts';
 
 test('every fix has a state to run in', () => {
-  expect(new Set(FIX_STATES.map(({ fix }) => fix))).toEqual(new Set(FIX_IDS));
+  // power-on-node needs a BMC, and runs in power.test.ts.
+  expect(new Set([...FIX_STATES.map(({ fix }) => fix), 'power-on-node'])).toEqual(new Set(FIX_IDS));
 });
 
 describe.skipIf(await noControlPlane())('on a real cluster', () => {

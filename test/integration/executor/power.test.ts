@@ -98,7 +98,10 @@ describe.skipIf(noIpmi() || (await noControlPlane()))('a node with a BMC', () =>
   test('keeps its power in a dry run, and when its Lease is renewed', async () => {
     const { bmc, rig, name, power, plan } = await setUp();
     await rig.start({ power });
-    expect(await rig.run({ ...(await plan()), dryRun: true })).toMatchObject({ state: 'rehearsed' });
+    expect(await rig.run({ ...(await plan()), dryRun: true })).toMatchObject({
+      state: 'rehearsed',
+      outcome: expect.stringContaining('the fence agent answers, and the API server would accept 1 step'),
+    });
     const asked = await rig.ask(await plan());
     const spec = { renewTime: '2021-01-01T00:00:00.000000Z' };
     await stage.plane.api.patch(pathOf('Lease', { name, namespace: 'kube-node-lease' }), { spec });
@@ -140,6 +143,20 @@ describe.skipIf(noIpmi() || (await noControlPlane()))('a node with a BMC', () =>
 
     await rig.agree(await rig.ask(await plan()));
     await expect.poll(isTainted).toBe(true);
+  });
+
+  test('has its agent asked what happened after a crash during the power-off', async () => {
+    // The agent waits this long after the switch, which is when its process loses the lease.
+    const { bmc, rig, name, power, plan, isTainted } = await setUp({ power_wait: '5' });
+    await rig.start({ power });
+    const first = await rig.agree(await rig.ask(await plan()));
+    await expect.poll(bmc.isOn).toBe(false);
+    await rig.start({ power });
+    expect(await rig.ended(first)).toMatchObject({
+      state: 'interrupted',
+      outcome: expect.stringContaining(`Node ${name} is powered off. ${name} is not fenced`),
+    });
+    expect(await isTainted()).toBe(false);
   });
 
   test('has its status shown by doctor, which notices a switch that cannot be its own', async () => {

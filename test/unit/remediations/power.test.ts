@@ -156,6 +156,8 @@ describe('power-on-node', () => {
 
   test('is offered on the alert of a machine that stuckbot powered off', () => {
     const [incident] = diagnose(viewIn(SCENES.fence, empty), { cluster: 'prod', power: offSince('10m') }).incidents;
+    expect(incident.explanation).not.toContain('may be off');
+    expect(incident.explanation).toContain('stuckbot powered it off.');
     expect(incident.fixes).toMatchObject([{ fix: 'power-on-node', risk: 'medium', steps: [{ state: 'on' }] }]);
   });
 

@@ -10,7 +10,7 @@ export function peopleOf({ requester, approvers }: FixRequest): Actor[] {
 }
 
 /** Checks the approvals again: another replica took the clicks, and roles may have changed since. */
-export async function checkPeople(setup: Omit<Setup, 'client'>, request: FixRequest): Promise<void> {
+export async function checkPeople(setup: Omit<Setup, 'client' | 'power'>, request: FixRequest): Promise<void> {
   const { authorizer, settings } = setup;
   const { cluster, plan, requester, breakGlass } = request;
   if (planDigest(cluster, plan) !== request.digest)

@@ -36,7 +36,7 @@ const ATTACHER_FINALIZER: RemovableFinalizer<AttachmentRecord> = {
   on: 'VolumeAttachment',
   risk: 'high',
   proof:
-    'Deleted 10 minutes ago or more, and its node is gone. A person vouches that the storage system shows the disk detached.',
+    'Deleted 10 minutes ago or more, and its node is gone. A person confirms that the storage system shows the disk detached.',
   prove({ view }, { deletedAt, nodeName }) {
     if (deletedAt === undefined) withhold('No detach has been tried yet: the attachment must be deleted first.');
     if (view.now - deletedAt < DETACH_TIME) withhold('The driver has had less than 10 minutes to detach.');

@@ -1,8 +1,14 @@
 import { hostname } from 'node:os';
 import { z } from 'zod';
 import { Failure } from '../model/failure.ts';
-import { matchesGlob } from '../model/glob.ts';
-import { hasLineBreak, PLACEHOLDER, PLACEHOLDERS, type PowerAccess } from '../model/power.ts';
+import {
+  hasLineBreak,
+  PLACEHOLDER,
+  PLACEHOLDERS,
+  type PowerAccess,
+  type PowerRule,
+  powerRulesOn,
+} from '../model/power.ts';
 import { readSecret } from './environment.ts';
 import { scalarText } from './values.ts';
 
@@ -66,8 +72,6 @@ export const powerRule = z
     }
   });
 
-type ConfiguredRule = z.output<typeof powerRule>;
-
 /** Read for each call of an agent, so that a rotated file is used at once. */
 function readPowerSecret(env: NodeJS.ProcessEnv, name: string): string {
   const secret = readSecret(env, name);
@@ -76,18 +80,14 @@ function readPowerSecret(env: NodeJS.ProcessEnv, name: string): string {
   return secret;
 }
 
-export function powerAccess(
-  configured: readonly ConfiguredRule[],
-  cluster: string,
-  env: NodeJS.ProcessEnv,
-): PowerAccess {
+export function powerAccess(configured: readonly PowerRule[], cluster: string, env: NodeJS.ProcessEnv): PowerAccess {
   const secrets = configured.flatMap((rule) => Object.values(rule.secrets));
   // Cloud agents find their credentials and proxies in the environment, but have no use for stuckbot's own.
   const inherited = Object.entries(env).filter(
     ([name]) => !/^(?:SLACK|STUCKBOT)_/.test(name) && !secrets.includes(name),
   );
   return {
-    rules: configured.filter(({ clusters }) => clusters?.some((pattern) => matchesGlob(pattern, cluster)) ?? true),
+    rules: powerRulesOn(configured, cluster),
     ownHosts: [hostname(), ...(env.NODE_NAME ? [env.NODE_NAME] : [])],
     env: Object.fromEntries(inherited),
     readSecret: (name) => readPowerSecret(env, name),

@@ -5,6 +5,7 @@ export type PowerState = 'on' | 'off';
 /** One entry of `power` in the config. */
 export interface PowerRule {
   readonly nodes: readonly string[];
+  readonly clusters?: readonly string[];
   readonly agent: string;
   /** Values may hold `{node}` and `{instance}`. */
   readonly options: Readonly<Record<string, string>>;
@@ -13,7 +14,7 @@ export interface PowerRule {
 }
 
 /** How to reach the power of one machine. It names its secrets, and holds none. */
-export type PowerSwitch = Omit<PowerRule, 'nodes'>;
+export type PowerSwitch = Omit<PowerRule, 'nodes' | 'clusters'>;
 
 /** What a plan must know about power that the cluster cannot say. */
 export interface PowerContext {
@@ -35,6 +36,10 @@ export interface PowerAccess extends Omit<PowerContext, 'poweredOff'> {
 
 export const PLACEHOLDER = /\{(\w+)\}/g;
 export const PLACEHOLDERS = ['node', 'instance'] as const;
+
+export function powerRulesOn(rules: readonly PowerRule[], cluster: string): PowerRule[] {
+  return rules.filter(({ clusters }) => clusters?.some((pattern) => matchesGlob(pattern, cluster)) ?? true);
+}
 
 /** One name, which no agent can read as a list, a flag, a path or a second option. */
 const SAFE_NAME = /^\w[\w.-]*$/;

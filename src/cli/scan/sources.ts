@@ -9,6 +9,7 @@ import { diagnose } from '../../diagnosis/diagnose.ts';
 import type { Scanned } from '../../diagnosis/why/why.ts';
 import type { ScanSettings } from '../../model/diagnosis.ts';
 import { Failure } from '../../model/failure.ts';
+import { powerRulesOn } from '../../model/power.ts';
 import { listed } from '../../model/words.ts';
 import { RANCHER_CHECKS, SavedRancher, watchRancher } from '../../rancher/index.ts';
 import { checkedTypes, combine, type Report } from './report.ts';
@@ -33,12 +34,18 @@ export async function scanSource(source: ScanSource): Promise<SourceReport> {
   const { from, context, now } = source;
   const path = source.config ?? process.env.STUCKBOT_CONFIG;
   const config = path ? (await import('../../config/load.ts')).loadConfig(path) : undefined;
-  const rules = config && scanRules(config);
   const cluster = chooseCluster(config, source);
-  if (from !== undefined) return scanDump(from, { ...rules, cluster: source.cluster ?? 'dump' }, now);
+  if (from !== undefined) return scanDump(from, settingsFor(config, source.cluster ?? 'dump'), now);
   if (!cluster?.rancher) return scanLive(cluster ?? { context }, config, now);
   if (now !== undefined) throw new Failure('--now has no meaning for a live Rancher environment. Leave it out.');
-  return scanRancher(cluster.rancher, { ...rules, cluster: cluster.name });
+  return scanRancher(cluster.rancher, settingsFor(config, cluster.name));
+}
+
+/** A single scan has no store, so it does not know what stuckbot has powered off. */
+function settingsFor(config: Config | undefined, cluster: string): ScanSettings {
+  if (!config) return { cluster };
+  const rules = powerRulesOn(config.power, cluster);
+  return { ...scanRules(config), cluster, power: { rules, ownHosts: [], poweredOff: new Map() } };
 }
 
 function chooseCluster(config: Config | undefined, { cluster: name, context }: ScanSource): ClusterConfig | undefined {
@@ -79,7 +86,7 @@ async function scanLive(target: Partial<ClusterConfig>, config?: Config, now?: n
   try {
     const skipped: Skipped[] = [];
     const read = await readOnce(client, CATALOG.kinds, (reason) => skipped.push({ reason }), config?.watch.groups);
-    const settings = { ...(config && scanRules(config)), cluster: target.name ?? client.name };
+    const settings = settingsFor(config, target.name ?? client.name);
     const view = now === undefined ? read : judgedAt(read, now);
     const diagnosis = diagnose(view, settings);
     const scanned = { view, diagnosis, settings };

@@ -9,6 +9,8 @@ import { StoreUnavailable } from '../src/store/store.ts';
 /** Slack hands each click to any one replica, so a handler knows nothing but the store and the config. */
 export interface Deps extends RequestDeps {
   readonly display: DisplayOptions;
+  /** Whether people see only what is within their roles. */
+  readonly limitsToRoles: boolean;
   readonly incidentTypes: readonly string[];
   /** What is wrong with the store, if it takes no writes. */
   readonly storeProblem: () => Promise<string | undefined>;

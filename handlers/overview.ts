@@ -2,17 +2,29 @@
 import type { HomeView } from '@slack/types';
 import { type ClusterState, readClusters } from '../src/incidents/clusters.ts';
 import { type Handover, readHandover } from '../src/incidents/handover.ts';
+import { placeOfSilence } from '../src/permissions/visibility.ts';
 import { storeDownMessage } from '../src/slack/messages/store.ts';
 import type { Deps } from './deps.ts';
+import type { Viewer } from './viewer.ts';
 
 export async function currentClusters(deps: Deps): Promise<ClusterState[]> {
   const clusters = await readClusters(deps.store.db, await deps.store.now());
   return (await deps.storeProblem()) ? clusters.map((cluster) => ({ ...cluster, unwatched: true })) : clusters;
 }
 
-export async function currentHandover(deps: Deps, maxIncidents: number): Promise<Handover> {
-  const [handover, clusters] = await Promise.all([readHandover(deps.store, maxIncidents), currentClusters(deps)]);
-  return { ...handover, clusters };
+export async function currentHandover(deps: Deps, { sees, limited }: Viewer, maxIncidents: number): Promise<Handover> {
+  const [all, clusters] = await Promise.all([
+    readHandover(deps.store, maxIncidents, limited ? sees : undefined),
+    currentClusters(deps),
+  ]);
+  return {
+    ...all,
+    limited,
+    requests: all.requests.filter(({ cluster, plan }) => sees({ cluster, namespaces: plan.namespaces })),
+    holds: all.holds.filter(({ cluster }) => sees({ cluster, namespaces: [] })),
+    silences: all.silences.filter((silence) => sees(placeOfSilence(silence))),
+    clusters: clusters.filter(({ name }) => sees({ cluster: name })),
+  };
 }
 
 export async function withStoreWarning<T extends Pick<HomeView, 'blocks'>>(deps: Deps, answer: Promise<T>): Promise<T> {

@@ -1,5 +1,6 @@
 import { type Filter, incidentsHandledBy } from '../src/incidents/incidents.ts';
-import { concerns } from '../src/permissions/visibility.ts';
+import { concerns, type Place } from '../src/permissions/visibility.ts';
+import { sentence } from '../src/slack/messages/blocks.ts';
 import type { Deps } from './deps.ts';
 
 /** The incidents within a person's roles, and those that they are working on. */
@@ -9,4 +10,24 @@ export async function ownIncidents({ store, authorizer }: Deps, userId: string):
     incidentsHandledBy(store.db, userId),
   ]);
   return (incident) => handled.has(incident.id) || concerns(roles, incident);
+}
+
+export const OUT_OF_SCOPE = sentence(
+  '🔒 stuckbot is set up to show people only what is within their roles, and this is not within yours.',
+);
+
+export interface Viewer {
+  /** Something is hidden from them, so an empty list is no all-clear. */
+  readonly limited: boolean;
+  readonly seesNothing: boolean;
+  readonly sees: (place: Place) => boolean;
+}
+
+const SEES_ALL: Viewer = { limited: false, seesNothing: false, sees: () => true };
+
+export async function viewerOf({ limitsToRoles, authorizer }: Deps, userId: string): Promise<Viewer> {
+  if (!limitsToRoles) return SEES_ALL;
+  const roles = await authorizer.rolesOf({ id: userId });
+  if (roles.some(({ clusters, namespaces }) => !clusters && !namespaces)) return SEES_ALL;
+  return { limited: true, seesNothing: roles.length === 0, sees: (place) => concerns(roles, place) };
 }

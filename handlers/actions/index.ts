@@ -36,6 +36,8 @@ export function registerActions(app: App, deps: Deps): void {
     // Slack does not send a click again, so one whose acknowledgement was lost is still carried out.
     await ack().catch(() => undefined);
     const { id, click } = parseClick(body);
+    // Slack opens the link itself.
+    if (id === ACTION.runbook) return;
     const work = ACTIONS.get(id)?.(deps, click) ?? Promise.resolve(OUTDATED);
     const answer = work.catch((error: unknown): Answer => ({ say: errorMessage(deps, error) }));
     await new Reply(deps, click, client, respond).give(answer, OPENS_A_MODAL.has(id));

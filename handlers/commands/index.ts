@@ -6,12 +6,13 @@ import { code, md } from '../../src/slack/messages/markup.ts';
 import { helpMessage, refusalMessage } from '../../src/slack/messages/replies.ts';
 import { errorMessage, type Deps } from '../deps.ts';
 import { withStoreWarning } from '../overview.ts';
+import { OUT_OF_SCOPE, viewerOf } from '../viewer.ts';
 import { audit } from './audit.ts';
 import type { Command } from './command.ts';
-import { handover, list, mine } from './list.ts';
+import { handover, list, mine, showList } from './list.ts';
 import { pause, resume } from './pause.ts';
 import { silence, silences, unsilence } from './silence.ts';
-import { normalize, wordsOf } from './typed.ts';
+import { normalize, objectIn, wordsOf } from './typed.ts';
 import { why } from './why.ts';
 
 const help: Command = {
@@ -53,6 +54,10 @@ async function answer(deps: Deps, userId: string, text = ''): Promise<Message> {
   const word = normalize(first) || 'help';
   const command = COMMANDS.find(({ words }) => words.includes(word));
   if (!command) return unknownCommand(word, args);
+  const { limited, seesNothing } = await viewerOf(deps, userId);
+  if (seesNothing && command !== help) return OUT_OF_SCOPE;
+  // `why` reads any object of any cluster, so a narrow role gets only its own incidents that involve the object.
+  if (limited && command === why) return withStoreWarning(deps, showList(deps, userId, { object: objectIn(args) }, 0));
   const mentions = text.match(/(?<=<@)[UW][A-Z0-9]+(?=[|>])/g) ?? [];
   return withStoreWarning(deps, command.run(deps, { userId, word, args, mentions }));
 }

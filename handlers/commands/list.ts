@@ -8,7 +8,7 @@ import { listMessage, PAGE_SIZE } from '../../src/slack/messages/lists.ts';
 import { clip, code, md } from '../../src/slack/messages/markup.ts';
 import type { Deps } from '../deps.ts';
 import { currentClusters, currentHandover } from '../overview.ts';
-import { ownIncidents } from '../viewer.ts';
+import { OUT_OF_SCOPE, ownIncidents, viewerOf } from '../viewer.ts';
 import type { Command } from './command.ts';
 import { normalize, TOPIC_WORDS, topicOf } from './typed.ts';
 
@@ -16,7 +16,8 @@ export const handover: Command = {
   words: ['status', 'all', 'list', 'handover'],
   usage: '',
   does: 'Open incidents and who acknowledged them, pending approvals, silences, and each cluster.',
-  run: async (deps) => handoverMessage(await currentHandover(deps, MAX_IN_HANDOVER)),
+  run: async (deps, { userId }) =>
+    handoverMessage(await currentHandover(deps, await viewerOf(deps, userId), MAX_IN_HANDOVER)),
 };
 
 export const mine: Command = {
@@ -31,7 +32,10 @@ export const list: Command = {
   usage: 'nodes|volumes|pods|namespaces [cluster] [namespace]',
   does: 'Open incidents of one kind, with their fixes.',
   async run(deps, { userId, word, args }) {
-    const clusters = (await readClusters(deps.store.db, await deps.store.now())).map(({ name }) => name);
+    const { sees } = await viewerOf(deps, userId);
+    const clusters = (await readClusters(deps.store.db, await deps.store.now()))
+      .map(({ name }) => name)
+      .filter((cluster) => sees({ cluster }));
     const place = parsePlace(args, clusters);
     if ('blocks' in place) return place;
     const found = await showList(deps, userId, { topic: topicOf(word), ...place }, 0);
@@ -66,10 +70,13 @@ function parsePlace(
   return place;
 }
 
-export async function showList(deps: Deps, userId: string, query: Query, page: number): Promise<Message> {
+export async function showList(deps: Deps, userId: string, asked: Query, page: number): Promise<Message> {
   const { store, display } = deps;
-  const clusters = await currentClusters(deps);
-  const filter = query.mine ? await ownIncidents(deps, userId) : undefined;
+  const { limited, seesNothing, sees } = await viewerOf(deps, userId);
+  if (seesNothing) return OUT_OF_SCOPE;
+  const query = limited ? { ...asked, mine: true } : asked;
+  const clusters = (await currentClusters(deps)).filter(({ name }) => sees({ cluster: name }));
+  const filter = limited ? sees : query.mine ? await ownIncidents(deps, userId) : undefined;
   return listMessage(query, await readPage(store.db, { ...query, filter }, page, PAGE_SIZE), clusters, display);
 }
 

@@ -4,11 +4,13 @@ import { authorize } from '../../src/requests/authorize.ts';
 import { formatScope, type Silence, type SilenceScope } from '../../src/model/silence.ts';
 import { count } from '../../src/model/words.ts';
 import type { Action } from '../../src/permissions/authorizer.ts';
+import { placeOfSilence } from '../../src/permissions/visibility.ts';
 import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
 import { silenceLine, silencesMessage } from '../../src/slack/messages/handover.ts';
 import { clip, code, md } from '../../src/slack/messages/markup.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';
 import type { Deps } from '../deps.ts';
+import { viewerOf } from '../viewer.ts';
 import type { Command } from './command.ts';
 import { type Known, parseScope, parseSilence } from './silence-terms.ts';
 import { normalize } from './typed.ts';
@@ -40,7 +42,7 @@ export const silences: Command = {
   words: ['silences'],
   usage: 'silences',
   does: 'What is silenced, until when, and why.',
-  run: async (deps) => silencesMessage(await current(deps)),
+  run: async (deps, { userId }) => silencesMessage(await visible(deps, userId)),
 };
 
 export const unsilence: Command = {
@@ -48,7 +50,7 @@ export const unsilence: Command = {
   usage: 'unsilence <id or what>',
   does: 'Ends a silence.',
   async run(deps, { userId, args }) {
-    const all = await current(deps);
+    const all = await visible(deps, userId);
     const scope = parseScope(args, await knownTo(deps));
     const typed = normalize(args.join(' '));
     const isMeant = (one: Silence): boolean =>
@@ -78,6 +80,11 @@ export async function lift(deps: Deps, userId: string, id: string): Promise<Mess
 
 async function current({ store }: Deps): Promise<Silence[]> {
   return readSilences(store.db, await store.now());
+}
+
+async function visible(deps: Deps, userId: string): Promise<Silence[]> {
+  const { sees } = await viewerOf(deps, userId);
+  return (await current(deps)).filter((one) => sees(placeOfSilence(one)));
 }
 
 async function knownTo({ store, incidentTypes }: Deps): Promise<Known> {

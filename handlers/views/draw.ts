@@ -1,7 +1,7 @@
 import type { HomeView, ModalView } from '@slack/types';
 import { z } from 'zod';
 import { readIncident } from '../../src/incidents/incidents.ts';
-import { SEVERITIES, TOPICS } from '../../src/model/incident.ts';
+import { namespacesOf, SEVERITIES, TOPICS } from '../../src/model/incident.ts';
 import { homeView, MAX_IN_HOME } from '../../src/slack/messages/handover.ts';
 import { detailsModal } from '../../src/slack/messages/incident.ts';
 import { asModal, refusalMessage } from '../../src/slack/messages/replies.ts';
@@ -9,6 +9,7 @@ import { OUTDATED } from '../actions/click.ts';
 import { showList } from '../commands/list.ts';
 import type { Deps } from '../deps.ts';
 import { currentHandover, withStoreWarning } from '../overview.ts';
+import { OUT_OF_SCOPE, viewerOf } from '../viewer.ts';
 
 const text = z.string().optional();
 export const listPage = z.object({
@@ -34,13 +35,18 @@ export async function drawModal(deps: Deps, userId: string, subject: ModalSubjec
 async function modalOf(deps: Deps, userId: string, subject: ModalSubject): Promise<ModalView> {
   if ('list' in subject) return asModal(await showList(deps, userId, subject.list, subject.list.page));
   const shown = await readIncident(deps.store.db, subject.incident);
-  return shown ? detailsModal(shown, deps.display) : asModal(OUTDATED.say);
+  if (!shown) return asModal(OUTDATED.say);
+  const { sees } = await viewerOf(deps, userId);
+  const place = { cluster: shown.facts.cluster, namespaces: namespacesOf(shown.facts) };
+  return sees(place) ? detailsModal(shown, deps.display) : asModal(OUT_OF_SCOPE);
 }
 
 export async function drawHome(deps: Deps, userId: string): Promise<HomeView> {
   const { authorizer, display } = deps;
   const verdict = await authorizer.authorize({ id: userId }, { act: 'view' });
   if (!verdict.allowed) return { type: 'home', blocks: refusalMessage(verdict).blocks };
-  const view = currentHandover(deps, MAX_IN_HOME).then((handover) => homeView(handover, display));
+  const viewer = await viewerOf(deps, userId);
+  if (viewer.seesNothing) return { type: 'home', blocks: OUT_OF_SCOPE.blocks };
+  const view = currentHandover(deps, viewer, MAX_IN_HOME).then((handover) => homeView(handover, display));
   return withStoreWarning(deps, view);
 }

@@ -112,7 +112,8 @@ export class Bot {
         .filter(({ name }) => name !== FLEET)
         .map(({ name, lease }) => ({ cluster: name, held: lease?.isHeld() ?? false })),
     }));
-    const handlerDeps = { store, authorizer, display, incidentTypes: TYPES, storeProblem, log };
+    const limitsToRoles = config.visibility === 'roles';
+    const handlerDeps = { store, authorizer, display, limitsToRoles, incidentTypes: TYPES, storeProblem, log };
     const slackEvents = slack.serve(handlerDeps);
     if (config.http ?? slackEvents) {
       this.#http = await serveHttp(config.http ?? httpSchema.parse({}), {

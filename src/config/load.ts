@@ -7,7 +7,9 @@ import { explain, issueMessage } from './explain.ts';
 import { type Config, configSchema } from './schema.ts';
 
 /** Sections whose entries may all be commented out. Anywhere else, dropping an empty key could widen a role. */
-const EMPTY_MEANS_DEFAULT = new Set(Object.keys(configSchema.shape).filter((key) => key !== 'dryRun'));
+const EMPTY_MEANS_DEFAULT = new Set(
+  Object.keys(configSchema.shape).filter((key) => !['dryRun', 'visibility'].includes(key)),
+);
 
 /** As much as a ConfigMap holds. */
 const MAX_BYTES = 2 ** 20;
@@ -68,7 +70,9 @@ export function parseConfig(text: string, source: string): Config {
       // A namespace 007 or a label 1.10 is a name, and would lose its zeros as a number.
       const isName =
         isSeq(ancestors.at(-1)) ||
-        ancestors.some((node) => isPair(node) && isScalar(node.key) && node.key.value === 'labels');
+        ancestors.some(
+          (node) => isPair(node) && isScalar(node.key) && /^(namespaceL|l)abels$/.test(String(node.key.value)),
+        );
       if (isName && typeof value === 'number') scalar.value = source;
     },
     Pair(_, { key, value }, ancestors) {

@@ -11,6 +11,7 @@ import {
   cronSchedule,
   duration,
   groupId,
+  mentionId,
   oneOf,
   scalarText,
   timeZone,
@@ -100,10 +101,16 @@ const finalizer = z.strictObject({
 const route = z.strictObject({
   clusters: patterns.optional().describe('Matches these clusters.'),
   namespaces: patterns.optional().describe('Matches an incident that touches one of these namespaces.'),
+  namespaceLabels: z
+    .record(z.string(), scalarText)
+    .refine((labels) => Object.keys(labels).length > 0, 'must name at least one label, or be left out')
+    .optional()
+    .describe('Matches an incident that touches a namespace with all of these labels.'),
   types: z.array(incidentType).min(1).optional().describe('Matches these incident types.'),
+  reasons: patterns.optional().describe('Matches these reasons. An incident with no finer reason has its type as one.'),
   severities: z.array(severity).min(1).optional().describe('Matches these severities, as diagnosed.'),
   channel: channelId.optional().describe('Sends it here.'),
-  mention: groupId.optional().describe('Mentions this user group.'),
+  mention: mentionId.optional().describe('Mentions this user group or person.'),
   severity: severity.optional().describe('Reports it at this severity.'),
   runbook: runbookUrl.optional().describe('Links to this URL, with placeholders such as `{type}` filled in.'),
   page: z.array(z.string()).min(1).optional().describe('Pages these `pagers`.'),
@@ -203,6 +210,10 @@ const sections = z.strictObject({
     .array(policy)
     .default([])
     .describe('Fixes that run with no click and no approval. The first policy that covers a fix decides.'),
+  visibility: z
+    .enum(['everyone', 'roles'])
+    .default('everyone')
+    .describe('With `roles`, commands, Home and Details show people only what is within their roles.'),
   identities: z
     .record(userId, identity)
     .default({})

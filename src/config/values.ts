@@ -31,6 +31,11 @@ export const groupId = slackId(
   'A user group id looks like S0123ABCD: in Slack, open the group under People, then ⋯ and Copy group ID',
 );
 
+export const mentionId = slackId(
+  /^[SUW][A-Z0-9_]+$/,
+  'A user group id looks like S0123ABCD, and a user id like U0123ABCD: in Slack, open the group or the profile, then ⋯ and Copy ID',
+);
+
 export function oneOf(what: string, names: readonly string[]): z.ZodEnum<Record<string, string>> {
   return z.enum(names, {
     error: ({ input }) => {

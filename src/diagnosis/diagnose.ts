@@ -24,6 +24,7 @@ import type { Problem } from './fold.ts';
 import { isIgnoredIncident } from './ignore.ts';
 import { judge } from './judge.ts';
 import { Clocks } from './memory.ts';
+import { ownershipOf } from './ownership.ts';
 
 interface Opened {
   readonly incident: Incident;
@@ -76,6 +77,7 @@ function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
         severity: timing.severity,
         topics: topicsOf(problem.scanner.topic, [outline.cause, ...outline.affected]),
         basis: basisOf(view, problem, timing.byItself),
+        ownership: ownershipOf(view, problem, outline),
       };
       opened.push({ incident, candidates, unprotected });
     }

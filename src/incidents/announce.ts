@@ -1,9 +1,10 @@
 import { HOUR, MINUTE } from '../model/duration.ts';
+import { compareSeverity } from '../model/incident.ts';
 import { groupBy } from '../model/order.ts';
 import { orderedId } from '../store/ids.ts';
 import { addMessage, latestMessage, ORDINARY, refreshMessages, URGENT } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
-import { type SlimRow, updateIncidents } from './rows.ts';
+import { copiesOf, type SlimRow, updateIncidents } from './rows.ts';
 import { addToTimelines, readTimeline } from './timeline.ts';
 
 const MAX_SEPARATE_MESSAGES = 5;
@@ -22,6 +23,7 @@ export async function announce(tx: Tx, unmuted: readonly SlimRow[]): Promise<voi
   await updateIncidents(tx, [...stale], { news: null });
   const risen = unmuted.filter((row) => row.news === 'escalated' && !stale.has(row));
   await updateIncidents(tx, risen, { reminded_at: null });
+  await announceCopies(tx, unmuted, stale);
 
   for (const group of groupBy(unmuted, (row) => `${row.channel} ${row.severity}`).values()) {
     const fresh = group
@@ -41,11 +43,40 @@ export async function announce(tx: Tx, unmuted: readonly SlimRow[]): Promise<voi
   }
 }
 
+/** Posts each alert in its further channels. In a flood, a channel gets a few at a time, and the rest follow. */
+async function announceCopies(tx: Tx, unmuted: readonly SlimRow[], stale: ReadonlySet<SlimRow>): Promise<void> {
+  const wanted = unmuted
+    .toSorted((a, b) => compareSeverity(a.severity, b.severity))
+    .flatMap((row) => copiesOf(row).map(({ channel }) => ({ row, channel })));
+  for (const [channel, copies] of groupBy(wanted, (copy) => copy.channel)) {
+    const posted = await tx.db
+      .selectFrom('messages')
+      .innerJoin('incidents', 'incidents.id', 'subject')
+      .select(['subject', 'created_at'])
+      .where('status', '=', 'open')
+      .where('kind', '=', 'incident')
+      .where((row) => row.or([row('messages.channel', '=', channel), row('copied_to', '=', channel)]))
+      .execute();
+    const known = new Set(posted.map(({ subject }) => subject));
+    const room = MAX_SEPARATE_MESSAGES - posted.filter(({ created_at }) => created_at > tx.now - BURST_WINDOW).length;
+    // An edit notifies nobody, so one that is back or is worse is posted again.
+    const due = copies.filter(
+      ({ row }) => !known.has(row.id) || ((row.news === 'reopened' || row.news === 'escalated') && !stale.has(row)),
+    );
+    for (const { row } of due.slice(0, Math.max(0, room))) {
+      const { id: subject, cluster } = row;
+      await addMessage(tx, { kind: 'incident', subject, cluster, channel, priority: priorityOf(row), isCopy: true });
+    }
+  }
+}
+
 /** Whether this was already announced in its channel. */
 async function wasAnnounced({ db, now }: Tx, { id, news, channel, severity, told_at }: SlimRow): Promise<boolean> {
   if (news === 'rerouted') {
     const messages = db.selectFrom('messages').select('id').where('kind', '=', 'incident').where('subject', '=', id);
-    return (await messages.where('channel', '=', channel).executeTakeFirst()) !== undefined;
+    return (
+      (await messages.where('channel', '=', channel).where('copied_to', 'is', null).executeTakeFirst()) !== undefined
+    );
   }
   if (news !== 'escalated' || (told_at ?? 0) <= now - SAME_RISE) return false;
   const last = (await readTimeline(db, id)).findLast(({ data }) => data.kind === 'raised');

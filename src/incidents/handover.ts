@@ -6,7 +6,7 @@ import { liveRequests } from '../requests/read.ts';
 import type { Store } from '../store/store.ts';
 import { type ClusterState, readClusters } from './clusters.ts';
 import { readHolds } from './holds.ts';
-import { type Page, readPage } from './incidents.ts';
+import { type Filter, type Page, readPage } from './incidents.ts';
 import { readSilences } from './silences.ts';
 
 /** All that someone coming on call needs to know. */
@@ -17,13 +17,15 @@ export interface Handover {
   readonly silences: readonly Silence[];
   readonly pauses: readonly Pause[];
   readonly clusters: readonly ClusterState[];
+  /** It holds only what is within the reader's roles. */
+  readonly limited?: boolean;
 }
 
-export async function readHandover(store: Store, mostIncidents: number): Promise<Handover> {
+export async function readHandover(store: Store, mostIncidents: number, filter?: Filter): Promise<Handover> {
   const { db } = store;
   const now = await store.now();
   const [open, requests, holds, silences, pauses, clusters] = await Promise.all([
-    readPage(db, {}, 0, mostIncidents),
+    readPage(db, { filter }, 0, mostIncidents),
     liveRequests(db),
     readHolds(db),
     readSilences(db, now),

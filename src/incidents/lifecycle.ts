@@ -120,8 +120,6 @@ function open(incident: Incident, placement: Placement, now: number): Transition
     ...state,
     recurrences: 0,
     silence_id: null,
-    copies: null,
-    labels: null,
   };
   return { row, write: { insert: row }, logged: [{ kind: 'opened', exhibit: snapshotOf(incident, placement) }] };
 }

@@ -1,9 +1,12 @@
 import { matchesGlob } from '../model/glob.ts';
-import { type Incident, namespacesOf, reasonOf, type Severity } from '../model/incident.ts';
+import { compareSeverity, type Incident, namespacesOf, reasonOf, type Severity } from '../model/incident.ts';
+import { distinct, groupBy } from '../model/order.ts';
 
 export interface Route {
   readonly clusters?: readonly string[];
   readonly namespaces?: readonly string[];
+  readonly namespaceLabels?: Readonly<Record<string, string>>;
+  readonly reasons?: readonly string[];
   readonly types?: readonly string[];
   readonly severities?: readonly Severity[];
   readonly channel?: string;
@@ -26,16 +29,23 @@ export interface Escalation {
   readonly after: number;
 }
 
-export interface Placement {
+export interface Destination {
   readonly channel: string;
+  /** The ids of users and user groups, with spaces between them. */
   readonly mention?: string;
+}
+
+/** Its own channel has the thread. */
+export interface Placement extends Destination {
+  /** Absent when it goes to one channel only. */
+  readonly copies?: readonly Destination[];
   readonly severity: Severity;
   readonly runbook?: string;
   /** Absent when no route pages. */
   readonly escalations?: readonly Escalation[];
 }
 
-export type Routed = Pick<Incident, 'cluster' | 'type' | 'reason' | 'severity' | 'cause' | 'affected'>;
+export type Routed = Pick<Incident, 'cluster' | 'type' | 'reason' | 'severity' | 'cause' | 'affected' | 'ownership'>;
 
 const RUNBOOK_FIELDS: Readonly<Record<string, (incident: Routed) => string>> = {
   cluster: ({ cluster }) => cluster,
@@ -48,35 +58,82 @@ const RUNBOOK_FIELDS: Readonly<Record<string, (incident: Routed) => string>> = {
 };
 export const RUNBOOK_PLACEHOLDERS = Object.keys(RUNBOOK_FIELDS).map((field) => `{${field}}`);
 
-/** Of the routes that apply, the first to set a value decides it. Their pagers add up. */
-export function place(incident: Routed, { channel, routes }: Routing): Placement {
-  const applied = applicable(routes, incident);
-  const first = <Key extends keyof Route>(key: Key): Route[Key] => applied.find((route) => route[key])?.[key];
-  const severity = first('severity') ?? incident.severity;
-  const runbook = first('runbook');
+/**
+ * An incident in a namespace follows the routes once. One whose cause is in none, such as a dead node, belongs to
+ * whoever runs the cluster: it goes where it would with no namespace, and also to the team of each that it touches.
+ */
+export function place(incident: Routed, routing: Routing): Placement {
+  const { cause, ownership } = incident;
+  const namespaces = namespacesOf(incident);
+  const shared = cause.namespace === undefined && cause.kind !== 'Namespace';
+  const own = applicable(routing.routes, incident, shared ? [] : namespaces);
+  const teams = (shared ? namespaces : [])
+    .map((name) => applicable(routing.routes, incident, [name]))
+    .filter((routes) => routes.some((route) => !own.includes(route)));
+  const severityOf = (routes: readonly Route[]): Severity =>
+    routes.find((route) => route.severity)?.severity ?? incident.severity;
+  const all = [own, ...teams];
+  const [severity = incident.severity] = all.map(severityOf).sort(compareSeverity);
+  // Whoever has made it a notice has asked not to be alerted.
+  const alerted = severity === 'notice' ? [own] : all.filter((routes) => severityOf(routes) !== 'notice');
+  const [first = { channel: routing.channel }, ...copies] = merged(
+    alerted.flatMap((routes) => destinationsOf(routes, routing)),
+  );
+  const template = all.flat().find((route) => route.runbook)?.runbook;
+  const routed = template && fillIn(template, { ...incident, severity });
   return {
-    channel: first('channel') ?? channel,
-    mention: first('mention'),
+    ...first,
     severity,
-    runbook: runbook && fillIn(runbook, { ...incident, severity }),
-    escalations: escalationsOf(applied, severity),
+    // A workload knows its own runbook best, but does not know what to do about a node.
+    runbook: shared ? (routed ?? ownership?.runbook) : (ownership?.runbook ?? routed),
+    escalations: escalationsOf(distinct(alerted.flat()), severity),
+    copies: copies.length > 0 ? copies : undefined,
   };
 }
 
 /** The routes that match, up to the first one that does not say `continue`. */
-function applicable(routes: readonly Route[], incident: Routed): Route[] {
-  const matching = routes.filter((route) => matches(route, incident));
+function applicable(routes: readonly Route[], incident: Routed, namespaces: readonly string[]): Route[] {
+  const matching = routes.filter((route) => matches(route, incident) && matchesNamespace(route, incident, namespaces));
   const last = matching.findIndex((route) => !route.continue);
   return last === -1 ? matching : matching.slice(0, last + 1);
 }
 
-function matches({ clusters, namespaces, types, severities }: Route, incident: Routed): boolean {
+function matches({ clusters, types, reasons, severities }: Route, incident: Routed): boolean {
   return (
-    (!clusters || clusters.some((pattern) => matchesGlob(pattern, incident.cluster))) &&
+    matchesAny(clusters, incident.cluster) &&
+    matchesAny(reasons, reasonOf(incident)) &&
     (!types || types.includes(incident.type)) &&
-    (!severities || severities.includes(incident.severity)) &&
-    (!namespaces || namespacesOf(incident).some((name) => namespaces.some((pattern) => matchesGlob(pattern, name))))
+    (!severities || severities.includes(incident.severity))
   );
+}
+
+/** One namespace must have both the name and all the labels. */
+function matchesNamespace(route: Route, { ownership }: Routed, touched: readonly string[]): boolean {
+  const { namespaces, namespaceLabels } = route;
+  if (!namespaces && !namespaceLabels) return true;
+  const hasLabels = (name: string): boolean =>
+    Object.entries(namespaceLabels ?? {}).every(([key, pattern]) => {
+      const value = ownership?.namespaces[name]?.[key];
+      return typeof value === 'string' && matchesGlob(pattern, value);
+    });
+  return touched.some((name) => matchesAny(namespaces, name) && hasLabels(name));
+}
+
+function matchesAny(patterns: readonly string[] | undefined, text: string): boolean {
+  return !patterns || patterns.some((pattern) => matchesGlob(pattern, text));
+}
+
+/** A route with no channel mentions its people in the first channel that another names. */
+function destinationsOf(routes: readonly Route[], routing: Routing): Destination[] {
+  const main = routes.find((route) => route.channel)?.channel ?? routing.channel;
+  return [{ channel: main }, ...routes.map(({ channel = main, mention }) => ({ channel, mention }))];
+}
+
+function merged(destinations: readonly Destination[]): Destination[] {
+  return [...groupBy(destinations, ({ channel }) => channel)].map(([channel, each]) => ({
+    channel,
+    mention: distinct(each.map(({ mention }) => mention)).join(' ') || undefined,
+  }));
 }
 
 function fillIn(template: string, incident: Routed): string {

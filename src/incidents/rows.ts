@@ -10,7 +10,7 @@ import type { IncidentRow } from '../store/alert-tables.ts';
 import { batches } from '../store/batches.ts';
 import { refreshMessages } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
-import type { Placement } from './routes.ts';
+import type { Destination, Placement } from './routes.ts';
 
 const MAX_AFFECTED_KEPT = 200;
 /** An incident that has returned this often in a row is flapping. */
@@ -65,6 +65,10 @@ function hash(value: unknown): string {
   return createHash('sha1').update(JSON.stringify(value)).digest('base64');
 }
 
+export function copiesOf({ copies }: Pick<SlimRow, 'copies'>): Destination[] {
+  return JSON.parse(copies ?? '[]') as Destination[];
+}
+
 export function offerKey({ fix, subject }: Plan): string {
   return `${fix} ${formatRef(subject)}`;
 }
@@ -87,6 +91,8 @@ export type FactColumns = Pick<
   | 'mention'
   | 'runbook'
   | 'escalations'
+  | 'copies'
+  | 'labels'
   | 'gist'
   | 'fingerprint'
   | 'topics'
@@ -99,7 +105,7 @@ export type FactColumns = Pick<
 
 /** `stillOffered` are fixes that count as offered, whatever this incident says. */
 export function factColumns(incident: Incident, placement: Placement, stillOffered: string[] = []): FactColumns {
-  const { id, cluster, type, title } = incident;
+  const { id, cluster, type, title, ownership } = incident;
   const objects = [incident.cause, ...incident.affected].map(formatRef);
   const offered = [...new Set([...stillOffered, ...incident.fixes.map(offerKey)])];
   return {
@@ -113,6 +119,8 @@ export function factColumns(incident: Incident, placement: Placement, stillOffer
     mention: placement.mention ?? null,
     runbook: placement.runbook ?? null,
     escalations: placement.escalations ? JSON.stringify(placement.escalations) : null,
+    copies: placement.copies ? JSON.stringify(placement.copies) : null,
+    labels: ownership ? JSON.stringify({ labels: ownership.labels, drains: ownership.drains }) : null,
     gist: hash([title, placement.severity, objects.toSorted(), offered]),
     fingerprint: fingerprintOf(incident, placement),
     topics: JSON.stringify(incident.topics),
@@ -120,7 +128,7 @@ export function factColumns(incident: Incident, placement: Placement, stillOffer
     basis: JSON.stringify(incident.basis),
     offered: JSON.stringify(offered),
     objects: `\n${objects.join('\n').toLowerCase()}\n`,
-    facts: JSON.stringify(incident),
+    facts: JSON.stringify({ ...incident, ownership: undefined }),
   };
 }
 

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { record } from '../audit/log.ts';
 import type { AuditEvent } from '../model/audit.ts';
 import { matchesGlob } from '../model/glob.ts';
+import type { Ownership } from '../model/incident.ts';
 import { groupBy } from '../model/order.ts';
 import type { Actor } from '../model/request.ts';
 import { formatScope, type Recurrence, type Silence, type SilenceScope, windowEnd } from '../model/silence.ts';
@@ -21,13 +22,7 @@ export function ownNamespaces({ cause, namespaces }: Pick<SlimRow, 'cause' | 'na
   return SHARED_CAUSES.has(kind) ? [] : (JSON.parse(namespaces) as string[]);
 }
 
-/** A cause's labels, with its namespace's, and the nodes whose drain it blocks. */
-export interface SilenceLabels {
-  readonly labels?: Labels;
-  readonly drains?: readonly { readonly name: string; readonly labels: Labels }[];
-}
-
-type Labels = Readonly<Record<string, string>>;
+type Labels = Ownership['labels'];
 type Covered = Pick<SlimRow, 'cluster' | 'type' | 'topics' | 'cause' | 'namespaces'> & Partial<Pick<SlimRow, 'labels'>>;
 
 function fits(pattern: string | undefined, ...values: string[]): boolean {
@@ -43,7 +38,7 @@ export function covers(scope: SilenceScope, row: Covered): boolean {
   if (!fits(scope.cluster, row.cluster) || !fits(scope.type, row.type, ownTopic)) return false;
   if (scope.namespace !== undefined && !within(scope.namespace)) return false;
 
-  const { labels = {}, drains = [] } = JSON.parse(row.labels ?? '{}') as SilenceLabels;
+  const { labels = {}, drains = [] } = JSON.parse(row.labels ?? '{}') as Partial<Ownership>;
   const named = fits(scope.name, path.join('/'), path.at(-1) ?? '') || (scope.kind === undefined && within(scope.name));
   const coversNode = (node: (typeof drains)[number]): boolean =>
     fits(scope.kind, 'node') && fits(scope.name, node.name) && hasLabels(scope, node.labels);

@@ -114,6 +114,7 @@ async function withThreads(db: Db, incidentIds: readonly string[]): Promise<Set<
     .select('subject')
     .where('kind', '=', 'incident')
     .where('subject', 'in', incidentIds)
+    .where('copied_to', 'is', null)
     .execute();
   return new Set(rows.map((row) => row.subject));
 }

@@ -54,6 +54,21 @@ export interface Incident {
   readonly absorbed: readonly string[];
   /** The read kinds that it rests on. It cannot resolve while one of them is unread. */
   readonly basis: readonly string[];
+  readonly ownership?: Ownership;
+}
+
+type Labels = Readonly<Record<string, string>>;
+
+/** The labels and annotations that routes and silences go by. */
+export interface Ownership {
+  /** Of the cause, with those of its namespace. */
+  readonly labels: Labels;
+  /** Of each namespace that it touches. */
+  readonly namespaces: Readonly<Record<string, Labels>>;
+  /** The nodes whose drain it blocks. */
+  readonly drains: readonly { readonly name: string; readonly labels: Labels }[];
+  /** From a `stuckbot/runbook` annotation. */
+  readonly runbook?: string;
 }
 
 export function incidentId(cluster: string, type: string, cause: Ref): string {

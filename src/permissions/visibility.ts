@@ -1,4 +1,5 @@
 import { matchesGlob } from '../model/glob.ts';
+import type { Silence } from '../model/silence.ts';
 import type { Role } from './roles.ts';
 
 export interface Place {
@@ -21,4 +22,9 @@ export function concerns(roles: readonly Role[], { cluster, namespaces }: Place)
     (role) =>
       overlap(role.clusters, cluster === undefined ? undefined : [cluster]) && overlap(role.namespaces, namespaces),
   );
+}
+
+/** A silence that names an object may be about any namespace, so only a role with no `namespaces` is sure to cover it. */
+export function placeOfSilence({ scope: { cluster, namespace, name } }: Silence): Place {
+  return { cluster, namespaces: namespace ? [namespace] : name ? [] : undefined };
 }

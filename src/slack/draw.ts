@@ -1,4 +1,5 @@
 import { readIncident, readPage, tallySummary } from '../incidents/incidents.ts';
+import { copiesOf } from '../incidents/rows.ts';
 import { readMoment } from '../incidents/timeline.ts';
 import { readRequest } from '../requests/read.ts';
 import type { Announcement, IncidentEvent } from '../model/timeline.ts';
@@ -23,7 +24,8 @@ export async function draw(db: Db, row: MessageRow, display: DisplayOptions): Pr
   switch (kind) {
     case 'incident': {
       const tracked = await readIncident(db, subject);
-      return tracked && incidentMessage(isRepost ? { ...tracked, mention: undefined } : tracked, display);
+      const mention = row.copied_to ? await mentionInCopy(db, row) : tracked?.mention;
+      return tracked && incidentMessage({ ...tracked, mention: isRepost ? undefined : mention }, display);
     }
     case 'summary': {
       const first = await readPage(db, { summary: subject }, 0, PAGE_SIZE);
@@ -46,6 +48,11 @@ export async function draw(db: Db, row: MessageRow, display: DisplayOptions): Pr
       return request && ABOUT_A_REQUEST[kind](isRepost ? { ...request, mayApprove: NOBODY } : request);
     }
   }
+}
+
+async function mentionInCopy(db: Db, { subject, copied_to }: MessageRow): Promise<string | undefined> {
+  const row = await db.selectFrom('incidents').select('copies').where('id', '=', subject).executeTakeFirst();
+  return row && copiesOf(row).find(({ channel }) => channel === copied_to)?.mention;
 }
 
 /** A reply that cannot go in its thread has to say which incident it is about. */

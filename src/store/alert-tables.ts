@@ -33,7 +33,7 @@ export interface IncidentRow {
   escalations: string | null;
   /** The other channels that get its alert, each with whom to mention there. */
   copies: string | null;
-  /** What a silence can match besides names: a `SilenceLabels`. */
+  /** What a silence can match besides names: part of its `Ownership`. */
   labels: string | null;
   /** The silence that covers it now. It is for display: decisions read the silences themselves. */
   silence_id: string | null;
@@ -86,8 +86,8 @@ export interface MessageRow {
   /** Null means its thread's channel, or the default one. */
   channel: string | null;
   ts: string | null;
-  /** 1 for an alert in a further channel. It is kept current, but its thread gets no replies. */
-  is_copy: number;
+  /** For a copy of an alert, the channel that its route names. A copy is kept current, but gets no replies. */
+  copied_to: string | null;
   /** The lowest goes first. */
   priority: number;
   wanted: number;

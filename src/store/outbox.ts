@@ -47,7 +47,7 @@ export async function addMessage(tx: Tx, message: WantedMessage): Promise<void> 
     cluster,
     incident_id: incidentId ?? null,
     channel: channel ?? null,
-    is_copy: Number(message.isCopy ?? false),
+    copied_to: (message.isCopy && channel) || null,
   };
   await tx.db
     .insertInto('messages')
@@ -73,7 +73,7 @@ export function latestMessage(db: Db, kind: MessageKind, subject: string): Promi
     .selectAll()
     .where('kind', '=', kind)
     .where('subject', '=', subject)
-    .where('is_copy', '=', 0)
+    .where('copied_to', 'is', null)
     .orderBy('id', 'desc')
     .limit(1)
     .executeTakeFirst();

@@ -39,7 +39,9 @@ export async function checkPeople(config: Config, directory: Directory): Promise
   }
   const others = await Promise.all([
     ...config.routes.flatMap(({ mention }, at) =>
-      mention ? [lookUpGroup(directory, mention, `routes[${at}].mention`)] : [],
+      mention
+        ? [(mention.startsWith('S') ? lookUpGroup : lookUpUser)(directory, mention, `routes[${at}].mention`)]
+        : [],
     ),
     ...Object.keys(config.identities).map((id) => lookUpUser(directory, id, 'identities')),
   ]);

@@ -25,7 +25,10 @@ export const ACTION = {
   auditPage: 'audit-page',
   unsilence: 'unsilence',
   refresh: 'refresh',
+  runbook: 'runbook',
 } as const;
+
+const MAX_URL = 3000;
 
 export const MODAL = { plan: 'plan', breakGlass: 'break-glass', reject: 'reject' } as const;
 export const INPUT = { name: 'name', checked: 'checked', reason: 'reason' } as const;
@@ -63,6 +66,12 @@ export function reviewButton({ facts, requests }: ShownIncident): Button | undef
   if (!waiting) return undefined;
   const text = actorKind(waiting.requester) === 'policy' ? 'Review or stop…' : 'Approve…';
   return button(text, `${ACTION.details}:request`, facts.id, { style: 'primary' });
+}
+
+export function runbookButton({ facts, runbook }: TrackedIncident): Button | undefined {
+  return runbook && runbook.length <= MAX_URL
+    ? button('Runbook', ACTION.runbook, facts.id, { url: runbook })
+    : undefined;
 }
 
 export function snoozeMenu({ facts, snooze }: TrackedIncident): Overflow {

@@ -85,13 +85,13 @@ function layout(handover: Handover, parts: Record<'incidents' | 'requests' | 'si
   ];
 }
 
-function verdict({ open, clusters }: Handover): Markup {
-  if (open.total > 0) return md`*${count(open.total, 'open incident')}*`;
+function verdict({ open, clusters, limited }: Handover): Markup {
+  if (open.total > 0) return md`*${count(open.total, 'open incident')}${limited && md` within your roles`}*`;
   if (clusters.length === 0) return md`❔ *No scan has finished yet.*`;
   const impaired = clusters.some(({ unread, unwatched }) => unwatched || unread.length > 0);
   return impaired
     ? md`❔ *No open incident is known, but stuckbot cannot see everything.*`
-    : md`✅ *Nothing is stuck.*`;
+    : md`✅ *Nothing${limited && md` within your roles`} is stuck.*`;
 }
 
 export function silenceLine(silence: Silence): Markup {

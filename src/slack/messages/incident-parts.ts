@@ -7,7 +7,7 @@ import { windowEnd } from '../../model/silence.ts';
 import { isStanding, type ShownIncident, type TrackedIncident } from '../../model/tracked.ts';
 import { delayEndsAt, isDelayed } from '../../requests/delayed.ts';
 import { actions, type Blocks, ICONS, section } from './blocks.ts';
-import { acknowledgeButton, detailsButton, fixButton, reviewButton, snoozeMenu } from './controls.ts';
+import { acknowledgeButton, detailsButton, fixButton, reviewButton, runbookButton, snoozeMenu } from './controls.ts';
 import { bold, clip, join, Markup, type Maybe, md, name, time, user } from './markup.ts';
 
 /** The part of the config that changes what a message shows. */
@@ -117,6 +117,8 @@ export function controls(
       ...(inline ? plans.map((plan) => fixButton(id, plan)) : []),
       open && acknowledgeButton(tracked),
       shown.details && detailsButton(id),
+      // Five long URLs could make a list too large for Slack.
+      open && shown.plans > 0 && runbookButton(tracked),
       tracked.supersededBy && {
         ...detailsButton(tracked.supersededBy, 'Open the root cause'),
         action_id: 'details:root',

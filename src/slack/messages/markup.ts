@@ -113,8 +113,15 @@ export function user({ id }: Pick<Actor, 'id'>): Markup {
   return reference('@', id);
 }
 
-export function group(id: string): Markup {
-  return reference('!subteam^', id);
+/** A user group, or all whom a route mentions: ids of groups and users, with spaces between them. */
+export function group(ids: string): Markup {
+  return join(
+    ids
+      .split(' ')
+      .slice(0, 20)
+      .map((id) => reference(/^[UW]/.test(id) ? '@' : '!subteam^', id)),
+    ' ',
+  );
 }
 
 export function name(actor: Actor): Markup {

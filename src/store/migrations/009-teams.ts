@@ -8,7 +8,7 @@ export const teams: Migration = {
       'alter table incidents add column silence_id text',
       'alter table incidents add column labels text',
       'alter table incidents add column copies text',
-      'alter table messages add column is_copy integer not null default 0',
+      'alter table messages add column copied_to text',
       'create index messages_by_incident on messages (incident_id) where incident_id is not null',
       'alter table silences add column starts_at bigint not null default 0',
       'alter table silences add column recurrence text',

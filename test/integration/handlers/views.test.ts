@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { critical, onCall, opens, plainText, requestFix, well } from '../../support/on-call.ts';
+import { critical, heldPod, onCall, opens, plainText, requestFix, USERS, well } from '../../support/on-call.ts';
 
 test('an open Home tab follows what others do, and says when it no longer does', async () => {
   const { slack, first, second, pass } = await onCall(critical);
@@ -29,4 +29,18 @@ test('Details shows the result of an action in it, follows the incident, and is 
   await first.closeModal();
   await pass('3m');
   await expect.poll(() => bot.store.db.selectFrom('open_views').selectAll().execute()).toEqual([]);
+});
+
+test('with visibility limited to roles, people see only their own part', async () => {
+  const lab = { name: 'lab', users: [USERS.secondOnCall], namespaces: ['lab'] };
+  const roles = [{ name: 'sre', users: [USERS.firstOnCall] }, lab];
+  const { slack, first, second, nobody } = await onCall([...critical, heldPod('lab')], { roles, visibility: 'roles' });
+  await first.ask('/stuck silence worker-2 1h disk');
+  const alert = await slack.waitForPost('worker-2 is down');
+  const seen = [await second.openHome(), await opens(second, alert, 'details')];
+  for (const line of ['', 'pods', 'mine', 'silences', 'why db-worker-2']) seen.push(await second.ask(`/stuck ${line}`));
+  expect(seen.map(plainText).join()).not.toMatch(/worker-2 is down|silenced worker-2/);
+  expect(plainText(seen[0])).toMatch(/1 open incident within your roles.*lab\/old/s);
+  expect(plainText(await nobody.ask('/stuck'))).toContain('🔒');
+  expect(plainText(await first.ask('/stuck'))).toContain('2 open incidents');
 });

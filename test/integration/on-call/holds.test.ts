@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { recordNodeChange } from '../../../src/requests/node-changes.ts';
-import { node, pod } from '../../support/objects.ts';
+import { budget, node, pod } from '../../support/objects.ts';
 import {
   critical,
   deadAndEmpty,
@@ -98,6 +98,21 @@ describe('silences', () => {
     expect(await ended()).toEqual([{ why: 'cabling' }]);
     await pass('90d');
     expect(await ended()).toEqual([{ why: 'cabling' }, { why: 'patching' }]);
+  });
+
+  test('match a label, and one on a node covers what blocks its drain', async () => {
+    const { channel, first, becomes } = await onCall(well);
+    await first.ask('/stuck silence label:rack=7 1h power work');
+    const dead = (name, rack) => node(name, { silent: '20m', labels: { rack } });
+    const blocked = [
+      node('worker-5', { cordoned: '1h', labels: { rack: '7' } }),
+      pod('db-0', { node: 'worker-5', labels: { app: 'db' }, owner: 'StatefulSet/db' }),
+      budget('db', 'db'),
+    ];
+    await becomes([healthy(), dead('worker-3', '7'), dead('worker-4', '8'), blocked]);
+    expect(channel().slice(1)).toEqual([expect.stringContaining('worker-4 is down')]);
+    expect(plainText(await first.ask('/stuck silence worker-5 1h upgrade'))).toContain('covers 1 open incident');
+    expect(plainText(await first.ask('/stuck nodes'))).toMatch(/blocks the drain of worker-5/);
   });
 
   test('are listed, lifted and audited', async () => {

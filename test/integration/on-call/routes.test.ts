@@ -1,8 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { pingsAndLinks } from '../../../sandbox/slack/blocks/pings.ts';
 import { times } from '../../support/diagnoses.ts';
-import { pod } from '../../support/objects.ts';
-import { CHANNELS, critical, GROUPS, healthy, heldPod, onCall, warning, well } from '../../support/on-call.ts';
+import { object, pod } from '../../support/objects.ts';
+import { CHANNELS, critical, GROUPS, healthy, heldPod, onCall, USERS, warning, well } from '../../support/on-call.ts';
+
+const namespace = (name, options) => object('Namespace', name, options, { status: { phase: 'Active' } });
 
 describe('routes', () => {
   test('send by namespace, mention a group, and override a severity', async () => {
@@ -13,6 +15,40 @@ describe('routes', () => {
     const { channel } = await onCall([healthy(), heldPod('team-a'), heldPod('lab')], { routes });
     expect(channel(CHANNELS.storage)).toEqual([expect.stringMatching(/^🔴 .*team-a\/old.*@storage-team/)]);
     expect(channel()).toEqual([]);
+  });
+
+  test("a dead node reaches whoever runs the cluster and each team that it hurts, and a team's own trouble only them", async () => {
+    const routes = [
+      { namespaceLabels: { team: 'payments' }, channel: CHANNELS.storage, mention: USERS.noRole },
+      { namespaces: ['lab'], channel: CHANNELS.platform },
+      { severities: ['critical'], mention: GROUPS.onCall },
+    ];
+    const shop = namespace('shop', { labels: { team: 'payments' } });
+    const objects = [...critical, shop, pod('web-0', { namespace: 'lab', node: 'worker-2' }), heldPod('shop')];
+    const { slack, channel, first, becomes, pass } = await onCall(objects, { routes });
+    const pings = (id) => slack.messages(id).map((message) => pingsAndLinks(message).pings);
+    expect(pings(CHANNELS.incidents)).toEqual([[GROUPS.onCall]]);
+    expect(pings(CHANNELS.storage)).toEqual([[USERS.noRole], [USERS.noRole]]);
+    await first.click(slack.messages(CHANNELS.platform)[0]!, 'acknowledge');
+    await slack.waitForPost('acknowledged this', slack.messages()[0]!.ts);
+    await becomes(well);
+    await pass('3m');
+    expect(channel(CHANNELS.platform)).toEqual([expect.stringContaining('Resolved: worker-2')]);
+  });
+
+  test('match a reason, and link to a runbook unless an annotation gives a web address', async () => {
+    const annotated = (name, url) => [namespace(name, { annotations: { 'stuckbot/runbook': url } }), heldPod(name)];
+    const objects = [healthy(), annotated('a', 'https://a.example/book'), annotated('b', 'javascript:alert(1)')];
+    const routes = [
+      { reasons: ['no-such-reason'], channel: CHANNELS.storage },
+      { reasons: ['*'], runbook: 'https://wiki.example/{namespace}' },
+    ];
+    const { slack, first } = await onCall(objects, { routes });
+    expect(JSON.stringify(slack.messages()).match(/"url":"[^"]*"/g)).toEqual([
+      '"url":"https://a.example/book"',
+      '"url":"https://wiki.example/b"',
+    ]);
+    expect(await first.click(slack.messages()[0]!, 'runbook')).toEqual({});
   });
 
   test('a rise in severity is broadcast', async () => {

@@ -16,9 +16,10 @@ export interface Catalog {
 }
 
 function kindsOf(integrations: readonly Integration[]): Kind[] {
-  const custom = integrations.flatMap(({ kinds = [], machines = [] }) => [
+  const custom = integrations.flatMap(({ kinds = [], machines = [], routes = [] }) => [
     ...machines.map(({ kind }) => kind),
     ...kinds,
+    ...routes,
   ]);
   return [...BUILT_IN_KINDS, ...custom].map((kind) => ({
     ...kind,

@@ -2,6 +2,7 @@ import type { Index, Kind } from '../cluster/kind.ts';
 import type { MachineRecord } from '../cluster/records/machines.ts';
 import type { Meta } from '../cluster/records/meta.ts';
 import type { NodeRecord } from '../cluster/records/nodes.ts';
+import type { RouteRecord } from '../cluster/records/routes.ts';
 import type { View } from '../cluster/view.ts';
 import type { Ref } from '../model/ref.ts';
 
@@ -31,6 +32,8 @@ export interface FactHooks {
   /** Matches the name of its DaemonSet that sets up pod networks. */
   readonly networkPlugin?: RegExp;
   readonly finalizers?: readonly KnownFinalizer[];
+  /** Its kinds that send a host's traffic to Services. */
+  readonly routes?: readonly Kind<RouteRecord>[];
   /** Its kind that says which nodes it may launch. */
   readonly nodePools?: Kind<MachineRecord>;
   /** Whether it would add a node like this one for pods that have no room. */

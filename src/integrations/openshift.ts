@@ -2,6 +2,7 @@ import { index } from '../cluster/kind.ts';
 import { customKind, defineKind, Node } from '../cluster/kinds.ts';
 import { type MachineRecord, readMachine } from '../cluster/records/machines.ts';
 import { type Condition, type Meta, readConditions } from '../cluster/records/meta.ts';
+import type { RouteRecord } from '../cluster/records/routes.ts';
 import { readLabelSelector, type Selector } from '../cluster/records/selectors.ts';
 import { known, type View } from '../cluster/view.ts';
 import { cordonedSince } from '../facts/node-activity.ts';
@@ -41,6 +42,15 @@ const MachineConfigPool = customKind<PoolRecord>(
   }),
   { namespaced: false },
 );
+
+const Route = customKind<RouteRecord>('Route', 'routes.route.openshift.io', (object) => {
+  const spec = object.at('spec');
+  const host = spec.word('host') ?? object.at('status').list('ingress')[0]?.word('host');
+  const services = [spec.at('to'), ...spec.list('alternateBackends')]
+    .filter((backend) => backend.number('weight') !== 0)
+    .map((backend) => backend.word('name'));
+  return { backends: services.flatMap((service) => (host && service ? { host, service } : [])) };
+});
 
 function failedUpdates(view: View): FailedUpdate[] {
   const degraded = byName(known(view.list(MachineConfigPool))).flatMap((pool) => {
@@ -105,6 +115,7 @@ export const openShift: Integration = {
       : undefined;
   },
   kinds: [MachineConfigPool],
+  routes: [Route],
   failedUpdates,
   updateError: ({ annotations }) => maskCredentials(annotations[`${CONFIG}reason`] ?? ''),
   wantsDrain({ annotations }) {

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { Change, Impact } from './impact.ts';
 import type { Plan, Withheld } from './plan.ts';
 import { formatRef, type Ref } from './ref.ts';
 
@@ -40,6 +41,10 @@ export interface Incident {
   readonly cause: Ref;
   /** What hurts most comes first. */
   readonly affected: readonly Ref[];
+  /** Its workloads, those that are down first. */
+  readonly impact?: readonly Impact[];
+  /** What was done to its objects in the hour before it began, newest first. */
+  readonly changes?: readonly Change[];
   readonly chain: readonly Link[];
   readonly explanation: string;
   readonly evidence: readonly Evidence[];

@@ -12,6 +12,9 @@ export interface Taint {
 
 export interface NodeRecord extends Meta {
   readonly providerId?: string;
+  readonly kubelet?: string;
+  readonly kernel?: string;
+  readonly bootId?: string;
   readonly cordoned: boolean;
   readonly allocatable: Resources;
   /** In the object's own order. */
@@ -36,8 +39,12 @@ export interface CsiNodeRecord extends Meta {
 export function readNode(object: Fields): Omit<NodeRecord, keyof Meta> {
   const spec = object.at('spec');
   const status = object.at('status');
+  const info = status.at('nodeInfo');
   return {
     providerId: spec.text('providerID'),
+    kubelet: info.word('kubeletVersion'),
+    kernel: info.word('kernelVersion'),
+    bootId: info.text('bootID'),
     cordoned: spec.flag('unschedulable') ?? false,
     taints: spec.each('taints', (taint) => ({
       key: taint.required('key'),

@@ -2,6 +2,7 @@ import { readStoragePlugin, type StoragePlugin } from './csi-plugins.ts';
 import { type Fields, NONE } from './fields.ts';
 import { type Condition, type Labels, type Meta, readConditions } from './meta.ts';
 import { readTolerations, type Toleration } from './pod-placement.ts';
+import { readReplicaSetRevision, type Revision } from './revisions.ts';
 import { readOptionalSelector, type Selector } from './selectors.ts';
 import { share } from './share.ts';
 
@@ -23,6 +24,8 @@ export interface WorkloadRecord extends Meta {
   /** Absent but for a StatefulSet. */
   readonly stateful?: Stateful;
   readonly template: PodTemplate;
+  /** Absent but for a ReplicaSet. */
+  readonly revision?: Revision;
 }
 
 interface Stateful {
@@ -83,6 +86,7 @@ export function readWorkload(object: Fields, { kind }: Meta): Omit<WorkloadRecor
     conditions: readConditions(status),
     strategy: spec.at(kind === 'Deployment' ? 'strategy' : 'updateStrategy').word('type'),
     stateful: kind === 'StatefulSet' ? readStateful(spec, status) : undefined,
+    revision: kind === 'ReplicaSet' ? readReplicaSetRevision(object) : undefined,
     template: share({
       labels: template.at('metadata').pairs('labels'),
       nodeName: template.at('spec').word('nodeName'),

@@ -1,0 +1,37 @@
+import type { Fields } from './fields.ts';
+import type { Labels, Meta } from './meta.ts';
+import { share } from './share.ts';
+
+/** One version of a workload's pod template. Of the template it keeps the images alone. */
+export interface Revision {
+  readonly number: number;
+  /** By container. */
+  readonly images: Labels;
+  readonly changeCause?: string;
+}
+
+export interface ControllerRevisionRecord extends Meta {
+  readonly revision: Revision;
+}
+
+/** `kubectl --record` writes the whole command, and these commands can hold the values of variables. */
+const CARRIES_ENVIRONMENT = /(\bset env|\bpatch(?= \S{1,300} (?:\S{1,300} )?-)|--env\b|--overrides\b).*/s;
+
+export function readControllerRevision(object: Fields): Omit<ControllerRevisionRecord, keyof Meta> {
+  return { revision: readRevision(object, object.number('revision'), object.at('data').at('spec').at('template')) };
+}
+
+export function readReplicaSetRevision(object: Fields): Revision {
+  const number = object.at('metadata').at('annotations').text('deployment.kubernetes.io/revision');
+  return readRevision(object, Number(number), object.at('spec').at('template'));
+}
+
+function readRevision(object: Fields, number: number | undefined, template: Fields): Revision {
+  const containers = ['containers', 'initContainers'].flatMap((key) => template.at('spec').list(key));
+  const cause = object.at('metadata').at('annotations').message('kubernetes.io/change-cause');
+  return share({
+    number: number || 0,
+    images: Object.fromEntries(containers.map((each) => [each.text('name') ?? '', each.text('image') ?? ''])),
+    changeCause: cause?.replace(CARRIES_ENVIRONMENT, '$1 ...').slice(0, 200),
+  });
+}

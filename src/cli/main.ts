@@ -6,6 +6,7 @@ import { auditCommand } from './audit/command.ts';
 import { clusterCommand } from './cluster/command.ts';
 import { demoCommand } from './demo/command.ts';
 import { doctorCommand } from './doctor/command.ts';
+import { drainCommand } from './drain/command.ts';
 import { incidentCommand } from './incident/command.ts';
 import { initCommand } from './init/command.ts';
 import { runCommand } from './run/command.ts';
@@ -26,6 +27,7 @@ const program = new Command('stuckbot')
 demoCommand(program);
 scanCommand(program);
 whyCommand(program);
+drainCommand(program);
 initCommand(program);
 doctorCommand(program);
 runCommand(program);

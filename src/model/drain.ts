@@ -1,4 +1,5 @@
 import type { Ref } from './ref.ts';
+import { count, listed } from './words.ts';
 
 /** One thing that stops a drain, or that a drain costs. */
 export interface DrainFinding {
@@ -15,4 +16,10 @@ export interface DrainCheck {
   readonly evictions: number;
   readonly blockers: readonly DrainFinding[];
   readonly costs: readonly DrainFinding[];
+}
+
+export function verdictOf({ nodes, evictions, blockers }: DrainCheck): string {
+  return blockers.length > 0
+    ? `A drain of ${listed(nodes)} is not safe: ${count(blockers.length, 'blocker')}.`
+    : `A drain of ${listed(nodes)} would finish. It evicts ${count(evictions, 'pod')}.`;
 }

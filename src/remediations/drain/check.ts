@@ -1,5 +1,5 @@
 import { podsOnNode } from '../../cluster/indexes.ts';
-import { Node, Pod, PodDisruptionBudget } from '../../cluster/kinds.ts';
+import { Node, Pod } from '../../cluster/kinds.ts';
 import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
 import { known, type View } from '../../cluster/view.ts';
@@ -10,9 +10,8 @@ import { staysWithNode } from '../../facts/pods.ts';
 import { claimsOf, volumeOf } from '../../facts/volumes.ts';
 import { budgetsOf } from '../../facts/workloads.ts';
 import type { DrainCheck, DrainFinding } from '../../model/drain.ts';
-import { Failure } from '../../model/failure.ts';
-import { byName, distinct } from '../../model/order.ts';
-import { shortName } from '../../model/ref.ts';
+import { byName, distinct, groupBy } from '../../model/order.ts';
+import { formatRef, shortName } from '../../model/ref.ts';
 import { suggest } from '../../model/suggest.ts';
 import { tollOf } from '../disks.ts';
 import { attempt, GuardFailed, read } from '../guard.ts';
@@ -29,19 +28,21 @@ interface Findings {
   readonly costs: readonly DrainFinding[];
 }
 
-/** Would a drain of these nodes, all at once, finish? A node that does not exist is a Failure. */
-export function checkDrain(context: Context, names: readonly string[]): DrainCheck {
+/** Would a drain of these nodes, all at once, finish? `unknown` says which of them does not exist. */
+export function checkDrain(context: Context, names: readonly string[]): DrainCheck | { unknown: string } {
   const { view } = context;
   const nodes = distinct(names);
   const check = attempt(() => {
     const all = read(view.list(Node), 'The nodes');
-    const drained = nodes.map((name) => all.find((node) => node.name === name) ?? failUnknown(name, all));
+    const missing = nodes.find((name) => !all.some((node) => node.name === name));
+    if (missing !== undefined) return { unknown: noSuchNode(missing, all) };
+    const drained = byName(all.filter(({ name }) => nodes.includes(name)));
     const pods = drained.flatMap((node) => podsToEvict(view, node));
     const { room, others, costs } = examineDrain(context, drained, pods);
     const disks = tollOf(view, pods).endangered.map(({ claim, volume }) =>
       finding(claim, 'disk-destroyed', `The data of PVC ${shortName(claim)} is destroyed, with PV ${volume}.`),
     );
-    return { nodes, evictions: pods.length, blockers: [...room, ...others], costs: [...disks, ...costs] };
+    return { nodes, evictions: pods.length, blockers: onePerObject([...room, ...others]), costs: [...disks, ...costs] };
   });
   if (!(check instanceof GuardFailed)) return check;
   const blockers = nodes.map((name) => finding({ kind: Node.name, name }, 'unread', check.message));
@@ -73,13 +74,17 @@ export function examineDrain(context: Context, nodes: readonly NodeRecord[], pod
   };
 }
 
+function onePerObject(findings: readonly DrainFinding[]): DrainFinding[] {
+  return [...groupBy(findings, ({ object, reason }) => `${reason} ${formatRef(object)}`).values()].map(([one]) => one);
+}
+
 function unreadBudgets(view: View, node: NodeRecord): DrainFinding[] {
   const pods = known(view.find(podsOnNode, node.name)).filter((pod) => isLive(pod) && !staysWithNode(pod));
-  const message = `The ${PodDisruptionBudget.name}s could not be read, and one may block the drain of ${node.name}.`;
+  const message = `The PDBs could not be read, and one may block the drain of ${node.name}.`;
   return pods.some((pod) => budgetsOf(view, pod) === 'unread') ? [finding(node, 'unread', message)] : [];
 }
 
-function failUnknown(name: string, nodes: readonly NodeRecord[]): never {
+function noSuchNode(name: string, nodes: readonly NodeRecord[]): string {
   const meant = suggest(name, byName(nodes).map(shortName));
-  throw new Failure(`There is no node "${name}".${meant ? ` Did you mean ${meant}?` : ''}`);
+  return `There is no node "${name}".${meant ? ` Did you mean ${meant}?` : ''}`;
 }

@@ -1,0 +1,56 @@
+import { CATALOG } from '../../catalog/catalog.ts';
+import { type DrainCheck, type DrainFinding, verdictOf } from '../../model/drain.ts';
+import { Failure } from '../../model/failure.ts';
+import { formatRef } from '../../model/ref.ts';
+import { checkDrain } from '../../remediations/drain/check.ts';
+import { indentedJson } from '../scan/json.ts';
+import { readSource, type ScanOptions } from '../scan/scan.ts';
+import { type Style, styleFor } from '../scan/style.ts';
+import { isoTime } from '../scan/time.ts';
+import { print, printable } from '../terminal.ts';
+
+export interface DrainOptions extends ScanOptions {
+  readonly check?: boolean;
+}
+
+const NEEDED = new Set(['Node', 'Pod', 'PodDisruptionBudget', 'PersistentVolumeClaim', 'PersistentVolume']);
+const DAMAGED =
+  'The input is damaged or incomplete, so a pod or a PDB may be missing from this check. "stuckbot scan" says what is missing.';
+
+/** Returns the exit code. */
+export async function drain(typed: readonly string[], { check, json, ...source }: DrainOptions): Promise<number> {
+  if (!check) throw new Failure('Add --check. This command only checks a drain, and does not start one.');
+  const { scanned, cluster, at, skipped, partlyRead } = await readSource(source);
+  const names = typed.map((name) => name.trim().replace(/^(nodes?|no)\//i, ''));
+  const found = checkDrain({ ...CATALOG, view: scanned.view }, names);
+  if ('unknown' in found) throw new Failure(printable(found.unknown));
+  const unread = skipped.length > 0 || partlyRead.some(({ kind }) => NEEDED.has(kind)) ? found.nodes : [];
+  const damage = unread.map((name) => ({ object: { kind: 'Node', name }, reason: 'unread', message: DAMAGED }));
+  const result = { ...found, blockers: [...found.blockers, ...damage] };
+  const safe = result.blockers.length === 0;
+  // Scripts depend on these fields: add to them, but never rename one.
+  const fields = { cluster, at: isoTime(at), safe, ...result };
+  const text = json
+    ? indentedJson({ ...fields, blockers: result.blockers.map(asJson), costs: result.costs.map(asJson) })
+    : asText(result, styleFor(process.stdout, process.env));
+  await print([text, '\n']);
+  return safe ? 0 : 1;
+}
+
+function asJson(finding: DrainFinding): object {
+  return { ...finding, object: formatRef(finding.object) };
+}
+
+function asText(check: DrainCheck, style: Style): string {
+  const list = (title: string, findings: readonly DrainFinding[]): string[] => {
+    const lines = findings.flatMap(({ message }) =>
+      style.wrap(message, 4).map((line, position) => `${position === 0 ? '  - ' : '    '}${line}`),
+    );
+    return lines.length > 0 ? ['', style.paint('bold', title), ...lines] : [];
+  };
+  return [
+    style.paint(check.blockers.length > 0 ? 'red' : 'green', verdictOf(check)),
+    ...list('Blockers', check.blockers),
+    ...list('Costs', check.costs),
+  ].join('\n');
+}

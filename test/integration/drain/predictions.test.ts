@@ -1,0 +1,132 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { type Cluster, startCluster } from '../../../sandbox/cluster/cluster.ts';
+import { isReady } from '../../../sandbox/cluster/pod-status.ts';
+import { addNamespace } from '../../../sandbox/cluster/workloads.ts';
+import { CATALOG } from '../../../src/catalog/catalog.ts';
+import { pathOf } from '../../../src/cluster/live/paths.ts';
+import { readFresh } from '../../../src/cluster/live/read-fresh.ts';
+import type { DrainCheck } from '../../../src/model/drain.ts';
+import { MINUTE, SECOND } from '../../../src/model/duration.ts';
+import { checkDrain } from '../../../src/remediations/drain/check.ts';
+import { noControlPlane } from '../../support/programs.ts';
+import { randomCluster } from './random-cluster.ts';
+
+const SEEDS = Number(process.env.DRAIN_SEEDS ?? 6);
+const SIDE_BY_SIDE = 8;
+/** The scheduler's backoff is at most 10 seconds, so a drain that stands still for longer hangs. */
+const STANDSTILL = 12 * SECOND;
+const PATIENCE = { timeout: 3 * MINUTE, interval: 500 };
+
+let cluster: Cluster;
+
+const list = (kind: string, namespace: string) => cluster.api.list<any>(pathOf(kind, { namespace }));
+const isRefused = (pod) => pod.status.conditions?.some(({ reason }) => reason === 'Unschedulable');
+
+/** The pods, and whether the controllers, the scheduler and the kubelets have all caught up with them. */
+async function observe(namespace: string) {
+  const [pods, deployments, budgets, claims] = await Promise.all(
+    ['Pod', 'Deployment', 'PodDisruptionBudget', 'PersistentVolumeClaim'].map((kind) => list(kind, namespace)),
+  );
+  const readyOf = ({ selector }) =>
+    pods.filter((pod) => isReady(pod) && pod.metadata.labels.app === selector.matchLabels.app).length;
+  const wantedBy = ({ selector }) =>
+    deployments.find(({ metadata }) => metadata.name === selector.matchLabels.app).spec.replicas;
+  const settled =
+    pods.length === deployments.reduce((sum, { spec }) => sum + spec.replicas, 0) &&
+    pods.every((pod) => !pod.metadata.deletionTimestamp && (isReady(pod) || isRefused(pod))) &&
+    claims.every(({ status }) => status.phase === 'Bound') &&
+    budgets.every(
+      ({ spec, status }) => status.currentHealthy === readyOf(spec) && status.expectedPods === wantedBy(spec),
+    );
+  return { pods, deployments, settled, readyOf };
+}
+
+const settle = (namespace: string) => expect.poll(async () => (await observe(namespace)).settled, PATIENCE).toBe(true);
+
+async function build({ namespace, nodes, objects }: ReturnType<typeof randomCluster>) {
+  const { api, kubelets } = cluster;
+  await addNamespace(api, namespace);
+  await Promise.all(
+    nodes.map(async ({ name, labels, cpu, tainted }) => {
+      await kubelets.addNode(name, { labels });
+      await api.patch(`${pathOf('Node', { name })}/status`, { status: { allocatable: { cpu: `${cpu}` } } });
+      const taints = [{ key: 'dedicated', effect: 'NoSchedule' }];
+      if (tainted) await api.patch(pathOf('Node', { name }), { spec: { taints } });
+    }),
+  );
+  for (const object of objects) await api.create(object);
+  await settle(namespace);
+  // Replicas that never fitted are dropped, so that any Pending pod is the drain's doing.
+  const { deployments, readyOf } = await observe(namespace);
+  for (const { metadata, spec } of deployments.filter(({ spec }) => readyOf(spec) < spec.replicas)) {
+    await api.patch(pathOf('Deployment', metadata), { spec: { replicas: readyOf(spec) } });
+  }
+  await settle(namespace);
+}
+
+/** As kubectl drains: it cordons, and evicts all pods at once, again and again. True if all then run elsewhere. */
+async function drain(namespace: string, node: string): Promise<boolean> {
+  await cluster.api.patch(pathOf('Node', { name: node }), { spec: { unschedulable: true } });
+  let last = { state: '', since: 0 };
+  let finished = false;
+  const isOver = async () => {
+    const { pods, settled } = await observe(namespace);
+    const left = pods.filter(({ spec }) => spec.nodeName === node);
+    await Promise.all(
+      left.map(({ metadata }) => {
+        const body = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name: metadata.name, namespace } };
+        return cluster.client.send({ method: 'POST', path: `${pathOf('Pod', metadata)}/eviction`, body });
+      }),
+    );
+    const state = pods.map(({ metadata }) => metadata.resourceVersion).join();
+    if (!settled || state !== last.state) last = { state, since: Date.now() };
+    finished = settled && left.length === 0 && pods.every(isReady);
+    return finished || Date.now() - last.since > STANDSTILL;
+  };
+  await expect.poll(isOver, { ...PATIENCE, interval: SECOND }).toBe(true);
+  return finished;
+}
+
+async function compare(seed: number) {
+  const drawn = randomCluster(seed);
+  const { namespace, nodes } = drawn;
+  await build(drawn);
+  const { pods } = await observe(namespace);
+  const node = pods[seed % pods.length]?.spec.nodeName ?? nodes[0].name;
+  const check = await readFresh(cluster.client, CATALOG.kinds, (view) => checkDrain({ ...CATALOG, view }, [node]));
+  const finished = await drain(namespace, node);
+  await cluster.api.remove(pathOf('Deployment', { namespace }));
+  for (const { name } of nodes) {
+    await cluster.kubelets.powerOff(name);
+    await cluster.api.remove(pathOf('Node', { name }));
+  }
+  return { seed, finished, blockers: (check as DrainCheck).blockers };
+}
+
+test.skipIf(await noControlPlane())(
+  'no drain that is called safe hangs on the real scheduler and Eviction API',
+  { timeout: 30 * MINUTE },
+  async () => {
+    cluster = await startCluster();
+    onTestFinished(() => cluster.stop());
+    const seeds = Array.from({ length: SEEDS }, (_, index) => index + 1).values();
+    const results: Awaited<ReturnType<typeof compare>>[] = [];
+    await Promise.all(
+      Array.from({ length: SIDE_BY_SIDE }, async () => {
+        for (const seed of seeds) results.push(await compare(seed));
+      }),
+    );
+    const those = (safe: boolean, finished: boolean) =>
+      results.filter((each) => (each.blockers.length === 0) === safe && each.finished === finished);
+    if (process.env.DRAIN_SEEDS) {
+      const row = (safe: boolean) => ({ finished: those(safe, true).length, hung: those(safe, false).length });
+      console.table({ safe: row(true), 'not safe': row(false) });
+      for (const { seed, blockers } of those(false, true))
+        console.log(`Seed ${seed} finished, despite: ${blockers[0].message}`);
+    }
+
+    expect(those(true, false)).toEqual([]);
+    expect(those(true, true)).not.toEqual([]);
+    expect(those(false, false)).not.toEqual([]);
+  },
+);

@@ -7,7 +7,7 @@ import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
 import { lastHeartbeat, type Plan, type PowerStep, type Step } from '../model/plan.ts';
 import { reconsider, type Verdict } from '../remediations/reconsider.ts';
-import { LEASES } from '../remediations/vouch.ts';
+import { LEASES } from '../remediations/confirmation.ts';
 import { readPowerContext } from '../requests/node-changes.ts';
 import type { Journal } from './journal.ts';
 import { agentFor } from './power-runner.ts';

@@ -32,7 +32,7 @@ import { checkMayPowerOff, powerStep, switchFor } from '../power.ts';
 import { progressOf } from '../progress.ts';
 import { displacedPod, withReplacements } from '../replacements.ts';
 import { expecting, patch, sameReadiness, targetOf } from '../steps.ts';
-import { LEASES, vouchForMachine } from '../vouch.ts';
+import { LEASES, machineConfirmation } from '../confirmation.ts';
 
 export const fenceNode: Fix = {
   id: 'fence-node',
@@ -110,7 +110,7 @@ function assuranceOf(
     return { proof: { text, lastSeen }, warning: `Do not fence ${name} if someone is starting it again.` };
   }
   return {
-    vouch: vouchForMachine(context, node, `${name} is powered off`),
+    vouch: machineConfirmation(context, node, `${name} is powered off`),
     warning: `Do not fence ${name} if it may still be running. Its pods would run twice, and two writers can corrupt a disk.`,
   };
 }

@@ -8,7 +8,7 @@ import { howToCheck } from './how-to-check.ts';
 export const LEASES = 'kube-node-lease';
 
 /** A person's word about the machine behind a node. The node's next heartbeat voids it. */
-export function vouchForMachine(context: PlanContext, { name, providerId }: NodeRecord, statement: string): Vouch {
+export function machineConfirmation(context: PlanContext, { name, providerId }: NodeRecord, statement: string): Vouch {
   const lastSeen = ifFound(context.view.get(Lease, name, LEASES))?.renewedAt;
   return { statement, name, providerId, howToCheck: howToCheck(context, providerId), lastSeen };
 }

@@ -2,6 +2,7 @@ import { argoCd } from '../integrations/argo-cd.ts';
 import { aws } from '../integrations/aws.ts';
 import { azure } from '../integrations/azure.ts';
 import { cilium } from '../integrations/cilium.ts';
+import { cloudNativePg } from '../integrations/cloudnative-pg.ts';
 import { clusterApi } from '../integrations/cluster-api.ts';
 import { clusterAutoscaler } from '../integrations/cluster-autoscaler.ts';
 import { crossplane } from '../integrations/crossplane.ts';
@@ -22,9 +23,11 @@ import { networkPlugins } from '../integrations/network-plugins.ts';
 import { nodeProblemDetector } from '../integrations/node-problem-detector.ts';
 import { openShift } from '../integrations/openshift.ts';
 import { openStack } from '../integrations/openstack.ts';
+import { operators } from '../integrations/operators.ts';
 import { rancher } from '../integrations/rancher.ts';
 import { rook } from '../integrations/rook.ts';
 import { velero } from '../integrations/velero.ts';
+import { volcano } from '../integrations/volcano.ts';
 import { vSphere } from '../integrations/vsphere.ts';
 
 export const INTEGRATIONS: readonly Integration[] = [
@@ -45,6 +48,9 @@ export const INTEGRATIONS: readonly Integration[] = [
   flux,
   crossplane,
   kueue,
+  volcano,
+  cloudNativePg,
+  ...operators,
   cilium,
   istio,
   networkPlugins,

@@ -1,11 +1,15 @@
 import { Cron } from 'croner';
-import { CronJob } from '../cluster/kinds.ts';
+import { CronJob, Job } from '../cluster/kinds.ts';
+import { conditionOf } from '../cluster/records/meta.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
 import type { CronJobRecord, WorkloadRecord } from '../cluster/records/workloads.ts';
-import { ifFound, type View } from '../cluster/view.ts';
+import { ifFound, known, type View } from '../cluster/view.ts';
 import { MINUTE, parseDuration } from '../model/duration.ts';
-import { oncePerRecord } from './context.ts';
-import { hasCrashed, isLive, waitingSince } from './pod-states.ts';
+import { groupBy } from '../model/order.ts';
+import { formatRef } from '../model/ref.ts';
+import { type Context, oncePerRecord, oncePerScan } from './context.ts';
+import { cannotBeCreated, hasCrashed, isLive, runningInitContainer, waitingSince } from './pod-states.ts';
+import { livePodsOfWorkload } from './workloads.ts';
 
 export function hasEnded(job: WorkloadRecord): boolean {
   return job.conditions.some(({ type, status }) => status === 'True' && (type === 'Complete' || type === 'Failed'));
@@ -65,9 +69,30 @@ export const cronJobBlockedBy = oncePerRecord(
   },
 );
 
+const jobsByOwner = oncePerScan(({ view }) =>
+  groupBy(known(view.list(Job)), ({ owner, namespace }) => (owner ? formatRef({ ...owner, namespace }) : '')),
+);
+
+/** Whether the active run has taken less than twice as long as the longest completed run that is still kept. */
+export function isOnUsualRun(context: Context, cronJob: CronJobRecord): boolean {
+  const { forbidsOverlap, activeJobs, lastScheduledAt } = cronJob;
+  const jobs = jobsByOwner(context).get(formatRef(cronJob)) ?? [];
+  const active = forbidsOverlap && jobs.find((job) => activeJobs.includes(job.name));
+  const pods = active ? livePodsOfWorkload(context.view, active) : [];
+  if (!active || pods.length === 0 || pods.some((pod) => cannotEnd(context.view, pod))) return false;
+  const elapsed = context.view.now - (active.createdAt ?? lastScheduledAt ?? 0);
+  return jobs.some((job) => {
+    const { status, since = 0 } = conditionOf(job, 'Complete') ?? {};
+    return status === 'True' && elapsed < 2 * (since - (job.createdAt ?? since));
+  });
+}
+
 /** A pod of a Job that will never finish as it is: its work has ended, or has not begun after a fair time. */
 export function cannotEnd(view: View, pod: PodRecord): boolean {
   const settled = view.now - (waitingSince(pod) ?? view.now) > 5 * MINUTE;
-  const idle = pod.phase === 'Pending' || lingeringContainers(pod).length > 0 || pod.containers.some(hasCrashed);
+  // A pod is Pending while an init container runs, and that container may do most of the work, such as a dump.
+  const working = runningInitContainer(pod) && !pod.containers.some(cannotBeCreated);
+  const idle =
+    (pod.phase === 'Pending' && !working) || lingeringContainers(pod).length > 0 || pod.containers.some(hasCrashed);
   return isLive(pod) && settled && idle;
 }

@@ -74,6 +74,8 @@ function missingSource(pod: PodRecord, error: string): Ref | undefined {
     const [, inWords, inPath] = /in the namespace ([\w-]+)|get secret ([\w-]+)\//.exec(error) ?? [];
     return { kind: /secret/i.test(kind) ? 'Secret' : 'ConfigMap', namespace: inWords ?? inPath ?? pod.namespace, name };
   }
+  const [, provider] = /SecretProviderClass\S* \\?"([^"\\]+)\\?" not found/.exec(error) ?? [];
+  if (provider) return { kind: 'SecretProviderClass', namespace: pod.namespace, name: provider };
   const [, home, secret] = /Couldn't get secret ([\w-]+)\/([\w.-]+)/.exec(error) ?? [];
   if (secret) return { kind: 'Secret', namespace: home, name: secret };
   const [volume] = /references non-existent \w+ key/.test(error) ? volumeNamesIn(error) : [];

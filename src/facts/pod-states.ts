@@ -75,6 +75,11 @@ export function cannotBeCreated(container: Container): boolean {
   return container.state === 'waiting' && !isUncreated(container) && !hasCrashed(container);
 }
 
+/** The last one, since those before it are sidecars. */
+export function runningInitContainer({ phase, containers }: PodRecord): Container | undefined {
+  return phase === 'Pending' ? containers.findLast(({ init, state }) => init && state === 'running') : undefined;
+}
+
 /** Why a pod that should be ready is not. Follows the pod's name, as in "crashes: container app was OOMKilled". */
 export function podTrouble(pod: PodRecord): string {
   if (!pod.nodeName) return 'cannot be scheduled';
@@ -88,7 +93,8 @@ export function podTrouble(pod: PodRecord): string {
   }
   const blocked = containers.find(cannotBeCreated);
   if (blocked) return `cannot start: container ${blocked.name} is in ${blocked.reason}`;
-  const init = pod.phase === 'Pending' && containers.findLast((each) => each.init && each.state === 'running');
+  if (pod.unmetGate) return `runs, but its readiness gate ${pod.unmetGate.name} is not met`;
+  const init = runningInitContainer(pod);
   if (init) return `has not started: init container ${init.name} is still running`;
   return isStarting(pod) || pod.phase === 'Pending' ? 'has not started' : 'runs but is not ready';
 }

@@ -1,7 +1,15 @@
+import type { Meta } from '../cluster/records/meta.ts';
 import type { Integration } from './integration.ts';
+
+const ATTRIBUTES = 'service.beta.kubernetes.io/aws-load-balancer-attributes';
+
+function isProtected({ annotations }: Meta): boolean {
+  return /deletion_protection\.enabled\s*=\s*true/.test(annotations[ATTRIBUTES] ?? '');
+}
 
 export const aws: Integration = {
   name: 'AWS',
+  annotations: { Service: [ATTRIBUTES] },
   networkPlugin: /^aws-node$/,
   // Of the EKS node monitoring agent.
   badConditions: Object.fromEntries(
@@ -14,7 +22,15 @@ export const aws: Integration = {
     {
       name: '*.k8s.aws/resources',
       controller: /aws-load-balancer-controller/,
-      does: () => 'deletes the load balancer, its target groups and its security groups',
+      does: (object) =>
+        `deletes the load balancer, its target groups and its security groups${isProtected(object) ? ', but waits while deletion protection is on. Turning that off deletes the load balancer, and its DNS name is lost' : ''}`,
+      destroys: isProtected,
+    },
+    {
+      // AWS Controllers for Kubernetes.
+      name: 'finalizers.*.services.k8s.aws*',
+      does: () => 'deletes the real resource in AWS, with its data, unless its deletion policy is retain',
+      destroys: () => true,
     },
   ],
   drainTaints: /^aws-node-termination-handler\//,

@@ -8,6 +8,7 @@ import { conditionText } from '../scanners/wording.ts';
 import type { Integration } from './integration.ts';
 
 const UPGRADE = 'upgrade.cattle.io/';
+const SERVICE_LB = 'svccontroller.k3s.cattle.io/';
 
 /** The system-upgrade-controller upgrades each node with a Job, and cordons it meanwhile. */
 function failedUpdates(view: View): FailedUpdate[] {
@@ -33,6 +34,10 @@ function failedUpdates(view: View): FailedUpdate[] {
 export const rancher: Integration = {
   name: 'Rancher',
   failedUpdates,
+  // Older releases of k3s run ServiceLB's pods in the Service's own namespace.
+  balances: ({ labels, namespace }, service) =>
+    labels[`${SERVICE_LB}svcname`] === service.name &&
+    (labels[`${SERVICE_LB}svcnamespace`] ?? namespace) === service.namespace,
   finalizers: [
     { name: 'wrangler.cattle.io/node', does: () => "cleans up Rancher's own records of the node" },
     {

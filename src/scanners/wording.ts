@@ -63,16 +63,36 @@ export function podsOnNodeCommand(node: string): string {
   return kubectl('get', 'pods', '-A', '-o', 'wide', '--field-selector', `spec.nodeName=${node}`);
 }
 
+const WEBHOOK_CALL_ERRORS: readonly (readonly [RegExp, string])[] = [
+  [
+    /certificate has expired/,
+    "Renew the webhook's certificate, and restart its server if it does not load the new one. If the certificate is not yet valid, check the clocks.",
+  ],
+  [
+    /x509|tls: /,
+    "The caBundle in its configuration does not match the webhook's certificate. Check whatever issues that certificate and injects the caBundle.",
+  ],
+  [
+    /deadline exceeded|timeout (exceeded|awaiting)|i\/o timeout/i,
+    "Check that the API server can reach the port of the webhook's pods: a firewall, a security group or a NetworkPolicy often blocks it. Then check that they are not overloaded.",
+  ],
+];
+
+/** What to do about a call to a webhook that fails though its server may be running. */
+export function webhookCallAdvice(error = ''): string | undefined {
+  return WEBHOOK_CALL_ERRORS.find(([pattern]) => pattern.test(error))?.[1];
+}
+
 /** What to say of an error in which an admission webhook refuses or fails a write. */
 export function webhookAdvice(error: string | undefined): string | undefined {
   if (error?.includes('conversion webhook')) {
-    return 'A conversion webhook does not answer, so Kubernetes cannot read those objects. Bring its Service back until they are gone.';
+    return 'A conversion webhook does not answer, so Kubernetes cannot read those objects. Bring its Service back until they are gone. If its software was uninstalled, set the conversion strategy of their CRD to None.';
   }
   const [, webhook] = /webhook \\?"([^"\\]+)/.exec(error ?? '') ?? [];
   if (!webhook) return undefined;
   return error?.includes('denied the request')
     ? `The admission webhook ${webhook} refuses the change on purpose. Meet the rule that it names, or ask its owner.`
-    : `The admission webhook ${webhook} fails, and that stops the change. Bring its server back. If its software was uninstalled, delete its webhook configuration.`;
+    : `The admission webhook ${webhook} fails, and that stops the change. ${webhookCallAdvice(error) ?? 'Bring its server back.'} If its software was uninstalled, delete its webhook configuration.`;
 }
 
 export function logsCommand(pod: PodRecord): string {

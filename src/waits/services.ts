@@ -3,7 +3,9 @@ import type { ServiceRecord } from '../cluster/records/services.ts';
 import { known, type View } from '../cluster/view.ts';
 import { oncePerScan } from '../facts/context.ts';
 import { lastWarning } from '../facts/events.ts';
-import type { WaitRule } from './wait.ts';
+import { isLive, unsettledPods } from '../facts/pod-states.ts';
+import { byName } from '../model/order.ts';
+import { edgeToPod, type WaitRule } from './wait.ts';
 
 function isPending({ type, hasAddress, deletedAt }: ServiceRecord): boolean {
   return type === 'LoadBalancer' && !hasAddress && deletedAt === undefined;
@@ -27,6 +29,16 @@ export const serviceRule: WaitRule<ServiceRecord> = {
     isPending(service)
       ? { state: 'has no address', since: service.createdAt, error: errorOf(view, service) }
       : undefined,
+
+  edges(context, service) {
+    if (!isPending(service)) return [];
+    const pods = context.integrations.flatMap((each) =>
+      each.balances
+        ? unsettledPods(context).filter((pod) => isLive(pod) && !pod.ready && each.balances?.(pod, service))
+        : [],
+    );
+    return byName(pods).map(edgeToPod);
+  },
 
   expected(context, service) {
     if (!isPending(service)) return undefined;

@@ -1,6 +1,7 @@
 import type { Kind } from '../cluster/kind.ts';
 import type { Meta } from '../cluster/records/meta.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
+import type { ServiceRecord } from '../cluster/records/services.ts';
 import type { ClaimRecord } from '../cluster/records/storage.ts';
 import type { View } from '../cluster/view.ts';
 import type { Context } from '../facts/context.ts';
@@ -61,6 +62,8 @@ export interface WaitHooks extends FactHooks {
   expectsClaim?(view: View, claim: ClaimRecord): Expectation | false | undefined;
   /** Why its work on a waiting pod or PVC has failed. */
   errorOf?(view: View, object: Meta): string | undefined;
+  /** Whether a Service gets its address only once this pod runs. */
+  balances?(pod: PodRecord, service: ServiceRecord): boolean;
   backendFault?(view: View, call: DriverCall): BackendFault | false | undefined;
 }
 

@@ -7,7 +7,7 @@ import { known, type View } from '../cluster/view.ts';
 import { oncePerRecord } from '../facts/context.ts';
 import { CONTROLLER_MANAGER, isSilent, silentComponents } from '../facts/control-plane.ts';
 import { eventsAbout, lastWarning } from '../facts/events.ts';
-import { hasEnded, skippingSince } from '../facts/jobs.ts';
+import { hasEnded, isOnUsualRun, skippingSince } from '../facts/jobs.ts';
 import { waitingSince } from '../facts/pod-states.ts';
 import { isFinished, isTerminating } from '../facts/pods.ts';
 import { isRollingOut, ROLLOUT_PATIENCE, stallOf, statefulSetStuckOn, unreadyPodsOf } from '../facts/rollouts.ts';
@@ -147,7 +147,12 @@ export const cronJobRule: WaitRule<CronJobRecord> = {
       error: lastWarning(view, cronJob),
     };
   },
-  expected: (_, { paused }) => (paused ? { rule: 'held-by-owner', text: 'is suspended', ownOnly: true } : undefined),
+  expected(context, cronJob) {
+    if (cronJob.paused) return { rule: 'held-by-owner', text: 'is suspended', ownOnly: true };
+    return skippingSince(context.view, cronJob) !== undefined && isOnUsualRun(context, cronJob)
+      ? { rule: 'queued', text: 'skips its runs until the active one ends, and earlier runs took about as long' }
+      : undefined;
+  },
   edges(context, cronJob) {
     const { activeJobs, forbidsOverlap, namespace } = cronJob;
     const since = skippingSince(context.view, cronJob);

@@ -43,6 +43,8 @@ export interface PodRecord extends Meta, PodVolumes {
   readonly unschedulable?: string;
   /** Its scheduling gates. The scheduler does not look at it until they are all removed. */
   readonly gates: readonly string[];
+  /** Its first readiness gate that is not met, while its containers are ready. */
+  readonly unmetGate?: { readonly name: string; readonly message?: string };
   /** Whether the scheduler has placed it, or said why not. */
   readonly answered: boolean;
   /** Its `DisruptionTarget` condition. */
@@ -81,6 +83,7 @@ export function readPod(object: Fields, { name }: Meta): Omit<PodRecord, keyof M
     sandboxReady: sandbox && isTrue(sandbox),
     unschedulable: isTrue(scheduled) ? undefined : scheduled?.message('message'),
     gates: spec.each('schedulingGates', (gate) => gate.word('name') ?? ''),
+    unmetGate: isTrue(condition('ContainersReady')) ? readUnmetGate(spec, condition) : undefined,
     answered: spec.has('nodeName') || (scheduled !== undefined && scheduled.text('reason') !== 'SchedulingGated'),
     disruption: disruption && isTrue(disruption) ? readDisruption(disruption) : undefined,
     graceSeconds: metadata.number('deletionGracePeriodSeconds'),
@@ -98,6 +101,13 @@ export function readPod(object: Fields, { name }: Meta): Omit<PodRecord, keyof M
 
 function isTrue(condition: Fields | undefined): boolean {
   return condition !== undefined && conditionStatus(condition) === 'True';
+}
+
+function readUnmetGate(spec: Fields, condition: (type: string) => Fields | undefined): PodRecord['unmetGate'] {
+  const name = spec
+    .each('readinessGates', (gate) => gate.word('conditionType') ?? '')
+    .find((type) => !isTrue(condition(type)));
+  return name ? { name, message: condition(name)?.message('message') } : undefined;
 }
 
 function readDisruption(condition: Fields): PodRecord['disruption'] {

@@ -58,7 +58,9 @@ export const loadBalancerPending: Scanner<ServiceSymptom> = {
             ? 'Fix what the error names, such as a quota, a subnet tag or a permission.'
             : 'Check that a load balancer controller is installed and running. If none is wanted, use another type of Service.'),
       ],
-      harm: 'Do not shrink or recreate the address pool: the Services that work could lose their addresses.',
+      harm: /pool|IPs/i.test(error ?? '')
+        ? 'Do not shrink or recreate the address pool: the Services that work could lose their addresses.'
+        : undefined,
       evidence: [evidence('Load balancer error', error)],
       commands: [describeCommand(service)],
     };

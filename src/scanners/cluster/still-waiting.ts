@@ -8,6 +8,7 @@ import { distinct } from '../../model/order.ts';
 import { listed } from '../../model/words.ts';
 import { allWaits, vertexOf, WAITING_KINDS } from '../../waits/graph.ts';
 import { nameOf, type Wait } from '../../waits/wait.ts';
+import { containerAdvice } from '../pods/container-errors.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { shareCause } from '../shared-cause.ts';
 import { describeCommand, evidence, inspectCommand, says, webhookAdvice } from '../wording.ts';
@@ -73,6 +74,7 @@ export const stillWaiting: Scanner<WaitSymptom> = {
       ],
       advice: [
         webhookAdvice(wait.error) ??
+          containerAdvice(pod) ??
           `stuckbot knows no deeper cause. Read its events, and the log of ${pod?.nodeName ? 'its containers or its kubelet' : 'its controller'}.`,
       ],
       evidence: [evidence('Latest error', wait.error)],

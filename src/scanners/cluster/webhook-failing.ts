@@ -15,7 +15,7 @@ import { allWaits, WAITING_KINDS } from '../../waits/graph.ts';
 import { nameOf } from '../../waits/wait.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { shareCause } from '../shared-cause.ts';
-import { describeCommand, evidence, inspectCommand, says } from '../wording.ts';
+import { describeCommand, evidence, inspectCommand, says, webhookCallAdvice } from '../wording.ts';
 
 interface WebhookSymptom extends Symptom, FailingWebhook {
   readonly error?: string;
@@ -87,7 +87,8 @@ export const webhookFailing: Scanner<WebhookSymptom> = {
       'As a last resort, save its configuration and set failurePolicy: Ignore. Its rules are not enforced until you set that back.';
     const fix = server.down
       ? `Get its server running${pod?.containers.some(({ lastReason }) => lastReason === 'OOMKilled') ? ': it needs more memory' : ''}.`
-      : "Check its certificate and caBundle, and that the API server can reach its pods' port.";
+      : (webhookCallAdvice(error) ??
+        "Check its certificate and caBundle, and that the API server can reach its pods' port.");
     const uninstalled = server.service === 'absent' || (server.down && !server.workload && !pod);
     return {
       title: `The webhook ${webhook.name} is down, and refuses requests`,

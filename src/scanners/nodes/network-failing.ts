@@ -20,7 +20,7 @@ interface SandboxSymptom extends Symptom {
   readonly error: string;
 }
 
-const ADVICE: readonly (readonly [RegExp, string])[] = [
+const NETWORK_FAULTS: readonly (readonly [RegExp, string])[] = [
   [
     /unauthorized/i,
     "The network plugin's token is refused. Restart the plugin's pod on the node, which writes a new one.",
@@ -29,20 +29,31 @@ const ADVICE: readonly (readonly [RegExp, string])[] = [
     /no (available |free )?IP|assign an IP|allocate for range|IP addresses available|range is full|insufficient ?free ?addresses|IPAM/i,
     'The node cannot get an IP address for the pod. Check the free addresses in its subnet or pool, and look for addresses that deleted pods have leaked.',
   ],
+];
+
+/** Errors for which the network plugin is not to blame. */
+const OTHER_FAULTS: typeof NETWORK_FAULTS = [
   [
-    /network-?attachment-?definition/i,
+    /(cannot find|failed to get) a network-?attachment-?definition|network-?attachment-?definition\S* \S+ not found/i,
     'Create the NetworkAttachmentDefinition that the pod names, or correct the name.',
   ],
   [
     /sandbox image|pause:/i,
     "The node cannot pull the runtime's sandbox (pause) image. Check its access to that registry.",
   ],
-  [/no runtime for|RuntimeHandler/i, "The node's container runtime lacks the handler of the pod's RuntimeClass."],
+  [
+    /no runtime for|RuntimeHandler/i,
+    "The node's container runtime lacks the handler of the pod's RuntimeClass. Add it to the runtime's configuration, or keep these pods on nodes that have it.",
+  ],
   [
     /no space left|too many open files|cannot allocate memory/i,
     'The node has run out of a kernel resource or of disk. Read its kernel log.',
   ],
 ];
+
+function adviceIn(faults: typeof NETWORK_FAULTS, error: string): string | undefined {
+  return faults.find(([pattern]) => pattern.test(error))?.[1];
+}
 
 export const networkFailing: Scanner<SandboxSymptom> = {
   type: 'network-failing',
@@ -50,7 +61,8 @@ export const networkFailing: Scanner<SandboxSymptom> = {
   reference: {
     when: 'Pod sandboxes cannot be set up or torn down.',
     after: '5m',
-    cause: "The Node; for one error on several nodes, the network plugin's DaemonSet, else `Cluster/all`",
+    cause:
+      "The Node; for one error on several nodes, the network plugin's DaemonSet if the error is the network's, else `Cluster/all`",
     severity: 'Warning',
   },
   needs: [Pod],
@@ -80,6 +92,7 @@ export const networkFailing: Scanner<SandboxSymptom> = {
       // Setting up and tearing down word one fault differently, and end alike.
       key: ({ error }) => errorSignature(error.slice(-60)).split(' ').slice(-3).join(' ') || 'any',
       cause(group) {
+        if (adviceIn(OTHER_FAULTS, group[0].error)) return WHOLE_CLUSTER;
         const [plugin] = distinct(group.map(({ nodeName }) => nodeName)).flatMap((name) =>
           networkPluginsOn(scan, name),
         );
@@ -93,13 +106,14 @@ export const networkFailing: Scanner<SandboxSymptom> = {
     const nodes = distinct(symptoms.map((each) => each.nodeName)).sort();
     const where = nodes.length > 1 ? count(nodes.length, 'node') : nodeName;
     const verb = isTerminating(pod) ? 'torn down' : 'set up';
-    const [plugin] = networkPluginsOn(scan, nodeName);
+    const otherFault = adviceIn(OTHER_FAULTS, error);
+    const [plugin] = otherFault ? [] : networkPluginsOn(scan, nodeName);
     const broken = plugin && !plugin.ready ? `${shortName(plugin)} ${podTrouble(plugin)}` : undefined;
     const fallback = plugin
       ? `Read the log of the network plugin's pod ${shortName(plugin)}.`
       : `Check the network plugin and the container runtime on ${nodeName}.`;
     return {
-      title: `Pod networks cannot be ${verb} on ${where}`,
+      title: `Pod ${otherFault ? 'sandboxes' : 'networks'} cannot be ${verb} on ${where}`,
       chain: [
         { text: `${shortName(pod)} cannot ${isTerminating(pod) ? 'terminate' : 'start'}`, since },
         { text: `its sandbox cannot be ${verb} on ${nodeName}` },
@@ -111,9 +125,9 @@ export const networkFailing: Scanner<SandboxSymptom> = {
         broken && `The network plugin ${broken}.`,
       ],
       advice: [
-        ADVICE.find(([pattern]) => pattern.test(error))?.[1] ?? fallback,
+        otherFault ?? adviceIn(NETWORK_FAULTS, error) ?? fallback,
         nodes.length > 1
-          ? 'Try any restart of the plugin on one node first.'
+          ? plugin && 'Try any restart of the plugin on one node first.'
           : 'A cordon keeps new pods away from the node meanwhile.',
       ],
       harm: isTerminating(pod)

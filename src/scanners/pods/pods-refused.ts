@@ -47,6 +47,13 @@ function classify(workload: Ref, error: string): Pick<Symptom, 'cause' | 'reason
 function adviceFor({ cause, reason, error }: RefusalSymptom): Pick<Story, 'advice' | 'harm'> {
   if (cause.kind === 'ResourceQuota') {
     const harm = "Do not delete the quota, or other people's pods or PVCs, to make room.";
+    if (error.includes('status unknown'))
+      return {
+        advice: [
+          'The quota is not used up: the controller manager has not counted its use. Check that it runs, and that no APIService is unavailable.',
+        ],
+        harm,
+      };
     return error.includes('must specify')
       ? {
           advice: [
@@ -59,6 +66,12 @@ function adviceFor({ cause, reason, error }: RefusalSymptom): Pick<Story, 'advic
           harm,
         };
   }
+  if (error.includes('insufficient quota to match these scopes'))
+    return {
+      advice: [
+        "Only a namespace with a ResourceQuota for that PriorityClass may use it. Add one, or change the pod's priorityClassName.",
+      ],
+    };
   if (reason === 'service-account-missing')
     return { advice: [`Create ${nameOf(cause)}, or correct serviceAccountName in the pod template.`] };
   if (reason === 'pod-security') {

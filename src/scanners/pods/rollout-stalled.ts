@@ -12,6 +12,7 @@ import { count } from '../../model/words.ts';
 import { nameOf } from '../../waits/wait.ts';
 import type { Scanner, Story, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, inspectCommand, says } from '../wording.ts';
+import { containerAdvice } from './container-errors.ts';
 
 interface StallSymptom extends Symptom, Stall {
   readonly subject: WorkloadRecord;
@@ -57,6 +58,7 @@ export const rolloutStalled: Scanner<StallSymptom> = {
       pod &&
       (schedulerVerdict(view, pod) ??
         pod.containers.find(cannotBeCreated)?.message ??
+        pod.unmetGate?.message ??
         lastWarning(view, pod, /^(?!BackOff)/));
     const state = pastDeadline
       ? 'is past its progress deadline (ProgressDeadlineExceeded)'
@@ -96,13 +98,20 @@ export const rolloutStalled: Scanner<StallSymptom> = {
 
 function adviceFor(view: View, workload: WorkloadRecord, pod: PodRecord | undefined): Story['advice'] {
   if (!pod) return ['Describe it and its newest ReplicaSet to see why it has no new pod.'];
+  if (pod.unmetGate) {
+    return [
+      "Its containers are ready. Check the controller that sets that gate, usually a load balancer's, and that controller's health check of the pod.",
+      `If the gate names a target that no longer exists, delete ${pod.name}: its replacement gets the current gates.`,
+    ];
+  }
   const ran = pod.containers.some((each) => hasCrashed(each) || (each.state === 'running' && !each.init));
   // Only an older revision that still works shows that the new one is at fault.
   const olderWorks = livePodsOfWorkload(view, workload).some(
     (other) => other.ready && (other.owner?.name !== pod.owner?.name || revisionOf(other) !== revisionOf(pod)),
   );
   return [
-    `${ran || pod.containers.some(({ state }) => state === 'running') ? 'Read the logs of' : 'Describe'} ${pod.name}.`,
+    containerAdvice(pod) ??
+      `${ran || pod.containers.some(({ state }) => state === 'running') ? 'Read the logs of' : 'Describe'} ${pod.name}.`,
     ran && olderWorks && 'The older revision still works. Fix the new one, or roll back if it has changed no data.',
     workload.stateful &&
       'After you change the template, delete that pod: a StatefulSet does not replace a pod that is not ready.',

@@ -12,6 +12,14 @@ const MEANINGS: readonly (readonly [RegExp, string])[] = [
     "The driver is not registered on that node. Check that its node plugin runs there, tolerates the node's taints and uses the kubelet's directory.",
   ],
   [
+    /hostPath type check failed|path "[^"]*" does not exist/,
+    'That path is missing on the node, or is not of the type that the volume asks for. If a disk should be mounted there, mount it: an empty directory would hide its data.',
+  ],
+  [
+    /provider not found|error connecting to provider/,
+    "The Secrets Store driver cannot reach that provider. Check that the provider's DaemonSet runs on the node, and shares the driver's providers directory.",
+  ],
+  [
     /already exists.*operation|operation.*already exists/i,
     "An earlier call for this volume still hangs inside the driver. Find its first error in the driver's log.",
   ],

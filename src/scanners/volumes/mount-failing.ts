@@ -4,10 +4,11 @@ import { errorSignature } from '../../facts/error-signature.ts';
 import { mountFailureOf, type MountFault } from '../../facts/mount-faults.ts';
 import { unsettledPods, waitingSince } from '../../facts/pod-states.ts';
 import { volumeLabel } from '../../facts/volumes.ts';
+import { workloadOf } from '../../facts/workloads.ts';
 import { MINUTE } from '../../model/duration.ts';
 import type { Severity } from '../../model/incident.ts';
 import { distinct } from '../../model/order.ts';
-import { shortName } from '../../model/ref.ts';
+import { formatRef, shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
 import { nodeNamed } from '../../waits/wait.ts';
 import type { Scan } from '../hooks.ts';
@@ -73,13 +74,26 @@ function wordsFor(
         advice:
           driverAdvice(scan, error) ??
           `Read the logs of the kubelet${driver ? ` and of ${driver}` : ''} on the pod's node.${/timed out waiting/.test(error) ? SLOW_OWNERSHIP : ''}`,
-        harm: DELETE_PVC_HARM,
+        harm: cause.kind === 'Pod' ? undefined : DELETE_PVC_HARM,
       };
   }
 }
 
 function sourceReason({ cause, error = '' }: MountFault): string {
-  return error.includes('non-existent') ? 'key-missing' : `${cause.kind.toLowerCase()}-missing`;
+  if (error.includes('non-existent')) return 'key-missing';
+  return cause.kind === 'ConfigMap' ? 'configmap-missing' : 'secret-missing';
+}
+
+/** Replicas have the same inline volumes, so one that fails in all of them is a fault of their template. */
+function byWorkload(symptoms: readonly MountSymptom[], { view }: Scan): MountSymptom[] {
+  return shareCause(symptoms, {
+    key({ subject, cause }) {
+      const workload = cause === subject && workloadOf(view, subject);
+      return workload && formatRef(workload);
+    },
+    cause: ([{ subject }]) => workloadOf(view, subject),
+    fewest: 2,
+  });
 }
 
 export const mountFailing: Scanner<MountSymptom> = {
@@ -89,7 +103,7 @@ export const mountFailing: Scanner<MountSymptom> = {
     when: 'A pod still waits, and its mounts fail.',
     after: '5m',
     cause:
-      'What the failures share: `NFSServer/<host>`, a missing Secret or ConfigMap, or the Node that lacks the driver; the Node or driver, for one error on three or more volumes; else the PVC, or the Pod if there is none',
+      'What the failures share: `NFSServer/<host>`, a missing Secret, ConfigMap or SecretProviderClass, or the Node that lacks the driver; the Node or driver, for one error on three or more volumes; else the PVC; with no PVC, the Pod, or the workload of several',
     severity: 'Critical; warning for a Secret or ConfigMap; notice while the ownership of files is being changed',
     reasons: ['secret-missing', 'configmap-missing', 'key-missing'],
   },
@@ -113,8 +127,8 @@ export const mountFailing: Scanner<MountSymptom> = {
       };
     }),
 
-  regroup: (roots) =>
-    shareCause(roots, {
+  regroup: (roots, scan) =>
+    shareCause(byWorkload(roots, scan), {
       key: ({ fault }) =>
         (fault.sort === 'other' || fault.sort === 'driver') &&
         fault.driver &&

@@ -5,6 +5,7 @@ import { diagnosisOf, summary } from '../../support/diagnoses.ts';
 import { CLAIM_EXAMPLES } from './claim-examples.ts';
 import { NODE_EXAMPLES } from './node-examples.ts';
 import { POD_EXAMPLES } from './pod-examples.ts';
+import { REPORT_EXAMPLES } from './report-examples.ts';
 import { TANGLE_EXAMPLES } from './tangle-examples.ts';
 import { VOLUME_EXAMPLES } from './volume-examples.ts';
 import { WAIT_EXAMPLES } from './wait-examples.ts';
@@ -16,6 +17,7 @@ const TOPICS = {
   'pods and namespaces': POD_EXAMPLES,
   tangles: TANGLE_EXAMPLES,
   waits: WAIT_EXAMPLES,
+  'from bug reports': REPORT_EXAMPLES,
 };
 
 describe.each(Object.entries(TOPICS))('%s', (_topic, examples) => {

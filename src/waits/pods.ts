@@ -6,6 +6,7 @@ import { ifFound, isFound, type View } from '../cluster/view.ts';
 import { arrivalsFor } from '../facts/arrivals.ts';
 import { askIntegrations } from '../facts/context.ts';
 import { isSilent, SCHEDULER, usesDefaultScheduler } from '../facts/control-plane.ts';
+import { brokenDevicePluginFor } from '../facts/device-plugins.ts';
 import { excuseOf } from '../facts/down-nodes.ts';
 import { eventsAbout, lastWarning } from '../facts/events.ts';
 import { pressureEvicted } from '../facts/evictions.ts';
@@ -169,7 +170,9 @@ function edgesWhileUnscheduled(context: WaitContext, pod: PodRecord): Edge[] {
   }
   const down = misfitOf(context, pod)?.down.filter((node) => !excuseOf(context, node)) ?? [];
   const unwell = unschedulableOf(context, pod)?.unwell ?? [];
+  const plugin = brokenDevicePluginFor(context, pod);
   return [
+    ...(plugin ? [{ on: plugin, reason: `waits for a device, but ${edgeToPod(plugin).reason}`, since }] : []),
     ...down.map((node) => ({ on: node, reason: `its volume can be used only on ${node.name}`, since })),
     // Each of thousands of pods could name each of thousands of nodes, and a few lead to the same root.
     ...unwell

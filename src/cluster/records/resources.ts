@@ -7,7 +7,7 @@ export interface ResourceRecord extends Meta {
   readonly conditions: readonly Condition[];
   readonly phase?: string;
   readonly message?: string;
-  /** Its owner has told its controller to leave it alone. */
+  /** Its owner has told its controller to leave it alone, or has turned it off. */
   readonly paused: boolean;
   /** Whether what it stands for is deleted with it, such as `Delete` or `Orphan`. */
   readonly deletionPolicy?: string;
@@ -22,6 +22,16 @@ function orNothing<T>(read: () => T): T | undefined {
   }
 }
 
+/** The last two are how KubeVirt stops a virtual machine. */
+function isTurnedOff(spec: Fields): boolean | undefined {
+  return (
+    spec.flag('suspend') ||
+    spec.flag('paused') ||
+    spec.flag('running') === false ||
+    spec.word('runStrategy') === 'Halted'
+  );
+}
+
 export function readResource(object: Fields): Omit<ResourceRecord, keyof Meta> {
   const spec = orNothing(() => object.at('spec'));
   const status = orNothing(() => object.at('status'));
@@ -29,7 +39,7 @@ export function readResource(object: Fields): Omit<ResourceRecord, keyof Meta> {
     conditions: orNothing(() => status && readConditions(status)) ?? NONE,
     phase: orNothing(() => status?.message('phase')),
     message: orNothing(() => status?.message('message') ?? status?.message('phaseReason')),
-    paused: orNothing(() => spec?.flag('suspend') || spec?.flag('paused')) ?? false,
+    paused: orNothing(() => spec && isTurnedOff(spec)) ?? false,
     deletionPolicy: orNothing(() => spec?.word('deletionPolicy')),
   };
 }

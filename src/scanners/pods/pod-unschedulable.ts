@@ -1,9 +1,9 @@
 import { Pod, ReplicaSet } from '../../cluster/kinds.ts';
 import { ClusterState } from '../../facts/cluster-state.ts';
-import { eventsAbout } from '../../facts/events.ts';
+import { brokenDevicePluginFor } from '../../facts/device-plugins.ts';
 import type { Obstacle } from '../../facts/fit.ts';
 import { obstacleText } from '../../facts/obstacle-text.ts';
-import { isLive, schedulerVerdict, unsettledPods, waitingSince } from '../../facts/pod-states.ts';
+import { isLive, podTrouble, schedulerVerdict, unsettledPods, waitingSince } from '../../facts/pod-states.ts';
 import { type Unschedulable, unschedulableOf } from '../../facts/unschedulable.ts';
 import { workloadOf } from '../../facts/workloads.ts';
 import { MINUTE } from '../../model/duration.ts';
@@ -13,7 +13,8 @@ import { count, listed } from '../../model/words.ts';
 import { nameOf } from '../../waits/wait.ts';
 import type { PodSymptom, Scanner } from '../scanner.ts';
 import { shareCause, WHOLE_CLUSTER } from '../shared-cause.ts';
-import { describeCommand, evidence, names, says } from '../wording.ts';
+import { describeCommand, evidence, inspectCommand, names, says } from '../wording.ts';
+import { scaleUpOf } from './scale-up.ts';
 
 interface UnschedulableSymptom extends PodSymptom {
   /** Absent for a pod that a gate holds. */
@@ -39,6 +40,12 @@ const ADVICE: Record<Obstacle['reason'], string> = {
   'topology-spread':
     'Add a usable node to the domain with the fewest pods. If that domain is only tainted nodes, set nodeTaintsPolicy: Honor. Or use whenUnsatisfiable: ScheduleAnyway.',
 };
+
+function adviceFor(why: Unschedulable | undefined): string {
+  if (!why)
+    return 'Check the controller that should remove the gate. If it has missed this pod, delete the pod, so that its replacement is checked again. More nodes will not help.';
+  return why.reason ? ADVICE[why.reason] : "Compare the scheduler's message with the pod and the nodes.";
+}
 
 /** What a pod shares with others that wait for the same reason. Its own rules about other pods it shares with none. */
 function faultOf({ subject, why, reason = '' }: UnschedulableSymptom): string | false {
@@ -101,33 +108,35 @@ export const podUnschedulable: Scanner<UnschedulableSymptom> = {
       ? obstacleText(new ClusterState(scan), pod, why)
       : `it has the scheduling gate ${listed(pod.gates)}`;
     const verdict = why && schedulerVerdict(scan.view, pod);
-    const autoscaler = eventsAbout(scan.view, pod).find(
-      ({ reason, source }) =>
-        reason === 'NotTriggerScaleUp' ||
-        reason === 'FailedScaleUp' ||
-        (source === 'karpenter' && reason !== 'Nominated'),
-    );
-    const ofGate =
-      'Check the controller that should remove the gate. If it has missed this pod, delete the pod, so that its replacement is checked again. More nodes will not help.';
+    const scaleUp = scaleUpOf(scan.view, pod);
+    const plugin = brokenDevicePluginFor(scan, pod);
+    const pluginState = plugin && `device plugin ${shortName(plugin)} ${podTrouble(plugin)}`;
     const other = why?.obstacle?.pod;
     return {
       title: `${cause === WHOLE_CLUSTER ? count(pods.length, 'pod') : nameOf(cause)} cannot be scheduled${why?.reason ? ` (${why.reason.replaceAll('-', ' ')})` : ''}`,
-      chain: [{ text: `${shortName(pod)} is Pending`, since }, { text: root }],
+      chain: [
+        { text: `${shortName(pod)} is Pending`, since },
+        { text: root },
+        ...(pluginState ? [{ text: `the ${pluginState}` }] : []),
+      ],
       explanation: [
         `${names(pods)} cannot be scheduled: ${root}.`,
+        pluginState && `The ${pluginState}.`,
         says('The scheduler', verdict),
-        says('The autoscaler', autoscaler?.message),
+        says('The autoscaler', scaleUp.message),
       ],
-      advice: [
-        why
-          ? why.reason
-            ? ADVICE[why.reason]
-            : "Compare the scheduler's message with the pod and the nodes."
-          : ofGate,
-      ],
+      advice: plugin
+        ? [
+            `Fix the device plugin on ${plugin.nodeName}: read its log, and check the device's driver there. More nodes may have the same fault.`,
+          ]
+        : [scaleUp.advice, !scaleUp.failed && adviceFor(why)],
       harm: other && `Do not delete ${shortName(other)} to make room unless you can do without it.`,
       evidence: [evidence('Scheduler', verdict)],
-      commands: distinct<Ref>([pod, why?.nodes[0]]).map(describeCommand),
+      commands: [
+        ...distinct<Ref>([pod, why?.nodes[0]]).map(describeCommand),
+        ...distinct([plugin]).map(inspectCommand),
+      ],
+      affected: distinct([plugin]),
     };
   },
 };

@@ -1,6 +1,17 @@
 import { deployment, example, quiet } from '../../support/diagnoses.ts';
 import { budget, condition, event, node, object, pod, type PodOptions, taint } from '../../support/objects.ts';
-import { creating, cronJob, custom, pending, policyService, refused, sized, webhook } from './wait-parts.ts';
+import {
+  crashing,
+  creating,
+  cronJob,
+  custom,
+  pending,
+  policyService,
+  refused,
+  sized,
+  wants,
+  webhook,
+} from './wait-parts.ts';
 
 const GATE = 'target-health.elbv2.k8s.aws/web';
 const gang = (name: string, owner: string) =>
@@ -36,8 +47,45 @@ const asRoot = {
   waiting: 'CreateContainerConfigError',
   message: 'container has runAsNonRoot and image will run as root',
 };
+const machine = (name: string, spec: object) =>
+  custom('kubevirt.io/v1', 'VirtualMachine', name, {
+    spec,
+    status: { conditions: [condition('Ready', 'False', '2d', { reason: 'VMINotExists' })] },
+  });
+const needsGpu = pending('db', wants({ 'nvidia.com/gpu': '1' }));
+const needsPool = pending('db', { nodeSelector: { pool: 'gpu' } });
+const UNSCHEDULABLE = 'pod-unschedulable StatefulSet/shop/db warning';
 
 export const REPORT_EXAMPLES = [
+  example(
+    'a device plugin crashes',
+    [sized(), needsGpu, crashing('nvidia-device-plugin-x', { owner: 'DaemonSet/nvidia-device-plugin' })],
+    UNSCHEDULABLE,
+    { says: ['shop/nvidia-device-plugin-x crashes', 'Fix the device plugin on a'] },
+  ),
+  example(
+    "another vendor's device plugin crashes",
+    [sized(), needsGpu, crashing('sriov-device-plugin-x', { owner: 'DaemonSet/sriov-device-plugin' })],
+    UNSCHEDULABLE,
+    { says: ['Add a node that has this resource'] },
+  ),
+  example(
+    'the cloud refuses a new node',
+    [
+      sized(),
+      needsPool,
+      event(needsPool, 'FailedScaleUp', 'GCE quota exceeded', { last: '15m' }),
+      event(needsPool, 'NotTriggerScaleUp', '1 in backoff after failed scale-up'),
+    ],
+    UNSCHEDULABLE,
+    { says: ['GCE quota exceeded', "Check the cloud's quota"] },
+  ),
+  example(
+    'a node pool is at its limit',
+    [sized(), needsPool, event(needsPool, 'NotTriggerScaleUp', '1 max node group size reached')],
+    UNSCHEDULABLE,
+    { says: ['raise the limit'] },
+  ),
   quiet('a gang waits behind running work in Volcano', [training, gang('second', 'RayCluster/second')], {
     expects: ['Pod/shop/second queued'],
   }),
@@ -199,13 +247,13 @@ export const REPORT_EXAMPLES = [
       }),
     ]),
   ),
-  quiet(
-    'a virtual machine is stopped',
-    [
-      custom('kubevirt.io/v1', 'VirtualMachine', 'desk', {
-        status: { conditions: [condition('Ready', 'False', '2d', { reason: 'VMINotExists' })] },
-      }),
-    ],
-    { expects: ['VirtualMachine/shop/desk held-by-owner'] },
+  quiet('virtual machines are stopped', [
+    machine('old', { running: false }),
+    machine('new', { runStrategy: 'Halted' }),
+  ]),
+  example(
+    'a virtual machine should run',
+    [machine('desk', { runStrategy: 'Always' })],
+    'still-waiting VirtualMachine/shop/desk warning',
   ),
 ];

@@ -1,0 +1,36 @@
+import { DaemonSet, Node } from '../cluster/kinds.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import { isFound } from '../cluster/view.ts';
+import { byName } from '../model/order.ts';
+import { type Context, oncePerScan } from './context.ts';
+import { isLive, isOnLiveNode, unsettledPods } from './pod-states.ts';
+import { podSelectsNode } from './scheduling.ts';
+import { unschedulableOf } from './unschedulable.ts';
+
+const PLUGIN = /device-?plugin|gpu-plugin/;
+
+const unreadyPlugins = oncePerScan((context) =>
+  byName(
+    unsettledPods(context).filter(
+      (pod) =>
+        pod.owner?.kind === DaemonSet.name &&
+        PLUGIN.test(pod.owner.name) &&
+        !pod.ready &&
+        isLive(pod) &&
+        isOnLiveNode(context.view, pod),
+    ),
+  ),
+);
+
+/** The unready pod of the device plugin that should report the extended resource for which a pod finds no node. */
+export function brokenDevicePluginFor(context: Context, pod: PodRecord): PodRecord | undefined {
+  const { reason, what = '' } = unschedulableOf(context, pod)?.obstacle ?? {};
+  const [, vendor] = /([\w-]+)\.\w+\//.exec(what) ?? [];
+  if (reason !== 'no-resource' || !vendor) return undefined;
+  return unreadyPlugins(context).find(({ name, nodeName = '' }) => {
+    const node = context.view.get(Node, nodeName);
+    if (!isFound(node) || node.allocatable[what] || !podSelectsNode(pod, node)) return false;
+    // The kubelet reports 0 of a resource whose plugin has stopped, and nothing if it never started.
+    return what in node.allocatable || name.includes(vendor);
+  });
+}

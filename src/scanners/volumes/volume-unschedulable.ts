@@ -48,6 +48,16 @@ function obstacle({ volume, reachable, atLimit }: Misfit, pod: PodRecord): strin
   return `${place}, and there ${reasons.slice(0, 3).join('; ')}`;
 }
 
+function adviceFor({ volume, reachable, atLimit }: Misfit, pod: PodRecord): string {
+  if (atLimit) return 'Add a node where the volume is, or move pods with volumes off the full ones.';
+  const move = 'To move the data instead, restore a snapshot or backup into a new PVC.';
+  const cordoned = reachable.find((node) => whyNot(node, pod) === 'cordoned');
+  if (cordoned) return `Uncordon ${cordoned.name} once the work on it is over. ${move}`;
+  if (reachable.length === 0 && /(hostname|node|nodename|nodeid)=/.test(placeOf(volume)))
+    return 'The disk is in that one machine. Bring it back under the same name. If it is gone for good, so is this copy of the data: only then replace the PVC and the pod, and restore from a backup or another replica.';
+  return `Add, bring back or make room on a node where the volume is, or let the pod run on one. ${move}`;
+}
+
 export const volumeUnschedulable: Scanner<MisfitSymptom> = {
   type: 'volume-unschedulable',
   topic: 'volumes',
@@ -104,11 +114,7 @@ export const volumeUnschedulable: Scanner<MisfitSymptom> = {
         !atLimit && wishes.length > 0 && `The pod asks for ${listed(wishes)}.`,
         says('The scheduler', verdict),
       ],
-      advice: [
-        atLimit
-          ? 'Add a node where the volume is, or move pods with volumes off the full ones.'
-          : 'Add, bring back or make room on a node where the volume is, or let the pod run on one. To move the data instead, restore a snapshot or backup into a new PVC.',
-      ],
+      advice: [adviceFor(misfit, pod)],
       harm: 'Do not delete the PVC to get the pod scheduled: it would get an empty disk, and with reclaim policy Delete the old data is destroyed.',
       evidence: [evidence('Volume affinity', placeOf(volume)), evidence('Scheduler', verdict)],
       commands: [describeCommand(volume), describeCommand(pod)],

@@ -1,5 +1,16 @@
 import { deployment, example, quiet } from '../../support/diagnoses.ts';
-import { budget, condition, event, node, object, pod, type PodOptions, taint } from '../../support/objects.ts';
+import {
+  budget,
+  claim,
+  condition,
+  event,
+  node,
+  object,
+  pod,
+  type PodOptions,
+  taint,
+  volume,
+} from '../../support/objects.ts';
 import {
   crashing,
   creating,
@@ -54,9 +65,29 @@ const machine = (name: string, spec: object) =>
   });
 const needsGpu = pending('db', wants({ 'nvidia.com/gpu': '1' }));
 const needsPool = pending('db', { nodeSelector: { pool: 'gpu' } });
+const localDiskOn = (name: string) => {
+  const term = { matchExpressions: [{ key: 'kubernetes.io/hostname', operator: 'In', values: [name] }] };
+  return [
+    claim('data'),
+    volume('pv-data', { claim: 'data', spec: { nodeAffinity: { required: { nodeSelectorTerms: [term] } } } }),
+    pending('db', {}, { claims: ['data'], message: '3 node(s) had volume node affinity conflict' }),
+  ];
+};
 const UNSCHEDULABLE = 'pod-unschedulable StatefulSet/shop/db warning';
 
 export const REPORT_EXAMPLES = [
+  example(
+    'a local disk is on a cordoned node',
+    [node('a', { cordoned: '1h' }), localDiskOn('a')],
+    'volume-unschedulable PersistentVolume/pv-data critical',
+    { says: ['Uncordon a'] },
+  ),
+  example(
+    'a local disk is on a node that is gone',
+    [localDiskOn('z')],
+    'volume-unschedulable PersistentVolume/pv-data critical',
+    { says: ['If it is gone for good'] },
+  ),
   example(
     'a device plugin crashes',
     [sized(), needsGpu, crashing('nvidia-device-plugin-x', { owner: 'DaemonSet/nvidia-device-plugin' })],

@@ -81,7 +81,7 @@ An expected wait opens no incident, and what waits only on expected waits is exp
 | \`being-filled\` | A populator, CDI or Velero is filling the volume, with no error |
 | \`first-consumer\` | The PVC's class binds late, and no pod names it |
 | \`grace-period\` | The pod is shutting down, and its grace period has not ended |
-| \`queued\` | A suspended Job, Kueue's gate, or a Pending pod of negative priority |
+| \`queued\` | A suspended Job, Kueue's gate, a gang behind running work in Volcano, a Pending pod of negative priority, or a CronJob whose active run has taken less than twice as long as an earlier one |
 | \`held-by-owner\` | Paused, suspended, scaled to zero, \`OnDelete\`, or a partition |
 | \`standby\` | Unready by design, as its labels or its probe's answer show, beside a ready replica |
 | \`no-address-needed\` | A Service with \`externalIPs\`, or a \`loadBalancerClass\` that nothing here serves |
@@ -97,6 +97,16 @@ ${table(
   ['Type', 'Reasons'],
   SCANNERS.flatMap(({ type, reference }) => (reference.reasons ? [[code(type), codes(reference.reasons)]] : [])),
 )}
+
+## Accuracy
+
+On its first try, stuckbot was right on **19 of 24** incidents from public bug reports that it had not been built from, and
+offered or advised known harm on none. It missed part of the cause on four, and raised one false alarm among the five that
+were harmless waits. All of these have since been fixed, so the 24 can no longer measure it.
+
+Each report was rebuilt as a small cluster from excerpts of its thread, and its answer was written before any scan. *Right*
+means one alert that names the root and the key words of the error, or no alert for a harmless wait. The clusters and the
+answers are model-labelled: none is a capture of a real cluster, and so few cases give only a rough figure.
 
 ## Clocks
 

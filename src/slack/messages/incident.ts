@@ -3,6 +3,7 @@ import type { Incident } from '../../model/incident.ts';
 import { formatRef, shortName } from '../../model/ref.ts';
 import { isStanding, type ShownIncident } from '../../model/tracked.ts';
 import { type Blocks, context, DIVIDER, type Message, message, modal, section } from './blocks.ts';
+import { bestEvidence, evidenceLine } from './evidence.ts';
 import {
   chain,
   controls,
@@ -35,10 +36,10 @@ export function incidentMessage(tracked: ShownIncident, display: DisplayOptions)
 function explanationBlocks(facts: Incident, hasFix: boolean): Blocks {
   const links = chain(facts);
   const reasons = withheld({ ...facts, withheld: facts.withheld.filter(({ needless }) => !needless) }, 2);
-  const said = facts.evidence.find(({ label }) => /error/i.test(label)) ?? facts.evidence[0];
+  const said = evidenceLine(bestEvidence(facts, hasFix));
   return [
     section(join([facts.chain.length > 0 ? links : clip(facts.explanation, 900), alsoWaiting(facts, links)], '\n')),
-    !hasFix && said && context(md`${clip(said.label, 40)}: ${code(said.text, 350)}`),
+    said && context(said),
     !hasFix && section(md`*What to do:* ${clip(facts.advice, 900)}`),
     !hasFix && facts.harm && section(md`⚠️ ${clip(facts.harm, 500)}`),
     reasons && context(reasons),

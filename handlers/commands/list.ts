@@ -80,7 +80,7 @@ export async function showList(deps: Deps, userId: string, asked: Query, page: n
   return listMessage(query, await readPage(store.db, { ...query, filter }, page, PAGE_SIZE), clusters, display);
 }
 
-function noSuchCluster(typed: string, names: readonly string[]): Message {
+export function noSuchCluster(typed: string, names: readonly string[]): Message {
   const meant = suggest(typed, names);
   const known = names.length > 0 ? md`stuckbot watches ${clip(listed(names, 10), 1000)}.` : 'No scan has finished yet.';
   return sentence(md`There is no cluster ${code(typed)}. ${meant ? md`Did you mean ${code(meant)}?` : known}`);

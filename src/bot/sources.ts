@@ -4,6 +4,7 @@ import type { ApiClient } from '../cluster/live/client.ts';
 import { connect } from '../cluster/live/connect.ts';
 import { checkConnection } from '../cluster/live/check-connection.ts';
 import { Watcher } from '../cluster/live/watcher.ts';
+import type { View } from '../cluster/view.ts';
 import { readSecret } from '../config/environment.ts';
 import type { ClusterConfig, Config } from '../config/schema.ts';
 import { diagnoseWithPauses } from '../diagnosis/diagnose.ts';
@@ -29,6 +30,8 @@ export interface Source {
 export interface Watch {
   readonly loaded: Promise<void>;
   readonly diagnose: Diagnose;
+  /** The objects now, to be used before the next `await`. Absent for Rancher. */
+  readonly view?: () => View;
   stop(): void;
 }
 
@@ -85,6 +88,7 @@ function kubernetes(name: string, client: ApiClient, log: Logger): Source {
       return {
         loaded: watcher.loaded,
         diagnose: (settings) => watcher.withView((view) => diagnoseWithPauses(view, settings)),
+        view: () => watcher.view(),
         stop: () => watcher.stop(),
       };
     },
@@ -92,13 +96,13 @@ function kubernetes(name: string, client: ApiClient, log: Logger): Source {
 }
 
 /** A source that is read afresh for each scan. */
-export function polled(name: string, read: Diagnose): Source {
+export function polled(name: string, read: Diagnose, view?: () => View): Source {
   return {
     name,
     async check() {
       const diagnosis = await read({ cluster: name });
       if (isRancherUnreadable(diagnosis)) throw new Failure(`${name} cannot be read: ${diagnosis.unread[0]?.reason}`);
     },
-    watch: () => ({ loaded: Promise.resolve(), diagnose: read, stop: () => undefined }),
+    watch: () => ({ loaded: Promise.resolve(), diagnose: read, view, stop: () => undefined }),
   };
 }

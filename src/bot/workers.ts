@@ -7,6 +7,7 @@ import { Executor, POLL_INTERVAL } from '../executor/executor.ts';
 import { requestAutomaticFixes, startAutomaticFixes } from '../incidents/automatic.ts';
 import { digestIfDue } from '../incidents/digest.ts';
 import { prune, reportUnwatched } from '../incidents/housekeeping.ts';
+import { answerNext, QUESTION_POLL } from '../incidents/questions.ts';
 import { ScanJob } from '../incidents/scan-job.ts';
 import type { CheckIdentity } from '../model/cluster-identity.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
@@ -15,6 +16,7 @@ import { expireRequests } from '../requests/expire.ts';
 import { readPowerContext } from '../requests/node-changes.ts';
 import type { Lease } from '../store/lease.ts';
 import type { Store } from '../store/store.ts';
+import { answerFrom } from './answers.ts';
 import type { Worker } from './leader-election.ts';
 import { repeat } from './loop.ts';
 import type { Metrics } from './metrics.ts';
@@ -47,6 +49,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
 
   const automatic = { store, lease, authorizer, cluster, policies: config.automatic, dryRun };
   const watch = source.watch(config.watch.groups);
+  const scanSettings = { cluster, ...scanRules(config) };
   const job = new ScanJob({
     store,
     lease,
@@ -55,7 +58,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
       watch.diagnose({ ...settings, power: await readPowerContext(store.db, cluster, power) }),
     checkIdentity,
     schedule: scan.schedule,
-    settings: { cluster, ...scanRules(config) },
+    settings: scanSettings,
     rules: { channel: slack.channel, routes, resolveAfter: scan.resolveAfter },
     policy: { approvals, dryRun },
     afterScan: async () => {
@@ -73,6 +76,11 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
   const delays = repeat('Starting automatic fixes', DELAY_POLL, log, async () => {
     if (state === 'scanning' && config.automatic.length > 0) await startAutomaticFixes(automatic);
   });
+  const questions = repeat('Answering questions', QUESTION_POLL, log, () =>
+    answerNext(store, lease, (question) =>
+      answerFrom({ watch, settings: scanSettings, diagnosis: job.diagnosis, log }, question),
+    ),
+  );
   return {
     get ready() {
       return state === 'scanning';
@@ -80,7 +88,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
     tick: () => started.then(() => job.scan()),
     async stop() {
       state = 'stopped';
-      await Promise.all([delays.stop(), polling?.stop(), fixes?.stop(), job.stop()]);
+      await Promise.all([questions.stop(), delays.stop(), polling?.stop(), fixes?.stop(), job.stop()]);
       watch.stop();
     },
   };

@@ -3,9 +3,9 @@ import type { PodRecord } from '../cluster/records/pods.ts';
 import { ifFound } from '../cluster/view.ts';
 import { hasCrashed, isLive, isOnLiveNode, podTrouble, unsettledPods } from '../facts/pod-states.ts';
 import { workloadOf, workloadRecord } from '../facts/workloads.ts';
-import type { FailingWorkload } from '../model/diagnosis.ts';
+import { compareFailing, type FailingWorkload } from '../model/diagnosis.ts';
 import { MINUTE } from '../model/duration.ts';
-import { byName, compareRefs, groupBy } from '../model/order.ts';
+import { byName, groupBy } from '../model/order.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
 import type { Scan } from '../scanners/hooks.ts';
 import { expectationOf, vertexOf } from '../waits/graph.ts';
@@ -35,8 +35,5 @@ export function failingWorkloads(scan: Scan, isListed: (ref: Ref) => boolean): F
       const { ready = 0, wanted = group.length } = ifFound(workloadRecord(view, object)) ?? {};
       return { object, ready, wanted, text: `${pod.name} ${podTrouble(pod)}` };
     })
-    .sort(
-      (a, b) =>
-        a.ready / (a.wanted || 1) - b.ready / (b.wanted || 1) || b.wanted - a.wanted || compareRefs(a.object, b.object),
-    );
+    .sort(compareFailing);
 }

@@ -1,4 +1,4 @@
-import type { Diagnosis, HeldNode, Memory, Unread, Waiting } from '../model/diagnosis.ts';
+import type { Diagnosis, FailingWorkload, HeldNode, Memory, Unread, Waiting } from '../model/diagnosis.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import type { Risk } from '../model/plan.ts';
 import type { ClusterRow } from '../store/alert-tables.ts';
@@ -17,6 +17,7 @@ export const SCAN_GRACE = 5 * MINUTE;
 /** A replica that sees a name conflict notes it again every few seconds. */
 const CONFLICT_SHOWN_FOR = MINUTE;
 const MAX_WAITING_KEPT = 2000;
+export const MAX_FAILING_KEPT = 1000;
 
 export interface FixPolicy {
   readonly approvals: Readonly<Record<Risk, number>>;
@@ -34,12 +35,14 @@ export interface ClusterState extends FixPolicy {
   readonly blindSince?: number;
   /** Optional kinds are left out. */
   readonly unread: readonly Unread[];
+  /** Worst first. */
+  readonly failing?: readonly FailingWorkload[];
 }
 
 export async function readClusters(db: Db, now: number): Promise<ClusterState[]> {
   const rows = await db
     .selectFrom('clusters')
-    .select(['name', 'scanned_at', 'next_scan_at', 'blind_since', 'unread', 'approvals', 'dry_run'])
+    .select(['name', 'scanned_at', 'next_scan_at', 'blind_since', 'unread', 'failing', 'approvals', 'dry_run'])
     .orderBy('name')
     .execute();
   const conflicts = await db
@@ -56,6 +59,7 @@ export async function readClusters(db: Db, now: number): Promise<ClusterState[]>
     unwatched: row.next_scan_at + SCAN_GRACE < now || inConflict.has(row.name),
     blindSince: row.blind_since ?? undefined,
     unread: JSON.parse(row.unread) as Unread[],
+    failing: JSON.parse(row.failing) as FailingWorkload[],
     approvals: JSON.parse(row.approvals) as FixPolicy['approvals'],
     dryRun: row.dry_run === 1,
   }));
@@ -118,14 +122,25 @@ export async function recordScan(
     dry_run: policy.dryRun ? 1 : 0,
     unread: JSON.stringify(unread),
     held_nodes: heldNodes ? JSON.stringify(heldNodes) : (before?.held_nodes ?? '[]'),
-    waiting: JSON.stringify(diagnosis.waiting.slice(0, MAX_WAITING_KEPT)),
-    memory: JSON.stringify(diagnosis.memory),
+    ...findingColumns(diagnosis),
   };
   await tx.db
     .insertInto('clusters')
     .values({ name: cluster, ...row })
     .onConflict((conflict) => conflict.column('name').doUpdateSet(row))
     .execute();
+}
+
+function findingColumns({
+  waiting,
+  failing = [],
+  memory,
+}: Diagnosis): Pick<ClusterRow, 'waiting' | 'failing' | 'memory'> {
+  return {
+    waiting: JSON.stringify(waiting.slice(0, MAX_WAITING_KEPT)),
+    failing: JSON.stringify(failing.slice(0, MAX_FAILING_KEPT)),
+    memory: JSON.stringify(memory),
+  };
 }
 
 type Visibility = 'partial' | 'blind' | null;

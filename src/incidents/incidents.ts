@@ -144,9 +144,3 @@ export async function tallySummary(db: Db, summaryId: string): Promise<Tally[]> 
     .execute();
   return rows.map((row) => ({ ...row, mention: row.mention ?? undefined }));
 }
-
-/** The names of the objects in open incidents, to suggest one for a typo. */
-export async function openObjectNames(db: Db): Promise<Set<string>> {
-  const rows = await db.selectFrom('incidents').select('objects').where('status', '=', 'open').execute();
-  return new Set(rows.flatMap(({ objects }) => objects.match(/[^/\n]+$/gm) ?? []));
-}

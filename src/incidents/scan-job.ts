@@ -31,6 +31,7 @@ export class ScanJob {
   readonly #options: ScanJobOptions;
   readonly #task: ScheduledTask;
   #latest: Promise<void> = Promise.resolve();
+  #diagnosis?: Diagnosis;
 
   constructor(options: ScanJobOptions) {
     this.#options = options;
@@ -43,6 +44,11 @@ export class ScanJob {
       missedExecutionTolerance: MINUTE,
       logger: { debug: quietly, info: quietly, warn: quietly, error: quietly },
     });
+  }
+
+  /** That of the last scan, unless it may be of another cluster. */
+  get diagnosis(): Diagnosis | undefined {
+    return this.#diagnosis;
   }
 
   /** Resolves after the first scan. */
@@ -71,6 +77,7 @@ export class ScanJob {
     const found = await diagnose({ ...settings, memory });
     // Checked after the diagnosis, since the watch may have reconnected to another cluster at any time before it.
     const problem = await checkIdentity();
+    this.#diagnosis = problem ? undefined : found;
     if (problem?.different) return;
     if (!problem) await reconcile(store, lease, found, rules);
     const diagnosis = problem ? unidentified(found, problem.reason, memory) : found;
@@ -88,5 +95,5 @@ export class ScanJob {
 function unidentified(diagnosis: Diagnosis, reason: string, memory: Memory): Diagnosis {
   const unread =
     diagnosis.heldNodes || diagnosis.unread.length === 0 ? [{ kind: 'Namespace', reason }] : diagnosis.unread;
-  return { ...diagnosis, unread, waiting: [], heldNodes: undefined, memory };
+  return { ...diagnosis, unread, waiting: [], failing: [], heldNodes: undefined, memory };
 }

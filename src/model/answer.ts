@@ -45,3 +45,12 @@ export interface Answer {
   /** Other objects that the name fits or, if it fits none, that it may have meant. */
   readonly suggestions: readonly string[];
 }
+
+/** Among the answers of several clusters, an object that was found comes first, and then the one that is worst off. */
+export function compareAnswers(a: Answer, b: Answer): number {
+  const rank = ({ exact, state, suggestions }: Answer): number => {
+    if (state !== 'not-found' && state !== 'unread') return exact ? 0 : 2;
+    return exact ? 1 : suggestions.length > 0 ? 3 : 4;
+  };
+  return rank(a) - rank(b) || compareStates(a.state, b.state);
+}

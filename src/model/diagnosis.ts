@@ -1,4 +1,5 @@
 import type { Incident } from './incident.ts';
+import { compareRefs } from './order.ts';
 import type { PowerContext } from './power.ts';
 import type { Ref } from './ref.ts';
 
@@ -53,6 +54,13 @@ export interface FailingWorkload {
   readonly wanted: number;
   /** Such as "web-0 crashes: container app is in CrashLoopBackOff, exit code 1". */
   readonly text: string;
+}
+
+/** Those with the smallest share of ready pods come first. */
+export function compareFailing(a: FailingWorkload, b: FailingWorkload): number {
+  return (
+    a.ready / (a.wanted || 1) - b.ready / (b.wanted || 1) || b.wanted - a.wanted || compareRefs(a.object, b.object)
+  );
 }
 
 export interface ScanSettings {

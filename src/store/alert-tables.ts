@@ -159,5 +159,6 @@ export interface ClusterRow {
   unread: string;
   held_nodes: string;
   waiting: string;
+  failing: string;
   memory: string;
 }

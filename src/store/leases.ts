@@ -44,6 +44,16 @@ export async function releaseLease(store: Store, lease: Lease): Promise<void> {
   await setHolder(store, lease, null).finally(() => lease.markLost());
 }
 
+export async function heldLeases(store: Store): Promise<string[]> {
+  const rows = await store.db
+    .selectFrom('leases')
+    .select('name')
+    .where('holder', 'is not', null)
+    .where('expires_at', '>', await store.now())
+    .execute();
+  return rows.map(({ name }) => name);
+}
+
 /** Leases that expired some time ago, and that no standby has taken. */
 export async function abandonedLeases(store: Store): Promise<string[]> {
   const longAgo = (await store.now()) - LEASE_LIFE / 3;

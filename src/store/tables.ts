@@ -29,6 +29,8 @@ export interface Tables extends AlertTables {
   };
   /** Steps that were sent with no answer, and have not been seen in effect. */
   unconfirmed_writes: { request_id: string; cluster: string; meaning: string; at: number };
+  /** What `/stuck why` asks a cluster's leader. The replica that asked deletes it. */
+  questions: { id: string; cluster: string; question: string; answer: string | null; asked_at: number };
   pauses: { user_id: string; actor: string; why: string | null; paused_at: number };
 }
 

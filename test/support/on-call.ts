@@ -59,9 +59,8 @@ export async function onCall(objects: Objects, config: ApiObject = {}, slackOpti
   slackOptions.prepare?.(slack);
   const world = { objects, unread: [] as string[], passed: 0 };
   const noon = NOW - Date.now();
-  const source = polled('prod', async (settings) =>
-    diagnose(viewOf(world.objects, { unread: world.unread, now: NOW + world.passed }), settings),
-  );
+  const view = () => viewOf(world.objects, { unread: world.unread, now: NOW + world.passed });
+  const source = polled('prod', async (settings) => diagnose(view(), settings), view);
   const yaml = stringify({
     slack: { channel: CHANNELS.incidents },
     roles: [ON_CALL_ROLE],

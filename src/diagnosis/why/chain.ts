@@ -106,16 +106,18 @@ function examine(inquiry: Inquiry, ref: Ref): Verdict {
     };
   }
   if (!report || (state === 'expected' && !isIncident(report))) return own;
-  // Its own status can look fine, as that of a PVC whose disk is full does.
+  return { ...own, ...reportedOnly(vertex, text, report) };
+}
+
+/** An object's own status can look fine, as that of a PVC whose disk is full does. */
+function reportedOnly(
+  { ref, object }: Vertex,
+  status: string,
+  report: Report,
+): Omit<Verdict, 'ref' | 'evidence' | 'path' | 'others'> {
   const part = isIncident(report) ? 'is part of an incident' : 'is part of a problem that is not overdue yet';
-  return {
-    ...own,
-    state: 'waiting',
-    rule: undefined,
-    text: vertex.object ? `${text}, but ${part}` : part,
-    chain: [vertex.object ? first : { text: `${nameOf(ref)} ${part}` }],
-    report,
-  };
+  const text = object ? `${status}, but ${part}` : part;
+  return { state: 'waiting', rule: undefined, text, chain: [{ text: `${nameOf(ref)} ${text}` }], report };
 }
 
 /** Walks the graph from an object to the deepest thing that it waits on, by way of its own incident if it can. */

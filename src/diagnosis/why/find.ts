@@ -139,6 +139,7 @@ export function explainMiss(view: View, question: Question): Miss {
   }
   // Few dumps have every kind, so a name with no kind is judged by those that the dump has.
   const isAbsent =
+    kinds.length > 0 &&
     !lacking.some(({ id }) => id === Pod.id) &&
     failed.every(({ optional, reason }) => optional ?? reason === 'not in the dump');
   const needed = lacking.filter(({ custom }) => !custom).map((kind) => kind.name);

@@ -1,3 +1,4 @@
+import { CATALOG } from '../../catalog/catalog.ts';
 import type { Kind } from '../../cluster/kind.ts';
 import { CustomResourceDefinition } from '../../cluster/kinds.ts';
 import { apiKind } from '../../cluster/records/kind-names.ts';
@@ -43,6 +44,11 @@ export function meansKind(word: string, { name, plural, group }: Pick<Kind, 'nam
 
 export function kindsMeant(view: View, word: string): Kind[] {
   return view.kinds.filter((kind) => meansKind(word, kind));
+}
+
+/** For where there is no view to ask. */
+export function isKindWord(word: string): boolean {
+  return NEVER_READ.test(word) || CATALOG.kinds.some((kind) => meansKind(word, kind));
 }
 
 /** Whether a word that stands for no kind of the view is still a kind, and not a namespace. */

@@ -130,6 +130,12 @@ function ambiguous(cluster: string, question: Question, refs: readonly Ref[]): A
 }
 
 function missing(view: View, cluster: string, question: Question): Answer {
+  if (view.kinds.length === 0)
+    return unanswerable(
+      cluster,
+      question,
+      `No incident names ${question.object}, and stuckbot keeps no other objects of this cluster`,
+    );
   const { isAbsent, unread, suggestions } = explainMiss(view, question);
   const place = question.namespace ? ` in namespace ${question.namespace}` : '';
   const reasons = new Map(view.unread().map(({ kind, reason }) => [kind, ` (${reason})`]));

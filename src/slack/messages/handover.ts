@@ -18,6 +18,7 @@ import {
 } from './blocks.ts';
 import { clusterLines, holdLines } from './clusters.ts';
 import { ACTION, detailsButton, pageButton, reviewButton } from './controls.ts';
+import { failingLine } from './failing.ts';
 import { headline, type DisplayOptions, statusLine } from './incident-parts.ts';
 import { card } from './lists.ts';
 import { clip, code, type Markup, md, name, someLines, time } from './markup.ts';
@@ -72,11 +73,13 @@ function layout(handover: Handover, parts: Record<'incidents' | 'requests' | 'si
     2,
     ({ by, why, at }) => md`⏸️ *Fixes are paused* by ${name(by)} since ${time(at)}${why && md`: ${clip(why, 150)}`}`,
   );
+  const failing = failingLine(clusters);
   return [
     section(verdict(handover)),
     pauses.length > 0 && section(paused),
     ...parts.incidents,
     open.pages > 1 && actions(pageButton(`See all ${open.total.toLocaleString('en-US')}`, {}, 0)),
+    failing && section(failing),
     DIVIDER,
     ...parts.requests,
     holds.length > 0 && section(holdLines(holds)),
@@ -91,7 +94,7 @@ function verdict({ open, clusters, limited }: Handover): Markup {
   const impaired = clusters.some(({ unread, unwatched }) => unwatched || unread.length > 0);
   return impaired
     ? md`❔ *No open incident is known, but stuckbot cannot see everything.*`
-    : md`✅ *Nothing${limited && md` within your roles`} is stuck.*`;
+    : md`${!failingLine(clusters) && md`✅ `}*Nothing${limited && md` within your roles`} is stuck.*`;
 }
 
 export function silenceLine(silence: Silence): Markup {

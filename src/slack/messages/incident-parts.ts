@@ -51,7 +51,7 @@ export function statusLine(shown: ShownIncident): Markup {
 }
 
 /** It is drawn under the title and the status line, so it repeats neither. */
-export function chain(incident: Incident, limit = 250): Markup {
+export function chain(incident: Pick<Incident, 'chain' | 'title' | 'since'>, limit = 250): Markup {
   const links = incident.chain.filter(
     ({ text }, depth, all) => depth > 0 || all.length === 1 || text !== incident.title,
   );

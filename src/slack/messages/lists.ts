@@ -5,6 +5,7 @@ import { count } from '../../model/words.ts';
 import { actions, type Blocks, button, context, DIVIDER, ICONS, type Message, message, section } from './blocks.ts';
 import { clusterLines } from './clusters.ts';
 import { ACTION, detailsButton, pageButton, reviewButton } from './controls.ts';
+import { failingLine } from './failing.ts';
 import {
   chain,
   controls,
@@ -15,7 +16,7 @@ import {
   requestLine,
   statusLine,
 } from './incident-parts.ts';
-import { bold, clip, group, join, type Markup, md } from './markup.ts';
+import { bold, clip, group, join, type Markup, type Maybe, md } from './markup.ts';
 
 /** As many as keep a message well inside Slack's unpublished limit on its size. */
 export const PAGE_SIZE = 5;
@@ -62,12 +63,14 @@ export function listMessage(
 ): Message {
   const scanned = clusters.filter(({ name }) => !query.cluster || name === query.cluster);
   const impaired = scanned.filter(({ unread, unwatched }) => unwatched || unread.length > 0);
-  if (page.total === 0) return emptyList(query, scanned, impaired.length > 0);
+  const failing = isAboutWorkloads(query) && failingLine(scanned, query.namespace);
+  if (page.total === 0) return emptyList(query, scanned, impaired.length > 0, failing);
   const heading = subject(query, page.total);
   return message(heading, [
     section(bold(heading, 400)),
     ...page.incidents.flatMap((tracked) => card(tracked, display, query)),
-    page.pages > 1 && DIVIDER,
+    (failing || page.pages > 1) && DIVIDER,
+    failing && context(failing),
     impaired.length > 0 && context(clusterLines(impaired, 2)),
     page.pages > 1 && context(`Page ${page.page + 1} of ${page.pages}`),
     actions(
@@ -77,24 +80,33 @@ export function listMessage(
   ]);
 }
 
-function emptyList(query: Query, scanned: readonly ClusterState[], impaired: boolean): Message {
+/** A list of one summary's, one channel's or one object's incidents is no overview of a cluster. */
+function isAboutWorkloads({ summary, channel, object }: Query): boolean {
+  return !(summary ?? channel ?? object);
+}
+
+function emptyList(query: Query, scanned: readonly ClusterState[], impaired: boolean, failing: Maybe<Markup>): Message {
   const verdict =
     scanned.length === 0
       ? md`❔ *No scan has finished yet.*`
       : impaired
         ? md`❔ *No open incident is known, but stuckbot cannot see everything.*`
-        : noneFound(query);
+        : noneFound(query, Boolean(failing));
   const lines = scanned.length > 0 && clusterLines(scanned, 8);
-  return message(join([verdict, lines], '\n'), [section(verdict), lines && context(lines)]);
+  return message(join([verdict, failing, lines], '\n'), [
+    section(verdict),
+    failing && section(failing),
+    lines && context(lines),
+  ]);
 }
 
 /** A name may be mistyped, and a person may have no role, so neither search gets a green tick. */
-function noneFound({ topic, object, namespace, mine }: Query): Markup {
+function noneFound({ topic, object, namespace, mine }: Query, isFailing: boolean): Markup {
   if (object) return md`*No open incident involves ${clip(object, 150)}.*`;
   if (namespace)
     return md`*No open incident${topic && md` about ${topic}`} is in a namespace named ${clip(namespace, 80)}.*`;
   if (mine) return md`*No open incident is within your roles, or acknowledged by you.*`;
-  return md`✅ *${topic ? md`No ${topic} are stuck` : 'Nothing is stuck'}.*`;
+  return md`${!isFailing && md`✅ `}*${topic ? md`No ${topic} are stuck` : 'Nothing is stuck'}.*`;
 }
 
 export interface Summary {

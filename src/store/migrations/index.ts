@@ -7,6 +7,7 @@ import { auditIndexes } from './006-audit-indexes.ts';
 import { steps } from './007-steps.ts';
 import { pages } from './008-pages.ts';
 import { teams } from './009-teams.ts';
+import { questions } from './010-questions.ts';
 import type { Migration } from './migration.ts';
 
 /** A store's format is how many of these it has had. Add to the end, and never change one that has been released. */
@@ -20,4 +21,5 @@ export const MIGRATIONS: readonly Migration[] = [
   steps,
   pages,
   teams,
+  questions,
 ];

@@ -56,15 +56,15 @@ test('a typo gets a suggestion', async () => {
   expect(await says('/stuck nodes cluster:prdo')).toContain('Did you mean prod?');
   expect(await says('/stuck reboot worker-2')).not.toContain('Did you mean');
   expect(await says('/stuck worker-2')).toContain('Did you mean /stuck why worker-2?');
-  expect(await says('/stuck why wroker-2.example.com')).toContain('Did you mean /stuck why worker-2.example.com?');
-  expect(await says('/stuck why %')).toContain('No open incident involves %');
+  expect(await says('/stuck why wroker-2.example.com')).toContain('Did you mean /stuck why Node/worker-2.example.com?');
+  expect(await says('/stuck why %')).toContain('Nothing named % was found');
   expect(await says('/stuck help')).toContain('/stuck silence <what> <duration> <reason>');
 });
 
 test('why says when something waits but is not yet overdue', async () => {
   const { first } = await onCall([healthy(), node('worker-3', { silent: '2m' }), pod('web-0', { node: 'worker-3' })]);
   expect(plainText(await first.ask('/stuck why web-0'))).toMatch(
-    /not yet overdue.*worker-3.*until 2026-03-02 12:03 UTC, it becomes an incident/s,
+    /worker-3.*not yet overdue.*until 2026-03-02 12:03 UTC, it becomes an incident/s,
   );
 });
 

@@ -23,7 +23,7 @@ test.skipIf(!postgres)('a day on call reads the same on PostgreSQL', async () =>
   expect(plainText(await opens(first, await opens(first, summary, 'page:0'), 'page:1'))).toMatch(/old-6.*Page 2 of 2/s);
   expect(await says('/stuck volumes prod')).toContain('data-worker-2');
   expect(await says('/stuck why DB-worker-2')).toContain('worker-2 is down');
-  expect(await says('/stuck why old-_')).toContain('No open incident');
+  expect(await says('/stuck why old-_')).toContain('Not found');
 
   await second.click(summary!, 'acknowledge-all');
   await expect.poll(() => channel()[1]).toContain('7 acknowledged');

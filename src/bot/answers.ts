@@ -1,0 +1,25 @@
+import type { Logger } from 'pino';
+import { Snapshot } from '../cluster/snapshot.ts';
+import { unanswerable, why } from '../diagnosis/why/why.ts';
+import type { Answer, Question } from '../model/answer.ts';
+import type { Diagnosis, ScanSettings } from '../model/diagnosis.ts';
+import type { Watch } from './sources.ts';
+
+interface Answering {
+  readonly watch: Watch;
+  readonly settings: ScanSettings;
+  readonly diagnosis?: Diagnosis;
+  readonly log: Logger;
+}
+
+/** Answers from the watched objects as they are now, and from the last scan. It never throws, or the question would block those behind it. */
+export function answerFrom({ watch, settings, diagnosis, log }: Answering, question: Question): Answer {
+  const { cluster } = settings;
+  if (!diagnosis) return unanswerable(cluster, question, 'stuckbot has no current scan of this cluster');
+  try {
+    return why({ view: watch.view?.() ?? new Snapshot([], diagnosis.at), diagnosis, settings }, question);
+  } catch (error) {
+    log.error({ err: error }, 'A question could not be answered');
+    return unanswerable(cluster, question, 'stuckbot failed to look at it. The cause is in its log');
+  }
+}

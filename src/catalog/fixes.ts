@@ -2,12 +2,17 @@ import type { Fix } from '../remediations/fix.ts';
 import { cordonNode } from '../remediations/fixes/cordon-node.ts';
 import { deleteAttachment } from '../remediations/fixes/delete-attachment.ts';
 import { deleteFinishedPods } from '../remediations/fixes/delete-finished-pods.ts';
+import { deleteJob } from '../remediations/fixes/delete-job.ts';
 import { drainNode } from '../remediations/fixes/drain-node.ts';
+import { expandClaim } from '../remediations/fixes/expand-claim.ts';
 import { fenceNode } from '../remediations/fixes/fence-node.ts';
 import { forceDeletePod } from '../remediations/fixes/force-delete-pod.ts';
 import { powerOnNode } from '../remediations/fixes/power-on-node.ts';
 import { removeFinalizer } from '../remediations/fixes/remove-finalizer.ts';
+import { replacePod } from '../remediations/fixes/replace-pod.ts';
+import { restartWorkload } from '../remediations/fixes/restart-workload.ts';
 import { retainVolume } from '../remediations/fixes/retain-volume.ts';
+import { rollBack } from '../remediations/fixes/roll-back.ts';
 import { uncordonNode } from '../remediations/fixes/uncordon-node.ts';
 import { unfenceNode } from '../remediations/fixes/unfence-node.ts';
 
@@ -21,8 +26,13 @@ export const FIXES: readonly Fix[] = [
   deleteAttachment,
   removeFinalizer,
   retainVolume,
+  expandClaim,
   deleteFinishedPods,
   forceDeletePod,
+  replacePod,
+  rollBack,
+  restartWorkload,
+  deleteJob,
 ];
 
 export const FIX_IDS: readonly string[] = FIXES.map(({ id }) => id);

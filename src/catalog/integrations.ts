@@ -9,6 +9,7 @@ import { crossplane } from '../integrations/crossplane.ts';
 import { flatcar } from '../integrations/flatcar.ts';
 import { flux } from '../integrations/flux.ts';
 import { googleCloud } from '../integrations/google-cloud.ts';
+import { helm } from '../integrations/helm.ts';
 import { hetzner } from '../integrations/hetzner.ts';
 import type { Integration } from '../integrations/integration.ts';
 import { istio } from '../integrations/istio.ts';
@@ -46,6 +47,7 @@ export const INTEGRATIONS: readonly Integration[] = [
   kubeVirt,
   argoCd,
   flux,
+  helm,
   crossplane,
   kueue,
   volcano,

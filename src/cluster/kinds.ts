@@ -1,6 +1,7 @@
+import type { Target } from '../model/plan.ts';
 import type { Kind } from './kind.ts';
 import { type EventRecord, readEvent } from './records/events.ts';
-import { qualifiedKind } from './records/kind-names.ts';
+import { apiKind, qualifiedKind } from './records/kind-names.ts';
 import type { Meta } from './records/meta.ts';
 import { type ApiServiceRecord, type NamespaceRecord, readApiService, readNamespace } from './records/namespaces.ts';
 import {
@@ -14,6 +15,7 @@ import {
   readNode,
 } from './records/nodes.ts';
 import { type PodRecord, readPod } from './records/pods.ts';
+import { type QuotaRecord, readQuota } from './records/quotas.ts';
 import { type DefinitionRecord, readDefinition, readResource, type ResourceRecord } from './records/resources.ts';
 import { readService, type ServiceRecord } from './records/services.ts';
 import {
@@ -78,6 +80,11 @@ export function genericKind(name: string, resource: string, namespaced: boolean)
     annotations: ['stuckbot/'],
     ...(!resource.includes('.') && { custom: undefined }),
   });
+}
+
+/** The kind of a target that is a custom resource. */
+export function customKindOf({ kind, resource, namespace }: Target): Kind | undefined {
+  return resource ? genericKind(apiKind(kind), resource, Boolean(namespace)) : undefined;
 }
 
 /** Stands for all the kinds of an API group whose discovery failed. It is only ever unread. */
@@ -152,6 +159,7 @@ export const ControlPlaneLease = defineKind<LeaseRecord>('Lease', 'leases.coordi
   only: 'kube-system',
 });
 export const CronJob = defineKind<CronJobRecord>('CronJob', 'cronjobs.batch', readCronJob, OPTIONAL);
+export const ResourceQuota = defineKind<QuotaRecord>('ResourceQuota', 'resourcequotas', readQuota, OPTIONAL);
 export const Service = defineKind<ServiceRecord>('Service', 'services', readService, OPTIONAL);
 export const MutatingWebhookConfiguration = defineKind<WebhooksRecord>(
   'MutatingWebhookConfiguration',
@@ -211,6 +219,7 @@ export const BUILT_IN_KINDS: readonly Kind[] = [
   APIService,
   ControlPlaneLease,
   CronJob,
+  ResourceQuota,
   Service,
   MutatingWebhookConfiguration,
   ValidatingWebhookConfiguration,

@@ -1,13 +1,13 @@
-import { kindWithId } from '../catalog/catalog.ts';
-import type { ApiRequest } from '../cluster/live/client.ts';
+import type { ApiClient, ApiRequest } from '../cluster/live/client.ts';
 import { evictionOf } from '../model/kubectl.ts';
 import type { Step } from '../model/plan.ts';
 import { hasLanded } from '../remediations/progress.ts';
-import { locate } from './locate.ts';
+import { kindOf, locate } from './locate.ts';
 import { powerRunner } from './power-runner.ts';
 import type { ResourceAttributes, Runner } from './runner.ts';
 import { sendWrite } from './send.ts';
 import { readCluster } from './stop.ts';
+import { templateOperation, withoutDetails } from './template.ts';
 
 type StepOf<V extends Step['verb']> = Extract<Step, { verb: V }>;
 
@@ -15,19 +15,20 @@ interface ApiVerb<S extends Step> {
   readonly permission: Pick<ResourceAttributes, 'verb' | 'subresource'>;
   /** Whether an admission denial blocks only this step, and the run goes on. */
   readonly blockable?: true;
-  request(step: S, path: string, dryRun: boolean): ApiRequest;
+  request(step: S, path: string, dryRun: boolean, client: ApiClient): ApiRequest | Promise<ApiRequest>;
 }
 
 /** A runner for a verb that is one request to the API server. */
 function apiRunner<S extends Step>(verb: ApiVerb<S>): Runner<S> {
   return {
-    permission({ target: { kind, namespace } }) {
-      const { group, plural: resource } = kindWithId(kind);
-      return { group, resource, namespace, ...verb.permission };
+    permission({ target }) {
+      const { group, plural: resource } = kindOf(target);
+      return { group, resource, namespace: target.namespace, ...verb.permission };
     },
     async send({ client }, step, { requestId, dryRun }) {
-      const request = locate(client, step.target).then(({ path }) => verb.request(step, path, dryRun));
-      const result = await sendWrite(client, request, requestId);
+      const request = locate(client, step.target).then(({ path }) => verb.request(step, path, dryRun, client));
+      const answer = await sendWrite(client, request, requestId);
+      const result = 'template' in step ? withoutDetails(answer) : answer;
       return result.type === 'blocked' && !verb.blockable ? { type: 'denied', message: result.message } : result;
     },
     hasLanded: async (setup, step) => (await readCluster(setup, (view) => hasLanded(view, step))) ?? 'unread',
@@ -40,20 +41,20 @@ const option = (dryRun: boolean): string[] | undefined => (dryRun ? ['All'] : un
 const RUNNERS: { readonly [V in Step['verb']]: Runner<StepOf<V>> } = {
   patch: apiRunner({
     permission: { verb: 'patch' },
-    request: ({ operations }, path, dryRun) => ({
+    request: async ({ operations, template }, path, dryRun, client) => ({
       method: 'PATCH',
       path: path + query(dryRun),
       contentType: 'application/json-patch+json',
-      body: operations,
+      body: template ? [...operations, await templateOperation(client, template)] : operations,
     }),
   }),
   delete: apiRunner({
     permission: { verb: 'delete' },
     // A DELETE with a body ignores its query: `?dryRun=All` would really delete.
-    request: ({ target, gracePeriodSeconds }, path, dryRun) => ({
+    request: ({ target, gracePeriodSeconds, propagationPolicy }, path, dryRun) => ({
       method: 'DELETE',
       path,
-      body: { dryRun: option(dryRun), gracePeriodSeconds, preconditions: { uid: target.uid } },
+      body: { dryRun: option(dryRun), gracePeriodSeconds, propagationPolicy, preconditions: { uid: target.uid } },
     }),
   }),
   evict: apiRunner({

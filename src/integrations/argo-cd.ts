@@ -1,5 +1,6 @@
 import { customKind } from '../cluster/kinds.ts';
 import type { Meta } from '../cluster/records/meta.ts';
+import { known } from '../cluster/view.ts';
 import { listed } from '../model/words.ts';
 import type { Integration } from './integration.ts';
 
@@ -16,9 +17,24 @@ const Application = customKind<ApplicationRecord>('Application', 'applications.a
     .map((each) => `${each.text('kind')} ${each.text('name')}`),
 }));
 
+const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
+
 export const argoCd: Integration = {
   name: 'Argo CD',
   kinds: [Application],
+  annotations: { Deployment: [TRACKING_ID], PersistentVolumeClaim: [TRACKING_ID] },
+  reverts(view, { annotations, labels }) {
+    // Before version 3 it marks objects with a label that Helm charts set too.
+    const instance = labels['app.kubernetes.io/instance'];
+    const application =
+      annotations[TRACKING_ID]?.split(':')[0] ??
+      labels['argocd.argoproj.io/instance'] ??
+      (instance && known(view.list(Application)).find(({ name }) => name === instance)?.name);
+    return (
+      application &&
+      `Argo CD (Application ${application}) will apply the version in Git again at its next sync, or at once with self-heal. Make the same change in Git.`
+    );
+  },
   finalizers: [
     {
       name: 'resources-finalizer.argocd.argoproj.io*',

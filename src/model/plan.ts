@@ -7,6 +7,8 @@ export type Risk = (typeof RISKS)[number];
 /** One incarnation of an object. Pods and attachments reuse names, so a name alone is never enough. */
 export interface Target extends Ref {
   readonly uid: string;
+  /** Only for a custom resource, whose kind does not say where it is. As kubectl takes it: `databases.acme.io`. */
+  readonly resource?: string;
 }
 
 /** Part of a record: some of its fields, and some items of its lists. */
@@ -47,6 +49,20 @@ interface PatchStep extends StepBase {
   /** A name for the audit log and the budgets, such as `cordon`. */
   readonly change: string;
   readonly operations: readonly PatchOperation[];
+  /** The patch also sets the target's pod template to this one. */
+  readonly template?: TemplateSource;
+}
+
+/** Names a pod template without holding it, since it can contain secrets. Any edit raises the generation. */
+export interface TemplateSource {
+  readonly replicaSet: Target;
+  readonly generation?: number;
+}
+
+interface DeleteStep extends StepBase {
+  readonly verb: 'delete';
+  readonly gracePeriodSeconds?: number;
+  readonly propagationPolicy?: 'Foreground';
 }
 
 export interface PowerStep extends StepBase {
@@ -58,15 +74,22 @@ export interface PowerStep extends StepBase {
 }
 
 /** The executor has one runner for each verb. The digest covers every field that a verb adds. */
-export type Step =
-  | PatchStep
-  | PowerStep
-  | (StepBase & { readonly verb: 'delete'; readonly gracePeriodSeconds?: number })
-  | (StepBase & { readonly verb: 'evict' });
+export type Step = PatchStep | PowerStep | DeleteStep | (StepBase & { readonly verb: 'evict' });
 
 export interface Displaced extends Target {
   /** For a pod whose replacement is worth waiting for: the controller that will make one. */
   readonly controller?: Ref;
+}
+
+/** How to recognize the pod that replaces a deleted one. */
+export interface Successor {
+  readonly controller: Ref;
+  /** For a StatefulSet, which uses the name again. */
+  readonly name?: string;
+  /** For a DaemonSet. */
+  readonly nodeName?: string;
+  /** The uids of pods that would match, and were there before. */
+  readonly except: readonly string[];
 }
 
 /** A disk whose data is erased as a result of a plan. */
@@ -111,6 +134,7 @@ export interface Plan {
   readonly steps: readonly Step[];
   /** What Kubernetes removes as a result of the steps, such as the pods and attachments of a fenced node. */
   readonly displaces: readonly Displaced[];
+  readonly successor?: Successor;
   readonly endangered: readonly Disk[];
   /** What else could be lost, in plain lines. */
   readonly warnings: readonly string[];

@@ -1,11 +1,14 @@
 import type { Meta } from '../cluster/records/meta.ts';
 import type { Context } from '../facts/context.ts';
-import type { FactHooks } from '../facts/hooks.ts';
+import type { View } from '../cluster/view.ts';
 import type { Risk } from '../model/plan.ts';
 import type { PowerContext } from '../model/power.ts';
+import type { WaitHooks } from '../waits/wait.ts';
 
 /** What an outside project can tell the fixes. */
-export interface FixHooks extends FactHooks {
+export interface FixHooks extends WaitHooks {
+  /** If it deploys this object: a sentence on when it will undo a change that is made in the cluster. */
+  reverts?(view: View, object: Meta): string | false | undefined;
   /** Its finalizers that may be removed once their owner is proven gone. */
   readonly removableFinalizers?: readonly RemovableFinalizer[];
   /** How a person sees whether one of its machines has power. */
@@ -29,11 +32,13 @@ export interface PowerCheck {
 export interface RemovableFinalizer<T extends Meta = Meta> {
   /** May contain `*`. */
   readonly name: string;
-  /** The kind that it is on. */
-  readonly on: string;
+  /** The kind that it is on. Without one, any kind. */
+  readonly on?: string;
   readonly risk: Risk;
   /** For the reference page. */
   readonly proof: string;
+  /** Set where a person must confirm that its clean-up is done or not wanted. Follows "It". */
+  readonly cleanUp?: string;
   /** Withholds the fix, or says why nothing else will remove the finalizer. */
   prove(context: PlanContext, object: T): string;
 }

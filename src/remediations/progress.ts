@@ -1,5 +1,6 @@
 import { attachmentsOnNode, podsOnNode } from '../cluster/indexes.ts';
 import type { Index } from '../cluster/kind.ts';
+import { customKindOf } from '../cluster/kinds.ts';
 import type { Meta } from '../cluster/records/meta.ts';
 import { isFound, type Listing, type Lookup, lookUpRef, type View } from '../cluster/view.ts';
 import { groupBy } from '../model/order.ts';
@@ -14,7 +15,8 @@ const MAX_LINES = 5;
 const NOUNS: Readonly<Record<string, string>> = {
   Node: 'node',
   Pod: 'pod',
-  PersistentVolume: 'volume',
+  PersistentVolume: 'PV',
+  PersistentVolumeClaim: 'PVC',
   VolumeAttachment: 'attachment',
 };
 
@@ -50,7 +52,8 @@ function sameAs({ uid }: Target, object: Lookup<Meta>): Lookup<Meta> {
 }
 
 function lookUp(view: View, target: Target): Lookup<Meta> {
-  return sameAs(target, lookUpRef(view, target));
+  const custom = customKindOf(target);
+  return sameAs(target, custom ? view.get(custom, target.name, target.namespace) : lookUpRef(view, target));
 }
 
 /** Pods and attachments never change node, so one listing answers for all that a plan has on its node. */

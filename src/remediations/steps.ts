@@ -1,13 +1,13 @@
 import type { Meta } from '../cluster/records/meta.ts';
 import type { NodeRecord } from '../cluster/records/nodes.ts';
 import { evictionOf, kubectl, kubectlAddress, shellQuote } from '../model/kubectl.ts';
-import type { Goal, PatchOperation, Step, Target } from '../model/plan.ts';
+import type { Goal, PatchOperation, Step, Target, TemplateSource } from '../model/plan.ts';
 import { shortName } from '../model/ref.ts';
 
 export const GONE: Goal = { text: 'gone' };
 
-export function targetOf({ kind, namespace, name, uid }: Meta): Target {
-  return { kind, ...(namespace && { namespace }), name, uid };
+export function targetOf({ kind, namespace, name, uid, resource }: Target): Target {
+  return { kind, ...(namespace && { namespace }), name, uid, ...(resource && { resource }) };
 }
 
 /** Makes the API server reject the whole patch unless the field still has this value. `null` stands for no field. */
@@ -19,6 +19,7 @@ interface Patch<R> extends Pick<Step, 'text' | 'note'> {
   readonly change: string;
   readonly operations: readonly PatchOperation[];
   readonly goal: Goal<R>;
+  readonly template?: TemplateSource;
   /** Only where kubectl has a shorter way than `patch --type=json`. */
   readonly kubectl?: string;
 }
@@ -36,6 +37,13 @@ export function deletion(object: Meta, step: Pick<Step, 'text' | 'note'> & { rea
   const target = targetOf(object);
   const command = kubectl('delete', ...kubectlAddress(target), ...(force ? ['--grace-period=0', '--force'] : []));
   return { verb: 'delete', target, ...wording, kubectl: command, goal: GONE, ...(force && { gracePeriodSeconds: 0 }) };
+}
+
+/** The object stays until all that it owns is gone. */
+export function cascadingDeletion(object: Meta, step: Pick<Step, 'text' | 'note'>): Step {
+  const target = targetOf(object);
+  const command = kubectl('delete', ...kubectlAddress(target), '--cascade=foreground');
+  return { verb: 'delete', target, ...step, kubectl: command, goal: GONE, propagationPolicy: 'Foreground' };
 }
 
 export function eviction(pod: Meta): Step {

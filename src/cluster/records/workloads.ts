@@ -8,7 +8,10 @@ import { share } from './share.ts';
 
 /** A Deployment, ReplicaSet, StatefulSet, DaemonSet or Job. */
 export interface WorkloadRecord extends Meta {
+  readonly generation?: number;
   readonly wanted: number;
+  /** How many of its pods a rollout may stop before their replacements are ready. */
+  readonly maxUnavailable: number;
   readonly ready: number;
   /** How many pods it has made. Absent until its controller has counted. */
   readonly created?: number;
@@ -40,6 +43,12 @@ interface Stateful {
 interface PodTemplate {
   readonly labels: Labels;
   readonly nodeName?: string;
+  /** The names of its containers, init containers included. */
+  readonly containers: readonly string[];
+  readonly images: readonly string[];
+  readonly annotated: boolean;
+  /** The mark of its last rolling restart, or empty. */
+  readonly restartedAt: string;
   readonly tolerations: readonly Toleration[];
   readonly storagePlugin?: StoragePlugin;
 }
@@ -73,8 +82,14 @@ export function readWorkload(object: Fields, { kind }: Meta): Omit<WorkloadRecor
   const status = object.at('status');
   const template = spec.at('template');
   const generation = object.at('metadata').number('generation');
+  const wanted = spec.number('replicas') ?? status.number('desiredNumberScheduled') ?? 1;
+  const strategy = spec.at(kind === 'Deployment' ? 'strategy' : 'updateStrategy');
+  const containers = [...template.at('spec').list('initContainers'), ...template.at('spec').list('containers')];
+  const annotations = template.at('metadata').at('annotations');
   return {
-    wanted: spec.number('replicas') ?? status.number('desiredNumberScheduled') ?? 1,
+    generation,
+    wanted,
+    maxUnavailable: readMaxUnavailable(kind, strategy, wanted),
     ready: status.number('readyReplicas') ?? status.number('numberReady') ?? status.number('ready') ?? 0,
     created:
       kind === 'Job' ? countJobPods(status) : (status.number('replicas') ?? status.number('currentNumberScheduled')),
@@ -84,16 +99,32 @@ export function readWorkload(object: Fields, { kind }: Meta): Omit<WorkloadRecor
       (generation ?? 0) >
       (status.number('observedGeneration') ?? (kind === 'Job' || status.keys().length > 0 ? Number.NaN : 0)),
     conditions: readConditions(status),
-    strategy: spec.at(kind === 'Deployment' ? 'strategy' : 'updateStrategy').word('type'),
+    strategy: strategy.word('type'),
     stateful: kind === 'StatefulSet' ? readStateful(spec, status) : undefined,
     revision: kind === 'ReplicaSet' ? readReplicaSetRevision(object) : undefined,
     template: share({
       labels: template.at('metadata').pairs('labels'),
       nodeName: template.at('spec').word('nodeName'),
+      containers: containers.map((container) => container.text('name') ?? ''),
+      images: containers.map((container) => container.text('image') ?? ''),
+      annotated: annotations.keys().length > 0,
+      restartedAt: annotations.text('kubectl.kubernetes.io/restartedAt') ?? '',
       tolerations: kind === 'DaemonSet' ? readTolerations(template.at('spec')) : NONE,
       storagePlugin: readStoragePlugin(template.at('spec')),
     }),
   };
+}
+
+/** A Deployment rounds a percentage down, and the others round it up. With no surge, one pod must be able to stop. */
+function readMaxUnavailable(kind: string, strategy: Fields, wanted: number): number {
+  if (strategy.text('type') === 'Recreate') return wanted;
+  const isDeployment = kind === 'Deployment';
+  const rolling = strategy.at('rollingUpdate');
+  const limit = rolling.text('maxUnavailable') ?? (isDeployment ? '25%' : '1');
+  const amount = Number.parseInt(limit, 10) || 0;
+  const pods = limit.endsWith('%') ? (isDeployment ? Math.floor : Math.ceil)((amount * wanted) / 100) : amount;
+  const surges = Number.parseInt(rolling.text('maxSurge') ?? (isDeployment ? '25%' : '0'), 10) > 0;
+  return surges ? pods : Math.max(1, pods);
 }
 
 function countJobPods(status: Fields): number | undefined {

@@ -1,7 +1,7 @@
 import { Pod } from '../../cluster/kinds.ts';
-import type { Container, PodRecord } from '../../cluster/records/pods.ts';
+import type { PodRecord } from '../../cluster/records/pods.ts';
 import { ifFound, type View } from '../../cluster/view.ts';
-import { eventsAbout } from '../../facts/events.ts';
+import { cannotPull, PULL_REASONS, pullFaultOf, registryOf } from '../../facts/image-pulls.ts';
 import { isLive, isOnLiveNode, unsettledPods, waitingSince } from '../../facts/pod-states.ts';
 import { isRollingOut } from '../../facts/rollouts.ts';
 import { workloadOf, workloadRecord } from '../../facts/workloads.ts';
@@ -13,65 +13,10 @@ import type { PodSymptom, Scanner } from '../scanner.ts';
 import { shareCause } from '../shared-cause.ts';
 import { describeCommand, evidence, names, says } from '../wording.ts';
 
-const PULL_FAILURES = new Set([
-  'ErrImagePull',
-  'ImagePullBackOff',
-  'ErrImageNeverPull',
-  'InvalidImageName',
-  'ImageInspectError',
-  'RegistryUnavailable',
-  'SignatureValidationFailed',
-]);
-
-/** The first match wins. */
-const FAULTS: readonly (readonly [RegExp, reason: string | undefined, advice: string])[] = [
-  [
-    /toomanyrequests|too many requests|rate limit/i,
-    'registry-rate-limit',
-    'The registry limits the rate of pulls. Pull with credentials, or through a mirror.',
-  ],
-  [
-    /no match for platform|no matching manifest/i,
-    'image-not-found',
-    "The image was not built for this node's architecture.",
-  ],
-  [/no space left/i, undefined, "The node's disk is too full for the image."],
-  [
-    /x509|tls:|HTTP response to HTTPS/i,
-    'registry-unreachable',
-    "The node does not trust the registry's certificate, or the registry has no TLS.",
-  ],
-  [
-    /no such host|dial tcp|timeout|timed out|deadline exceeded|connection (refused|reset)|unreachable|server misbehaving|\b50[234]\b|\bEOF\b/i,
-    'registry-unreachable',
-    "Check the registry's name, and that the nodes can resolve and reach it.",
-  ],
-  [
-    /unauthorized|denied|forbidden|authoriz|credentials|authentication/i,
-    'registry-denied',
-    "Check the image's name, and the pod's imagePullSecrets or the node's access to the registry.",
-  ],
-  [
-    /not ?found|manifest unknown|does not exist|invalid reference|InvalidImageName/i,
-    'image-not-found',
-    'The registry has no such image or tag. Push it, or correct the reference.',
-  ],
-];
-
 interface ImageSymptom extends PodSymptom {
   readonly image: string;
   readonly error?: string;
   readonly advice?: string;
-}
-
-function registryOf(image: string): string {
-  const [host = '', ...path] = image.split('/');
-  return path.length > 0 && /[.:]|^localhost$/.test(host) ? host : 'docker.io';
-}
-
-function errorOf(view: View, pod: PodRecord, { image, message, reason }: Container): string | undefined {
-  const failure = eventsAbout(view, pod).find((event) => event.message.includes(`Failed to pull image "${image}"`));
-  return failure?.message ?? message ?? reason;
 }
 
 /** Whether anyone is short of a pod for it. */
@@ -90,7 +35,7 @@ export const imagePullFailing: Scanner<ImageSymptom> = {
     after: '10m',
     cause: '`Image/<reference>`; `Registry/<host>` for several of its images',
     severity: 'Warning if a workload is short of ready pods or its rollout waits, else notice',
-    reasons: distinct(FAULTS.map(([, reason]) => reason)),
+    reasons: PULL_REASONS,
   },
   needs: [Pod],
 
@@ -98,21 +43,13 @@ export const imagePullFailing: Scanner<ImageSymptom> = {
     unsettledPods(scan)
       .filter((pod) => isLive(pod) && isOnLiveNode(scan.view, pod))
       .flatMap((pod) => {
-        const failing = pod.containers.filter(
-          ({ state, reason }) => state === 'waiting' && PULL_FAILURES.has(reason ?? ''),
-        );
+        const failing = pod.containers.filter(cannotPull);
         return [...groupBy(failing, ({ image }) => image)].map(([image, [container]]) => {
-          const error = errorOf(scan.view, pod, container);
-          // The name of an image or the path of a URL can hold any word.
-          const words = error?.replaceAll(/\\?"[^\s"]{0,500}"|https?:\/\/\S+/g, '') ?? '';
-          const [, reason, advice] = FAULTS.find(([pattern]) => pattern.test(words)) ?? [];
           return {
             subject: pod,
             cause: { kind: 'Image', name: image },
             image,
-            error,
-            reason,
-            advice,
+            ...pullFaultOf(scan.view, pod, container),
             severity: hurts(scan.view, pod) ? 'warning' : 'notice',
             after: 10 * MINUTE,
             since: latest([waitingSince(pod), container.init ? undefined : pod.initializedAt]),

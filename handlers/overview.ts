@@ -12,10 +12,21 @@ export async function currentClusters(deps: Deps): Promise<ClusterState[]> {
   return (await deps.storeProblem()) ? clusters.map((cluster) => ({ ...cluster, unwatched: true })) : clusters;
 }
 
+/** Those that a person may see, each with only the failing workloads that they may see. */
+export async function visibleClusters(deps: Deps, sees: Viewer['sees']): Promise<ClusterState[]> {
+  const clusters = (await currentClusters(deps)).filter(({ name }) => sees({ cluster: name }));
+  return clusters.map((cluster) => ({
+    ...cluster,
+    failing: cluster.failing?.filter(({ object }) =>
+      sees({ cluster: cluster.name, namespaces: [object.namespace ?? ''] }),
+    ),
+  }));
+}
+
 export async function currentHandover(deps: Deps, { sees, limited }: Viewer, maxIncidents: number): Promise<Handover> {
   const [all, clusters] = await Promise.all([
     readHandover(deps.store, maxIncidents, limited ? sees : undefined),
-    currentClusters(deps),
+    visibleClusters(deps, sees),
   ]);
   return {
     ...all,
@@ -23,7 +34,7 @@ export async function currentHandover(deps: Deps, { sees, limited }: Viewer, max
     requests: all.requests.filter(({ cluster, plan }) => sees({ cluster, namespaces: plan.namespaces })),
     holds: all.holds.filter(({ cluster }) => sees({ cluster, namespaces: [] })),
     silences: all.silences.filter((silence) => sees(placeOfSilence(silence))),
-    clusters: clusters.filter(({ name }) => sees({ cluster: name })),
+    clusters,
   };
 }
 

@@ -7,7 +7,7 @@ import { handoverMessage, MAX_IN_HANDOVER } from '../../src/slack/messages/hando
 import { listMessage, PAGE_SIZE } from '../../src/slack/messages/lists.ts';
 import { clip, code, md } from '../../src/slack/messages/markup.ts';
 import type { Deps } from '../deps.ts';
-import { currentClusters, currentHandover } from '../overview.ts';
+import { currentHandover, visibleClusters } from '../overview.ts';
 import { OUT_OF_SCOPE, ownIncidents, viewerOf } from '../viewer.ts';
 import type { Command } from './command.ts';
 import { normalize, TOPIC_WORDS, topicOf } from './typed.ts';
@@ -75,7 +75,7 @@ export async function showList(deps: Deps, userId: string, asked: Query, page: n
   const { limited, seesNothing, sees } = await viewerOf(deps, userId);
   if (seesNothing) return OUT_OF_SCOPE;
   const query = limited ? { ...asked, mine: true } : asked;
-  const clusters = (await currentClusters(deps)).filter(({ name }) => sees({ cluster: name }));
+  const clusters = await visibleClusters(deps, sees);
   const filter = limited ? sees : query.mine ? await ownIncidents(deps, userId) : undefined;
   return listMessage(query, await readPage(store.db, { ...query, filter }, page, PAGE_SIZE), clusters, display);
 }

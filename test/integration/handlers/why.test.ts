@@ -3,7 +3,7 @@ import { parseWhy } from '../../../handlers/commands/why-terms.ts';
 import { askLeaders } from '../../../src/incidents/questions.ts';
 import { acquireLease } from '../../../src/store/leases.ts';
 import { object, pod } from '../../support/objects.ts';
-import { critical, healthy, onCall, plainText } from '../../support/on-call.ts';
+import { critical, healthy, ON_CALL_ROLE, onCall, plainText } from '../../support/on-call.ts';
 import { crashing } from '../../unit/scanners/wait-parts.ts';
 
 const api = (ready: number) =>
@@ -86,4 +86,15 @@ test('there is no green tick while a workload is failing', async () => {
     expect(plainText(await first.ask(line))).toContain('2 workloads are failing');
   await becomes(shop);
   expect(plainText(await first.ask('/stuck'))).not.toContain('failing');
+});
+
+test('someone who is limited to their roles is not shown the failing workloads of others', async () => {
+  const failing = [api(0), crashing('api-0', ofApi), crashing('tool', { node: 'spare-1', namespace: 'ops' })];
+  const { first } = await onCall([...shop, ...failing], {
+    visibility: 'roles',
+    roles: [{ ...ON_CALL_ROLE, namespaces: ['shop'] }],
+  });
+  for (const line of ['/stuck', '/stuck pods'])
+    expect(plainText(await first.ask(line))).toContain('1 workload is failing. shop/api');
+  expect(plainText(await first.ask('/stuck why tool'))).not.toContain('crashes');
 });

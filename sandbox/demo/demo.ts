@@ -4,10 +4,12 @@ import { type Bot, startBot } from '../../src/bot/bot.ts';
 import { createLog } from '../../src/bot/log.ts';
 import { SECOND } from '../../src/model/duration.ts';
 import { managedFolder } from '../child-process.ts';
+import { cutOffNode } from '../scenarios/cut-off-node.ts';
 import { SCENARIOS } from '../scenarios/index.ts';
 import type { Scenario } from '../scenarios/scenario.ts';
 import { type Slack, startSlack } from '../slack/start.ts';
 import { CHANNELS, GROUPS } from '../slack/workspace.ts';
+import { writeFenceAgent } from './fence-agent.ts';
 import { keepGuide } from './guide.ts';
 import type { Narrator } from './narrator.ts';
 import { openStage, type Stage } from './stage.ts';
@@ -25,7 +27,7 @@ export interface Demo {
 }
 
 /** Breaks a cluster, and starts the bot on it. The bot is given none of this process's environment. */
-export async function startDemo(scenarios: readonly Scenario[], narrator: Narrator): Promise<Demo> {
+export async function startDemo(wanted: readonly Scenario[], narrator: Narrator, { auto = false } = {}): Promise<Demo> {
   const undo: (() => unknown)[] = [];
   let stopped: Promise<void> | undefined;
   const stop = (): Promise<void> => (stopped ??= undoAll(undo));
@@ -35,9 +37,11 @@ export async function startDemo(scenarios: readonly Scenario[], narrator: Narrat
     const [database, logFile] = [join(folder.path, 'stuckbot.db'), join(folder.path, 'stuckbot.log')];
     const log = createLog({}, logFile);
 
-    const stage = await openStage(scenarios, narrator, log);
+    const stage = await openStage(wanted, narrator, log);
     const { cluster, source } = stage;
     undo.push(() => cluster?.stop());
+    // The story ends with a fix by policy, which a recording cannot show. A visitor starts that one with a button.
+    const scenarios = [...new Set([...wanted, ...(auto && cluster ? [cutOffNode] : [])])];
     narrator.heading(cluster ? 'Breaking it, and waiting for Kubernetes to notice…' : 'In the recording:');
     for (const { story } of scenarios) narrator.say(story);
     if (cluster) await Promise.all(scenarios.map((scenario) => scenario.start(cluster)));
@@ -47,7 +51,8 @@ export async function startDemo(scenarios: readonly Scenario[], narrator: Narrat
     undo.push(() => slack.stop());
     for (const channel of slack.workspace.channels.values()) channel.hasBot = channel.id === CHANNELS.incidents;
     const env = { ...slack.env, STUCKBOT_DATABASE: database };
-    const bot = await startBot({ config: configFor(stage), env, sources: [source], log });
+    const config = configFor(stage, await writeFenceAgent(folder.path), auto);
+    const bot = await startBot({ config, env, sources: [source], log });
     undo.push(() => bot.stop());
 
     const demo = { stage, slack, bot, scenarios, database, logFile, stop };
@@ -65,7 +70,7 @@ async function undoAll(steps: readonly (() => unknown)[]): Promise<void> {
 }
 
 /** Only what a scenario brings about is hurried. Other types keep their patience, so setting a scene is no incident. */
-function configFor({ cluster }: Stage): Config {
+function configFor({ cluster }: Stage, agent: string, auto: boolean): Config {
   const hurried = [...SCENARIOS.map(({ incident }) => incident), 'node-left-tainted'];
   return configSchema.parse({
     slack: { channel: CHANNELS.incidents },
@@ -75,6 +80,9 @@ function configFor({ cluster }: Stage): Config {
       resolveAfter: '3s',
     },
     roles: [{ name: 'oncall', groups: [GROUPS.onCall], fixes: ['*'] }],
+    power: [{ nodes: [cutOffNode.node], agent }],
+    // A visitor needs time to find the Stop button.
+    automatic: cluster ? [{ types: ['node-down'], fixes: ['fence-node'], delay: auto ? '5s' : '20s' }] : [],
     dryRun: !cluster,
   });
 }

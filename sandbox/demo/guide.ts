@@ -33,8 +33,8 @@ async function stepsOf(demo: Demo): Promise<Guide['steps']> {
   const wasAnswered = (words: RegExp): boolean => answers.some(({ text }) => words.test(text));
   const [denials, fences, removals] = await Promise.all([
     recentEntries(bot.store.db, { action: 'permission.denied', person: USERS.noRole }, MAX_DENIALS),
-    requestsFor(demo, 'fence-node'),
-    requestsFor(demo, 'remove-finalizer'),
+    requestsFor(demo, 'fence-node', powerLoss.node),
+    requestsFor(demo, 'remove-finalizer', bareMetalNode.node),
   ]);
   return [
     { text: 'Two alerts arrive in the channel.', done: slack.messages().length >= 2 },

@@ -26,7 +26,7 @@ export async function main({ auto, scenario = [] }: { auto?: boolean; scenario?:
   // Not `once`: npm passes on a Ctrl-C that the terminal has sent here already.
   for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => void leave(signal));
 
-  demo = await startDemo(scenarios, narrator);
+  demo = await startDemo(scenarios, narrator, { auto: !interactive });
   try {
     if (interactive) invite(demo, narrator);
     const failed = demo.bot.failed.then((error) => Promise.reject(error));

@@ -8,15 +8,19 @@ import type { Demo } from './demo.ts';
 const MAX_INCIDENTS = 50;
 
 /** The message about a scenario's incident, while that is open. */
-export async function alertOf({ bot, slack }: Demo, { incident }: Scenario): Promise<Message | undefined> {
+export async function alertOf({ bot, slack }: Demo, scenario: Scenario): Promise<Message | undefined> {
   const { incidents } = await readPage(bot.store.db, {}, 0, MAX_INCIDENTS);
-  const id = incidents.find(({ facts }) => facts.type === incident)?.facts.id;
+  const id = incidents.find(
+    ({ facts }) => facts.type === scenario.incident && (!('node' in scenario) || facts.cause.name === scenario.node),
+  )?.facts.id;
   return id ? slack.messages().find(({ blocks }) => JSON.stringify(blocks).includes(id)) : undefined;
 }
 
 /** Oldest first. */
-export async function requestsFor({ bot }: Demo, fix: string): Promise<FixRequest[]> {
-  return (await findRequests(bot.store.db, (all) => all)).filter(({ plan }) => plan.fix === fix);
+export async function requestsFor({ bot }: Demo, fix: string, node: string): Promise<FixRequest[]> {
+  return (await findRequests(bot.store.db, (all) => all)).filter(
+    ({ plan }) => plan.fix === fix && plan.subject.name === node,
+  );
 }
 
 export function hasWorked({ state }: FixRequest): boolean {

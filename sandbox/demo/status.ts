@@ -4,6 +4,7 @@ import type { PodRecord } from '../../src/cluster/records/pods.ts';
 import { ifFound, type View } from '../../src/cluster/view.ts';
 import { isFenced, isReady } from '../../src/facts/nodes.ts';
 import { bareMetalNode } from '../scenarios/bare-metal-node.ts';
+import { cutOffNode } from '../scenarios/cut-off-node.ts';
 import { postgres, powerLoss } from '../scenarios/power-loss.ts';
 import type { Guide } from '../slack/page/guide.ts';
 
@@ -15,7 +16,8 @@ export function statusOf(view: View): Row[] {
   const nodes = view.list(Node);
   if (nodes === 'unread') return [{ label: 'The cluster', value: 'cannot be read', tone: 'bad' }];
   const pod = `${postgres.name}-0`;
-  const stuck = [powerLoss.node, bareMetalNode.node];
+  const cutOff = nodes.map(({ name }) => name).filter((name) => name === cutOffNode.node);
+  const stuck = [powerLoss.node, bareMetalNode.node, ...cutOff];
   const others = nodes.filter(({ name }) => !stuck.includes(name));
   const ready = others.filter(isReady).length;
   return [

@@ -5,6 +5,7 @@ import { formatDuration, MINUTE } from '../../src/model/duration.ts';
 import { Failure, messageOf } from '../../src/model/failure.ts';
 import { isLive } from '../../src/model/request.ts';
 import { bareMetalNode } from '../scenarios/bare-metal-node.ts';
+import { cutOffNode } from '../scenarios/cut-off-node.ts';
 import { powerLoss } from '../scenarios/power-loss.ts';
 import type { Scenario } from '../scenarios/scenario.ts';
 import { plainText } from '../slack/blocks/plain-text.ts';
@@ -19,7 +20,7 @@ import { statusOf } from './status.ts';
 
 const DEADLINE = 4 * MINUTE;
 
-/** Plays all three people. Rejects, with a Failure, unless both fixes worked and a real cluster shows it. */
+/** Plays all three people. Rejects, with a Failure, unless the fixes worked and a real cluster shows it. */
 export async function playStory(demo: Demo, narrator: Narrator): Promise<void> {
   const overdue = sleep(DEADLINE, undefined, { ref: false }).then(() => {
     throw new Error(`It took more than ${formatDuration(DEADLINE)}.`);
@@ -41,6 +42,10 @@ class Story {
   async play(): Promise<void> {
     const { slack, bot, stage, scenarios } = this.#demo;
     const narrator = this.#narrator;
+    // This message is edited once the fix starts, so it is read before anything else.
+    const announcement = scenarios.includes(cutOffNode)
+      ? plainText(await slack.waitForPost(`Fence ${cutOffNode.node}`, (await this.#alert(cutOffNode)).ts))
+      : undefined;
     narrator.heading('1. The alerts arrive in #incidents, on a stand-in for Slack.');
     for (const scenario of scenarios) narrator.quote(plainText(await this.#alert(scenario)));
 
@@ -49,8 +54,9 @@ class Story {
 
     await this.#fence();
     await this.#removeFinalizer();
+    if (announcement) await this.#policy(announcement);
 
-    narrator.heading('7. It is all in the audit log.');
+    narrator.heading('It is all in the audit log.');
     const rows: string[][] = [];
     for await (const { seq, action, actor, objects } of readEntries(bot.store.db))
       rows.push([`#${seq}`, action, actor?.name ?? 'stuckbot', objects[0] ?? '']);
@@ -76,7 +82,7 @@ class Story {
 
     narrator.heading('5. The second on-call approves.');
     await slack.as(USERS.secondOnCall).click(request, 'approve');
-    await this.#outcome(alert, 'fence-node');
+    await this.#outcome(alert, 'fence-node', powerLoss.node);
     if (!stage.cluster) return;
     await this.#recovery(powerLoss);
     narrator.heading('The cluster itself now shows:');
@@ -87,8 +93,16 @@ class Story {
     const alert = await this.#alert(bareMetalNode);
     this.#narrator.heading(`6. The first on-call fixes ${bareMetalNode.node}, which takes only one person.`);
     await this.#request(alert, 'remove-finalizer', bareMetalNode.node);
-    await this.#outcome(alert, 'remove-finalizer');
+    await this.#outcome(alert, 'remove-finalizer', bareMetalNode.node);
     await this.#recovery(bareMetalNode);
+  }
+
+  async #policy(announcement: string): Promise<void> {
+    const { node } = cutOffNode;
+    this.#narrator.heading(`7. Nobody has touched ${node}. A policy powered it off, and fenced it.`);
+    this.#narrator.quote(announcement);
+    await this.#outcome(await this.#alert(cutOffNode), 'fence-node', node);
+    await this.#recovery(cutOffNode);
   }
 
   #alert(scenario: Scenario): Promise<Message> {
@@ -103,9 +117,9 @@ class Story {
     await person.submit({ name: node, checked: 'Its console shows it powered off' });
   }
 
-  async #outcome(alert: Message, fix: string): Promise<void> {
+  async #outcome(alert: Message, fix: string, node: string): Promise<void> {
     const ended = await until(`${fix} to end`, async () =>
-      (await requestsFor(this.#demo, fix)).find((request) => !isLive(request)),
+      (await requestsFor(this.#demo, fix, node)).find((request) => !isLive(request)),
     );
     if (!hasWorked(ended)) throw new Error(`${ended.plan.title} ended as ${ended.state}: ${ended.outcome}`);
     this.#narrator.quote(plainText(await this.#demo.slack.waitForPost(`request ${ended.id}`, alert.ts)));

@@ -1,4 +1,5 @@
 import { bareMetalNode } from './bare-metal-node.ts';
+import { cutOffNode } from './cut-off-node.ts';
 import { diskStillAttached } from './disk-still-attached.ts';
 import { evictedPods } from './evicted-pods.ts';
 import { powerLoss } from './power-loss.ts';
@@ -9,6 +10,7 @@ import { volumesWillNotDelete } from './volumes-will-not-delete.ts';
 export const SCENARIOS: readonly Scenario[] = [
   powerLoss,
   bareMetalNode,
+  cutOffNode,
   diskStillAttached,
   evictedPods,
   slowPull,

@@ -5,6 +5,9 @@ export function demoCommand(program: Command): void {
     .command('demo')
     .description('Try stuckbot on this machine, with no cluster and no Slack account.')
     .option('--auto', 'run the demo by itself and print it (the default with no terminal)')
-    .option('--scenario <ids...>', 'also start disk-still-attached, evicted-pods, slow-pull or volumes-will-not-delete')
+    .option(
+      '--scenario <ids...>',
+      'also start cut-off-node, disk-still-attached, evicted-pods, slow-pull or volumes-will-not-delete',
+    )
     .action(async (options) => (await import('../../../sandbox/demo/main.ts')).main(options));
 }

@@ -29,10 +29,13 @@ describe.skipIf(await noControlPlane())('with a control plane', () => {
         'Approval needed: Fence worker-2',
         'Succeeded: Fence worker-2',
         'Succeeded: Remove metal3.io/capbm',
+        'asked by automatic policy 1',
+        'Succeeded: Fence rack-1',
         'request.approved +Second on-call',
         'The cluster recovered',
         'postgres-0: Running on worker-[13]',
         'metal-3: Deleted',
+        'rack-1: NotReady, fenced',
       ),
     );
     expect(demo.traces()).toEqual([]);

@@ -39,6 +39,7 @@ describe.skipIf(await noControlPlane())('all scenarios in one cluster', () => {
         'detach-failing Node/batch-1',
         'evicted-pods Deployment/console/webconsole delete-finished-pods',
         'node-deleting Node/metal-3 remove-finalizer',
+        'node-down Node/rack-1 fence-node',
         'node-down Node/worker-2 fence-node',
         'rollout-stalled Deployment/console/webconsole',
         'slow-start Node/media-1',

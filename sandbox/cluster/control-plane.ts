@@ -22,6 +22,7 @@ export interface ControlPlaneOptions {
   /** With false, only etcd and the API server run, so objects stay just as they are written. */
   readonly controllers?: boolean;
   readonly apiServerFlags?: readonly string[];
+  readonly controllerManagerFlags?: readonly string[];
   /** Told how an installation is going. */
   readonly onProgress?: OnProgress;
 }
@@ -70,7 +71,7 @@ export class ControlPlane {
 
   /** Also starts whatever else is not running, and resolves when all of it is at work. */
   async startApiServer(): Promise<void> {
-    const { controllers = true, apiServerFlags = [] } = this.#options;
+    const { controllers = true, apiServerFlags = [], controllerManagerFlags = [] } = this.#options;
     const layout = this.#layout;
     this.#run('etcd', layout.etcdFlags());
     this.#run('kube-apiserver', [...layout.apiServerFlags(controllers), ...apiServerFlags]);
@@ -80,7 +81,7 @@ export class ControlPlane {
       return (await this.api.get('/readyz')) && this.api.get('/api/v1/namespaces/kube-node-lease');
     });
     if (!controllers) return;
-    this.#run('kube-controller-manager', layout.controllerManagerFlags());
+    this.#run('kube-controller-manager', [...layout.controllerManagerFlags(), ...controllerManagerFlags]);
     this.#run('kube-scheduler', layout.schedulerFlags());
     await this.#until('the controllers', () => this.api.get('/api/v1/namespaces/default/serviceaccounts/default'));
   }

@@ -1,9 +1,11 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { pino } from 'pino';
 import { expect, onTestFinished } from 'vitest';
 import { ManagedProcess, managedFolder } from '../../sandbox/child-process.ts';
 import { freePort } from '../../sandbox/cluster/ports.ts';
 import { locate } from '../../sandbox/programs.ts';
+import { repeat } from '../../src/bot/loop.ts';
 import { skipBecause } from './programs.ts';
 
 export const BMC_PASSWORD = 'k7-bmc-Zq9';
@@ -17,8 +19,26 @@ export function noIpmi() {
   return missing.length > 0;
 }
 
-/** A BMC on loopback, by OpenIPMI's simulator. Its machine is a file. It ends with the test. */
-export async function startBmc() {
+interface Machine {
+  isOn(): boolean;
+  setPower(on: boolean): Promise<void>;
+}
+
+/** Carries out the BMC's commands. The state that the BMC reports comes from the machine, never from a command. */
+function wire(machine: Machine, commandFile: string, powerFile: string) {
+  const wiring = repeat('Wiring a BMC', 50, pino({ level: 'error' }), async () => {
+    const command = existsSync(commandFile) && readFileSync(commandFile, 'utf8');
+    if (command) {
+      rmSync(commandFile);
+      await machine.setPower(command === '1');
+    }
+    writeFileSync(powerFile, machine.isOn() ? '1' : '0', { flag: 'r+' });
+  });
+  onTestFinished(() => wiring.stop());
+}
+
+/** A BMC on loopback, by OpenIPMI's simulator. With no `machine`, the power is only a file. It ends with the test. */
+export async function startBmc(machine?: Machine) {
   const folder = await managedFolder('stuckbot-bmc-');
   const file = (name: string) => join(folder.path, name);
   const port = await freePort();
@@ -28,7 +48,7 @@ export async function startBmc() {
 cd "${folder.path}"
 case "$*" in
   *'get power') echo "power:$(cat power)" ;;
-  *'set power '[01]) for last; do :; done; [ -e jammed ] || printf %s "$last" > power ;;
+  *'set power '[01]) for last; do :; done; [ -e jammed ] || printf %s "$last" > ${machine ? 'command' : 'power'} ;;
   *) exit 1 ;;
 esac
 `;
@@ -52,6 +72,7 @@ user 2 true "admin" "${BMC_PASSWORD}" admin 10 md5
   const args = ['-c', file('lan.conf'), '-f', file('bmc.emu'), '-s', file('state'), '-n'];
   const simulator = new ManagedProcess(locate('ipmi_sim', FOLDERS)!, args, file('log'));
   onTestFinished(() => simulator.kill().then(() => folder.remove()));
+  if (machine) wire(machine, file('command'), file('power'));
   const bound = `0100007F:${port.toString(16).toUpperCase().padStart(4, '0')} `;
   await expect.poll(() => readFileSync('/proc/net/udp', 'utf8')).toContain(bound);
 

@@ -8,6 +8,7 @@ import { clusterAutoscaler } from '../integrations/cluster-autoscaler.ts';
 import { crossplane } from '../integrations/crossplane.ts';
 import { flatcar } from '../integrations/flatcar.ts';
 import { flux } from '../integrations/flux.ts';
+import { gatewayApi } from '../integrations/gateway-api.ts';
 import { googleCloud } from '../integrations/google-cloud.ts';
 import { helm } from '../integrations/helm.ts';
 import { hetzner } from '../integrations/hetzner.ts';
@@ -47,6 +48,7 @@ export const INTEGRATIONS: readonly Integration[] = [
   kubeVirt,
   argoCd,
   flux,
+  gatewayApi,
   helm,
   crossplane,
   kueue,

@@ -1,6 +1,15 @@
 import { formatRef, shortName } from '../model/ref.ts';
 import { index, type Scope } from './kind.ts';
-import { Event, Node, PersistentVolume, Pod, PodDisruptionBudget, ReplicaSet, VolumeAttachment } from './kinds.ts';
+import {
+  ControllerRevision,
+  Event,
+  Node,
+  PersistentVolume,
+  Pod,
+  PodDisruptionBudget,
+  ReplicaSet,
+  VolumeAttachment,
+} from './kinds.ts';
 import type { Meta } from './records/meta.ts';
 import type { PodRecord } from './records/pods.ts';
 
@@ -46,6 +55,9 @@ export const podsOfClaim = index(
 export const podsOfOwner = index(Pod, ownerKey, namespaceOfRef);
 /** By `formatRef(deployment)`. */
 export const replicaSetsOfOwner = index(ReplicaSet, ownerKey, namespaceOfRef);
+/** By `formatRef(owner)`, a StatefulSet or a DaemonSet. */
+export const controllerRevisionsOfOwner = index(ControllerRevision, ownerKey, namespaceOfRef);
+
 export const budgetsInNamespace = index(PodDisruptionBudget, (budget) => budget.namespace, inNamespace);
 export const volumesOfDriver = index(PersistentVolume, (volume) => volume.driver);
 export const attachmentsOnNode = index(VolumeAttachment, (attachment) => attachment.nodeName);

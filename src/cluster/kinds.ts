@@ -17,6 +17,8 @@ import {
 import { type PodRecord, readPod } from './records/pods.ts';
 import { type QuotaRecord, readQuota } from './records/quotas.ts';
 import { type DefinitionRecord, readDefinition, readResource, type ResourceRecord } from './records/resources.ts';
+import { type ControllerRevisionRecord, readControllerRevision } from './records/revisions.ts';
+import { readIngress, type RouteRecord } from './records/routes.ts';
 import { readService, type ServiceRecord } from './records/services.ts';
 import {
   readSnapshot,
@@ -161,6 +163,13 @@ export const ControlPlaneLease = defineKind<LeaseRecord>('Lease', 'leases.coordi
 export const CronJob = defineKind<CronJobRecord>('CronJob', 'cronjobs.batch', readCronJob, OPTIONAL);
 export const ResourceQuota = defineKind<QuotaRecord>('ResourceQuota', 'resourcequotas', readQuota, OPTIONAL);
 export const Service = defineKind<ServiceRecord>('Service', 'services', readService, OPTIONAL);
+export const Ingress = defineKind<RouteRecord>('Ingress', 'ingresses.networking.k8s.io', readIngress, OPTIONAL);
+export const ControllerRevision = defineKind<ControllerRevisionRecord>(
+  'ControllerRevision',
+  'controllerrevisions.apps',
+  readControllerRevision,
+  OPTIONAL,
+);
 export const MutatingWebhookConfiguration = defineKind<WebhooksRecord>(
   'MutatingWebhookConfiguration',
   'mutatingwebhookconfigurations.admissionregistration.k8s.io',
@@ -221,6 +230,8 @@ export const BUILT_IN_KINDS: readonly Kind[] = [
   CronJob,
   ResourceQuota,
   Service,
+  Ingress,
+  ControllerRevision,
   MutatingWebhookConfiguration,
   ValidatingWebhookConfiguration,
   CertificateSigningRequest,

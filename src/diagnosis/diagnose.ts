@@ -4,6 +4,7 @@ import { SCANNERS } from '../catalog/scanners.ts';
 import { type Kind, reportedName } from '../cluster/kind.ts';
 import { Node } from '../cluster/kinds.ts';
 import { isRead, type View } from '../cluster/view.ts';
+import { noteNodeChanges } from '../facts/node-changes.ts';
 import { isFenced, isReady } from '../facts/nodes.ts';
 import { configured } from '../integrations/configured.ts';
 import type { Diagnosis, ExpectedWait, HeldNode, Memory, ScanSettings, Waiting } from '../model/diagnosis.ts';
@@ -18,10 +19,12 @@ import type { Scan } from '../scanners/hooks.ts';
 import type { Scanner } from '../scanners/scanner.ts';
 import { allWaits, expectationOf, WAITING_KINDS } from '../waits/graph.ts';
 import { plainRef, topicsOf } from './affected.ts';
+import { changesBefore } from './changes.ts';
 import { explain } from './explain.ts';
 import { failingWorkloads } from './failing.ts';
 import type { Problem } from './fold.ts';
 import { isIgnoredIncident } from './ignore.ts';
+import { impactOf } from './impact.ts';
 import { judge } from './judge.ts';
 import { Clocks } from './memory.ts';
 import { ownershipOf } from './ownership.ts';
@@ -58,6 +61,7 @@ function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
     ({ needs }) => needs.length > 0,
   );
   for (const { type } of unchecked) clocks.keep(type);
+  const nodes = settings.memory && noteNodeChanges(view, settings.memory.nodes);
   const judged = yield* judge({ scan, settings, clocks });
   const opened: Opened[] = [];
   const waiting: Waiting[] = [];
@@ -68,6 +72,8 @@ function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
     else {
       const candidates = candidatesFor(scan, problem);
       const { unprotected, ...offered } = offer(scan, candidates);
+      const objects = [outline.cause, ...outline.affected];
+      const subjects = problem.roots.map(({ symptom }) => symptom.subject);
       const incident = {
         ...outline,
         ...explain(scan, problem, story, outline.affected),
@@ -75,7 +81,9 @@ function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
         cluster: settings.cluster,
         reason: problem.roots.find(({ symptom }) => symptom.reason)?.symptom.reason,
         severity: timing.severity,
-        topics: topicsOf(problem.scanner.topic, [outline.cause, ...outline.affected]),
+        topics: topicsOf(problem.scanner.topic, objects),
+        impact: impactOf(scan, objects, outline.since),
+        changes: changesBefore(scan, { objects, subjects, since: outline.since }, nodes),
         basis: basisOf(view, problem, timing.byItself),
         ownership: ownershipOf(view, problem, outline),
       };
@@ -96,7 +104,7 @@ function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
     unread: view.unread(),
     unchecked,
     heldNodes: heldNodes(view),
-    memory: clocks.memory(),
+    memory: { ...clocks.memory(), nodes },
   };
 }
 

@@ -1,3 +1,4 @@
+import type { Change } from './impact.ts';
 import type { Incident } from './incident.ts';
 import { compareRefs } from './order.ts';
 import type { PowerContext } from './power.ts';
@@ -21,6 +22,15 @@ export interface Memory {
   readonly firstSeen: Readonly<Record<string, number>>;
   /** By node, the recent times at which it went NotReady. */
   readonly outages: Readonly<Record<string, readonly number[]>>;
+  readonly nodes?: NodeMemory;
+}
+
+export interface NodeMemory {
+  /** When `states` was taken. */
+  readonly at: number;
+  /** By node: its boot id, kubelet and kernel, and then its cordon and taints. A list is smaller to store. */
+  readonly states: Readonly<Record<string, readonly string[]>>;
+  readonly changes: Readonly<Record<string, readonly Omit<Change, 'object'>[]>>;
 }
 
 export interface Ignore {

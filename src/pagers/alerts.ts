@@ -1,5 +1,6 @@
 import type { Routed } from '../incidents/routes.ts';
 import type { Unread } from '../model/diagnosis.ts';
+import { describeChange, impactSentence } from '../model/impact.ts';
 import { type Incident, reasonOf, type Severity } from '../model/incident.ts';
 import type { Outage, OutageCause } from '../model/outage.ts';
 import type { Alert } from '../model/page.ts';
@@ -24,15 +25,23 @@ type Wording = Pick<Alert, 'summary' | 'description'>;
 /** It must be enough to act on while Slack is down, so the warning comes before what may be cut. */
 export function describeIncident(incident: Incident, unapprovedFix?: string): Wording {
   const { title, chain, explanation, advice, harm, affected } = incident;
+  const impact = impactSentence(incident.impact);
+  const changes = (incident.changes ?? [])
+    .slice(0, 3)
+    .map((change) => `${new Date(change.at).toISOString().slice(11, 16)} UTC: ${describeChange(change)}`);
   const paragraphs = [
     unapprovedFix && `A request for ${unapprovedFix} has found no approver.`,
     chain.map(({ text }) => text).join('\n└ '),
     harm,
     advice && `What to do: ${advice}`,
+    changes.length > 0 && ['Changed in the hour before:', ...changes].join('\n'),
     explanation,
     affected.length > 0 && `Affected: ${listed(affected.map(formatRef), 10)}`,
   ];
-  return { summary: title, description: paragraphs.filter(Boolean).join('\n\n').slice(0, MAX_DESCRIPTION) };
+  return {
+    summary: impact ? `${impact}. ${title}` : title,
+    description: paragraphs.filter(Boolean).join('\n\n').slice(0, MAX_DESCRIPTION),
+  };
 }
 
 export function describeUnreadable(cluster: string, unread: readonly Unread[], total: boolean): Wording {

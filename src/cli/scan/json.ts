@@ -51,6 +51,17 @@ export function incidentJson(incident: Incident): object {
     cause: formatRef(incident.cause),
     affected: incident.affected.map(formatRef),
     chain: chainJson(incident.chain),
+    impact: (incident.impact ?? []).map(({ object, ready, wanted, hosts }) => ({
+      object: formatRef(object),
+      ready,
+      wanted,
+      hosts,
+    })),
+    changes: (incident.changes ?? []).map(({ object, at, what }) => ({
+      object: formatRef(object),
+      at: isoTime(at),
+      what,
+    })),
     explanation: incident.explanation,
     evidence: incident.evidence,
     advice: incident.advice,

@@ -1,4 +1,5 @@
 import { formatDuration } from '../../model/duration.ts';
+import { describeChange, impactSentence } from '../../model/impact.ts';
 import { type Incident, type Link, SEVERITIES, type Severity } from '../../model/incident.ts';
 import { formatRef, shortName } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
@@ -42,12 +43,16 @@ export function incidentLines(incident: Incident, at: number, style: Style): str
   const age = since < at ? ` · for ${formatDuration(at - since)}` : '';
   const field = (label: string, texts: readonly string[], tone: Tone = 'dim'): string[] =>
     texts.flatMap((text) => style.wrap(text, 2 + LABEL_WIDTH)).map(labelled(label, tone, style));
+  const impact = impactSentence(incident.impact, (time) => moment(time, at));
+  const changes = (incident.changes ?? []).map((change) => `${moment(change.at, at)}: ${describeChange(change)}`);
   const offers = fixes.map(({ fix, risk, title: what }) => `${what} (${fix}, ${risk} risk)`);
   return [
     `${style.paint(TONES[severity], `● ${severity}`)}  ${style.paint('bold', title)}`,
     `  ${style.paint('dim', `${type} · ${formatRef(cause)}${age}`)}`,
     ...chain.flatMap((link, depth) => linkLines(link, depth, at, style)),
     '',
+    ...field('Impact', impact ? [impact] : []),
+    ...field('Changed', cut(changes, 3)),
     ...field('Why', [incident.explanation]),
     ...field('Affected', affected.length > 0 ? [listed(affected.map(formatRef), MAX_IN_A_LIST)] : []),
     ...field('Evidence', cut(evidence.map(({ label, text }) => `${label}: ${text}`))),

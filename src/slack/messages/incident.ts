@@ -1,14 +1,16 @@
 import type { ModalView } from '@slack/types';
+import { impactSentence } from '../../model/impact.ts';
 import type { Incident } from '../../model/incident.ts';
 import { formatRef, shortName } from '../../model/ref.ts';
 import { isStanding, type ShownIncident } from '../../model/tracked.ts';
-import { type Blocks, context, DIVIDER, type Message, message, modal, section } from './blocks.ts';
+import { type Blocks, context, DIVIDER, ICONS, message, type Message, modal, section } from './blocks.ts';
 import { bestEvidence, evidenceLine } from './evidence.ts';
+import { changeLines, impactLine } from './impact.ts';
 import {
   chain,
   controls,
-  headline,
   type DisplayOptions,
+  headline,
   names,
   offered,
   requestLine,
@@ -24,8 +26,13 @@ export function incidentMessage(tracked: ShownIncident, display: DisplayOptions)
   const standing = isStanding(tracked);
   const mention = standing && tracked.mention && group(tracked.mention);
   const plans = offered(tracked, display);
-  return message(join([headline(tracked), clip(facts.cluster, 80), mention], ' · '), [
-    section(join([headline(tracked), mention], ' ')),
+  const impact = standing && impactLine(facts);
+  // A locked phone shows only the start of the notification.
+  const notification = impact
+    ? md`${ICONS[tracked.severity]} ${clip(impactSentence(facts.impact), 300)}. ${clip(facts.title, 250)}`
+    : headline(tracked);
+  return message(join([notification, clip(facts.cluster, 80), mention], ' · '), [
+    section(join([join([headline(tracked), mention], ' '), impact], '\n')),
     context(statusLine(tracked)),
     ...(standing && !tracked.snooze ? explanationBlocks(facts, plans.length + tracked.requests.length > 0) : []),
     tracked.requests.length > 0 && section(someLines(tracked.requests, 2, requestLine)),
@@ -36,10 +43,12 @@ export function incidentMessage(tracked: ShownIncident, display: DisplayOptions)
 function explanationBlocks(facts: Incident, hasFix: boolean): Blocks {
   const links = chain(facts);
   const reasons = withheld({ ...facts, withheld: facts.withheld.filter(({ needless }) => !needless) }, 2);
+  const changes = changeLines(facts, 3, 160);
   const said = evidenceLine(bestEvidence(facts, hasFix));
   return [
     section(join([facts.chain.length > 0 ? links : clip(facts.explanation, 900), alsoWaiting(facts, links)], '\n')),
     said && context(said),
+    changes && context(changes),
     !hasFix && section(md`*What to do:* ${clip(facts.advice, 900)}`),
     !hasFix && facts.harm && section(md`⚠️ ${clip(facts.harm, 500)}`),
     reasons && context(reasons),
@@ -55,9 +64,10 @@ function alsoWaiting({ affected }: Incident, links: Markup): Maybe<Markup> {
 export function detailsModal(tracked: ShownIncident, display: DisplayOptions): ModalView {
   const { facts } = tracked;
   const reasons = withheld(facts, 5);
+  const changes = changeLines(facts, 8, 280);
   const evidence = facts.evidence.slice(0, 10);
   return modal('Incident', [
-    section(headline(tracked)),
+    section(join([headline(tracked), isStanding(tracked) && impactLine(facts)], '\n')),
     context(statusLine(tracked)),
     ...tracked.requests.slice(0, 3).flatMap((request) => [...requestCard(request), DIVIDER]),
     ...controls(tracked, offered(tracked, display), { plans: 30, details: false }),
@@ -66,6 +76,7 @@ export function detailsModal(tracked: ShownIncident, display: DisplayOptions): M
     section(md`*What to do*\n${facts.advice}`),
     facts.harm && section(md`⚠️ ${facts.harm}`),
     reasons && section(reasons),
+    changes && section(changes),
     DIVIDER,
     ...evidence.map(({ label, text }) => section(md`${bold(label, 150)}\n${codeBlock([text], 1500)}`)),
     facts.commands.length > 0 && section(md`*To see more*\n${codeBlock(facts.commands, 2500)}`),

@@ -64,7 +64,7 @@ export function markup(value: Maybe<Text>): Markup {
   return new Markup(piecesOf(oneLine(String(value))));
 }
 
-export function join(parts: readonly Maybe<Text>[], separator: '\n' | ' ' | ', ' | ' · '): Markup {
+export function join(parts: readonly Maybe<Text>[], separator: '\n' | ' ' | ', ' | '; ' | ' · '): Markup {
   const present = parts.filter((part) => part !== false && part !== undefined && part !== '');
   return new Markup(
     present.flatMap((part, index) => [...(index ? trusted(separator).pieces : []), ...markup(part).pieces]),

@@ -1,0 +1,17 @@
+import { customKind } from '../cluster/kinds.ts';
+import type { RouteRecord } from '../cluster/records/routes.ts';
+import type { Integration } from './integration.ts';
+
+const HTTPRoute = customKind<RouteRecord>('HTTPRoute', 'httproutes.gateway.networking.k8s.io', (object) => {
+  const spec = object.at('spec');
+  const services = spec
+    .list('rules')
+    .flatMap((rule) => rule.list('backendRefs'))
+    .filter((backend) => (backend.text('kind') ?? 'Service') === 'Service' && backend.number('weight') !== 0)
+    .map((backend) => ({ service: backend.required('name'), namespace: backend.word('namespace') }));
+  // The API server allows 16 hostnames. The limit keeps a made-up dump from multiplying two long lists.
+  const hosts = spec.texts('hostnames').slice(0, 16);
+  return { backends: hosts.flatMap((host) => services.map((service) => ({ host, ...service }))) };
+});
+
+export const gatewayApi: Integration = { name: 'Gateway API', routes: [HTTPRoute] };

@@ -17,7 +17,7 @@ import { drawHome, drawModal, modalSubject } from './draw.ts';
 /** Slack does not say when someone leaves the Home tab, so a view is followed for one shift. */
 const VIEW_LIFE = 12 * HOUR;
 const MAX_VIEWS = 50;
-/** Slack allows about a hundred a minute, and clicks need some of those. Each redraw also asks Slack who the reader is. */
+/** Slack allows about a hundred a minute, and clicks need some of those. */
 const REDRAWS = { interval: SECOND, burst: 10 };
 /** A cluster becomes unwatched with no write to the store. */
 const MAX_AGE = 2 * MINUTE;

@@ -4,10 +4,12 @@ import type { Store, Tx } from '../store/store.ts';
 import { record } from './log.ts';
 import { recentEntries } from './read.ts';
 
-export interface Start {
+export interface Replica {
   readonly replica: string;
-  readonly version: string;
   readonly clusters: readonly string[];
+}
+
+interface ReplicaConfig extends Replica {
   readonly roles: readonly { readonly name: string }[];
   /** Recorded in full, so it must hold no secret. */
   readonly settings: object;
@@ -15,21 +17,27 @@ export interface Start {
 
 type Values = Readonly<Record<string, unknown>>;
 
-/** Records a start, and the roles and settings too where they differ from the last ones recorded for its clusters. */
-export function recordStart(store: Store, { replica, version, clusters, roles, settings }: Start): Promise<void> {
+export function recordStart(store: Store, start: ReplicaConfig & { readonly version: string }): Promise<void> {
+  const { replica, version, clusters } = start;
   const objects = clusters.map((name) => `Cluster/${name}`);
   return store.transaction(async (tx) => {
     await record(tx, { action: 'bot.started', objects, details: { replica, version } });
-    for (const [part, value] of [
-      ['roles', roles],
-      ['settings', settings],
-    ] as const) {
-      const changed = await changesIn(tx, part, JSON.parse(JSON.stringify(value)), objects);
-      if (!changed) continue;
-      const outcome = changed.length > 0 ? `Changed: ${listed(changed, 10)}.` : 'Recorded for the first time.';
-      await record(tx, { action: `${part}.changed`, objects, outcome, details: { replica, changed, [part]: value } });
-    }
+    await recordConfig(tx, start);
   });
+}
+
+/** Records the roles and settings, where they differ from the last ones recorded for the replica's clusters. */
+export async function recordConfig(tx: Tx, { replica, clusters, roles, settings }: ReplicaConfig): Promise<void> {
+  const objects = clusters.map((name) => `Cluster/${name}`);
+  for (const [part, value] of [
+    ['roles', roles],
+    ['settings', settings],
+  ] as const) {
+    const changed = await changesIn(tx, part, JSON.parse(JSON.stringify(value)), objects);
+    if (!changed) continue;
+    const outcome = changed.length > 0 ? `Changed: ${listed(changed, 10)}.` : 'Recorded for the first time.';
+    await record(tx, { action: `${part}.changed`, objects, outcome, details: { replica, changed, [part]: value } });
+  }
 }
 
 /** The names of the roles or settings that differ. It is empty for a first record, and absent when none is needed. */

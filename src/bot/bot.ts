@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { Logger } from 'pino';
+import type { Deps } from '../../handlers/deps.ts';
 import { ViewRefresher } from '../../handlers/views/open-views.ts';
 import { readAuditKey } from '../audit/key.ts';
-import { recordStart } from '../audit/start.ts';
+import { type Replica, recordStart } from '../audit/start.ts';
 import { type Config, httpSchema, TYPES } from '../config/schema.ts';
 import { scheduleInWords } from '../config/values.ts';
-import { SECOND } from '../model/duration.ts';
+import { MINUTE, SECOND } from '../model/duration.ts';
 import { VERSION } from '../model/version.ts';
 import { Authorizer } from '../permissions/authorizer.ts';
 import { SlackUnreachable, tokenFailure } from '../slack/checks.ts';
@@ -21,6 +22,7 @@ import { openStore, type Store } from '../store/store.ts';
 import { ClusterIdentity } from './cluster-identity.ts';
 import { serveHttp } from './http.ts';
 import { LeaderElection, type Worker } from './leader-election.ts';
+import { LiveConfig } from './live-config.ts';
 import { type Running, repeat } from './loop.ts';
 import { Metrics } from './metrics.ts';
 import { startPaging } from './paging.ts';
@@ -32,6 +34,8 @@ import { clusterWorker, fleetWorker } from './workers.ts';
 
 const DELIVERY_POLL = SECOND / 5;
 const VIEW_POLL = SECOND / 2;
+/** Redraws must not use up the lookups that Slack allows, which approvals need. */
+const VIEWER_MAX_AGE = 5 * MINUTE;
 const STORE_CHECK = 3 * SECOND;
 const TOKEN_CHECK = 15 * SECOND;
 /** How long a cluster that is slow to load keeps the replica from being ready, once another has been scanned. */
@@ -39,6 +43,8 @@ const SLOW_CLUSTER_WAIT = 10 * SECOND;
 
 export interface BotOptions {
   readonly config: Config;
+  /** The file that `config` came from, which is read again when it changes. */
+  readonly configFile?: string;
   readonly env: NodeJS.ProcessEnv;
   readonly sources: readonly Source[];
   readonly log: Logger;
@@ -68,9 +74,11 @@ export async function startBot(options: BotOptions): Promise<Bot> {
 
 export class Bot {
   readonly store: Store;
+  readonly config: LiveConfig;
   /** Settles with something that only a person can fix, such as a revoked token. */
   readonly failed: Promise<unknown>;
   readonly #options: BotOptions;
+  readonly #replica: Replica;
   readonly #slack: SlackLink;
   readonly #storeHealth: StoreHealth;
   readonly #elections: LeaderElection[] = [];
@@ -85,6 +93,11 @@ export class Bot {
     this.store = store;
     this.#options = options;
     this.#slack = slack;
+    this.#replica = {
+      replica: `${hostname()}/${process.pid}/${randomBytes(2).toString('hex')}`,
+      clusters: options.sources.map(({ name }) => name),
+    };
+    this.config = new LiveConfig(options.config, store, this.#replica, options.log);
     this.#storeHealth = new StoreHealth(store, options.log, this.#now);
     this.failed = new Promise((resolve) => {
       this.#fail = resolve;
@@ -96,14 +109,24 @@ export class Bot {
   }
 
   async start(): Promise<void> {
-    const { config, env, sources, log } = this.#options;
+    const { config, configFile, env, sources, log } = this.#options;
     const { store } = this;
     const slack = this.#slack;
     const { ranBefore, slackAnswers } = await preflight({ config, store, slack, sources, log });
 
-    const directory = new SlackDirectory(slack.client, () => slack.identity());
-    const authorizer = new Authorizer(config.roles, directory, config.automatic);
-    const display = { offersFixes: config.roles.length > 0 };
+    const live = this.config;
+    const authorizerOf = (maxAge?: number): Authorizer =>
+      new Authorizer(
+        () => live.current.roles,
+        new SlackDirectory(slack.client, () => slack.identity(), maxAge),
+        config.automatic,
+      );
+    const authorizer = authorizerOf();
+    const display = {
+      get offersFixes() {
+        return live.current.roles.length > 0;
+      },
+    };
     const storeProblem = (): Promise<string | undefined> => this.#storeHealth.problem();
     const metrics = new Metrics(store, async () => ({
       storeWritable: !(await storeProblem()),
@@ -112,9 +135,18 @@ export class Bot {
         .filter(({ name }) => name !== FLEET)
         .map(({ name, lease }) => ({ cluster: name, held: lease?.isHeld() ?? false })),
     }));
-    const limitsToRoles = config.visibility === 'roles';
-    const handlerDeps = { store, authorizer, display, limitsToRoles, incidentTypes: TYPES, storeProblem, log };
-    const slackEvents = slack.serve(handlerDeps);
+    const handlerDeps = (own: Authorizer): Deps => ({
+      store,
+      authorizer: own,
+      display,
+      get limitsToRoles() {
+        return live.current.visibility === 'roles';
+      },
+      incidentTypes: TYPES,
+      storeProblem,
+      log,
+    });
+    const slackEvents = slack.serve(handlerDeps(authorizer));
     if (config.http ?? slackEvents) {
       this.#http = await serveHttp(config.http ?? httpSchema.parse({}), {
         notReady: () => this.notReady(),
@@ -128,16 +160,16 @@ export class Bot {
     });
     if (slackAnswers) await connecting;
 
-    const holder = `${hostname()}/${process.pid}/${randomBytes(2).toString('hex')}`;
-    const clusters = sources.map(({ name }) => name);
+    const { replica: holder, clusters } = this.#replica;
     const { roles, ...settings } = config;
     await recordStart(store, { replica: holder, version: VERSION, clusters, roles, settings });
 
     const leases = (): Lease[] => this.#elections.flatMap(({ lease }) => lease ?? []);
+    const current = (): Config => live.current;
     const workspaceUrl = (): string => slack.workspaceUrl;
-    this.#loops.push(await startPaging({ config, env, store, clusters, leases, workspaceUrl, log }));
+    this.#loops.push(await startPaging({ config, current, env, store, clusters, leases, workspaceUrl, log }));
 
-    const services = { config, store, authorizer, metrics, log };
+    const services = { config, current, store, authorizer, metrics, log };
     this.#startedAt = performance.now();
     this.#elections.push(
       ...sources.map((source) => {
@@ -159,7 +191,7 @@ export class Bot {
       onDeadToken: (error) => this.#fail(tokenFailure('SLACK_BOT_TOKEN', error)),
     });
     this.#delivery = delivery;
-    const views = new ViewRefresher(handlerDeps, slack.client);
+    const views = new ViewRefresher(handlerDeps(authorizerOf(VIEWER_MAX_AGE)), slack.client);
     const leadsFleet = (): boolean => leases().some((lease) => lease.name === FLEET && lease.isHeld());
     this.#loops.push(
       repeat('Delivery to Slack', DELIVERY_POLL, log, () => delivery.deliverNext()),
@@ -169,6 +201,7 @@ export class Bot {
         slack.checkTokens().catch((error: unknown) => this.#failUnlessOutage(error)),
       ),
     );
+    if (configFile) this.#loops.push(live.watch(configFile));
     log.info(
       { version: VERSION, clusters, slack: slack.mode, store: store.label, port: this.httpPort },
       'stuckbot is running',

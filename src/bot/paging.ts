@@ -13,6 +13,8 @@ const POLL_INTERVAL = SECOND;
 
 export interface PagingOptions {
   readonly config: Config;
+  /** With what has been reloaded since the start. */
+  readonly current: () => Config;
   readonly env: NodeJS.ProcessEnv;
   readonly store: Store;
   readonly clusters: readonly string[];
@@ -25,7 +27,6 @@ export interface PagingOptions {
 export async function startPaging(options: PagingOptions): Promise<Running> {
   const { config, env, store, clusters, leases, log } = options;
   const pagers = Object.keys(config.pagers).map((name) => openPager(name, config, env));
-  const rules = { channel: config.slack.channel, routes: config.routes, hasRoles: config.roles.length > 0 };
   const heartbeat =
     config.heartbeat &&
     new Heartbeat(store, clusters, openEndpoint('heartbeat.url', config.heartbeat.url, env), await store.now());
@@ -35,6 +36,8 @@ export async function startPaging(options: PagingOptions): Promise<Running> {
     return repeat(`Paging ${pager.name}`, POLL_INTERVAL / 2, log, () => delivery.deliverNext());
   });
   const queuePages = async (): Promise<void> => {
+    const { slack, routes, roles } = options.current();
+    const rules = { channel: slack.channel, routes, hasRoles: roles.length > 0 };
     for (const lease of leases()) if (lease.isHeld()) await updateQueue(store, lease, rules);
   };
   if (pagers.length > 0) loops.push(repeat('Queueing pages', POLL_INTERVAL, log, queuePages));

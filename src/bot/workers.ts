@@ -10,6 +10,7 @@ import { prune, reportUnwatched } from '../incidents/housekeeping.ts';
 import { answerNext, QUESTION_POLL } from '../incidents/questions.ts';
 import { ScanJob } from '../incidents/scan-job.ts';
 import type { CheckIdentity } from '../model/cluster-identity.ts';
+import type { ScanSettings } from '../model/diagnosis.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
 import type { Authorizer } from '../permissions/authorizer.ts';
 import { expireRequests } from '../requests/expire.ts';
@@ -26,6 +27,8 @@ const DELAY_POLL = SECOND / 2;
 
 export interface Services {
   readonly config: Config;
+  /** With what has been reloaded since the start. */
+  readonly current: () => Config;
   readonly store: Store;
   readonly authorizer: Authorizer;
   readonly metrics: Metrics;
@@ -36,7 +39,7 @@ export interface Services {
 export function clusterWorker(services: Services, source: Source, lease: Lease, checkIdentity: CheckIdentity): Worker {
   const { config, store, authorizer, metrics } = services;
   const { name: cluster, client } = source;
-  const { scan, routes, slack, dryRun, budgets } = config;
+  const { scan, slack, dryRun, budgets } = config;
   const log = services.log.child({ cluster });
   const approvals = { ...config.approvals, ...config.clusters.find(({ name }) => name === cluster)?.approvals };
 
@@ -49,7 +52,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
 
   const automatic = { store, lease, authorizer, cluster, policies: config.automatic, dryRun };
   const watch = source.watch(config.watch.groups);
-  const scanSettings = { cluster, ...scanRules(config) };
+  const scanSettings = (): ScanSettings => ({ cluster, ...scanRules(services.current()) });
   const job = new ScanJob({
     store,
     lease,
@@ -58,8 +61,13 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
       watch.diagnose({ ...settings, power: await readPowerContext(store.db, cluster, power) }),
     checkIdentity,
     schedule: scan.schedule,
-    settings: scanSettings,
-    rules: { channel: slack.channel, routes, resolveAfter: scan.resolveAfter },
+    get settings() {
+      return scanSettings();
+    },
+    get rules() {
+      const current = services.current();
+      return { channel: slack.channel, routes: current.routes, resolveAfter: current.scan.resolveAfter };
+    },
     policy: { approvals, dryRun },
     afterScan: async () => {
       await requestAutomaticFixes(automatic);
@@ -78,7 +86,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
   });
   const questions = repeat('Answering questions', QUESTION_POLL, log, () =>
     answerNext(store, lease, (question) =>
-      answerFrom({ watch, settings: scanSettings, diagnosis: job.diagnosis, log }, question),
+      answerFrom({ watch, settings: scanSettings(), diagnosis: job.diagnosis, log }, question),
     ),
   );
   return {
@@ -95,9 +103,10 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
 }
 
 /** The fleet's leader does the work that is not about one cluster. */
-export function fleetWorker({ config, store, log }: Services, ownClusters: readonly string[], lease: Lease): Worker {
+export function fleetWorker({ current, store, log }: Services, ownClusters: readonly string[], lease: Lease): Worker {
   const began = performance.now();
   const tick = async (): Promise<void> => {
+    const config = current();
     await expireRequests(store);
     await store.transaction(async (tx) => {
       await digestIfDue(tx, config.digest, config.slack.channel);

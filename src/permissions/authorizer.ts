@@ -41,14 +41,23 @@ const BRAKES = new Set<Action['act']>(['stop', 'pause']);
 
 /** Decides who may do what. Whatever no role allows is refused. */
 export class Authorizer {
-  readonly #roles: readonly Role[];
+  readonly #source: readonly Role[] | (() => readonly Role[]);
   readonly #policyRoles: readonly Role[];
   readonly #directory: Directory;
 
-  constructor(roles: readonly Role[], directory: Directory, policies: readonly Policy[] = []) {
-    this.#roles = roles;
+  /** Give `roles` as a function where they can be reloaded. */
+  constructor(
+    roles: readonly Role[] | (() => readonly Role[]),
+    directory: Directory,
+    policies: readonly Policy[] = [],
+  ) {
+    this.#source = roles;
     this.#policyRoles = policies.map(policyRole);
     this.#directory = directory;
+  }
+
+  get #roles(): readonly Role[] {
+    return typeof this.#source === 'function' ? this.#source() : this.#source;
   }
 
   authorize(caller: Caller, action: Action): Promise<Decision> {

@@ -21,9 +21,12 @@ export class SlackDirectory implements Directory {
   readonly #people: Lookup<Person>;
   readonly #groups: Lookup<readonly string[]>;
 
-  constructor(client: WebClient, home: () => Promise<Home>) {
-    this.#people = new Lookup(async (id) => fetchPerson(client, await home(), id));
-    this.#groups = new Lookup(async (usergroup) => (await client.usergroups.users.list({ usergroup })).users ?? []);
+  constructor(client: WebClient, home: () => Promise<Home>, maxAge = FRESH) {
+    this.#people = new Lookup(async (id) => fetchPerson(client, await home(), id), maxAge);
+    this.#groups = new Lookup(
+      async (usergroup) => (await client.usergroups.users.list({ usergroup })).users ?? [],
+      maxAge,
+    );
   }
 
   person(id: string, freshness: Freshness = 'fresh'): Promise<Person> {
@@ -49,17 +52,19 @@ async function fetchPerson(client: WebClient, home: Home, id: string): Promise<P
 
 class Lookup<T> {
   readonly #fetch: (id: string) => Promise<T>;
+  readonly #maxAge: number;
   readonly #known = new Map<string, { value: T; at: number }>();
   readonly #asking = new Map<string, Promise<T>>();
 
-  constructor(fetch: (id: string) => Promise<T>) {
+  constructor(fetch: (id: string) => Promise<T>, maxAge: number) {
+    this.#maxAge = maxAge;
     this.#fetch = fetch;
   }
 
   async get(id: string, freshness: Freshness): Promise<T> {
     const known = this.#known.get(id);
     const age = performance.now() - (known?.at ?? 0);
-    if (known && age < FRESH) return known.value;
+    if (known && age < this.#maxAge) return known.value;
     const answer = this.#asking.get(id) ?? this.#ask(id);
     if (freshness === 'fresh' || !known || age > USABLE) return answer;
     const late = new Promise<T>((resolve) => setTimeout(resolve, PATIENCE, known.value).unref());

@@ -29,6 +29,29 @@ describe.skipIf(await noControlPlane())('starting', () => {
     return bot;
   }
 
+  test('the config reloads when its file changes and on SIGHUP, and a bad file changes nothing', async () => {
+    const { slack, env } = await prepare();
+    const bot = await started(env);
+    const logged = (text) => expect.poll(() => bot.output.stdout, { timeout: 20_000 }).toContain(text);
+    const pause = async () => plainText(await slack.as(USERS.noRole).ask('/stuck pause'));
+    expect(await pause()).toContain('No role');
+    bot.child.kill('SIGHUP');
+    await logged('The config has not changed');
+
+    const roles = [{ name: 'sre', users: [USERS.noRole] }];
+    writeFileSync(env.STUCKBOT_CONFIG, JSON.stringify({ slack: { channel: CHANNELS.incidents }, roles, http: {} }));
+    await logged('reloaded. Applied: roles. Not applied until a restart: http.');
+    expect(await stuckbot(['config', 'check'], env)).toMatchObject({ code: 0 });
+    writeFileSync(env.STUCKBOT_CONFIG, `slack: { channel: ${CHANNELS.incidents} }\nrole: []`);
+    await logged('config.rejected');
+    expect(await pause()).toContain('All fixes are paused');
+    expect(await stuckbot(['config', 'check'], env)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('"roles"'),
+    });
+    expect(bot.log().filter(({ audit }) => audit?.action === 'roles.changed')).toHaveLength(2);
+  });
+
   test.each([
     ['no config', {}, { STUCKBOT_CONFIG: '/nonexistent.yaml' }, /no config at \/nonexistent.yaml.*stuckbot init/],
     ['a misspelt key', { role: [] }, {}, /stuckbot.yaml:3: unknown key "role". Did you mean "roles"/],

@@ -18,7 +18,10 @@ export async function run(options: { config?: string; context?: string }): Promi
   limitYoungGeneration();
   limitGarbage(GARBAGE_PERCENT);
   const { env } = process;
-  const config = loadConfig(configPath(options.config));
+  const configFile = configPath(options.config);
+  const config = loadConfig(configFile);
+  // With no listener, SIGHUP would end the process. During the start it needs no action: the file is read again anyway.
+  process.on('SIGHUP', () => undefined);
   const log = createLog(env);
   const crashed = new Promise<unknown>((resolve) =>
     // The socket client has no other way to say that Slack refused to let it back in.
@@ -27,7 +30,8 @@ export async function run(options: { config?: string; context?: string }): Promi
     ),
   );
   const sources = await openSources(config, { env, context: options.context, log });
-  const bot = await startBot({ config, env, sources, log });
+  const bot = await startBot({ config, configFile, env, sources, log });
+  process.on('SIGHUP', () => bot.config.requestReload());
   const signalled = new Promise<undefined>((resolve) => {
     for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => resolve(undefined));
   });

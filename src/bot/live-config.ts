@@ -1,0 +1,90 @@
+import { statSync } from 'node:fs';
+import type { Logger } from 'pino';
+import { record } from '../audit/log.ts';
+import { type Replica, recordConfig } from '../audit/start.ts';
+import { loadConfig } from '../config/load.ts';
+import { planReload } from '../config/reload.ts';
+import type { Config } from '../config/schema.ts';
+import { SECOND } from '../model/duration.ts';
+import { Failure } from '../model/failure.ts';
+import type { Store } from '../store/store.ts';
+import { type Running, repeat } from './loop.ts';
+
+const FILE_POLL = SECOND;
+
+/** The config that a replica runs with. A change is audited before it takes effect. */
+export class LiveConfig {
+  readonly #store: Store;
+  readonly #replica: Replica;
+  readonly #log: Logger;
+  #current: Config;
+  #requested = false;
+
+  constructor(config: Config, store: Store, replica: Replica, log: Logger) {
+    this.#current = config;
+    this.#store = store;
+    this.#replica = replica;
+    this.#log = log;
+  }
+
+  get current(): Config {
+    return this.#current;
+  }
+
+  /** Has `watch` read the file again, even if it looks the same. */
+  requestReload(): void {
+    this.#requested = true;
+  }
+
+  /** Polls, because a ConfigMap changes by swapping a link, which a watch on the file would miss. */
+  watch(path: string): Running {
+    let loaded: string | undefined;
+    let previous: string | undefined;
+    return repeat('Reloading the config', FILE_POLL, this.#log, async () => {
+      const stats = statSync(path, { throwIfNoEntry: false });
+      // A pipe can be read only once.
+      if (stats && !stats.isFile()) return;
+      const version = `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
+      // Half a file may be valid, and may lack the key that narrows a role. So it must have stopped changing.
+      const settled = version === previous;
+      previous = version;
+      const requested = this.#requested;
+      if (!settled || (version === loaded && !requested)) return;
+      this.#requested = false;
+      loaded = undefined;
+      await this.#reload(path, requested);
+      loaded = version;
+    });
+  }
+
+  async #reload(path: string, requested: boolean): Promise<void> {
+    const { replica, clusters } = this.#replica;
+    const objects = clusters.map((name) => `Cluster/${name}`);
+    let next: Config;
+    try {
+      next = loadConfig(path);
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      const outcome = `The old config stays in use: ${error.message}`;
+      this.#log.error(outcome);
+      await this.#store.transaction((tx) =>
+        record(tx, { action: 'config.rejected', objects, outcome, details: { replica } }),
+      );
+      return;
+    }
+    const { config, applied, needsRestart } = planReload(this.#current, next);
+    if (applied.length + needsRestart.length === 0) {
+      if (requested) this.#log.info('The config has not changed');
+      return;
+    }
+    const restart = needsRestart.length > 0 ? ` Not applied until a restart: ${needsRestart.join(', ')}.` : '';
+    const outcome = `Applied: ${applied.join(', ') || 'nothing'}.${restart}`;
+    await this.#store.transaction(async (tx) => {
+      await record(tx, { action: 'config.reloaded', objects, outcome, details: { replica, applied, needsRestart } });
+      const { roles, ...settings } = config;
+      await recordConfig(tx, { ...this.#replica, roles, settings });
+    });
+    this.#current = config;
+    this.#log[restart ? 'warn' : 'info'](`The config was reloaded. ${outcome}`);
+  }
+}

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import type { Memory } from '../../../src/model/diagnosis.ts';
 import { describeChange } from '../../../src/model/impact.ts';
 import { deadNode, diagnosisOf, type Objects, type Options } from '../../support/diagnoses.ts';
-import { type ApiObject, event, node, object, pod, taint, timeAgo } from '../../support/objects.ts';
+import { type ApiObject, disk, event, node, object, pod, taint, timeAgo } from '../../support/objects.ts';
 
 const template = (image: string) => ({
   spec: { containers: [{ name: 'app', image, env: [{ name: 'PLAN', value: 'from-the-environment' }] }] },
@@ -83,7 +83,13 @@ describe('changes to a node', () => {
       taint('acme.example/repair', '20m', { effect: 'NoSchedule' }),
     ];
     const marked = deadNode('a', '10m', { ...running('v1.34.3', 'second'), spec: { unschedulable: true, taints } });
-    expect(said([marked, DB[1]!, event(marked[0]!, 'Rebooted', 'Node a has been rebooted', { first: '25m' })])).toEqual([
+    expect(
+      said([
+        marked,
+        disk('data', { on: 'a' }),
+        event(marked[0]!, 'Rebooted', 'Node a has been rebooted', { first: '25m' }),
+      ]),
+    ).toEqual([
       'a got the taint acme.example/repair:NoSchedule',
       'a rebooted, and runs kubelet v1.34.3',
       'a was cordoned',

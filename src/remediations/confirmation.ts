@@ -12,3 +12,9 @@ export function machineConfirmation(context: PlanContext, { name, providerId }: 
   const lastSeen = ifFound(context.view.get(Lease, name, LEASES))?.renewedAt;
   return { statement, name, providerId, howToCheck: howToCheck(context, providerId), lastSeen };
 }
+
+/** For a node whose Machine or host is gone from the cluster, so that kubectl has nothing to show about it. */
+export function removalConfirmation(context: PlanContext, node: NodeRecord): Vouch {
+  const asked = machineConfirmation(context, node, `the machine of ${node.name} is gone`);
+  return asked.howToCheck.includes('\nkubectl ') ? { ...asked, howToCheck: howToCheck(context, undefined) } : asked;
+}

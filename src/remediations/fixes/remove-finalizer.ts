@@ -17,7 +17,7 @@ import type { PlanContext } from '../hooks.ts';
 import { describeAttachment, orphansOf } from '../orphans.ts';
 import { progressOf } from '../progress.ts';
 import { expecting, patch, sameReadiness } from '../steps.ts';
-import { machineConfirmation } from '../confirmation.ts';
+import { removalConfirmation } from '../confirmation.ts';
 
 const LABEL = 'Remove finalizer';
 const NO_UNDO = 'A finalizer cannot be put back on an object that is being deleted.';
@@ -74,7 +74,7 @@ function fromNode(context: PlanContext, node: NodeRecord): Draft | undefined {
     steps: [removal(node, finalizer, node.name, sameReadiness(node))],
     removes: pods,
     warnings: [NO_UNDO, ...(pods.length > 0 ? [`These pods go with the node: ${named(pods)}.`] : [])],
-    vouch: machineConfirmation(context, node, `the machine of ${node.name} is gone`),
+    vouch: removalConfirmation(context, node),
   };
 }
 

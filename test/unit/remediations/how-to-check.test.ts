@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { CATALOG } from '../../../src/catalog/catalog.ts';
+import { removalConfirmation } from '../../../src/remediations/confirmation.ts';
 import { howToCheck } from '../../../src/remediations/how-to-check.ts';
+import { viewOf } from '../../support/objects.ts';
 
 const compute = '/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute';
 
@@ -24,4 +26,11 @@ test.each([
   [undefined, 'the hypervisor or its BMC'],
 ])('%s', (providerId, advice) => {
   expect(howToCheck(CATALOG, providerId)).toContain(advice);
+});
+
+test('a host that is gone is not looked up with kubectl', () => {
+  const context = { ...CATALOG, view: viewOf([]) };
+  const advice = (providerId) => removalConfirmation(context, { name: 'a', providerId }).howToCheck;
+  expect(advice('metal3://machines/blade-4/machine')).not.toContain('kubectl');
+  expect(advice('hcloud://123')).toContain('hcloud server describe 123');
 });

@@ -48,7 +48,11 @@ export async function openStage(scenarios: readonly Scenario[], narrator: Narrat
 async function openRecording(): Promise<Stage> {
   const { view } = await readDump(RECORDING, CATALOG.kinds);
   if (!view) throw new Failure(`${RECORDING} holds no cluster`);
-  const source = polled('recording', async (settings) => diagnose(view, settings));
+  const source = polled(
+    'recording',
+    async (settings) => diagnose(view, settings),
+    () => view,
+  );
   return {
     source: { ...source, rehearse: (context) => rehearseOn(view, context) },
     look: async (judge) => judge(view),

@@ -1,4 +1,5 @@
 import { type Filter, incidentsHandledBy } from '../src/incidents/incidents.ts';
+import type { FixAnswer } from '../src/model/fix-question.ts';
 import { concerns, type Place } from '../src/permissions/visibility.ts';
 import { sentence } from '../src/slack/messages/blocks.ts';
 import type { Deps } from './deps.ts';
@@ -30,4 +31,11 @@ export async function viewerOf({ limitsToRoles, authorizer }: Deps, userId: stri
   const roles = await authorizer.rolesOf({ id: userId });
   if (roles.some(({ clusters, namespaces }) => !clusters && !namespaces)) return SEES_ALL;
   return { limited: true, seesNothing: roles.length === 0, sees: (place) => concerns(roles, place) };
+}
+
+/** Drops what the viewer may not see. A node holds pods of any namespace, so a role with `namespaces` sees none. */
+export function visibleAnswer({ limited, sees }: Viewer, answer: FixAnswer): FixAnswer {
+  const { cluster } = answer;
+  const matches = answer.matches.filter(({ namespace }) => sees({ cluster, namespaces: namespace ? [namespace] : [] }));
+  return limited && (matches.length === 0 || matches.length < answer.matches.length) ? { cluster, matches } : answer;
 }

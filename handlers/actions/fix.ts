@@ -10,7 +10,8 @@ import { type OfferedFix, planModal } from '../../src/slack/messages/plan.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';
 import type { Deps } from '../deps.ts';
 import { drawModal } from '../views/draw.ts';
-import { type Action, type Answer, OUTDATED } from './click.ts';
+import { type Action, type Answer, OUTDATED, parseValue } from './click.ts';
+import { fixTarget, planNow } from './on-request.ts';
 
 export interface FixSelection {
   readonly incident: string;
@@ -22,7 +23,10 @@ export interface FixSelection {
 /** Opens the plan, for someone who may ask for it. */
 export const fix: Action = async (deps, { userId, variant, value, surface }) => {
   const [incident = '', subject = ''] = value.split(' ');
-  const offer = await findOffer(deps, { incident, fix: variant, subject, fromAlert: surface === 'channel' });
+  const target = parseValue(fixTarget, value);
+  const offer = target
+    ? await planNow(deps, userId, { ...target, fix: variant })
+    : await findOffer(deps, { incident, fix: variant, subject, fromAlert: surface === 'channel' });
   if ('say' in offer) {
     const member = await authorize(deps, userId, { act: 'view' });
     return member.ok ? offer : { say: refusalMessage(member) };
@@ -32,7 +36,7 @@ export const fix: Action = async (deps, { userId, variant, value, surface }) => 
   const refusal = allowed.ok ? await pausedRefusal(deps.store.db) : allowed;
   if (refusal) return { say: refusalMessage(refusal) };
   // The button is older than someone's request. Details shows that request, with Approve.
-  const shown = await readIncident(deps.store.db, incidentId);
+  const shown = incidentId === undefined ? undefined : await readIncident(deps.store.db, incidentId);
   const requested = shown?.requests.some((request) => subjectKey(request.plan) === subject);
   return requested ? { open: await drawModal(deps, userId, { incident }) } : openIfApprovable(deps, userId, offer);
 };

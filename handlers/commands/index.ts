@@ -10,6 +10,7 @@ import { OUT_OF_SCOPE, viewerOf } from '../viewer.ts';
 import { audit } from './audit.ts';
 import type { Command } from './command.ts';
 import { handover, list, mine, showList } from './list.ts';
+import { onRequest } from './on-request.ts';
 import { pause, resume } from './pause.ts';
 import { silence, silences, unsilence } from './silence.ts';
 import { normalize, objectIn, wordsOf } from './typed.ts';
@@ -27,6 +28,7 @@ export const COMMANDS: readonly Command[] = [
   mine,
   list,
   why,
+  ...onRequest,
   audit,
   silence,
   silences,

@@ -45,7 +45,7 @@ function lateResult(result: SubmissionResult): ModalView {
     sentence(
       'errors' in result
         ? `Nothing was done. ${Object.values(result.errors).join(' ')}`
-        : "Done. Follow it in the incident's thread.",
+        : 'Done. Follow it in the channel.',
     ),
   );
 }

@@ -8,23 +8,22 @@ import { planModal } from '../../src/slack/messages/plan.ts';
 import { asModal, refusalMessage, requestedMessage } from '../../src/slack/messages/replies.ts';
 import { OUTDATED, parseValue } from '../actions/click.ts';
 import { findOffer } from '../actions/fix.ts';
+import { fixTarget, planNow } from '../actions/on-request.ts';
 import { normalize, wordsOf } from '../commands/typed.ts';
 import type { Form, Submission } from './submission.ts';
 
-const shownPlan = z.object({
-  incident: z.string(),
-  fix: z.string(),
-  subject: z.string(),
-  digest: z.string(),
-  fromAlert: z.boolean(),
-});
+const shownPlan = z.union([
+  z.object({ incident: z.string(), fix: z.string(), subject: z.string(), digest: z.string(), fromAlert: z.boolean() }),
+  fixTarget.extend({ fix: z.string(), digest: z.string() }),
+]);
 
 /** Turns the plan that a person has read into a request, provided that it is still the plan on offer. */
 export const plan: Form = async (deps, submission) => {
   const shown = parseValue(shownPlan, submission.metadata);
-  const offer = shown ? await findOffer(deps, shown) : OUTDATED;
+  if (!shown) return { show: asModal(OUTDATED.say) };
+  const offer = await ('incident' in shown ? findOffer(deps, shown) : planNow(deps, submission.userId, shown));
   if ('say' in offer) return { show: asModal(offer.say) };
-  if (planDigest(offer.cluster, offer.plan) !== shown?.digest) {
+  if (planDigest(offer.cluster, offer.plan) !== shown.digest) {
     return { show: planModal(offer, 'The plan changed while you were reading it. This is the new one.') };
   }
   const errors = offer.plan.vouch && confirmationErrors(offer.plan.vouch, submission);

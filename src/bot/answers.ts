@@ -3,6 +3,8 @@ import { Snapshot } from '../cluster/snapshot.ts';
 import { unanswerable, why } from '../diagnosis/why/why.ts';
 import type { Answer, Question } from '../model/answer.ts';
 import type { Diagnosis, ScanSettings } from '../model/diagnosis.ts';
+import type { FixAnswer, FixQuestion } from '../model/fix-question.ts';
+import { planOnRequest } from './plan-on-request.ts';
 import type { Watch } from './sources.ts';
 
 interface Answering {
@@ -13,13 +15,21 @@ interface Answering {
 }
 
 /** Answers from the watched objects as they are now, and from the last scan. It never throws, or the question would block those behind it. */
-export function answerFrom({ watch, settings, diagnosis, log }: Answering, question: Question): Answer {
+export function answerFrom(
+  { watch, settings, diagnosis, log }: Answering,
+  question: Question | FixQuestion,
+): Answer | FixAnswer {
   const { cluster } = settings;
-  if (!diagnosis) return unanswerable(cluster, question, 'stuckbot has no current scan of this cluster');
+  const cannot = (reason: string): Answer | FixAnswer =>
+    'fix' in question ? { cluster, matches: [], unread: reason } : unanswerable(cluster, question, reason);
+  if (!diagnosis) return cannot('stuckbot has no current scan of this cluster');
   try {
-    return why({ view: watch.view?.() ?? new Snapshot([], diagnosis.at), diagnosis, settings }, question);
+    const view = watch.view?.();
+    if ('fix' in question)
+      return view ? planOnRequest(cluster, view, question) : cannot('it is not a Kubernetes cluster');
+    return why({ view: view ?? new Snapshot([], diagnosis.at), diagnosis, settings }, question);
   } catch (error) {
     log.error({ err: error }, 'A question could not be answered');
-    return unanswerable(cluster, question, 'stuckbot failed to look at it. The cause is in its log');
+    return cannot('stuckbot failed to look at it. The cause is in its log');
   }
 }

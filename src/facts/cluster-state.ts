@@ -33,7 +33,7 @@ const presentLoad = oncePerRecord(({ view }, name: string) => withPods(NO_LOAD, 
 /** The nodes and pods as the scheduler sees them. A simulation changes it, and the view beneath stays as it is. */
 export class ClusterState {
   readonly view: View;
-  readonly #context: Context;
+  readonly context: Context;
   readonly #changedNodes = new Map<string, NodeRecord>();
   readonly #changedLoads = new Map<string, Load>();
   readonly #removed = new Set<PodRecord>();
@@ -42,7 +42,7 @@ export class ClusterState {
 
   constructor(context: Context) {
     this.view = context.view;
-    this.#context = context;
+    this.context = context;
   }
 
   node(name: string): NodeRecord | undefined {
@@ -58,7 +58,7 @@ export class ClusterState {
   }
 
   loadOf({ name }: NodeRecord): Load {
-    return this.#changedLoads.get(name) ?? presentLoad(this.#context, name);
+    return this.#changedLoads.get(name) ?? presentLoad(this.context, name);
   }
 
   /** The pods that match, among those of `listed` that are still there and all that have been placed. */

@@ -5,7 +5,7 @@ import type { PodTerm, Spread } from '../cluster/records/pod-placement.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
 import { ifFound, known } from '../cluster/view.ts';
 import { byName, distinct, groupBy } from '../model/order.ts';
-import type { Context } from './context.ts';
+import { type Context, oncePerRecord } from './context.ts';
 import { ClusterState } from './cluster-state.ts';
 import { isFinished, isTerminating } from './pods.ts';
 import { CORDON, holds, matchesLabels, matchesTerms, selectorText, tolerates } from './scheduling.ts';
@@ -108,13 +108,22 @@ function byDomain(state: ClusterState, pods: readonly PodRecord[], topologyKey: 
   return domains;
 }
 
+/** A simulation asks about the same pod many times, so the view is searched once. */
+const pickedInView = oncePerRecord((_, _pod: PodRecord) => new Map<PodTerm, PodRecord[]>());
+
 function pickedBy(state: ClusterState, term: PodTerm, pod: PodRecord): PodRecord[] {
-  const { view } = state;
-  const namespaces = term.namespaces.length > 0 ? term.namespaces : [pod.namespace ?? ''];
-  const pods = term.namespaceSelector
-    ? known(view.list(Pod))
-    : namespaces.flatMap((name) => known(view.find(podsInNamespace, name)));
-  return state.select(pods, (other) => other !== pod && picks(state, term, pod, other));
+  const { view, context } = state;
+  const isPicked = (other: PodRecord): boolean => other !== pod && picks(state, term, pod, other);
+  const search = (): readonly PodRecord[] => {
+    const namespaces = term.namespaces.length > 0 ? term.namespaces : [pod.namespace ?? ''];
+    return term.namespaceSelector
+      ? known(view.list(Pod))
+      : namespaces.flatMap((name) => known(view.find(podsInNamespace, name)));
+  };
+  const byTerm = pickedInView(context, pod);
+  const pods = byTerm.get(term) ?? search().filter(isPicked);
+  byTerm.set(term, pods);
+  return state.select(pods, isPicked);
 }
 
 function repelledBy(state: ClusterState, pods: readonly PodRecord[], what: string): Check {

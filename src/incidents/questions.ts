@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer, Question } from '../model/answer.ts';
 import { MINUTE, SECOND } from '../model/duration.ts';
+import type { FixAnswer, FixQuestion } from '../model/fix-question.ts';
 import type { Lease } from '../store/lease.ts';
 import { heldLeases } from '../store/leases.ts';
 import type { Store } from '../store/store.ts';
@@ -14,8 +15,14 @@ const ANSWER_TIMEOUT = 5 * SECOND;
 /** A row this old was left by a replica that died while it waited. */
 const ABANDONED_AFTER = MINUTE;
 
+type AnswerTo<Q> = Q extends FixQuestion ? FixAnswer : Answer;
+
 /** Asks the leaders of these clusters. A cluster that has no leader, or whose leader is late, gives no answer. */
-export async function askLeaders(store: Store, clusters: readonly string[], question: Question): Promise<Answer[]> {
+export async function askLeaders<Q extends Question>(
+  store: Store,
+  clusters: readonly string[],
+  question: Q,
+): Promise<AnswerTo<Q>[]> {
   const held = await heldLeases(store);
   const led = clusters.filter((cluster) => held.includes(cluster));
   if (led.length === 0) return [];
@@ -29,7 +36,7 @@ export async function askLeaders(store: Store, clusters: readonly string[], ques
     await db.insertInto('questions').values(rows).execute();
     return now;
   });
-  let answers: Answer[] = [];
+  let answers: AnswerTo<Q>[] = [];
   for (let isLate = false; answers.length < led.length && !isLate; ) {
     await sleep(ANSWER_POLL);
     isLate = (await store.now()) >= askedAt + ANSWER_TIMEOUT;
@@ -39,14 +46,18 @@ export async function askLeaders(store: Store, clusters: readonly string[], ques
       .where('id', '=', id)
       .orderBy('cluster')
       .execute();
-    answers = rows.flatMap(({ answer }) => (answer ? [JSON.parse(answer) as Answer] : []));
+    answers = rows.flatMap(({ answer }) => (answer ? [JSON.parse(answer) as AnswerTo<Q>] : []));
   }
   await store.transaction(({ db }) => db.deleteFrom('questions').where('id', '=', id).execute());
   return answers;
 }
 
 /** Answers the oldest question about the lease's cluster. False if there is none. */
-export async function answerNext(store: Store, lease: Lease, answer: (question: Question) => Answer): Promise<boolean> {
+export async function answerNext(
+  store: Store,
+  lease: Lease,
+  answer: (question: Question | FixQuestion) => Answer | FixAnswer,
+): Promise<boolean> {
   const row = await store.db
     .selectFrom('questions')
     .select(['id', 'question'])
@@ -55,7 +66,7 @@ export async function answerNext(store: Store, lease: Lease, answer: (question: 
     .orderBy('asked_at')
     .executeTakeFirst();
   if (!row) return false;
-  const text = JSON.stringify(answer(JSON.parse(row.question) as Question));
+  const text = JSON.stringify(answer(JSON.parse(row.question) as Question | FixQuestion));
   await store.transaction(
     ({ db }) =>
       db

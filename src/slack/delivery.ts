@@ -7,7 +7,7 @@ import type { MessageRow } from '../store/alert-tables.ts';
 import type { Lease } from '../store/lease.ts';
 import { abandonedLeases } from '../store/leases.ts';
 import { updateMessageRow, dueMessages, FLEET, latestMessage } from '../store/outbox.ts';
-import { type Store, StoreUnavailable, type Tx } from '../store/store.ts';
+import { type Db, type Store, StoreUnavailable, type Tx } from '../store/store.ts';
 import { codeOf, isDeadToken } from './client.ts';
 import { draw, outsideThread } from './draw.ts';
 import { type Copy, replaceIfDuplicate } from './duplicates.ts';
@@ -127,7 +127,7 @@ export class Delivery {
     const held = this.#held();
     for (const row of held.length > 0 ? await dueMessages(db, held) : []) {
       if (this.#pacer.isClosed(row.id, row.ts ? 'edit' : 'post')) continue;
-      const thread = !row.ts && row.incident_id ? await latestMessage(db, 'incident', row.incident_id) : undefined;
+      const thread = row.ts ? undefined : await parentOf(db, row);
       // A reply needs its parent, so a parent that is not posted yet goes in its place.
       const outgoing = thread && !thread.ts ? this.#address(thread) : this.#address(row, thread);
       if (!this.#pacer.isClosed(outgoing.row.id, laneOf(outgoing))) return outgoing;
@@ -238,4 +238,10 @@ function isAboutChannel(code: string): boolean {
 
 function laneOf({ row, channel }: Outgoing): string {
   return row.ts ? 'edit' : `post ${channel}`;
+}
+
+/** The message in whose thread this one goes. A request that has no incident has a thread of its own. */
+async function parentOf(db: Db, { incident_id, kind, subject }: MessageRow): Promise<MessageRow | undefined> {
+  if (incident_id) return latestMessage(db, 'incident', incident_id);
+  return kind === 'outcome' || kind === 'break-glass' ? latestMessage(db, 'request', subject) : undefined;
 }

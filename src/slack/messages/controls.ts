@@ -46,10 +46,17 @@ export function subjectKey({ subject }: Pick<Plan, 'subject'>): string {
 }
 
 export function fixButton(incidentId: string, plan: Plan): Button {
+  return planButton(plan, `${incidentId} ${subjectKey(plan)}`);
+}
+
+/** For a fix that has no incident. */
+export function onRequestButton(cluster: string, plan: Plan): Button {
+  return planButton(plan, JSON.stringify({ cluster, subject: plan.subject }));
+}
+
+function planButton(plan: Plan, value: string): Button {
   const style = plan.risk === 'high' ? 'danger' : 'primary';
-  return button(plain(`${plan.label}…`, 30), `${ACTION.fix}:${plan.fix}`, `${incidentId} ${subjectKey(plan)}`, {
-    style,
-  });
+  return button(plain(`${plan.label}…`, 30), `${ACTION.fix}:${plan.fix}`, value, { style });
 }
 
 export function acknowledgeButton({ facts, ack }: TrackedIncident): Button {

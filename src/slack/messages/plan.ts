@@ -15,7 +15,8 @@ const MAX_WARNING = 1200;
 const SECTION_SIZE = 2900;
 
 export interface OfferedFix {
-  readonly incidentId: string;
+  /** Absent for a fix that was asked for with a command. */
+  readonly incidentId?: string;
   readonly cluster: string;
   readonly plan: Plan;
   readonly needed: number;
@@ -56,7 +57,8 @@ export function planModal({ incidentId, cluster, plan, needed, fromAlert }: Offe
   const commands = plan.steps.slice(0, MAX_STEPS).map(({ kubectl }) => kubectl);
   const approval =
     needed > 1 ? `needs ${count(needed - 1, 'other person', 'other people')} to approve` : 'runs at once';
-  const shown = { incident: incidentId, fix: plan.fix, subject: subjectKey(plan), digest: planDigest(cluster, plan) };
+  const target = incidentId ? { incident: incidentId, subject: subjectKey(plan) } : { cluster, subject: plan.subject };
+  const shown = { ...target, fix: plan.fix, digest: planDigest(cluster, plan) };
   return modal(
     'Review the fix',
     [

@@ -37,6 +37,6 @@ export const WORKING = sentence('⏳ Working on it…');
 export function requestedMessage(request: FixRequest): Message {
   const whom = request.state === 'requested' && audience(request.mayApprove);
   return sentence(
-    md`${requestHeadline(request)}\n${whom && md`It waits for ${whom}. `}Follow it in the incident's thread.`,
+    md`${requestHeadline(request)}\n${whom && md`It waits for ${whom}. `}Follow it in ${request.incidentId ? "the incident's thread" : "stuckbot's channel"}.`,
   );
 }

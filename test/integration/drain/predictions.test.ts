@@ -31,13 +31,16 @@ async function observe(namespace: string) {
     pods.filter((pod) => isReady(pod) && pod.metadata.labels.app === selector.matchLabels.app).length;
   const wantedBy = ({ selector }) =>
     deployments.find(({ metadata }) => metadata.name === selector.matchLabels.app).spec.replicas;
+  // A pod's changes make the controller count again for only one of its PDBs.
+  const isOnly = ({ spec }) =>
+    budgets.filter((other) => other.spec.selector.matchLabels.app === spec.selector.matchLabels.app).length === 1;
   const settled =
     pods.length === deployments.reduce((sum, { spec }) => sum + spec.replicas, 0) &&
     pods.every((pod) => !pod.metadata.deletionTimestamp && (isReady(pod) || isRefused(pod))) &&
     claims.every(({ status }) => status.phase === 'Bound') &&
-    budgets.every(
-      ({ spec, status }) => status.currentHealthy === readyOf(spec) && status.expectedPods === wantedBy(spec),
-    );
+    budgets
+      .filter(isOnly)
+      .every(({ spec, status }) => status.currentHealthy === readyOf(spec) && status.expectedPods === wantedBy(spec));
   return { pods, deployments, settled, readyOf };
 }
 
@@ -78,7 +81,7 @@ async function drain(namespace: string, node: string): Promise<boolean> {
         return cluster.client.send({ method: 'POST', path: `${pathOf('Pod', metadata)}/eviction`, body });
       }),
     );
-    const state = pods.map(({ metadata }) => metadata.resourceVersion).join();
+    const state = pods.map(({ metadata, spec }) => `${metadata.uid} ${spec.nodeName}`).join();
     if (!settled || state !== last.state) last = { state, since: Date.now() };
     finished = settled && left.length === 0 && pods.every(isReady);
     return finished || Date.now() - last.since > STANDSTILL;

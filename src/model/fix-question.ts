@@ -1,0 +1,26 @@
+import type { Question } from './answer.ts';
+import type { DrainCheck } from './drain.ts';
+import type { Plan } from './plan.ts';
+import type { Ref } from './ref.ts';
+
+/** Asks a cluster's leader to plan a fix that no incident offers. */
+export interface FixQuestion extends Question {
+  readonly fix: string;
+  /** The kinds of object that may be meant. */
+  readonly kinds: readonly string[];
+}
+
+/** It is stored as JSON. */
+export interface FixAnswer {
+  readonly cluster: string;
+  /** The objects that have exactly that name. A fix is planned only when there is one. */
+  readonly matches: readonly Ref[];
+  /** Why the cluster could not be searched. */
+  readonly unread?: string;
+  /** The nearest name, when nothing matches. */
+  readonly suggestion?: string;
+  readonly plan?: Plan;
+  /** Why there is no plan. */
+  readonly withheld?: string;
+  readonly drain?: DrainCheck;
+}

@@ -1,0 +1,87 @@
+import { type DrainCheck, type DrainFinding, verdictOf } from '../../model/drain.ts';
+import type { FixAnswer } from '../../model/fix-question.ts';
+import type { Plan } from '../../model/plan.ts';
+import { formatRef } from '../../model/ref.ts';
+import { listed } from '../../model/words.ts';
+import { actions, type Blocks, context, type Message, message, section, sentence } from './blocks.ts';
+import { onRequestButton } from './controls.ts';
+import { bold, clip, code, join, md, someLines } from './markup.ts';
+import { losses } from './plan.ts';
+
+const MAX_FINDINGS = 6;
+const MAX_FINDING = 400;
+const MAX_CHOICES = 8;
+
+const NOTHING_CHANGED = 'Nothing has been changed yet.';
+
+/** What a fix would do to the one object that was named, with the button that starts it. */
+export function proposalMessage(answer: FixAnswer, unsearched: readonly string[]): Message {
+  const { cluster, plan, drain, withheld = 'There is nothing to do.' } = answer;
+  const headline = drain
+    ? md`${drain.blockers.length > 0 ? '🛑' : '✅'} ${bold(verdictOf(drain))}`
+    : plan
+      ? md`🔧 ${bold(plan.title)}`
+      : md`🛑 ${clip(withheld, 2000)}`;
+  return message(headline, [
+    section(headline),
+    ...(drain ? drainBlocks(drain) : planBlocks(plan)),
+    drain && !plan && section(md`*stuckbot will not start this drain.* ${clip(withheld, 600)}`),
+    plan && actions(onRequestButton(cluster, plan)),
+    context(
+      clip(cluster, 80),
+      plan && `${plan.risk} risk`,
+      plan && NOTHING_CHANGED,
+      unsearched.length > 0 && clip(`Not searched: ${listed(unsearched)}`, 300),
+    ),
+  ]);
+}
+
+function planBlocks(plan: Plan | undefined): Blocks {
+  return plan ? [section(clip(plan.summary, 1500)), ...losses(plan)] : [];
+}
+
+function drainBlocks({ blockers, costs }: DrainCheck): Blocks {
+  const list = (title: string, findings: readonly DrainFinding[]): Blocks[number] =>
+    findings.length > 0 &&
+    section(
+      md`${bold(title)}\n${someLines(findings, MAX_FINDINGS, (each) => md`• ${clip(each.message, MAX_FINDING)}`)}`,
+    );
+  return [list('Blockers', blockers), list('Costs', costs)];
+}
+
+export function ambiguousMessage(word: string, answers: readonly FixAnswer[]): Message {
+  const choices = answers.flatMap(({ cluster, matches }) =>
+    matches.map((ref) => `${formatRef(ref)} cluster:${cluster}`),
+  );
+  const lines = someLines(choices, MAX_CHOICES, (choice) => md`• ${code(`/stuck ${word} ${choice}`, 300)}`);
+  return sentence(md`Several objects have that name. Say which one:\n${lines}`);
+}
+
+interface Miss {
+  readonly word: string;
+  readonly object: string;
+  readonly kinds: readonly string[];
+  readonly answers: readonly FixAnswer[];
+  /** The clusters whose leaders did not answer. */
+  readonly silent: readonly string[];
+}
+
+export function noMatchMessage({ word, object, kinds, answers, silent }: Miss): Message {
+  const searched = answers.filter(({ unread }) => !unread).map(({ cluster }) => cluster);
+  const meant = answers.find(({ suggestion }) => suggestion)?.suggestion;
+  const problems = [
+    ...answers.flatMap(({ cluster, unread }) => (unread ? `${cluster} was not searched: ${unread}.` : [])),
+    ...silent.map((cluster) => `${cluster} did not answer. Try again in a moment.`),
+  ];
+  return sentence(
+    join(
+      [
+        searched.length > 0 && md`There is no ${kinds.join(' or ')} ${code(object)} on ${clip(listed(searched), 300)}.`,
+        meant && md`Did you mean ${code(`/stuck ${word} ${meant}`)}?`,
+        problems.length > 0 && someLines(problems, MAX_CHOICES, (problem) => md`⚠️ ${clip(problem, 250)}`),
+        answers.length + silent.length === 0 && 'No scan has finished yet.',
+      ],
+      '\n',
+    ),
+  );
+}

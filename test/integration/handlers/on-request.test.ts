@@ -1,0 +1,75 @@
+import { expect, test } from 'vitest';
+import { budget, node, object, pod } from '../../support/objects.ts';
+import { isTold, onCall, opens, plainText, USERS } from '../../support/on-call.ts';
+
+const web = (name: string, options = {}) =>
+  pod(name, { node: 'worker-1', owner: 'ReplicaSet/web', labels: { app: 'web' }, ...options });
+const nodes = [node('worker-1'), node('worker-2')];
+const requests = (bot) => bot.store.db.selectFrom('requests').selectAll().execute();
+
+test('a drain is checked, started from the answer, and followed in one message', async () => {
+  const { first, nobody, slack, bot } = await onCall([nodes, web('web-1')]);
+  const answer = await first.ask('/stuck drain worker-1');
+  expect(plainText(answer)).toMatch(/drain of worker-1 would finish.*has one ready replica/s);
+  const theirs = await nobody.ask('/stuck drain worker-1');
+  expect(await isTold(nobody, () => nobody.click(theirs, 'fix:drain-node'))).toMatch(/no role/);
+  expect(await requests(bot)).toEqual([]);
+
+  expect(plainText(await opens(first, answer, 'fix:drain-node'))).toMatch(/Cordon worker-1.*shop\/web-1/s);
+  await first.submit({ reason: 'new kernel' });
+
+  expect(await requests(bot)).toMatchObject([
+    {
+      fix: 'drain-node',
+      target: 'Node/worker-1',
+      incident_id: null,
+      state: 'approved',
+      why: expect.stringContaining('new kernel'),
+    },
+  ]);
+  const followed = await slack.waitForPost('Approved: Drain worker-1');
+  await first.click(followed, 'reject');
+  await slack.waitForPost('Withdrawn', followed.ts);
+  expect(slack.messages().map(({ ts }) => ts)).toEqual([followed.ts]);
+});
+
+test('a drain with no room has no button, and one that lost its room since is not requested', async () => {
+  const pinned = web('web-1', { spec: { nodeSelector: { 'kubernetes.io/hostname': 'worker-1' } } });
+  const { first, world, bot } = await onCall([nodes, web('web-1'), budget('web', 'web')]);
+  const answer = await first.ask('/stuck drain node/worker-1 on prod');
+  expect(plainText(answer)).toMatch(/not safe.*PDB shop\/web/s);
+  await opens(first, answer, 'fix:drain-node');
+
+  world.objects = [nodes, pinned];
+
+  expect(await isTold(first, () => first.submit({}))).toContain('no longer offered');
+  expect(await requests(bot)).toEqual([]);
+  const again = await first.ask('/stuck drain worker-1');
+  expect(plainText(again)).toMatch(/No other Ready node suits shop\/web-1.*will not start/s);
+  expect(JSON.stringify(again)).not.toContain('fix:drain-node');
+});
+
+test('a command acts only on one object that is named exactly', async () => {
+  const twice = ['shop', 'blog'].map((namespace) => object('Deployment', 'web', { namespace }));
+  const { first, world } = await onCall([nodes, twice]);
+  const says = async (line: string) => plainText(await first.ask(`/stuck ${line}`));
+  expect(await says('cordon worker-1')).toContain('Cordon worker-1');
+  expect(await says('uncordon worker-1')).toContain('is not cordoned');
+  expect(await says('drain worker')).toMatch(/no Node worker on prod.*Did you mean \/stuck drain worker-\d/s);
+  expect(await says('drain worker-1 worker-2')).toContain('Name one Node');
+  expect(await says('drain')).toContain('Name one Node');
+  expect(await says('restart web')).toMatch(/Several.*Deployment\/blog\/web cluster:prod.*Deployment\/shop\/web/s);
+  expect(await says('rollback Deployment/shop/web cluster:prod')).toContain('shop/web');
+  world.unread = ['Node'];
+  expect(await says('drain worker-1')).toMatch(/^⚠️ prod was not searched: its nodes could not be read/);
+});
+
+test('with visibility limited to roles, a team learns nothing of nodes or of other namespaces', async () => {
+  const roles = [{ name: 'blog', users: [USERS.firstOnCall], namespaces: ['blog'], fixes: ['*'] }];
+  const apps = ['shop', 'blog'].map((namespace) => object('Deployment', 'web', { namespace }));
+  const { first } = await onCall([nodes, apps, web('web-1')], { roles, visibility: 'roles' });
+  const says = async (line: string) => plainText(await first.ask(`/stuck ${line}`));
+  for (const line of ['drain worker-1', 'restart shop/web']) expect(await says(line)).toMatch(/^🔒/);
+  expect(await says('restart web')).not.toContain('shop');
+  expect(await says('restart blog/web')).toContain('blog/web');
+});

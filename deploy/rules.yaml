@@ -9,6 +9,7 @@ read:
       - events
       - persistentvolumes
       - persistentvolumeclaims
+      - resourcequotas
       - services
     verbs:
       - get
@@ -32,6 +33,7 @@ read:
       - replicasets
       - statefulsets
       - daemonsets
+      - controllerrevisions
     verbs:
       - get
       - list
@@ -57,6 +59,14 @@ read:
       - apiregistration.k8s.io
     resources:
       - apiservices
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - networking.k8s.io
+    resources:
+      - ingresses
     verbs:
       - get
       - list
@@ -107,6 +117,14 @@ read:
       - machineconfiguration.openshift.io
     resources:
       - machineconfigpools
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - route.openshift.io
+    resources:
+      - routes
     verbs:
       - get
       - list
@@ -167,6 +185,14 @@ read:
       - argoproj.io
     resources:
       - applications
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - gateway.networking.k8s.io
+    resources:
+      - httproutes
     verbs:
       - get
       - list
@@ -280,6 +306,13 @@ fixes:
         - persistentvolumes
       verbs:
         - patch
+  expand-claim:
+    - apiGroups:
+        - ""
+      resources:
+        - persistentvolumeclaims
+      verbs:
+        - patch
   delete-finished-pods:
     - apiGroups:
         - ""
@@ -292,5 +325,35 @@ fixes:
         - ""
       resources:
         - pods
+      verbs:
+        - delete
+  replace-pod:
+    - apiGroups:
+        - ""
+      resources:
+        - pods
+      verbs:
+        - delete
+  roll-back:
+    - apiGroups:
+        - apps
+      resources:
+        - deployments
+      verbs:
+        - patch
+  restart-workload:
+    - apiGroups:
+        - apps
+      resources:
+        - deployments
+        - statefulsets
+        - daemonsets
+      verbs:
+        - patch
+  delete-job:
+    - apiGroups:
+        - batch
+      resources:
+        - jobs
       verbs:
         - delete

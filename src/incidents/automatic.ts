@@ -1,4 +1,4 @@
-import { formatDuration, HOUR } from '../model/duration.ts';
+import { formatDuration, HOUR, MINUTE } from '../model/duration.ts';
 import type { Incident } from '../model/incident.ts';
 import type { Plan } from '../model/plan.ts';
 import { type Actor, actorKind, type FixRequest, isLive } from '../model/request.ts';
@@ -23,6 +23,8 @@ import { addToTimelines, readTimeline } from './timeline.ts';
 
 /** An incident that is back this soon after a fix was not really fixed. */
 const QUICK_RETURN = HOUR;
+/** A scan may still offer a fix that has just succeeded. */
+const SCAN_LAG = MINUTE;
 /** More than this many at once could not be read and stopped in time. The rest wait for their turn. */
 const MAX_DELAYED = 10;
 
@@ -127,15 +129,20 @@ async function requestFor(tx: Tx, options: AutomaticOptions, row: SlimRow): Prom
   const current = history.filter(({ requestedAt }) => requestedAt >= row.opened_at);
   // Once a fix has failed or been stopped, people have the incident. The thread already says so.
   if (history.some(isLive) || current.some(({ state }) => state !== 'succeeded' && state !== 'expired')) return false;
+  const runOf = ({ fix }: Plan): FixRequest | undefined =>
+    current.findLast(({ plan, state }) => plan.fix === fix && state === 'succeeded');
   const matches = offered
-    .filter(({ fix }) => !current.some(({ plan, state }) => plan.fix === fix && state === 'succeeded'))
+    .filter((plan) => (runOf(plan)?.endedAt ?? 0) <= tx.now - SCAN_LAG)
     .flatMap((plan) => match(policies, row, plan) ?? []);
+  const whyNot = (plan: Plan): string | undefined =>
+    runOf(plan)
+      ? 'This fix has already run once for this incident.'
+      : (whyNotAgain(history, row) ?? whyOnlyPeople(plan));
 
-  const returned = whyNotAgain(history, row);
-  const chosen = returned ? undefined : matches.find(({ plan }) => !whyOnlyPeople(plan));
+  const chosen = matches.find(({ plan }) => !whyNot(plan));
   if (!chosen) {
     const plan = matches[0]?.plan;
-    const reason = plan && (returned ?? whyOnlyPeople(plan));
+    const reason = plan && whyNot(plan);
     if (reason) await leaveToPeople(tx, row, plan, reason);
     return false;
   }

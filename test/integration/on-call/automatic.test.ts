@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { pingsAndLinks } from '../../../sandbox/slack/blocks/pings.ts';
+import { liveRequests } from '../../../src/requests/read.ts';
 import { claimNext, finishRun } from '../../../src/requests/runs.ts';
 import { node } from '../../support/objects.ts';
 import { critical, GROUPS, healthy, isTold, onCall, plainText, USERS, well } from '../../support/on-call.ts';
@@ -160,6 +161,31 @@ test('a quick return goes to people, and a late one to the policy', async () => 
   expect(thread().join()).toContain('back less than');
   await returnsAfter('2h');
   expect(await states()).toEqual(['succeeded', 'requested']);
+});
+
+test('a fix that is needed again before its incident resolves goes to people', async () => {
+  const { states, pass, runEnds, thread } = await withPolicy();
+  await pass('2m');
+  await runEnds('succeeded', 'The taint is gone.');
+  await pass('1s');
+  expect(thread().join()).not.toContain('already run');
+  await pass('2m');
+  expect(await states()).toEqual(['succeeded']);
+  expect(thread().at(-1)).toContain('already run once');
+});
+
+test('it is asked for and approved while Slack is down, and a dry run stays one', async () => {
+  const { slack, states, world, bot, errors } = await withPolicy(well, { dryRun: true });
+  slack.faults.down();
+  world.objects = fenced;
+  await bot.tick();
+  world.passed += 121_000;
+  await expect.poll(states).toEqual(['approved']);
+  expect(await liveRequests(bot.store.db)).toMatchObject([{ plan: { dryRun: true } }]);
+  slack.faults.up();
+  await slack.waitForPost('Approved: Unfence worker-2');
+  // The outage itself may be logged.
+  errors.length = 0;
 });
 
 test('at most ten fixes wait at once', async () => {

@@ -1,8 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 
-export type Link = Awaited<ReturnType<typeof startLink>>;
-
 /** One guest's path to the API server. While it is cut, what is sent gets no answer, as in a network partition. */
 export async function startLink(apiPort: number) {
   const sockets = new Set<Socket>();

@@ -8,6 +8,7 @@ import {
   Pod,
   PodDisruptionBudget,
   ReplicaSet,
+  Service,
   VolumeAttachment,
 } from './kinds.ts';
 import type { Meta } from './records/meta.ts';
@@ -57,6 +58,8 @@ export const podsOfOwner = index(Pod, ownerKey, namespaceOfRef);
 export const replicaSetsOfOwner = index(ReplicaSet, ownerKey, namespaceOfRef);
 /** By `formatRef(owner)`, a StatefulSet or a DaemonSet. */
 export const controllerRevisionsOfOwner = index(ControllerRevision, ownerKey, namespaceOfRef);
+
+export const servicesInNamespace = index(Service, (service) => service.namespace, inNamespace);
 
 export const budgetsInNamespace = index(PodDisruptionBudget, (budget) => budget.namespace, inNamespace);
 export const volumesOfDriver = index(PersistentVolume, (volume) => volume.driver);

@@ -65,17 +65,17 @@ function downSince(pods: readonly PodRecord[]): number | undefined {
   return latest(lost.map(({ readySince }) => readySince)) ?? earliest(pods.map(({ createdAt }) => createdAt));
 }
 
-function hostsServedBy(context: Context, { namespace }: Ref, pods: readonly Pick<PodRecord, 'labels'>[]): string[] {
+function hostsServedBy(context: Context, workload: Ref, pods: readonly Pick<PodRecord, 'labels'>[]): string[] {
   if (!hasHosts(context)) return [];
   const labelSets = distinct(pods.map(({ labels }) => labels));
-  const services = distinct(labelSets.flatMap((labels) => servicesSelecting(context, namespace, labels)));
+  const services = distinct(labelSets.flatMap((labels) => servicesSelecting(context.view, workload, labels)));
   return distinct(services.flatMap((service) => hostsOf(context, service))).sort(compareText);
 }
 
 const readyWorkloadsByService = oncePerScan((context) => {
   const workloads = SERVING_KINDS.flatMap((kind) => known(context.view.list(kind))).filter(({ ready }) => ready > 0);
   const pairs = workloads.flatMap((workload) =>
-    servicesSelecting(context, workload.namespace, workload.template.labels).map((service) => ({ service, workload })),
+    servicesSelecting(context.view, workload, workload.template.labels).map((service) => ({ service, workload })),
   );
   return groupBy(pairs, ({ service }) => formatRef(service));
 });

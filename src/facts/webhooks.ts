@@ -16,6 +16,7 @@ import { ifFound, isFound, known, type Lookup, type View } from '../cluster/view
 import { byName } from '../model/order.ts';
 import type { Ref } from '../model/ref.ts';
 import { type Context, oncePerScan } from './context.ts';
+import { selectedBy } from './label-search.ts';
 import { isLive } from './pod-states.ts';
 import { matchesLabels } from './scheduling.ts';
 import { workloadOf } from './workloads.ts';
@@ -48,7 +49,7 @@ export function serverOf(view: View, ref: Ref | undefined): Server {
   if (!isFound(service) || service.selector.length === 0) return { service, pods: [], down: service === 'absent' };
   const { namespace = '', selector } = service;
   const listing = view.find(podsInNamespace, namespace);
-  const pods = byName(known(listing).filter((pod) => isLive(pod) && matchesLabels(selector, pod.labels)));
+  const pods = byName(selectedBy(view, known(listing), selector).filter(isLive));
   const templated = (): Ref | undefined =>
     byName(
       [Deployment, StatefulSet]

@@ -5,8 +5,8 @@ import type { BudgetRecord, WorkloadRecord } from '../cluster/records/workloads.
 import { isFound, known, type Listing, type Lookup, type View } from '../cluster/view.ts';
 import { byName } from '../model/order.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
+import { selecting } from './label-search.ts';
 import { isLive } from './pod-states.ts';
-import { matchesLabels } from './scheduling.ts';
 
 /** What people deploy: a Deployment, not its ReplicaSet. Absent for a bare or static pod. */
 export function workloadOf(view: View, { owner, namespace, labels }: PodRecord): Ref | undefined {
@@ -43,9 +43,7 @@ export function podsOfWorkload(view: View, workload: Ref): Listing<PodRecord> {
 
 export function budgetsOf(view: View, pod: PodRecord): Listing<BudgetRecord> {
   const budgets = view.find(budgetsInNamespace, pod.namespace ?? '');
-  return budgets === 'unread'
-    ? budgets
-    : budgets.filter(({ selector }) => selector && matchesLabels(selector, pod.labels));
+  return budgets === 'unread' ? budgets : selecting(view, budgets, pod.labels);
 }
 
 export const WORKLOAD_KINDS = [Deployment, StatefulSet, DaemonSet, ReplicaSet, Job];

@@ -38,7 +38,7 @@ function brokenApi(unavailable: readonly ApiServiceRecord[], namespace: Namespac
   if (namespace.conditions.length === 0) return unavailable[0];
   const discovery = conditionOf(namespace, 'NamespaceDeletionDiscoveryFailure');
   if (discovery?.status !== 'True') return undefined;
-  const groupVersions: string[] = discovery.message?.match(/[\w.-]+\/v\w+/g) ?? [];
+  const groupVersions: string[] = discovery.message?.match(/(?<![\w.-])[\w.-]+\/v\w+/g) ?? [];
   const isNamed = ({ name }: ApiServiceRecord): boolean =>
     groupVersions.includes(name.replace(/^([^.]+)\.(.+)$/, '$2/$1'));
   return groupVersions.length > 0 ? unavailable.find(isNamed) : unavailable[0];
@@ -108,11 +108,11 @@ export const namespaceDeleting: Scanner<NamespaceSymptom> = {
     const own = [...namespace.finalizers, ...namespace.specFinalizers.filter((name) => name !== 'kubernetes')];
     // Where the objects themselves are unread, the namespace still names their kinds and finalizers.
     const said = complaints.join('\n');
-    const kinds = [...said.matchAll(/([\w.-]{1,253}) has \d+ resource/g)].map(([, kind = '']) =>
+    const kinds = [...said.matchAll(/(?<![\w.-])([\w.-]+) has \d+ resource/g)].map(([, kind = '']) =>
       kind.replace(/\.$/, ''),
     );
     const finalizers = distinct([
-      ...[...said.matchAll(/([\w./-]{1,253}) in \d+ resource/g)].map(([, name]) => name),
+      ...[...said.matchAll(/(?<![\w./-])([\w./-]+) in \d+ resource/g)].map(([, name]) => name),
       ...own,
     ]);
     const held = remains.find(isHeld);

@@ -7,10 +7,10 @@ import { known } from '../../cluster/view.ts';
 import { askIntegrations } from '../../facts/context.ts';
 import { type BlockedEviction, drainOf } from '../../facts/drains.ts';
 import type { Activity } from '../../facts/hooks.ts';
+import { selectedBy } from '../../facts/label-search.ts';
 import { machineKinds } from '../../facts/machines.ts';
 import { cordonedSince, updateError } from '../../facts/node-activity.ts';
 import { isLive, podTrouble, schedulerVerdict } from '../../facts/pod-states.ts';
-import { matchesLabels } from '../../facts/scheduling.ts';
 import { budgetsOf } from '../../facts/workloads.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { byName, groupBy } from '../../model/order.ts';
@@ -101,9 +101,8 @@ function ofBudget(scan: Scan, budget: BudgetRecord, pods: readonly PodRecord[]):
   const { view } = scan;
   const overlapping = byName(pods.slice(0, 1).flatMap((pod) => known(budgetsOf(view, pod))));
   const overlaps = overlapping.length > 1;
-  const covered = known(view.find(podsInNamespace, budget.namespace ?? '')).filter(
-    (pod) => isLive(pod) && matchesLabels(budget.selector ?? [], pod.labels),
-  );
+  const neighbours = known(view.find(podsInNamespace, budget.namespace ?? ''));
+  const covered = selectedBy(view, neighbours, budget.selector ?? []).filter(isLive);
   const unready = budget.healthy > budget.needed ? [] : byName(covered.filter(({ ready }) => !ready));
   const [first] = unready;
   const rule = `${nameOf(budget)}${budget.rule ? ` (${budget.rule})` : ''}`;

@@ -91,6 +91,10 @@ export class ControlPlane {
     await this.#kill(['kube-controller-manager', 'kube-scheduler', 'kube-apiserver']);
   }
 
+  async stopScheduler(): Promise<void> {
+    await this.#kill(['kube-scheduler']);
+  }
+
   async restartApiServer(): Promise<void> {
     await this.stopApiServer();
     await this.startApiServer();

@@ -1,7 +1,9 @@
 import { bareMetalNode } from './bare-metal-node.ts';
 import { cutOffNode } from './cut-off-node.ts';
+import { deadWebhook } from './dead-webhook.ts';
 import { diskStillAttached } from './disk-still-attached.ts';
 import { evictedPods } from './evicted-pods.ts';
+import { podTooLarge } from './pod-too-large.ts';
 import { powerLoss } from './power-loss.ts';
 import type { Scenario } from './scenario.ts';
 import { slowPull } from './slow-pull.ts';
@@ -15,4 +17,6 @@ export const SCENARIOS: readonly Scenario[] = [
   evictedPods,
   slowPull,
   volumesWillNotDelete,
+  deadWebhook,
+  podTooLarge,
 ];

@@ -11,6 +11,8 @@ const OTHER_SCENARIOS = {
   'Stall an upgrade': 'The rollout of console/webconsole has stalled',
   'Pull a huge image': 'media-1 is slow to pull',
   'Strand a pile of volumes': '12 volumes of scratch.csi.example will not delete',
+  'Leave a webhook behind': 'The webhook pods.policy.example is down',
+  'Ask for 500 cores': 'search/indexer cannot be scheduled',
 };
 
 describe.skipIf((await noControlPlane()) || noBrowser())('the demo in a terminal', () => {

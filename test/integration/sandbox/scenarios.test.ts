@@ -16,7 +16,7 @@ describe.skipIf(await noControlPlane())('all scenarios in one cluster', () => {
   let cluster: Cluster;
   let watcher: Watcher;
   const incidents = () =>
-    diagnose(watcher.view(), { cluster: 'sandbox', after: { default: 0 } })
+    diagnose(watcher.view(), { cluster: 'sandbox', after: { default: 0, 'slow-start': 0 } })
       .incidents.map(({ type, cause, fixes }) => [type, formatRef(cause), ...fixes.map(({ fix }) => fix)].join(' '))
       .sort();
 
@@ -41,9 +41,11 @@ describe.skipIf(await noControlPlane())('all scenarios in one cluster', () => {
         'node-deleting Node/metal-3 remove-finalizer',
         'node-down Node/rack-1 fence-node',
         'node-down Node/worker-2 fence-node',
-        'rollout-stalled Deployment/console/webconsole',
+        'pod-unschedulable Deployment/search/indexer',
+        'rollout-stalled Deployment/console/webconsole roll-back',
         'slow-start Node/media-1',
         'volume-deleting CSIDriver/scratch.csi.example',
+        'webhook-failing ValidatingWebhookConfiguration/policy-engine',
       ]);
   });
 

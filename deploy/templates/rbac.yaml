@@ -17,6 +17,12 @@
 {{- with include "stuckbot.fixes" . }}
 {{- $writes := $rules.anyFix }}
 {{- range splitList " " . }}{{ $writes = concat $writes (get $rules.fixes .) }}{{ end }}
+{{- $groups := dig "watch" "groups" list $.Values.config }}
+{{- $removable := false }}
+{{- range $.Values.config.finalizers }}{{ if .removable }}{{ $removable = true }}{{ end }}{{ end }}
+{{- if and $groups $removable (has "remove-finalizer" (splitList " " .)) }}
+{{- $writes = append $writes (dict "apiGroups" (uniq $groups) "resources" (list "*") "verbs" (list "patch")) }}
+{{- end }}
 {{- if $.Values.config.identities }}{{ $writes = concat $writes $rules.identities }}{{ end }}
 {{- include "stuckbot.grant" (dict "root" $ "name" "fix" "rules" (uniq $writes) "accounts" $bot) }}
 {{- end }}

@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import type { V1PersistentVolume, V1VolumeAttachment } from '@kubernetes/client-node';
+import type { V1PersistentVolume, V1PersistentVolumeClaim, V1VolumeAttachment } from '@kubernetes/client-node';
 import { pathOf } from '../../src/cluster/live/paths.ts';
 import { until } from '../until.ts';
 import type { Stored } from './mirror.ts';
@@ -25,7 +25,7 @@ export interface StorageFault {
   readonly error?: string;
 }
 
-/** Stands in for the CSI attacher and provisioner of each driver that was added here. Others are left alone. */
+/** Stands in for the CSI attacher, provisioner and resizer of each driver that was added here. Others are left alone. */
 export class Storage {
   /** The volumes whose disks have been deleted. */
   readonly destroyed = new Set<string>();
@@ -44,6 +44,11 @@ export class Storage {
       250,
       () => world.volumes.all(),
       (volume) => this.#reclaim(volume),
+    );
+    world.repeat(
+      250,
+      () => world.claims.all(),
+      (claim) => this.#resize(claim),
     );
   }
 
@@ -119,6 +124,15 @@ export class Storage {
       if (isNew) await setStatus({ [field]: { message: fault.error, time: new Date().toISOString() } });
     } else if (operation === 'attach') await setStatus({ attached: true, attachError: null });
     else await setFinalizers(finalizers.filter((finalizer) => finalizer !== ours));
+  }
+
+  async #resize({ metadata, spec, status }: Stored<V1PersistentVolumeClaim>): Promise<void> {
+    const storage = spec?.resources?.requests?.storage;
+    if (!this.#drivers.has(spec?.storageClassName ?? '') || status?.phase !== 'Bound') return;
+    if (status.capacity?.storage === storage) return;
+    const { api } = this.#world;
+    await api.patch(pathOf('PersistentVolume', { name: spec?.volumeName }), { spec: { capacity: { storage } } });
+    await api.patch(`${pathOf('PersistentVolumeClaim', metadata)}/status`, { status: { capacity: { storage } } });
   }
 
   async #reclaim(volume: Stored<V1PersistentVolume>): Promise<void> {

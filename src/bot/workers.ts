@@ -4,6 +4,7 @@ import { powerAccess } from '../config/power.ts';
 import { scanRules } from '../config/scan-rules.ts';
 import type { Config } from '../config/schema.ts';
 import { Executor, POLL_INTERVAL } from '../executor/executor.ts';
+import { OwnAccess } from '../executor/own-access.ts';
 import { requestAutomaticFixes, startAutomaticFixes } from '../incidents/automatic.ts';
 import { digestIfDue } from '../incidents/digest.ts';
 import { prune, reportUnwatched } from '../incidents/housekeeping.ts';
@@ -39,12 +40,12 @@ export interface Services {
 export function clusterWorker(services: Services, source: Source, lease: Lease, checkIdentity: CheckIdentity): Worker {
   const { config, store, authorizer, metrics } = services;
   const { name: cluster, client } = source;
-  const { scan, slack, dryRun, budgets } = config;
+  const { scan, slack, dryRun, budgets, finalizers } = config;
   const log = services.log.child({ cluster });
   const approvals = { ...config.approvals, ...config.clusters.find(({ name }) => name === cluster)?.approvals };
 
   const identities = identitiesOn(config, cluster);
-  const context = { store, lease, authorizer, log, settings: { cluster, dryRun, approvals, identities, budgets } };
+  const context = { store, lease, authorizer, log, settings: { cluster, dryRun, approvals, identities, budgets, finalizers } };
   const power = powerAccess(config.power, cluster, process.env);
   const executor = client && new Executor({ ...context, client, checkIdentity, power });
   const polling = executor && repeat('Running fixes', POLL_INTERVAL, log, () => executor.poll());
@@ -53,12 +54,15 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
   const automatic = { store, lease, authorizer, cluster, policies: config.automatic, dryRun };
   const watch = source.watch(config.watch.groups);
   const scanSettings = (): ScanSettings => ({ cluster, ...scanRules(services.current()) });
+  const ownAccess = client && new OwnAccess(client);
   const job = new ScanJob({
     store,
     lease,
     log,
-    diagnose: async (settings) =>
-      watch.diagnose({ ...settings, power: await readPowerContext(store.db, cluster, power) }),
+    async diagnose(settings) {
+      const diagnosis = await watch.diagnose({ ...settings, power: await readPowerContext(store.db, cluster, power) });
+      return ownAccess ? ownAccess.withholdForbidden(diagnosis) : diagnosis;
+    },
     checkIdentity,
     schedule: scan.schedule,
     get settings() {

@@ -1,11 +1,12 @@
 import { CATALOG } from '../catalog/catalog.ts';
 import { fixById } from '../catalog/fixes.ts';
-import { Lease } from '../cluster/kinds.ts';
+import { customKindOf, Lease } from '../cluster/kinds.ts';
 import { ifFound, type View } from '../cluster/view.ts';
+import { configured } from '../integrations/configured.ts';
 import { stepMeaning } from '../model/digest.ts';
 import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
-import { lastHeartbeat, type Plan, type PowerStep, type Step } from '../model/plan.ts';
+import { lastHeartbeat, type Plan, type PowerStep, type Progress, type Step } from '../model/plan.ts';
 import { reconsider, type Verdict } from '../remediations/reconsider.ts';
 import { LEASES } from '../remediations/confirmation.ts';
 import { readPowerContext } from '../requests/node-changes.ts';
@@ -52,11 +53,14 @@ export class GuardChecker {
     const approved = { ...left, steps: [...done, ...left.steps] };
     const power = await readPowerContext(store.db, settings.cluster, this.#setup.power);
     const expiresAt = clock.now() + MAX_AGE;
-    const result = await readCluster(this.#setup, (view) => {
-      const verdict = reconsider({ ...CATALOG, view, power }, fixById(left.fix), approved);
+    const integrations = [...configured(settings.finalizers ?? []), ...CATALOG.integrations];
+    const kinds = [...left.steps.flatMap(({ target }) => customKindOf(target) ?? []), ...CATALOG.kinds];
+    const judge = (view: View): { verdict: Verdict; found?: T; progress?: Progress; view: View } => {
+      const verdict = reconsider({ integrations, view, power }, fixById(left.fix), approved);
       const found = 'plan' in verdict ? also?.(view, verdict.plan) : undefined;
       return { verdict, found, progress: begun ? progressIn(view, journal.planInForce()) : undefined, view };
-    });
+    };
+    const result = await readCluster(this.#setup, judge, kinds);
     const { verdict, found, progress, view } = result ?? throwShutdown();
     this.#expiresAt = expiresAt;
     this.#checkAgainAt = Math.min(clock.now() + REUSE_FOR, expiresAt - MAX_HEARTBEAT_AGE);

@@ -1,3 +1,5 @@
+import type { ApiClient } from '../cluster/live/client.ts';
+import { withQuery } from '../cluster/live/paths.ts';
 import { Refusal } from '../cluster/live/refusal.ts';
 import { messageOf } from '../model/failure.ts';
 import type { Plan, Target } from '../model/plan.ts';
@@ -36,13 +38,19 @@ export async function recordIntent(setup: Setup, journal: Journal, plan: Plan): 
 async function readSnapshot(setup: Setup, target: Target): Promise<unknown> {
   const { client, stopping: signal } = setup;
   try {
-    const { path } = await locate(client, target);
+    const path = target.resource ? await listOfOne(client, target) : (await locate(client, target)).path;
     const response = await client.send({ method: 'GET', path, signal });
     if (response.status === 404) return null;
     if (response.status !== 200) throw new Refusal(client, response);
-    return snapshotOf(response.body);
+    return snapshotOf(target.resource ? (response.body as { items: unknown[] }).items[0] : response.body) ?? null;
   } catch (error) {
     throwIfShuttingDown(setup);
     throw new RunStopped(`${formatRef(target)} could not be read for the audit log: ${messageOf(error)}`);
   }
+}
+
+/** The chart grants `list` on the kinds of `watch.groups`, and no `get`. */
+async function listOfOne(client: ApiClient, target: Target): Promise<string> {
+  const { path } = await locate(client, { ...target, name: '' });
+  return withQuery(path, { fieldSelector: `metadata.name=${target.name}` });
 }

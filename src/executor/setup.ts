@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { ApiClient } from '../cluster/live/client.ts';
 import type { CheckIdentity } from '../model/cluster-identity.ts';
+import type { ConfiguredFinalizer } from '../model/diagnosis.ts';
 import type { Risk } from '../model/plan.ts';
 import type { PowerAccess } from '../model/power.ts';
 import type { Authorizer } from '../permissions/authorizer.ts';
@@ -33,6 +34,7 @@ export interface ExecutorSettings {
   /** By Slack user id, as they are on this cluster. */
   readonly identities: Readonly<Record<string, Identity>>;
   readonly budgets: Budgets;
+  readonly finalizers?: readonly ConfiguredFinalizer[];
 }
 
 export interface ExecutorOptions {

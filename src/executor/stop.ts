@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { CATALOG } from '../catalog/catalog.ts';
+import type { Kind } from '../cluster/kind.ts';
 import { readFresh } from '../cluster/live/read-fresh.ts';
 import type { View } from '../cluster/view.ts';
 import { SECOND } from '../model/duration.ts';
@@ -35,8 +36,8 @@ export async function sleep({ clock, stopping }: Setup, duration: number): Promi
 }
 
 /** Runs `judge` on direct reads. Returns undefined only when a shutdown cannot wait for the API server. */
-export function readCluster<T>(setup: Setup, judge: (view: View) => T): Promise<T | undefined> {
-  return unlessShutDown(setup, readFresh(setup.client, CATALOG.kinds, judge));
+export function readCluster<T>(setup: Setup, judge: (view: View) => T, kinds: readonly Kind[] = CATALOG.kinds): Promise<T | undefined> {
+  return unlessShutDown(setup, readFresh(setup.client, kinds, judge));
 }
 
 /** Keeps a call that gets no answer from delaying a shutdown. */

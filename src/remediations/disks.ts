@@ -25,7 +25,7 @@ export function tollOf(view: View, removed: readonly PodRecord[]): Toll {
   const atRisk: { claim: ClaimRecord; staying: PodRecord[] }[] = [];
   const going = new Set(removed.map(shortName));
   for (const { claim, volume, owned } of doomedClaims(view, removed)) {
-    const holders = owned ? [] : read(holdersOf(view, claim), `The pods that use claim ${shortName(claim)}`);
+    const holders = owned ? [] : read(holdersOf(view, claim), `The pods that use PVC ${shortName(claim)}`);
     // A holder that is terminating may be gone by the time the steps land.
     const staying = holders.filter((pod) => !going.has(shortName(pod)) && !isTerminating(pod));
     if (staying.length > 0) {
@@ -58,7 +58,7 @@ function doomedClaims(view: View, pods: readonly PodRecord[]): Doomed[] {
   const answers = sorted(pods).flatMap((pod) => claimsOf(view, pod).map((answer, at) => ({ pod, answer, at })));
   const claims = new Map<ClaimRecord, boolean>();
   for (const { pod, answer, at } of answers) {
-    const claim = read(answer, `The claims of pod ${shortName(pod)}`);
+    const claim = read(answer, `The PVCs of pod ${shortName(pod)}`);
     if (claim === 'absent') continue;
     // A StatefulSet that deletes claims on scale-down also does so by making the pod their owner.
     const owned = pod.claims[at]?.ephemeral || (claim.owner?.kind === 'Pod' && claim.owner.name === pod.name);
@@ -67,7 +67,7 @@ function doomedClaims(view: View, pods: readonly PodRecord[]): Doomed[] {
   return [...claims]
     .map(([claim, owned]) => ({ claim, owned, answer: volumeOf(view, claim) }))
     .flatMap(({ claim, owned, answer }) => {
-      const volume = read(answer, `The volume of claim ${shortName(claim)}`);
+      const volume = read(answer, `The PV of PVC ${shortName(claim)}`);
       return volume === 'absent' || volume.reclaimPolicy === 'Retain' ? [] : [{ claim, volume, owned }];
     });
 }

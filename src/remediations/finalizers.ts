@@ -1,5 +1,5 @@
 import { attachmentsOnNode } from '../cluster/indexes.ts';
-import { Job } from '../cluster/kinds.ts';
+import { Job, Node } from '../cluster/kinds.ts';
 import type { NodeRecord } from '../cluster/records/nodes.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
 import type { AttachmentRecord } from '../cluster/records/storage.ts';
@@ -7,9 +7,11 @@ import type { View } from '../cluster/view.ts';
 import { namedMachines } from '../facts/machines.ts';
 import { hasFreshLease, isReady } from '../facts/nodes.ts';
 import { isFinished } from '../facts/pods.ts';
+import { workloadRecord } from '../facts/workloads.ts';
 import { MINUTE } from '../model/duration.ts';
-import { shortName } from '../model/ref.ts';
+import { type Ref, shortName } from '../model/ref.ts';
 import { count, listed } from '../model/words.ts';
+import { nameOf } from '../waits/wait.ts';
 import { read, withhold } from './guard.ts';
 import type { PlanContext, RemovableFinalizer } from './hooks.ts';
 
@@ -27,6 +29,24 @@ export function nodeFinalizer(name: string, kinds: readonly string[]): Removable
       checkVacated(context.view, node);
       for (const kind of kinds) checkAbsent(context, node, kind);
       return gone;
+    },
+  };
+}
+
+/** A finalizer that the config lists as removable. */
+export function configuredFinalizer(name: string, controller: Ref | undefined, cleanUp: string): RemovableFinalizer {
+  return {
+    name,
+    risk: 'high',
+    proof: 'The controller that the config names is absent.',
+    cleanUp,
+    prove({ view }, object) {
+      if (!controller) withhold(`The config names no controller for ${name}, so nothing proves that it is gone.`);
+      if (read(workloadRecord(view, controller), nameOf(controller)) !== 'absent') {
+        withhold(`${nameOf(controller)} still exists. Get it running, and it will remove ${name} itself.`);
+      }
+      if (object.kind === Node.name) checkVacated(view, object as NodeRecord);
+      return `Its controller, ${nameOf(controller)}, is gone`;
     },
   };
 }

@@ -16,5 +16,5 @@ export function orphansOf(view: View, nodeName: string, inScope: InScope): Attac
 }
 
 export function describeAttachment({ name, volumeName }: AttachmentRecord): string {
-  return volumeName ? `the attachment of volume ${volumeName}` : `attachment ${name}`;
+  return volumeName ? `the attachment of PV ${volumeName}` : `attachment ${name}`;
 }

@@ -16,7 +16,7 @@ export function planFix(context: PlanContext, fix: Fix, about: Ref, inScope: InS
     const { endangered, unprotected, warnings: diskWarnings } = tollOf(context.view, removes);
     if (unprotected.length > 0 && !fix.finishesDeletions) {
       withhold(
-        `It would destroy the data of ${named(unprotected)}: the claim is deleted, its volume has policy Delete, and only a pod that this removes still holds it. Retain the volume first.`,
+        `It would destroy the data of ${named(unprotected)}: the PVC is deleted, its PV has the reclaim policy Delete, and only a pod that this removes still holds it. Retain the PV first.`,
         { unprotected },
       );
     }

@@ -7,6 +7,7 @@ import { until } from '../../sandbox/until.ts';
 import { pathOf } from '../../src/cluster/live/paths.ts';
 import { MINUTE } from '../../src/model/duration.ts';
 import type { Ref } from '../../src/model/ref.ts';
+import { WORKLOAD_FIX_STATES } from './workload-fix-states.ts';
 
 export interface Stuck {
   subject: Ref;
@@ -207,6 +208,7 @@ export const FIX_STATES: FixState[] = [
       return { subject: { kind: 'Pod', namespace: 'lingering', name: 'app' }, isFixed: () => isGone(cluster, path) };
     },
   },
+  ...WORKLOAD_FIX_STATES,
 ];
 
 /** Sets up every state side by side. */

@@ -123,6 +123,8 @@ class RecordingView implements View {
 
 async function fetchRead(client: ApiClient, { kind, name, ...scope }: Read): Promise<Reading> {
   if (name === undefined) return readKind(client, kind, scope);
+  // The chart grants `list` on the kinds of `watch.groups`, and no `get`.
+  if (kind.generic) return readKind(client, kind, { ...scope, fieldSelector: `metadata.name=${name}` });
   const table = new Table(kind);
   // No object can have such a name, and as a path it would mean something else.
   if (/^\.{0,2}$|[/%]/.test(name)) return { state: 'read', table };

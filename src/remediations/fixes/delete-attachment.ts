@@ -41,7 +41,7 @@ export const deleteAttachment: Fix = {
           text: `Delete ${describeAttachment(attachment)}`,
         }),
       ),
-      warnings: [`If the machine of ${name} is still running, its disks are pulled from under it.`],
+      warnings: [`If the machine of ${name} is still running, it loses its disks while it may be writing to them.`],
       vouch: { statement: `the machine of ${name} is gone`, name, howToCheck: howToCheck(context, undefined) },
     };
   },

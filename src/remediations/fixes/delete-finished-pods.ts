@@ -21,9 +21,9 @@ export const deleteFinishedPods: Fix = {
       known(view.find(podsOfClaim, shortName(cause))).some((pod) => pod.nodeName && isFinished(pod)) ? [cause] : [],
   },
   reference: {
-    risk: 'medium; high when it destroys the disk of a deleted claim',
+    risk: 'medium; high when it destroys the disk of a deleted PVC',
     does: 'Records why each pod ended, then deletes it.',
-    onlyIf: 'Each is Failed or Succeeded. For a deleted claim, no other pod holds it.',
+    onlyIf: 'Each is Failed or Succeeded. For a deleted PVC, no other pod holds it.',
     workedWhen: 'They are gone.',
   },
   rules: [DELETE_PODS],
@@ -39,7 +39,7 @@ export const deleteFinishedPods: Fix = {
       risk: 'medium',
       label: ofClaim ? 'Delete finished pods' : 'Clear evicted pods',
       title: `Delete ${them} of ${shortName(subject)}`,
-      summary: `Deletes ${them}, once the audit log has why each ended. ${ofClaim ? 'The deletion of the claim can then finish.' : 'No running pod is touched.'}`,
+      summary: `Deletes ${them}, once the audit log has why each ended. ${ofClaim ? 'The deletion of the PVC can then finish.' : 'No running pod is touched.'}`,
       steps: pods.map((pod) =>
         deletion(pod, {
           text: `Delete ${shortName(pod)} (${pod.reason ?? pod.phase})`,
@@ -47,7 +47,7 @@ export const deleteFinishedPods: Fix = {
         }),
       ),
       removes: pods,
-      warnings: ["A pod's logs go with it."],
+      warnings: ["A pod's logs are deleted with it."],
       namespaces: [subject.namespace ?? ''],
     };
   },
@@ -57,12 +57,12 @@ export const deleteFinishedPods: Fix = {
 
 function finishedHolders(view: View, subject: Ref): readonly PodRecord[] {
   const name = shortName(subject);
-  const claim = existing(view.get(PersistentVolumeClaim, subject.name, subject.namespace), `Claim ${name}`);
-  if (claim.deletedAt === undefined) withhold(`Claim ${name} is not being deleted.`);
-  const holders = read(holdersOf(view, claim), `The pods that use claim ${name}`);
+  const claim = existing(view.get(PersistentVolumeClaim, subject.name, subject.namespace), `PVC ${name}`);
+  if (claim.deletedAt === undefined) withhold(`PVC ${name} is not being deleted.`);
+  const holders = read(holdersOf(view, claim), `The pods that use PVC ${name}`);
   const live = holders.filter((pod) => !isFinished(pod));
   if (live.length > 0)
-    withhold(`Claim ${name} is held by ${named(live)}, which ${live.length > 1 ? 'have' : 'has'} not finished.`);
+    withhold(`PVC ${name} is held by ${named(live)}, which ${live.length > 1 ? 'have' : 'has'} not finished.`);
   return holders;
 }
 

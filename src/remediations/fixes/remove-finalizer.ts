@@ -1,19 +1,21 @@
 import { attachmentsOnNode, podsOnNode } from '../../cluster/indexes.ts';
-import { Node, Pod } from '../../cluster/kinds.ts';
+import { Namespace, Node, PersistentVolume, PersistentVolumeClaim, Pod } from '../../cluster/kinds.ts';
 import type { Meta } from '../../cluster/records/meta.ts';
 import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
-import { known } from '../../cluster/view.ts';
+import { known, lookUpRef } from '../../cluster/view.ts';
 import { isFinished, staysWithNode, whyEnded } from '../../facts/pods.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { matchesGlob } from '../../model/glob.ts';
-import type { PatchOperation, Risk, Step } from '../../model/plan.ts';
-import { shortName } from '../../model/ref.ts';
+import type { PatchOperation, Risk, Step, Target, Vouch } from '../../model/plan.ts';
+import { type Ref, shortName } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
+import { nameOf } from '../../waits/wait.ts';
+import { podsDeletedWith } from '../dependents.ts';
 import { removableFinalizers } from '../finalizers.ts';
 import { type Draft, type Fix, type InScope, itsCause, PATCH_NODES } from '../fix.ts';
 import { attempt, existing, GuardFailed, named, needless, read, withhold } from '../guard.ts';
-import type { PlanContext } from '../hooks.ts';
+import type { PlanContext, RemovableFinalizer } from '../hooks.ts';
 import { describeAttachment, orphansOf } from '../orphans.ts';
 import { progressOf } from '../progress.ts';
 import { expecting, patch, sameReadiness } from '../steps.ts';
@@ -21,6 +23,8 @@ import { removalConfirmation } from '../confirmation.ts';
 
 const LABEL = 'Remove finalizer';
 const NO_UNDO = 'A finalizer cannot be put back on an object that is being deleted.';
+/** Their finalizers protect data, or what is inside them. No config makes those removable. */
+const PROTECTED = [PersistentVolumeClaim, PersistentVolume, Namespace].map(({ name }) => name);
 
 export const removeFinalizer: Fix = {
   id: 'remove-finalizer',
@@ -29,12 +33,16 @@ export const removeFinalizer: Fix = {
     'attachment-orphaned': ({ cause }, { view }) =>
       known(view.find(attachmentsOnNode, cause.name)).some(({ deletedAt }) => deletedAt !== undefined) ? [cause] : [],
     'pod-deleting': itsCause,
+    'object-deleting'({ cause }, context) {
+      const object = lookUpRef(context.view, cause);
+      return typeof object !== 'string' && object.finalizers.some((name) => ruleFor(context, object, name)) ? [cause] : [];
+    },
   },
   reference: {
     risk: 'by finalizer',
     does: 'Removes one named finalizer from a deleted object.',
     onlyIf:
-      'It is a known finalizer, and its owner is proven gone. Age is no proof, nor is an API that the cluster does not serve.',
+      'It is a known finalizer, or one that the config lists as `removable`, and its owner is proven gone. Age is no proof, nor is an API that the cluster does not serve.',
     workedWhen: 'That finalizer is gone.',
   },
   rules: [
@@ -48,6 +56,7 @@ export const removeFinalizer: Fix = {
     const { view } = context;
     const { kind, name, namespace } = subject;
     if (kind === 'Pod') return fromPod(context, existing(view.get(Pod, name, namespace), `Pod ${shortName(subject)}`));
+    if (kind !== Node.name) return fromObject(context, subject);
     const node = read(view.get(Node, name), `Node ${name}`);
     if (node === 'absent') return fromAttachments(context, name, inScope);
     if (!inScope(node)) withhold(`A node named ${name} has joined the cluster since this was requested.`);
@@ -74,7 +83,7 @@ function fromNode(context: PlanContext, node: NodeRecord): Draft | undefined {
     steps: [removal(node, finalizer, node.name, sameReadiness(node))],
     removes: pods,
     warnings: [NO_UNDO, ...(pods.length > 0 ? [`These pods go with the node: ${named(pods)}.`] : [])],
-    vouch: removalConfirmation(context, node),
+    vouch: machineConfirmation(context, node, `the machine of ${node.name} is gone${proven.cleanUp ? `, and ${cleanUpStatement(finalizer)}` : ''}`),
   };
 }
 
@@ -92,7 +101,45 @@ function fromPod(context: PlanContext, pod: PodRecord): Draft | undefined {
     steps: [{ ...removal(pod, finalizer, name, [expecting('/status/phase', pod.phase)]), note: whyEnded(pod) }],
     removes: [pod],
     warnings: [NO_UNDO],
+    vouch: cleanUpConfirmation(pod, proven),
     namespaces: [pod.namespace ?? ''],
+  };
+}
+
+function fromObject(context: PlanContext, subject: Ref): Draft | undefined {
+  const { view } = context;
+  const name = nameOf(subject);
+  if (PROTECTED.includes(subject.kind)) withhold(`stuckbot never removes the finalizer of a ${subject.kind}.`);
+  const object = existing(lookUpRef(view, subject), name);
+  if (object.deletedAt === undefined) withhold(`${name} is not being deleted.`);
+  const proven = firstProven(context, object);
+  if (!proven) return undefined;
+  const { finalizer, risk, because } = proven;
+  const kind = view.kinds.find((each) => each.name === object.kind && view.get(each, object.name, object.namespace) === object);
+  const resource = kind && (kind.custom || kind.generic) ? kind.id : undefined;
+  return {
+    risk,
+    label: LABEL,
+    title: `Remove ${finalizer} from ${name}`,
+    summary: `${because}, so nothing else will remove this finalizer. Without it, the deletion of ${name} can finish.`,
+    steps: [removal({ ...object, resource }, finalizer, name)],
+    removes: podsDeletedWith(view, object),
+    warnings: ['Kubernetes then deletes every object that it owns.', NO_UNDO],
+    vouch: cleanUpConfirmation(object, proven),
+    namespaces: object.namespace ? [object.namespace] : [],
+  };
+}
+
+function cleanUpStatement(finalizer: string): string {
+  return `the clean-up of ${finalizer} is done or not wanted`;
+}
+
+function cleanUpConfirmation({ name }: Meta, { finalizer, cleanUp }: Proven): Vouch | undefined {
+  if (!cleanUp) return undefined;
+  return {
+    statement: cleanUpStatement(finalizer),
+    name,
+    howToCheck: `The finalizer ${cleanUp}. That will not happen now. Do it by hand first, or make sure that nobody needs it.`,
   };
 }
 
@@ -111,7 +158,7 @@ function fromAttachments(context: PlanContext, name: string, inScope: InScope): 
   return {
     risk: first.risk,
     label: LABEL,
-    title: `Let go of ${count(proven.length, 'attachment')} of ${name}`,
+    title: `Remove the finalizer from ${count(proven.length, 'attachment')} of ${name}`,
     summary: `${first.because}. This makes Kubernetes believe that the disks are detached. The storage system is not told.`,
     steps: proven.map(({ attachment, finalizer }) => removal(attachment, finalizer, describeAttachment(attachment))),
     warnings: [
@@ -130,6 +177,13 @@ interface Proven {
   readonly finalizer: string;
   readonly risk: Risk;
   readonly because: string;
+  readonly cleanUp?: string;
+}
+
+/** A rule for the object's own kind wins over the config's, so that the config cannot weaken a proof. */
+function ruleFor(context: PlanContext, { kind }: Meta, finalizer: string): RemovableFinalizer | undefined {
+  const rules = removableFinalizers(context).filter(({ name }) => matchesGlob(name, finalizer));
+  return rules.find(({ on }) => on === kind) ?? rules.find(({ on }) => on === undefined);
 }
 
 function firstProven(context: PlanContext, object: Meta): Proven | undefined {
@@ -137,18 +191,16 @@ function firstProven(context: PlanContext, object: Meta): Proven | undefined {
   if (finalizers.length === 0) return undefined;
   let failure: GuardFailed | undefined;
   for (const finalizer of finalizers) {
-    const known = removableFinalizers(context).find(
-      ({ name, on }) => on === object.kind && matchesGlob(name, finalizer),
-    );
+    const known = ruleFor(context, object, finalizer);
     if (!known) continue;
     const because = attempt(() => known.prove(context, object));
-    if (typeof because === 'string') return { finalizer, risk: known.risk, because };
+    if (typeof because === 'string') return { finalizer, risk: known.risk, because, cleanUp: known.cleanUp };
     failure ??= because;
   }
   throw failure ?? withhold(`stuckbot cannot prove that the owner of ${listed(finalizers)} is gone.`);
 }
 
-function removal(object: Meta, finalizer: string, name: string, guards: readonly PatchOperation[] = []): Step {
+function removal(object: Meta & Target, finalizer: string, name: string, guards: readonly PatchOperation[] = []): Step {
   const path = `/metadata/finalizers/${object.finalizers.indexOf(finalizer)}`;
   return patch(object, {
     change: 'remove-finalizer',

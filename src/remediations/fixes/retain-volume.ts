@@ -20,8 +20,8 @@ export const retainVolume: Fix = {
   suits: { 'claim-deleting': itsCause, 'volume-deleting': itsCause },
   reference: {
     risk: 'low',
-    does: 'Sets the reclaim policy to Retain, so that the disk outlives its claim.',
-    onlyIf: 'The volume is Bound or Failed, and its policy is Delete.',
+    does: 'Sets the reclaim policy to Retain, so that the disk outlives its PVC.',
+    onlyIf: 'The PV is Bound or Failed, and its policy is Delete.',
     workedWhen: 'Its policy is Retain.',
   },
   rules: [{ apiGroups: [''], resources: ['persistentvolumes'], verbs: ['patch'] }],
@@ -34,17 +34,17 @@ export const retainVolume: Fix = {
     const volumes = doomed.filter(({ phase }) => phase === 'Bound' || phase === 'Failed');
     const [only, ...more] = volumes;
     if (!only) {
-      const which = doomed.length > 1 ? 'The volumes are' : `Volume ${first.name} is`;
+      const which = doomed.length > 1 ? 'The PVs are' : `PV ${first.name} is`;
       const why =
         first.phase === 'Released' ? 'the driver may already be erasing the data' : 'there is no data to keep';
-      withhold(`${which} ${first.phase}: ${why}. Only a Bound or Failed volume can be retained.`);
+      withhold(`${which} ${first.phase}: ${why}. Only a Bound or Failed PV can be retained.`);
     }
     const namespaces = volumes.map(({ claim }) => claim?.namespace);
     return {
       risk: 'low',
       label: more.length > 0 ? 'Keep their disks' : 'Keep its disk',
       title: more.length > 0 ? `Retain ${count(volumes.length, 'volume')}` : `Retain ${describe(only)}`,
-      summary: 'Sets the reclaim policy to Retain, so that the data stays when the claim goes. Nothing restarts.',
+      summary: 'Sets the reclaim policy to Retain, so that the data stays when the PVC is deleted. Nothing restarts.',
       steps: volumes.map(retain),
       warnings: ['A retained disk stays, and is billed, until someone deletes it in the storage system.'],
       namespaces: namespaces.every((each) => each !== undefined) ? [...new Set(namespaces)].sort() : [],
@@ -56,15 +56,15 @@ export const retainVolume: Fix = {
 
 function volumesOf(view: View, subject: Ref): readonly VolumeRecord[] {
   const { kind, name, namespace } = subject;
-  if (kind === 'PersistentVolume') return [existing(view.get(PersistentVolume, name), `Volume ${name}`)];
+  if (kind === 'PersistentVolume') return [existing(view.get(PersistentVolume, name), `PV ${name}`)];
   if (kind === 'CSIDriver') {
-    // Only those on their way out: the driver's healthy volumes are none of this fix's business.
-    return read(view.find(volumesOfDriver, name), `The volumes of ${name}`).filter(
+    // The driver's healthy PVs are left alone.
+    return read(view.find(volumesOfDriver, name), `The PVs of ${name}`).filter(
       ({ deletedAt, phase }) => deletedAt !== undefined || phase === 'Failed' || phase === 'Released',
     );
   }
-  const claim = existing(view.get(PersistentVolumeClaim, name, namespace), `Claim ${shortName(subject)}`);
-  const volume = read(volumeOf(view, claim), `The volume of claim ${shortName(subject)}`);
+  const claim = existing(view.get(PersistentVolumeClaim, name, namespace), `PVC ${shortName(subject)}`);
+  const volume = read(volumeOf(view, claim), `The PV of PVC ${shortName(subject)}`);
   return volume === 'absent' ? [] : [volume];
 }
 

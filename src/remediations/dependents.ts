@@ -1,0 +1,38 @@
+import { claimsInNamespace, podsInNamespace } from '../cluster/indexes.ts';
+import { PersistentVolumeClaim, Pod } from '../cluster/kinds.ts';
+import type { Meta } from '../cluster/records/meta.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import { ifFound, lookUpRef, type View } from '../cluster/view.ts';
+import { volumeOf } from '../facts/volumes.ts';
+import { nameOf } from '../waits/wait.ts';
+import { named, read, withhold } from './guard.ts';
+
+/** Owner references can form a circle. */
+const MAX_DEPTH = 6;
+
+/** The pods that the garbage collector deletes once an object is gone. Withholds the fix if a disk would go too. */
+export function podsDeletedWith(view: View, object: Meta): PodRecord[] {
+  const { namespace } = object;
+  const claims = read(namespace ? view.find(claimsInNamespace, namespace) : view.list(PersistentVolumeClaim), 'The PVCs');
+  const unprotected = claims
+    .filter((claim) => isOwnedBy(view, claim, object))
+    .filter((claim) => {
+      const volume = read(volumeOf(view, claim), `The PV of ${nameOf(claim)}`);
+      return volume !== 'absent' && volume.reclaimPolicy !== 'Retain';
+    });
+  if (unprotected.length > 0) {
+    withhold(
+      `It would destroy the data of ${named(unprotected)}: ${nameOf(object)} owns the PVC, and its PV has the reclaim policy Delete. Retain the PV first.`,
+      { unprotected },
+    );
+  }
+  const pods = read(namespace ? view.find(podsInNamespace, namespace) : view.list(Pod), 'The pods');
+  return pods.filter((pod) => isOwnedBy(view, pod, object));
+}
+
+function isOwnedBy(view: View, { owner, namespace }: Meta, root: Meta, depth = 0): boolean {
+  if (!owner || depth === MAX_DEPTH) return false;
+  if (owner.kind === root.kind && owner.name === root.name) return true;
+  const parent = ifFound(lookUpRef(view, { kind: owner.kind, namespace, name: owner.name }));
+  return parent !== undefined && isOwnedBy(view, parent, root, depth + 1);
+}

@@ -45,7 +45,13 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
   const approvals = { ...config.approvals, ...config.clusters.find(({ name }) => name === cluster)?.approvals };
 
   const identities = identitiesOn(config, cluster);
-  const context = { store, lease, authorizer, log, settings: { cluster, dryRun, approvals, identities, budgets, finalizers } };
+  const context = {
+    store,
+    lease,
+    authorizer,
+    log,
+    settings: { cluster, dryRun, approvals, identities, budgets, finalizers },
+  };
   const power = powerAccess(config.power, cluster, process.env);
   const executor = client && new Executor({ ...context, client, checkIdentity, power });
   const polling = executor && repeat('Running fixes', POLL_INTERVAL, log, () => executor.poll());

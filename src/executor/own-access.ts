@@ -61,10 +61,12 @@ export class OwnAccess {
     const key = JSON.stringify(resourceAttributes);
     const allowed =
       this.#answers.get(key) ??
-      (await this.#client.send({ method: 'POST', path: PATH, body: { spec: { resourceAttributes } }, timeout: TIMEOUT }).then(
-        ({ status, body }) => status !== 201 || (body as { status?: { allowed?: boolean } }).status?.allowed === true,
-        () => true,
-      ));
+      (await this.#client
+        .send({ method: 'POST', path: PATH, body: { spec: { resourceAttributes } }, timeout: TIMEOUT })
+        .then(
+          ({ status, body }) => status !== 201 || (body as { status?: { allowed?: boolean } }).status?.allowed === true,
+          () => true,
+        ));
     this.#answers.set(key, allowed);
     return allowed;
   }

@@ -36,7 +36,11 @@ export async function sleep({ clock, stopping }: Setup, duration: number): Promi
 }
 
 /** Runs `judge` on direct reads. Returns undefined only when a shutdown cannot wait for the API server. */
-export function readCluster<T>(setup: Setup, judge: (view: View) => T, kinds: readonly Kind[] = CATALOG.kinds): Promise<T | undefined> {
+export function readCluster<T>(
+  setup: Setup,
+  judge: (view: View) => T,
+  kinds: readonly Kind[] = CATALOG.kinds,
+): Promise<T | undefined> {
   return unlessShutDown(setup, readFresh(setup.client, kinds, judge));
 }
 

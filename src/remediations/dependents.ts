@@ -1,4 +1,5 @@
-import { claimsInNamespace, podsInNamespace } from '../cluster/indexes.ts';
+import { podsInNamespace } from '../cluster/indexes.ts';
+import { index } from '../cluster/kind.ts';
 import { PersistentVolumeClaim, Pod } from '../cluster/kinds.ts';
 import type { Meta } from '../cluster/records/meta.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
@@ -7,13 +8,22 @@ import { volumeOf } from '../facts/volumes.ts';
 import { nameOf } from '../waits/wait.ts';
 import { named, read, withhold } from './guard.ts';
 
+const claimsInNamespace = index(
+  PersistentVolumeClaim,
+  (claim) => claim.namespace,
+  (namespace) => ({ namespace }),
+);
+
 /** Owner references can form a circle. */
 const MAX_DEPTH = 6;
 
 /** The pods that the garbage collector deletes once an object is gone. Withholds the fix if a disk would go too. */
 export function podsDeletedWith(view: View, object: Meta): PodRecord[] {
   const { namespace } = object;
-  const claims = read(namespace ? view.find(claimsInNamespace, namespace) : view.list(PersistentVolumeClaim), 'The PVCs');
+  const claims = read(
+    namespace ? view.find(claimsInNamespace, namespace) : view.list(PersistentVolumeClaim),
+    'The PVCs',
+  );
   const unprotected = claims
     .filter((claim) => isOwnedBy(view, claim, object))
     .filter((claim) => {

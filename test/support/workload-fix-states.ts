@@ -30,7 +30,9 @@ async function deployed(cluster: Cluster, kind: 'Deployment' | 'StatefulSet', na
 
 const untilWaiting = ({ api }: Cluster, workload) =>
   until('a pull to fail', async () =>
-    (await podsOf(api, workload)).some((pod) => pod.status?.containerStatuses?.[0]?.state?.waiting?.reason === 'ImagePullBackOff'),
+    (await podsOf(api, workload)).some(
+      (pod) => pod.status?.containerStatuses?.[0]?.state?.waiting?.reason === 'ImagePullBackOff',
+    ),
   );
 
 export const WORKLOAD_FIX_STATES: FixState[] = [
@@ -58,7 +60,8 @@ export const WORKLOAD_FIX_STATES: FixState[] = [
       const { workload, subject, untilSeen } = await deployed(cluster, 'Deployment', 'restarted', 'shop:1');
       const [old] = await untilRunning(cluster.api, workload);
       await untilSeen(({ readyReplicas }) => readyReplicas === 1);
-      const isFixed = async () => (await podsOf(cluster.api, workload)).some((pod) => pod.metadata.uid !== old!.metadata.uid);
+      const isFixed = async () =>
+        (await podsOf(cluster.api, workload)).some((pod) => pod.metadata.uid !== old!.metadata.uid);
       return { subject, isFixed };
     },
   },
@@ -91,10 +94,22 @@ export const WORKLOAD_FIX_STATES: FixState[] = [
         metadata,
         spec: { schedule: '0 0 29 2 *', concurrencyPolicy: 'Forbid', jobTemplate: { spec } },
       });
-      const owner = { apiVersion: 'batch/v1', kind: 'CronJob', name: 'app', uid: cronJob.metadata.uid, controller: true };
-      await api.create({ apiVersion: 'batch/v1', kind: 'Job', metadata: { ...metadata, ownerReferences: [owner] }, spec });
+      const owner = {
+        apiVersion: 'batch/v1',
+        kind: 'CronJob',
+        name: 'app',
+        uid: cronJob.metadata.uid,
+        controller: true,
+      };
+      await api.create({
+        apiVersion: 'batch/v1',
+        kind: 'Job',
+        metadata: { ...metadata, ownerReferences: [owner] },
+        spec,
+      });
       await untilWaiting(cluster, workload);
-      const isFixed = async () => !(await api.get(pathOf('Job', metadata))) && (await podsOf(api, workload)).length === 0;
+      const isFixed = async () =>
+        !(await api.get(pathOf('Job', metadata))) && (await podsOf(api, workload)).length === 0;
       return { subject: { kind: 'Job', ...metadata }, isFixed };
     },
   },
@@ -108,7 +123,8 @@ export const WORKLOAD_FIX_STATES: FixState[] = [
       await storage.addVolume({ namespace: 'growing', claim: 'data', driver });
       await api.patch(pathOf('StorageClass', { name: driver }), { allowVolumeExpansion: true });
       const subject = { kind: 'PersistentVolumeClaim', namespace: 'growing', name: 'data' };
-      const isFixed = async () => (await api.get<any>(pathOf(subject.kind, subject))).status.capacity.storage === '30Gi';
+      const isFixed = async () =>
+        (await api.get<any>(pathOf(subject.kind, subject))).status.capacity.storage === '30Gi';
       return { subject, isFixed };
     },
   },

@@ -35,7 +35,9 @@ export const removeFinalizer: Fix = {
     'pod-deleting': itsCause,
     'object-deleting'({ cause }, context) {
       const object = lookUpRef(context.view, cause);
-      return typeof object !== 'string' && object.finalizers.some((name) => ruleFor(context, object, name)) ? [cause] : [];
+      return typeof object !== 'string' && object.finalizers.some((name) => ruleFor(context, object, name))
+        ? [cause]
+        : [];
     },
   },
   reference: {
@@ -75,6 +77,7 @@ function fromNode(context: PlanContext, node: NodeRecord): Draft | undefined {
   const pods = read(context.view.find(podsOnNode, node.name), `The pods on ${node.name}`);
   // That lets their replacements start, just as a fence does.
   const unfinished = pods.filter((pod) => !isFinished(pod) && !staysWithNode(pod));
+  const vouch = removalConfirmation(context, node);
   return {
     risk: unfinished.length > 0 ? 'high' : risk,
     label: LABEL,
@@ -83,7 +86,7 @@ function fromNode(context: PlanContext, node: NodeRecord): Draft | undefined {
     steps: [removal(node, finalizer, node.name, sameReadiness(node))],
     removes: pods,
     warnings: [NO_UNDO, ...(pods.length > 0 ? [`These pods go with the node: ${named(pods)}.`] : [])],
-    vouch: machineConfirmation(context, node, `the machine of ${node.name} is gone${proven.cleanUp ? `, and ${cleanUpStatement(finalizer)}` : ''}`),
+    vouch: proven.cleanUp ? { ...vouch, statement: `${vouch.statement}, and ${cleanUpStatement(finalizer)}` } : vouch,
   };
 }
 
@@ -115,7 +118,9 @@ function fromObject(context: PlanContext, subject: Ref): Draft | undefined {
   const proven = firstProven(context, object);
   if (!proven) return undefined;
   const { finalizer, risk, because } = proven;
-  const kind = view.kinds.find((each) => each.name === object.kind && view.get(each, object.name, object.namespace) === object);
+  const kind = view.kinds.find(
+    (each) => each.name === object.kind && view.get(each, object.name, object.namespace) === object,
+  );
   const resource = kind && (kind.custom || kind.generic) ? kind.id : undefined;
   return {
     risk,

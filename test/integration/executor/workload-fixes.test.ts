@@ -22,12 +22,16 @@ describe.skipIf(await noControlPlane())('on a real cluster', () => {
   let states: Map<string, any>;
   beforeAll(async () => {
     cluster = await startCluster();
-    states = new Map(await Promise.all(WORKLOAD_FIX_STATES.map(async (each) => [each.fix, await each.setUp(cluster)] as const)));
+    states = new Map(
+      await Promise.all(WORKLOAD_FIX_STATES.map(async (each) => [each.fix, await each.setUp(cluster)] as const)),
+    );
   });
   afterAll(() => cluster?.stop());
 
   const scan = (kinds = CATALOG.kinds) =>
-    readFresh(tap(cluster.client, { clockAhead: HOUR }), kinds, (view) => diagnose(view, { cluster: 'prod', finalizers }));
+    readFresh(tap(cluster.client, { clockAhead: HOUR }), kinds, (view) =>
+      diagnose(view, { cluster: 'prod', finalizers }),
+    );
   const offering = async (fix: string, kinds?) =>
     (await scan(kinds)).incidents.find(({ fixes }) => fixes.some((plan) => plan.fix === fix));
 
@@ -69,21 +73,28 @@ describe.skipIf(await noControlPlane())('on a real cluster', () => {
 
     expect(incidents.flatMap(({ fixes }) => fixes.map(({ fix }) => fix))).toEqual(['replace-pod']);
     expect(incidents.flatMap(({ withheld }) => withheld)).toContainEqual(
-      expect.objectContaining({ fix: 'roll-back', reason: expect.stringContaining('patch deployments.apps in mistagged') }),
+      expect.objectContaining({
+        fix: 'roll-back',
+        reason: expect.stringContaining('patch deployments.apps in mistagged'),
+      }),
     );
     expect(reviews).toBe(asked);
   });
 
-  test.each(WORKLOAD_FIX_STATES)('$fix of $name is written once and verified, though its executor is lost', async ({ fix }) => {
-    const { subject, isFixed } = states.get(fix);
-    const incident = fix in INCIDENTS ? await offering(fix) : undefined;
-    expect(incident?.type).toBe(INCIDENTS[fix]);
+  test.each(WORKLOAD_FIX_STATES)(
+    '$fix of $name is written once and verified, though its executor is lost',
+    async ({ fix }) => {
+      const { subject, isFixed } = states.get(fix);
+      const incident = fix in INCIDENTS ? await offering(fix) : undefined;
+      expect(incident?.type).toBe(INCIDENTS[fix]);
 
-    await runInterrupted(incident?.fixes[0] ?? (await offered(cluster.client, fix, subject)));
+      await runInterrupted(incident?.fixes[0] ?? (await offered(cluster.client, fix, subject)));
 
-    expect(await isFixed()).toBe(true);
-    if (incident) await until('the incident to end', async () => !(await scan()).incidents.some(({ id }) => id === incident.id));
-  });
+      expect(await isFixed()).toBe(true);
+      if (incident)
+        await until('the incident to end', async () => !(await scan()).incidents.some(({ id }) => id === incident.id));
+    },
+  );
 
   test('a removable finalizer leaves a custom resource, with only list and patch on its group', async () => {
     const { api } = cluster;
@@ -100,12 +111,18 @@ describe.skipIf(await noControlPlane())('on a real cluster', () => {
       },
     });
     const metadata = { namespace: 'default', name: 'legacy', finalizers: ['acme.io/backup'] };
-    await until('the CRD', () => api.create({ apiVersion: 'acme.io/v1', kind: 'Database', metadata }).catch(() => undefined));
+    await until('the CRD', () =>
+      api.create({ apiVersion: 'acme.io/v1', kind: 'Database', metadata }).catch(() => undefined),
+    );
     const path = '/apis/acme.io/v1/namespaces/default/databases/legacy';
     await api.remove(path);
     const kinds = [...CATALOG.kinds, genericKind('Database', 'databases.acme.io', true)!];
     const rules = [
-      ...CATALOG.kinds.map(({ group, plural }) => ({ apiGroups: [group], resources: [plural], verbs: ['get', 'list'] })),
+      ...CATALOG.kinds.map(({ group, plural }) => ({
+        apiGroups: [group],
+        resources: [plural],
+        verbs: ['get', 'list'],
+      })),
       { apiGroups: ['acme.io'], resources: ['*'], verbs: ['list', 'patch'] },
     ];
     const client = await connect({ kubeconfig: await cluster.limitedUser('finalizers', rules) });

@@ -131,7 +131,9 @@ ${table(['Fix', 'Risk', 'Does', 'Only if', 'Has worked when'], fixes)}
 policy Delete. Every plan names the disks that it would destroy. For a deleted claim the fix is withheld until
 \`retain-volume\` has run, except \`delete-finished-pods\`, which becomes high risk.
 
-\`remove-finalizer\` knows only these finalizers. Any other gets advice, not a button.
+\`remove-finalizer\` knows only these finalizers, and those that the config lists as \`removable\`. One of those is high
+risk: its \`controller\` must be absent, the object must own no PVC whose disk would be deleted, and a person confirms that
+the clean-up is done or not wanted. Any other gets advice, not a button.
 
 ${table(['Finalizer', 'On', 'Risk', 'Proof that its owner is gone'], finalizers)}
 

@@ -47,8 +47,16 @@ test.each([
   ['roll-back', /^withheld.*as far as its containers/, rollout({ waiting: 'ContainerCreating' })],
   ['roll-back', /^withheld.*is ready/, rollout({})],
   ['roll-back', /^withheld.*paused/, rollout({ unready: '1h' }, { spec: { paused: true } })],
-  ['roll-back', /Argo CD .Application shop/, rollout({ unready: '1h' }, { labels: { 'argocd.argoproj.io/instance': 'shop' } })],
-  ['roll-back', /Flux .Kustomization apps/, rollout({ unready: '1h' }, { labels: { 'kustomize.toolkit.fluxcd.io/name': 'apps' } })],
+  [
+    'roll-back',
+    /Argo CD .Application shop/,
+    rollout({ unready: '1h' }, { labels: { 'argocd.argoproj.io/instance': 'shop' } }),
+  ],
+  [
+    'roll-back',
+    /Flux .Kustomization apps/,
+    rollout({ unready: '1h' }, { labels: { 'kustomize.toolkit.fluxcd.io/name': 'apps' } }),
+  ],
   ['restart-workload', /^Restart.*causes downtime/, running(RECREATE)],
   ['restart-workload', /^withheld.*one node at a time/, [...running({}, { claims: ['data'] }), ...disk('data')]],
   ['restart-workload', /^withheld.*may not start/, running(RECREATE, pull('not found'))],
@@ -60,7 +68,11 @@ test.each([
   ['expand-claim', /^Expand.*20Gi to 30Gi/, [claim('data'), growing]],
   ['expand-claim', /^withheld.*allowVolumeExpansion/, [claim('data')]],
   ['expand-claim', /^withheld.*5Gi of requests.storage left/, [claim('data'), growing, quota]],
-  ['expand-claim', /^withheld.*already being resized/, [claim('data', { status: { capacity: { storage: '10Gi' } } }), growing]],
+  [
+    'expand-claim',
+    /^withheld.*already being resized/,
+    [claim('data', { status: { capacity: { storage: '10Gi' } } }), growing],
+  ],
 ])('%s: %s', (fix, expected, objects) => {
   expect(outcome(fix, objects)).toMatch(expected);
 });
@@ -72,7 +84,9 @@ test.each([
   const held = object('Service', 'held', { deleted: '1h', finalizers: ['acme.io/backup'] });
   const controller = { kind: 'Deployment', namespace: held.metadata.namespace, name: 'operator' };
   const finalizers = [{ name: 'acme.io/backup', controller, removable: true }];
-  const incident = diagnosisOf([held, ...objects], { finalizers }).incidents.find(({ type }) => type === 'object-deleting');
+  const incident = diagnosisOf([held, ...objects], { finalizers }).incidents.find(
+    ({ type }) => type === 'object-deleting',
+  );
   expect(incident?.withheld).toMatchObject([{ fix: 'remove-finalizer', reason: expect.stringMatching(reason) }]);
 });
 

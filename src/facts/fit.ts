@@ -109,7 +109,7 @@ function byDomain(state: ClusterState, pods: readonly PodRecord[], topologyKey: 
 }
 
 /** A simulation asks about the same pod many times, so the view is searched once. */
-const pickedInView = oncePerRecord((_, _pod: PodRecord) => new Map<PodTerm, PodRecord[]>());
+const pickedInView = oncePerRecord<PodRecord, Map<PodTerm, PodRecord[]>>(() => new Map());
 
 function pickedBy(state: ClusterState, term: PodTerm, pod: PodRecord): PodRecord[] {
   const { view, context } = state;

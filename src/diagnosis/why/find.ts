@@ -2,6 +2,8 @@ import { diskId } from '../../cluster/indexes.ts';
 import { type Kind, reportedName } from '../../cluster/kind.ts';
 import { Event, Namespace, PersistentVolume, PersistentVolumeClaim, Pod } from '../../cluster/kinds.ts';
 import { isFound, known, type View } from '../../cluster/view.ts';
+import type { Context } from '../../facts/context.ts';
+import { servicesBehind } from '../../facts/hosts.ts';
 import type { Question } from '../../model/answer.ts';
 import { byName, distinct } from '../../model/order.ts';
 import { formatRef, type Ref, shortName } from '../../model/ref.ts';
@@ -103,6 +105,16 @@ function startingWith(view: View, pattern: Pattern): Matches {
     refs: pattern.name ? objectsOf(view, pattern, (name) => name.startsWith(pattern.name)) : [],
     note: `Nothing is named exactly ${pattern.name}. This name starts with it.`,
   };
+}
+
+/** The Services behind a host. It takes a whole address too, as it is copied from a browser. */
+export function findByHost(context: Context, { object }: Question): Matches | undefined {
+  const [host = ''] = object
+    .toLowerCase()
+    .replace(/^https?:\/\//, '')
+    .split(/[/:?]/, 1);
+  const refs = host.includes('.') ? servicesBehind(context, host) : [];
+  return refs.length > 0 ? { refs, note: `This Service gets the traffic of ${host}.` } : undefined;
 }
 
 /** The objects that a question means. `reported` are those that a diagnosis names. */

@@ -10,7 +10,7 @@ import { nameOf } from '../../waits/wait.ts';
 import { scanOf } from '../diagnose.ts';
 import { isIgnoredIncident } from '../ignore.ts';
 import { examineAll, isIncident, reportsOf, type Verdict } from './chain.ts';
-import { explainMiss, findObjects } from './find.ts';
+import { explainMiss, findByHost, findObjects } from './find.ts';
 
 /** A cluster now, and its latest diagnosis. */
 export interface Scanned {
@@ -35,9 +35,11 @@ export function why(scanned: Scanned, question: Question): Answer {
   const byId = all.find(({ id }) => id === question.object.toLowerCase());
   if (byId) reports.set(formatRef(byId.cause), byId);
   const reported = all.flatMap(({ cause, affected }) => [cause, ...affected]);
-  const matches = byId ? { refs: [byId.cause] } : findObjects(view, reported, question);
+  const scan = scanOf(view, settings, diagnosis.memory.outages);
+  // An Ingress is often named after its host, and says nothing of what serves it. So the host comes first.
+  const matches = byId ? { refs: [byId.cause] } : (findByHost(scan, question) ?? findObjects(view, reported, question));
   const refs = matches?.refs ?? [];
-  const inquiry = { scan: scanOf(view, settings, diagnosis.memory.outages), reports };
+  const inquiry = { scan, reports };
   const tooMany = refs.length > MAX_EXAMINED;
   const [verdict, ...others] = examineAll(
     inquiry,

@@ -219,3 +219,24 @@ describe('states', () => {
     expect(gone(gone('pvc/data').incident).type).toBe('claim-missing');
   });
 });
+
+describe('a host', () => {
+  const ingress = (host, name) =>
+    object('Ingress', host, { spec: { rules: [{ host, http: { paths: [{ backend: { service: { name } } }] } }] } });
+
+  test.each(['shop.example.com', 'https://Shop.example.com/cart?id=1'])('%s leads to the root', (typed) => {
+    const ask = asker([...onDeadNode, service('db', { app: 'db' }), ingress('shop.example.com', 'db')]);
+    expect(ask(typed)).toMatchObject({ object: 'Service/shop/db', state: 'waiting', type: 'node-down' });
+  });
+
+  test('may match a wildcard, and is not healthy if its Service is missing', () => {
+    const ask = asker([
+      ...running,
+      service('db', { app: 'db' }),
+      ingress('*.example.com', 'db'),
+      ingress('a.test', 'no'),
+    ]);
+    expect(ask('shop.example.com').state).toBe('healthy');
+    expect(ask('a.test')).toMatchObject({ object: 'Service/shop/no', state: 'not-found' });
+  });
+});

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { V1Node } from '@kubernetes/client-node';
 import { pathOf } from '../../src/cluster/live/paths.ts';
 import { SECOND } from '../../src/model/duration.ts';
@@ -60,7 +61,7 @@ export class Kubelets {
         annotations: { 'volumes.kubernetes.io/controller-managed-attach-detach': 'true', ...annotations },
       },
       spec: { providerID },
-      status: { capacity: SIZE, allocatable: SIZE, conditions: conditionsOf(HEALTHY) },
+      status: { capacity: SIZE, allocatable: SIZE, conditions: conditionsOf(HEALTHY), nodeInfo: bootedInto('v1.33.6') },
     });
     await api.ensure({
       apiVersion: 'coordination.k8s.io/v1',
@@ -95,6 +96,26 @@ export class Kubelets {
     this.#powered.add(name);
     await this.#beat([name]);
     await this.untilReady(name, 'True');
+  }
+
+  /** So quickly that Kubernetes does not notice. It reports the new boot as a kubelet does. */
+  async reboot(name: string, kubeletVersion: string): Promise<void> {
+    const { api } = this.#world;
+    const nodeInfo = bootedInto(kubeletVersion);
+    const now = new Date().toISOString();
+    await api.create({
+      apiVersion: 'v1',
+      kind: 'Event',
+      metadata: { name: `${name}.${nodeInfo.bootID}`, namespace: 'default' },
+      involvedObject: { kind: 'Node', name, uid: name },
+      source: { component: 'kubelet', host: name },
+      type: 'Warning',
+      reason: 'Rebooted',
+      message: `Node ${name} has been rebooted, boot id: ${nodeInfo.bootID}`,
+      firstTimestamp: now,
+      lastTimestamp: now,
+    });
+    await api.patch(`${pathOf('Node', { name })}/status`, { status: { nodeInfo } });
   }
 
   async untilReady(name: string, status: 'True' | 'Unknown'): Promise<void> {
@@ -137,6 +158,10 @@ export class Kubelets {
       status: { volumesInUse, ...(returned && { conditions: conditionsOf(HEALTHY) }) },
     });
   }
+}
+
+function bootedInto(kubeletVersion: string): { kubeletVersion: string; bootID: string } {
+  return { kubeletVersion, bootID: randomUUID() };
 }
 
 function readiness(node: V1Node | undefined): string | undefined {

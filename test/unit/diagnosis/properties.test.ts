@@ -8,12 +8,22 @@ import { formatRef } from '../../../src/model/ref.ts';
 import { withBackground } from '../../support/diagnoses.ts';
 import { NOW, viewOf } from '../../support/objects.ts';
 import { CLAIM_EXAMPLES } from '../scanners/claim-examples.ts';
+import { DRIVER_EXAMPLES } from '../scanners/driver-examples.ts';
 import { NODE_EXAMPLES } from '../scanners/node-examples.ts';
 import { POD_EXAMPLES } from '../scanners/pod-examples.ts';
+import { SCHEDULING_EXAMPLES } from '../scanners/scheduling-examples.ts';
 import { VOLUME_EXAMPLES } from '../scanners/volume-examples.ts';
 import { WAIT_EXAMPLES } from '../scanners/wait-examples.ts';
 
-const EXAMPLES = [...NODE_EXAMPLES, ...VOLUME_EXAMPLES, ...CLAIM_EXAMPLES, ...POD_EXAMPLES, ...WAIT_EXAMPLES];
+const EXAMPLES = [
+  ...NODE_EXAMPLES,
+  ...VOLUME_EXAMPLES,
+  ...CLAIM_EXAMPLES,
+  ...POD_EXAMPLES,
+  ...SCHEDULING_EXAMPLES,
+  ...DRIVER_EXAMPLES,
+  ...WAIT_EXAMPLES,
+];
 const RUNS = { seed: 1, numRuns: 400 };
 
 /** The examples share their names, so a few laid over each other tangle into clusters that nobody thought of. */

@@ -3,9 +3,11 @@ import { INCIDENT_TYPES } from '../../../src/catalog/scanners.ts';
 import { formatRef } from '../../../src/model/ref.ts';
 import { diagnosisOf, summary } from '../../support/diagnoses.ts';
 import { CLAIM_EXAMPLES } from './claim-examples.ts';
+import { DRIVER_EXAMPLES } from './driver-examples.ts';
 import { NODE_EXAMPLES } from './node-examples.ts';
 import { POD_EXAMPLES } from './pod-examples.ts';
 import { REPORT_EXAMPLES } from './report-examples.ts';
+import { SCHEDULING_EXAMPLES } from './scheduling-examples.ts';
 import { TANGLE_EXAMPLES } from './tangle-examples.ts';
 import { VOLUME_EXAMPLES } from './volume-examples.ts';
 import { WAIT_EXAMPLES } from './wait-examples.ts';
@@ -16,6 +18,8 @@ const TOPICS = {
   claims: CLAIM_EXAMPLES,
   'pods and namespaces': POD_EXAMPLES,
   tangles: TANGLE_EXAMPLES,
+  scheduling: SCHEDULING_EXAMPLES,
+  drivers: DRIVER_EXAMPLES,
   waits: WAIT_EXAMPLES,
   'from bug reports': REPORT_EXAMPLES,
 };

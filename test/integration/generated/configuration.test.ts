@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { CONFIG_SCHEMA, codes, expectFile, expectSections, NOTICE, table } from '../../support/generated.ts';
+import { codes, CONFIG_SCHEMA, expectFile, expectSections, NOTICE, table } from '../../support/generated.ts';
 import { sourceText } from '../../support/source.ts';
 
 const LINKED: Record<string, string> = { 'node-down': 'incident type', 'fence-node': 'fix id' };
@@ -65,7 +65,7 @@ test('the reference has every environment variable that the code names, and no o
     ...source.matchAll(/\benv\.([A-Z][A-Z\d_]+)|'((?:STUCKBOT|SLACK|RANCHER)_[A-Z\d_]+)'|\b(STUCKBOT_[A-Z\d_]+):/g),
   ]
     .map(([, direct, quoted, unpacked]) => (direct ?? quoted ?? unpacked)!.replace(/_FILE$/, ''))
-    .filter((name) => !['PATH', 'HOME', 'TERM', 'KUBERNETES_SERVICE_HOST'].includes(name));
+    .filter((name) => !['PATH', 'HOME', 'USER', 'TERM', 'KUBERNETES_SERVICE_HOST'].includes(name));
 
   expect(read.filter((name) => !documented.includes(name))).toEqual([]);
   // Node itself reads those that start with NODE_.

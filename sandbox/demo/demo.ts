@@ -1,30 +1,19 @@
 import { join } from 'node:path';
-import { type Config, configSchema } from '../../src/config/schema.ts';
-import { type Bot, startBot } from '../../src/bot/bot.ts';
+import { startBot } from '../../src/bot/bot.ts';
 import { createLog } from '../../src/bot/log.ts';
+import { type Config, configSchema } from '../../src/config/schema.ts';
 import { SECOND } from '../../src/model/duration.ts';
 import { managedFolder } from '../child-process.ts';
 import { cutOffNode } from '../scenarios/cut-off-node.ts';
 import { SCENARIOS } from '../scenarios/index.ts';
 import type { Scenario } from '../scenarios/scenario.ts';
-import { type Slack, startSlack } from '../slack/start.ts';
+import { startSlack } from '../slack/start.ts';
 import { CHANNELS, GROUPS } from '../slack/workspace.ts';
 import { writeFenceAgent } from './fence-agent.ts';
 import { keepGuide } from './guide.ts';
 import type { Narrator } from './narrator.ts';
+import type { Demo } from './running-demo.ts';
 import { openStage, type Stage } from './stage.ts';
-
-export interface Demo {
-  readonly stage: Stage;
-  readonly slack: Slack;
-  readonly bot: Bot;
-  /** Those that it started with. */
-  readonly scenarios: readonly Scenario[];
-  readonly database: string;
-  readonly logFile: string;
-  /** May be called more than once. */
-  stop(): Promise<void>;
-}
 
 /** Breaks a cluster, and starts the bot on it. The bot is given none of this process's environment. */
 export async function startDemo(wanted: readonly Scenario[], narrator: Narrator, { auto = false } = {}): Promise<Demo> {

@@ -1,13 +1,13 @@
 import type { Logger } from 'pino';
 import { recentEntries } from '../../src/audit/read.ts';
-import { type Running, repeat } from '../../src/bot/loop.ts';
+import { repeat, type Running } from '../../src/bot/loop.ts';
 import { SECOND } from '../../src/model/duration.ts';
 import { bareMetalNode } from '../scenarios/bare-metal-node.ts';
 import { SCENARIOS } from '../scenarios/index.ts';
 import { powerLoss } from '../scenarios/power-loss.ts';
 import type { Guide } from '../slack/page/guide.ts';
 import { USERS } from '../slack/workspace.ts';
-import type { Demo } from './demo.ts';
+import type { Demo } from './running-demo.ts';
 import { hasWorked, requestsFor } from './sightings.ts';
 import { statusOf } from './status.ts';
 

@@ -6,8 +6,9 @@ import { bareMetalNode } from '../scenarios/bare-metal-node.ts';
 import { SCENARIOS } from '../scenarios/index.ts';
 import { powerLoss } from '../scenarios/power-loss.ts';
 import type { Scenario } from '../scenarios/scenario.ts';
-import { type Demo, startDemo } from './demo.ts';
+import { startDemo } from './demo.ts';
 import { Narrator } from './narrator.ts';
+import type { Demo } from './running-demo.ts';
 import { playStory } from './story.ts';
 
 export async function main({ auto, scenario = [] }: { auto?: boolean; scenario?: string[] }): Promise<void> {

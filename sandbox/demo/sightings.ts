@@ -3,7 +3,7 @@ import type { FixRequest } from '../../src/model/request.ts';
 import { findRequests } from '../../src/requests/read.ts';
 import type { Scenario } from '../scenarios/scenario.ts';
 import type { Message } from '../slack/messages.ts';
-import type { Demo } from './demo.ts';
+import type { Demo } from './running-demo.ts';
 
 const MAX_INCIDENTS = 50;
 

@@ -13,8 +13,8 @@ import type { Message } from '../slack/messages.ts';
 import { isTold } from '../slack/people/answers.ts';
 import { USERS } from '../slack/workspace.ts';
 import { until } from '../until.ts';
-import type { Demo } from './demo.ts';
 import type { Narrator } from './narrator.ts';
+import type { Demo } from './running-demo.ts';
 import { alertOf, hasWorked, requestsFor } from './sightings.ts';
 import { statusOf } from './status.ts';
 

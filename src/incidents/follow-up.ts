@@ -1,6 +1,6 @@
 import { HOUR, MINUTE } from '../model/duration.ts';
+import { groupBy } from '../model/order.ts';
 import { type Actor, LIVE_STATES } from '../model/request.ts';
-import { groupBy } from '../scanners/order.ts';
 import { postAnnouncement } from '../store/announcements.ts';
 import { latestMessage } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';

@@ -1,1 +1,0 @@
-export { groupBy } from '../model/order.ts';

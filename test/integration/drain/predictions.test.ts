@@ -11,7 +11,7 @@ import { checkDrain } from '../../../src/remediations/drain/check.ts';
 import { noControlPlane } from '../../support/programs.ts';
 import { randomCluster } from './random-cluster.ts';
 
-const SEEDS = Number(process.env.DRAIN_SEEDS ?? 6);
+const SEEDS = Number(process.env.DRAIN_SEEDS ?? 8);
 const SIDE_BY_SIDE = 8;
 /** The scheduler's backoff is at most 10 seconds, so a drain that stands still for longer hangs. */
 const STANDSTILL = 12 * SECOND;

@@ -6,4 +6,4 @@ rmSync('dist', { recursive: true, force: true });
 const { status } = spawnSync('tsc', { stdio: 'inherit', shell: true });
 cpSync('sandbox', 'dist/sandbox', { recursive: true, filter: (path) => !path.endsWith('.ts') });
 if (status !== 0) process.exit(status ?? 1);
-chmodSync('dist/src/cli/main.js', 0o755);
+for (const bin of ['main', 'kubectl-stuck']) chmodSync(`dist/src/cli/${bin}.js`, 0o755);

@@ -31,6 +31,14 @@ export function reportedName({ id, name, optional, only }: Kind): string {
   return optional && only ? id : name;
 }
 
+/** As kubectl takes it: `pods`, `databases.acme.io`. */
+export function resourceOf({ plural, group }: Pick<Kind, 'plural' | 'group'>): string {
+  return group ? `${plural}.${group}` : plural;
+}
+
+/** Called with each API object that was read, and the record that was made of it. */
+export type OnRead = (kind: Kind, object: unknown, record: Meta) => void;
+
 /** Keeps what diagnosis needs of an API object. Throws, naming the field, on an object that makes no sense. */
 export function slim<R extends Meta>(kind: Kind<R>, object: unknown): R {
   const fields = new Fields(object);

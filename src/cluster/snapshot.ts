@@ -16,6 +16,12 @@ export type Reading =
 /** A kind with no reading was not collected. */
 export type Readings = readonly (readonly [Kind, Reading | undefined])[];
 
+/** A kind that was listed only in these namespaces. With none, a dump has single objects of it and no listing. */
+export interface PartlyRead {
+  readonly kind: string;
+  readonly namespaces: readonly string[];
+}
+
 /** An optional kind may be forbidden. One that is granted and fails is an outage like any other. */
 export function unreadKind(kind: Kind, reason: string): Unread {
   const optional = kind.optional && reason.startsWith('forbidden');
@@ -63,6 +69,27 @@ export class Snapshot implements View {
     return [...groupBy(unread, ({ kind }) => kind).values()].flatMap(
       (same) => same.find(({ optional }) => !optional) ?? same.slice(0, 1),
     );
+  }
+
+  reading({ id }: Kind): Reading | undefined {
+    return this.#readings.get(id);
+  }
+
+  /** The same objects, judged at another time. */
+  at(now: number): Snapshot {
+    return new Snapshot(
+      this.kinds.map((kind) => [kind, this.reading(kind)]),
+      now,
+    );
+  }
+
+  /** Generic kinds are left out: they are read only where they matter. */
+  partlyRead(): PartlyRead[] {
+    return this.kinds.flatMap((kind) => {
+      const reading = this.reading(kind);
+      if (kind.generic || reading?.state !== 'read' || !reading.namespaces) return [];
+      return { kind: kind.name, namespaces: [...reading.namespaces].sort() };
+    });
   }
 
   #table<R extends Meta>({ id }: Kind<R>, namespace?: string): Table<R> | undefined {

@@ -1,4 +1,4 @@
-import { shortName } from '../model/ref.ts';
+import { type Ref, shortName } from '../model/ref.ts';
 import { type Index, type Kind, slim } from './kind.ts';
 import type { Meta } from './records/meta.ts';
 import type { Lookup } from './view.ts';
@@ -9,7 +9,7 @@ export class Table<R extends Meta = Meta> {
   /** By namespace and then name, which needs no key beyond the strings that a record has anyway. */
   readonly #records = new Map<string, Map<string, R>>();
   /** Objects that exist but made no sense. They are unread, never absent. */
-  readonly #odd = new Set<string>();
+  readonly #odd = new Map<string, Omit<Ref, 'kind'>>();
   /** Each is built when first asked for, and kept current from then on. */
   readonly #indexes = new Map<Index<R>, Map<string, R[]>>();
   #all: readonly R[] | undefined;
@@ -55,6 +55,10 @@ export class Table<R extends Meta = Meta> {
     return this.#odd.size === 0;
   }
 
+  malformed(): Omit<Ref, 'kind'>[] {
+    return [...this.#odd.values()];
+  }
+
   all(): readonly R[] {
     if (this.#all) return this.#all;
     const all: R[] = [];
@@ -97,6 +101,6 @@ export class Table<R extends Meta = Meta> {
     const given = typeof namespace === 'string' && namespace ? namespace : 'default';
     const place = this.kind.namespaced ? given : undefined;
     this.remove(name, place);
-    this.#odd.add(shortName({ name, namespace: place }));
+    this.#odd.set(shortName({ name, namespace: place }), { name, namespace: place });
   }
 }

@@ -169,6 +169,8 @@ const budgets = z.strictObject({
   cordonWindow: duration.prefault('1h').describe('The window for `cordonShare`.'),
 });
 
+export const DEFAULT_BUDGETS = budgets.parse({});
+
 const digest = z.strictObject({
   at: z
     .string()

@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
-import type { FixRequest } from '../model/request.ts';
-import { claimNext, type Ending, finishRun, hasApproved, runningRequests } from '../requests/runs.ts';
+import { type FixRequest, LEADER } from '../model/request.ts';
+import { claimNext, type Ending, finishRun, hasApproved, runnerWith, runningRequests } from '../requests/runs.ts';
 import { LeaseLost } from '../store/leases.ts';
 import { systemClock } from './clock.ts';
 import { Journal } from './journal.ts';
@@ -21,6 +21,7 @@ const LATE_WRITE_INTERVAL = 5 * SECOND;
 /** Runs the approved requests of one cluster. Nothing else writes to a cluster. */
 export class Executor {
   readonly #setup: Setup;
+  readonly #runner: string;
   readonly #stopper = new AbortController();
   readonly #tasks = new Set<Promise<void>>();
   /** The ids of the requests that a task is working on. */
@@ -32,6 +33,7 @@ export class Executor {
   constructor(options: ExecutorOptions) {
     // Every read and wait in flight listens to it.
     setMaxListeners(0, this.#stopper.signal);
+    this.#runner = runnerWith(options.lease, options.settings.cluster);
     this.#setup = { clock: systemClock, ...options, stopping: this.#stopper.signal };
   }
 
@@ -49,8 +51,8 @@ export class Executor {
   async #startWork(): Promise<void> {
     const { store, settings, stopping } = this.#setup;
     await this.#recoverRuns();
-    await this.#checkLateWrites();
-    while (!stopping.aborted && (await hasApproved(store.db, settings.cluster))) await this.#startRun();
+    if (this.#runner === LEADER) await this.#checkLateWrites();
+    while (!stopping.aborted && (await hasApproved(store.db, settings.cluster, this.#runner))) await this.#startRun();
     if (this.#active.size === 0) this.#lastError = undefined;
   }
 
@@ -59,7 +61,7 @@ export class Executor {
     const setup = this.#setup;
     // Copied before the query, so that a run which ends meanwhile is not taken for an interrupted one.
     const active = new Set(this.#active);
-    for (const request of await runningRequests(setup.store.db, setup.settings.cluster)) {
+    for (const request of await runningRequests(setup.store.db, setup.settings.cluster, this.#runner)) {
       if (active.has(request.id)) continue;
       if (await setup.checkIdentity?.()) return;
       const journal = await Journal.resume(setup, request);

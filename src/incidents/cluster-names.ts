@@ -26,6 +26,12 @@ export async function readNameOwner(db: Db, cluster: string): Promise<string | u
   return (await owners.where('cluster', '=', cluster).executeTakeFirst())?.uid;
 }
 
+/** The name that the cluster with this kube-system uid owns. If it was renamed, its latest. */
+export async function readNameOf(db: Db, uid: string): Promise<string | undefined> {
+  const owners = db.selectFrom('cluster_uids').select('cluster').where('owns_name', '=', 1);
+  return (await owners.where('uid', '=', uid).orderBy('seen_at', 'desc').executeTakeFirst())?.cluster;
+}
+
 /** Whether this cluster owns its name. The first one to use a name owns it, and the channel is told of any other. */
 export async function claimName(store: Store, { cluster, uid }: NamedCluster, server: string): Promise<boolean> {
   if ((await readNameOwner(store.db, cluster)) === uid) return true;

@@ -37,7 +37,7 @@ function overdue(db: Db, now: number): Promise<FixRequest[]> {
 /** Ends the requests that match and have not started, because there is no reason to run them any more. */
 export async function expireWaiting(
   tx: Tx,
-  match: { readonly incident_id: string } | { readonly cluster: string },
+  match: { readonly incident_id: string } | { readonly cluster: string } | { readonly runner: string },
   reason: string,
 ): Promise<void> {
   const waiting = await findRequests(tx.db, (query) =>

@@ -19,9 +19,14 @@ export interface Ending extends Note {
   readonly details?: object;
 }
 
+/** The holder of the cluster's lease is its leader. Any other lease is one terminal's. */
+export function runnerWith({ name }: Lease, cluster: string): string {
+  return name === cluster ? LEADER : name;
+}
+
 /** Starts the runner's oldest approved request. It only reads when idle, so it can be polled. */
 export async function claimNext(store: Store, lease: Lease, cluster: string): Promise<FixRequest | undefined> {
-  const runner = lease.name === cluster ? LEADER : lease.name;
+  const runner = runnerWith(lease, cluster);
   if (!(await nextToRun(store.db, cluster, runner))) return undefined;
   return store.transaction(async (tx) => {
     await expireOverdue(tx);
@@ -38,9 +43,8 @@ async function nextToRun(db: Db, cluster: string, runner: string): Promise<FixRe
   return first;
 }
 
-/** Whether a request waits for the cluster's leader. */
-export async function hasApproved(db: Db, cluster: string): Promise<boolean> {
-  return (await nextToRun(db, cluster, LEADER)) !== undefined;
+export async function hasApproved(db: Db, cluster: string, runner: string): Promise<boolean> {
+  return (await nextToRun(db, cluster, runner)) !== undefined;
 }
 
 /** Notes how far a run has got, for its message. It costs the same for any size of plan, and makes no audit entry. */
@@ -77,10 +81,10 @@ export async function extendOutcome(tx: Tx, request: FixRequest, news: string): 
   await announce(tx, request, 'outcome');
 }
 
-/** The leader's runs. A new leader finds here the runs that the previous one did not finish. */
-export function runningRequests(db: Db, cluster: string): Promise<FixRequest[]> {
+/** The new holder of a lease finds here the runs that the previous one did not finish. */
+export function runningRequests(db: Db, cluster: string, runner = LEADER): Promise<FixRequest[]> {
   return findRequests(db, (query) =>
-    query.where('cluster', '=', cluster).where('runner', '=', LEADER).where('state', '=', 'running'),
+    query.where('cluster', '=', cluster).where('runner', '=', runner).where('state', '=', 'running'),
   );
 }
 

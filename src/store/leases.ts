@@ -54,6 +54,12 @@ export async function heldLeases(store: Store): Promise<string[]> {
   return rows.map(({ name }) => name);
 }
 
+/** For a lease whose name is never used again, such as a terminal's. */
+export async function deleteLease(store: Store, lease: Lease): Promise<void> {
+  lease.markLost();
+  await store.transaction(({ db }) => db.deleteFrom('leases').where('name', '=', lease.name).execute(), lease);
+}
+
 /** Leases that expired some time ago, and that no standby has taken. */
 export async function abandonedLeases(store: Store): Promise<string[]> {
   const longAgo = (await store.now()) - LEASE_LIFE / 3;

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { withFixOptions } from '../fix/command.ts';
 import { withSourceOptions } from '../scan/command.ts';
 import type { DrainOptions } from './drain.ts';
 
@@ -6,11 +7,11 @@ export function drainCommand(program: Command): void {
   const command = program
     .command('drain')
     .description(
-      'Check whether a drain would finish, and what it would cost. Exits 0 if it is safe, 1 if not, and 2 if it could not check.',
+      'Drain a node, as "fix drain-node" does. With --check, say whether a drain would finish and what it would cost: exits 0 if it is safe, 1 if not, and 2 if it could not check.',
     )
-    .argument('<node...>', 'the nodes to drain at the same time')
-    .option('--check', 'required: this command changes nothing');
-  withSourceOptions(command).action(async (nodes: string[], options: DrainOptions) => {
+    .argument('<node...>', 'the node or, with --check, several that drain at the same time')
+    .option('--check', 'only check, and change nothing');
+  withSourceOptions(withFixOptions(command)).action(async (nodes: string[], options: DrainOptions) => {
     process.exitCode = await (await import('./drain.ts')).drain(nodes, options);
   });
 }

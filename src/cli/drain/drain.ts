@@ -3,13 +3,14 @@ import { type DrainCheck, type DrainFinding, verdictOf } from '../../model/drain
 import { Failure } from '../../model/failure.ts';
 import { formatRef } from '../../model/ref.ts';
 import { checkDrain } from '../../remediations/drain/check.ts';
+import type { FixOptions } from '../fix/fix.ts';
 import { indentedJson } from '../scan/json.ts';
-import { readSource, type ScanOptions } from '../scan/scan.ts';
+import { readSource, type SourceOptions } from '../scan/scan.ts';
 import { type Style, styleFor } from '../scan/style.ts';
 import { isoTime } from '../scan/time.ts';
 import { print, printable } from '../terminal.ts';
 
-export interface DrainOptions extends ScanOptions {
+export interface DrainOptions extends SourceOptions, FixOptions {
   readonly check?: boolean;
 }
 
@@ -18,10 +19,20 @@ const DAMAGED =
   'The input is damaged or incomplete, so a pod or a PDB may be missing from this check. "stuckbot scan" says what is missing.';
 
 /** Returns the exit code. */
-export async function drain(typed: readonly string[], { check, json, ...source }: DrainOptions): Promise<number> {
-  if (!check) throw new Failure('Add --check. This command only checks a drain, and does not start one.');
-  const { scanned, cluster, at, skipped, partlyRead } = await readSource(source);
+export async function drain(typed: readonly string[], options: DrainOptions): Promise<number> {
   const names = typed.map((name) => name.trim().replace(/^(nodes?|no)\//i, ''));
+  return options.check ? check(names, options) : start(names, options);
+}
+
+async function start(names: readonly string[], options: DrainOptions): Promise<number> {
+  if (names.length > 1) throw new Failure('Drain one node at a time, or add --check.');
+  const flag = (['from', 'now', 'json', 'cluster'] as const).find((name) => options[name] !== undefined);
+  if (flag) throw new Failure(`--${flag} is only for a check. Add --check, or leave it out.`);
+  return (await import('../fix/fix.ts')).fix('drain-node', `Node/${names[0]}`, options);
+}
+
+async function check(names: readonly string[], { json, ...source }: SourceOptions): Promise<number> {
+  const { scanned, cluster, at, skipped, partlyRead } = await readSource(source);
   const found = checkDrain({ ...CATALOG, view: scanned.view }, names);
   if ('unknown' in found) throw new Failure(printable(found.unknown));
   const unread = skipped.length > 0 || partlyRead.some(({ kind }) => NEEDED.has(kind)) ? found.nodes : [];

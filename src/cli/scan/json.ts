@@ -2,13 +2,15 @@ import { type Incident, type Link, reasonOf } from '../../model/incident.ts';
 import { formatRef } from '../../model/ref.ts';
 import { printable } from '../terminal.ts';
 import type { Report } from './report.ts';
+import type { ChainLink, ScanIncident, ScanResult } from './result.ts';
 import { isoTime } from './time.ts';
 
-/** Scripts depend on these fields: add to them, but never rename one. */
-export function asJson(report: Report): string {
-  return indentedJson({
+export function reportJson(report: Report): ScanResult {
+  return {
     cluster: report.cluster,
     at: isoTime(report.at),
+    namespace: report.namespace,
+    elsewhere: report.elsewhere,
     unread: report.unread.map(({ kind }) => kind),
     unreadReasons: Object.fromEntries(report.unread.map(({ kind, reason }) => [kind, reason])),
     partlyRead: report.partlyRead,
@@ -27,7 +29,7 @@ export function asJson(report: Report): string {
     expected: report.expected?.map(({ object, rule, text }) => ({ object: formatRef(object), rule, text })) ?? [],
     failing: report.failing?.map(({ object, ...rest }) => ({ object: formatRef(object), ...rest })) ?? [],
     ignored: report.ignored,
-  });
+  };
 }
 
 export function indentedJson(json: object): string {
@@ -35,11 +37,11 @@ export function indentedJson(json: object): string {
   return JSON.stringify(json, undefined, 2).replace(/[^\n -~]+/g, printable);
 }
 
-export function chainJson(chain: readonly Link[]): object[] {
+export function chainJson(chain: readonly Link[]): ChainLink[] {
   return chain.map(({ text, since }) => ({ text, since: since === undefined ? since : isoTime(since) }));
 }
 
-export function incidentJson(incident: Incident): object {
+export function incidentJson(incident: Incident): ScanIncident {
   return {
     id: incident.id,
     type: incident.type,

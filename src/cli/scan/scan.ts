@@ -1,9 +1,11 @@
 import { Failure } from '../../model/failure.ts';
-import type { Topic } from '../../model/incident.ts';
+import { compareSeverity, type Severity, type Topic } from '../../model/incident.ts';
 import { limitGarbage, limitYoungGeneration } from '../heap.ts';
-import { printable } from '../terminal.ts';
-import { asJson } from './json.ts';
-import { failIfNothingChecked, narrow } from './report.ts';
+import { withProgress } from '../progress.ts';
+import { print, printable } from '../terminal.ts';
+import { everyCluster } from './fleet.ts';
+import { indentedJson, reportJson } from './json.ts';
+import { type Report, select } from './report.ts';
 import { type ScanSource, scanSource, type SourceReport } from './sources.ts';
 import { styleFor } from './style.ts';
 import { parseTime } from './time.ts';
@@ -12,39 +14,73 @@ import { asTree } from './tree.ts';
 /** Any less would cost time and save no more memory. */
 const GARBAGE_PERCENT = 50;
 
-export interface ScanOptions extends Omit<ScanSource, 'now'> {
+export interface SourceOptions extends Omit<ScanSource, 'now' | 'onRead'> {
   readonly now?: string;
   readonly json?: boolean;
 }
 
+export interface ScanOptions extends SourceOptions {
+  readonly failOn: Severity | 'never';
+  readonly allNamespaces?: boolean;
+  readonly allClusters?: boolean;
+  /** Without `namespace`, report on the context's. */
+  readonly inContextNamespace?: boolean;
+}
+
 /** Returns the exit code: 1 when something is stuck. A scan that cannot be made is a Failure. */
-export async function scan(topic: Topic | undefined, { json, ...source }: ScanOptions): Promise<number> {
-  const whole = await readSource(source);
-  const report = topic ? narrow(whole, topic) : whole;
-  failIfNothingChecked(report);
-  await print(json ? asJson(report) : asTree(report, styleFor(process.stdout, process.env)));
-  return report.incidents.some(({ severity }) => severity !== 'notice') ? 1 : 0;
+export async function scan(topic: Topic | undefined, options: ScanOptions): Promise<number> {
+  if (options.allClusters) return scanAll(topic, options);
+  const report = await reportOn(topic, options);
+  await print([options.json ? indentedJson(reportJson(report)) : asText(report), '\n']);
+  return exitCode(report, options);
+}
+
+/** One cluster at a time, so that memory holds only one. A cluster that fails does not hide the others. */
+async function scanAll(topic: Topic | undefined, options: ScanOptions): Promise<number> {
+  const results: { json: object; text: string; code: number }[] = [];
+  for (const choice of await everyCluster(options)) {
+    try {
+      const report = await reportOn(topic, { ...options, ...choice });
+      results.push({ json: reportJson(report), text: asText(report), code: exitCode(report, options) });
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      const cluster = choice.cluster ?? choice.context;
+      const text = printable(`${cluster} could not be scanned: ${error.message}`);
+      results.push({ json: { cluster, error: error.message }, text, code: 2 });
+    }
+  }
+  const tally = (code: number): number => results.filter((result) => result.code === code).length;
+  const summary = `Clusters: ${tally(0)} passed, ${tally(1)} stuck, ${tally(2)} could not be scanned.`;
+  const output = options.json
+    ? indentedJson({ clusters: results.map(({ json }) => json) })
+    : [...results.map(({ text }) => text), summary].join('\n\n\n');
+  await print([output, '\n']);
+  return Math.max(...results.map(({ code }) => code));
+}
+
+async function reportOn(topic: Topic | undefined, options: ScanOptions): Promise<Report> {
+  const whole = await readSource(options);
+  const namespace = options.namespace ?? (options.inContextNamespace ? whole.contextNamespace : undefined);
+  return select(whole, whole.scanned.view, { topic, namespace });
+}
+
+function asText(report: Report): string {
+  return asTree(report, styleFor(process.stdout, process.env));
+}
+
+function exitCode({ incidents }: Report, { failOn }: ScanOptions): number {
+  return failOn !== 'never' && incidents.some(({ severity }) => compareSeverity(severity, failOn) <= 0) ? 1 : 0;
 }
 
 /** Reads and diagnoses what the options name. */
-export async function readSource({ now, ...source }: Omit<ScanOptions, 'json'>): Promise<SourceReport> {
+export async function readSource({ now: time, ...source }: SourceOptions): Promise<SourceReport> {
   limitYoungGeneration();
   limitGarbage(GARBAGE_PERCENT);
   try {
-    return await scanSource({ ...source, now: now === undefined ? undefined : parseTime(now) });
+    const now = time === undefined ? undefined : parseTime(time);
+    return await withProgress((onRead) => scanSource({ ...source, now, onRead }));
   } catch (error) {
     // It may quote the name of a file in someone else's archive.
     throw error instanceof Failure ? new Failure(printable(error.message)) : error;
   }
-}
-
-/** Resolves once all of it is written, or its reader has gone, as `head` does. */
-function print(text: string): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const settle = (error?: NodeJS.ErrnoException | null): void =>
-      error && error.code !== 'EPIPE'
-        ? reject(new Failure(`The report cannot be written: ${error.message}`))
-        : resolve();
-    process.stdout.on('error', settle).write(`${text}\n`, settle);
-  });
 }

@@ -1,8 +1,9 @@
 import { CATALOG } from '../../catalog/catalog.ts';
 import { SCANNERS } from '../../catalog/scanners.ts';
 import type { Skipped } from '../../cluster/dump/collection.ts';
+import type { OnRead } from '../../cluster/kind.ts';
+import type { ApiClient } from '../../cluster/live/client.ts';
 import { Snapshot } from '../../cluster/snapshot.ts';
-import type { View } from '../../cluster/view.ts';
 import { scanRules } from '../../config/scan-rules.ts';
 import type { ClusterConfig, Config } from '../../config/schema.ts';
 import { diagnose } from '../../diagnosis/diagnose.ts';
@@ -17,40 +18,65 @@ import { checkedTypes, combine, type Report } from './report.ts';
 export interface ScanSource {
   readonly from?: string;
   readonly context?: string;
+  readonly kubeconfig?: string;
   readonly config?: string;
   readonly cluster?: string;
+  /** Where to read the kinds that may not be listed in all namespaces. */
+  readonly namespace?: string;
   readonly now?: number;
+  readonly onRead?: OnRead;
+}
+
+type Target = Partial<ClusterConfig>;
+
+/** A cluster's objects, before any diagnosis. */
+export interface Read extends Pick<SourceReport, 'cluster' | 'skipped' | 'remarks' | 'contextNamespace'> {
+  readonly view: Snapshot;
 }
 
 export interface SourceReport extends Report {
   /** Its view has no kinds if the source is Rancher alone. */
   readonly scanned: Scanned;
+  readonly contextNamespace?: string;
 }
 
 const RANCHER_TIME =
   "The time of Rancher's output is a guess: its latest creation time. Give the real time with --now.";
 
 export async function scanSource(source: ScanSource): Promise<SourceReport> {
-  const { from, context, now } = source;
-  const path = source.config ?? process.env.STUCKBOT_CONFIG;
-  const config = path ? (await import('../../config/load.ts')).loadConfig(path) : undefined;
-  const cluster = chooseCluster(config, source);
-  if (from !== undefined) return scanDump(from, settingsFor(config, source.cluster ?? 'dump'), now);
-  if (!cluster?.rancher) return scanLive(cluster ?? { context }, config, now);
+  const { from, now } = source;
+  const config = await configOf(source);
+  const target = targetOf(config, source);
+  if (from !== undefined) return scanDump(from, config, source);
+  const { name, rancher } = target;
+  if (!name || !rancher) return scanLive(target, config, source);
   if (now !== undefined) throw new Failure('--now has no meaning for a live Rancher environment. Leave it out.');
-  return scanRancher(cluster.rancher, settingsFor(config, cluster.name));
+  return scanRancher(rancher, settingsFor(config, name));
+}
+
+export async function configOf({ config }: Pick<ScanSource, 'config'>): Promise<Config | undefined> {
+  const path = config ?? process.env.STUCKBOT_CONFIG;
+  return path ? (await import('../../config/load.ts')).loadConfig(path) : undefined;
+}
+
+/** The config's entry for the cluster, if it has one. A flag overrides it. */
+export function targetOf(config: Config | undefined, source: ScanSource): Target {
+  const entry = chooseCluster(config, source);
+  return { context: source.context, ...entry, kubeconfig: source.kubeconfig ?? entry?.kubeconfig };
 }
 
 /** A single scan has no store, so it does not know what stuckbot has powered off. */
-function settingsFor(config: Config | undefined, cluster: string): ScanSettings {
+export function settingsFor(config: Config | undefined, cluster: string): ScanSettings {
   if (!config) return { cluster };
   const rules = powerRulesOn(config.power, cluster);
   return { ...scanRules(config), cluster, power: { rules, ownHosts: [], poweredOff: new Map() } };
 }
 
-function chooseCluster(config: Config | undefined, { cluster: name, context }: ScanSource): ClusterConfig | undefined {
+function chooseCluster(config: Config | undefined, source: ScanSource): ClusterConfig | undefined {
+  const { cluster: name, context, kubeconfig } = source;
   const clusters = config?.clusters ?? [];
-  if (name === undefined) return context ? clusters.find((cluster) => cluster.context === context) : clusters[0];
+  if (name === undefined && context) return clusters.find((cluster) => cluster.context === context);
+  if (name === undefined) return kubeconfig ? clusters.find((each) => each.kubeconfig === kubeconfig) : clusters[0];
   const chosen = clusters.find((cluster) => cluster.name === name);
   if (chosen) return chosen;
   if (!config) throw new Failure('--cluster names an entry of a config. Add --config FILE, or use --context NAME.');
@@ -58,13 +84,16 @@ function chooseCluster(config: Config | undefined, { cluster: name, context }: S
   throw new Failure(`The config has no cluster "${name}". It has ${listed(names, 10) || 'none'}.`);
 }
 
-async function scanDump(path: string, settings: ScanSettings, now?: number): Promise<SourceReport> {
+async function scanDump(path: string, config: Config | undefined, source: ScanSource): Promise<SourceReport> {
+  const { now, onRead } = source;
   const { readDump } = await import('../../cluster/dump/read-dump.ts');
   const rancher = new SavedRancher();
-  const { view, partlyRead, skipped, remarks } = await readDump(path, CATALOG.kinds, {
+  const { view, cluster, partlyRead, skipped, remarks } = await readDump(path, CATALOG.kinds, {
     now,
+    onRead,
     claim: rancher.claim.bind(rancher),
   });
+  const settings = settingsFor(config, source.cluster ?? cluster ?? 'dump');
   const diagnoses = [view && diagnose(view, settings), rancher.isEmpty ? undefined : rancher.diagnose(settings, now)];
   const diagnosis = diagnoses.filter((part) => part !== undefined).reduce(combine);
   const checked = checkedTypes([...(view ? SCANNERS : []), ...(rancher.isEmpty ? [] : RANCHER_CHECKS)], diagnosis);
@@ -79,21 +108,43 @@ async function scanDump(path: string, settings: ScanSettings, now?: number): Pro
   };
 }
 
-async function scanLive(target: Partial<ClusterConfig>, config?: Config, now?: number): Promise<SourceReport> {
+async function scanLive(target: Target, config: Config | undefined, source: ScanSource): Promise<SourceReport> {
+  const { view, cluster, ...read } = await readLive(target, config, source);
+  const settings = settingsFor(config, cluster);
+  const diagnosis = diagnose(view, settings);
+  const { context, kubeconfig } = target;
+  return {
+    ...diagnosis,
+    ...read,
+    scanned: { view, diagnosis, settings },
+    checked: checkedTypes(SCANNERS, diagnosis),
+    partlyRead: view.partlyRead(),
+    fixFlags: Object.entries({ kubeconfig, context, config: source.config }).flatMap(([flag, value]) =>
+      value ? [`--${flag}`, value] : [],
+    ),
+  };
+}
+
+export async function readLive(target: Target, config: Config | undefined, source: ScanSource): Promise<Read> {
   const { connect } = await import('../../cluster/live/connect.ts');
-  const { readOnce } = await import('../../cluster/live/read-once.ts');
   const client = await connect(target);
-  try {
-    const skipped: Skipped[] = [];
-    const read = await readOnce(client, CATALOG.kinds, (reason) => skipped.push({ reason }), config?.watch.groups);
-    const settings = settingsFor(config, target.name ?? client.name);
-    const view = now === undefined ? read : judgedAt(read, now);
-    const diagnosis = diagnose(view, settings);
-    const scanned = { view, diagnosis, settings };
-    return { ...diagnosis, scanned, checked: checkedTypes(SCANNERS, diagnosis), partlyRead: [], remarks: [], skipped };
-  } finally {
-    client.close();
-  }
+  const read = await readWith(client, config, source).finally(() => client.close());
+  return { ...read, cluster: target.name ?? read.cluster };
+}
+
+export async function readWith(client: ApiClient, config: Config | undefined, source: ScanSource): Promise<Read> {
+  const { readOnce } = await import('../../cluster/live/read-once.ts');
+  const { namespace, now, onRead } = source;
+  const skipped: Skipped[] = [];
+  const onSkipped = (reason: string): void => void skipped.push({ reason });
+  const view = await readOnce(client, CATALOG.kinds, { groups: config?.watch.groups, namespace, onRead, onSkipped });
+  return {
+    view: view.at(now ?? view.now),
+    cluster: client.name,
+    contextNamespace: client.namespace,
+    skipped,
+    remarks: [],
+  };
 }
 
 async function scanRancher(
@@ -109,15 +160,4 @@ async function scanRancher(
   throw new Failure(
     `Nothing can be read from ${settings.cluster}: ${diagnosis.unread[0]?.reason}. Its keys come from ${entry.accessKeyEnv} and ${entry.secretKeyEnv}.`,
   );
-}
-
-function judgedAt(view: View, now: number): View {
-  return {
-    now,
-    kinds: view.kinds,
-    get: view.get.bind(view),
-    list: view.list.bind(view),
-    find: view.find.bind(view),
-    unread: view.unread.bind(view),
-  };
 }

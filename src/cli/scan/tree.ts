@@ -1,6 +1,7 @@
 import { formatDuration } from '../../model/duration.ts';
 import { describeChange, impactSentence } from '../../model/impact.ts';
 import { type Incident, type Link, SEVERITIES, type Severity } from '../../model/incident.ts';
+import { shellQuote } from '../../model/kubectl.ts';
 import { formatRef, shortName } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
 import type { Report } from './report.ts';
@@ -16,7 +17,8 @@ const MAX_IN_A_LIST = 6;
 
 /** The report for people. The verdict comes last, where the eye is when the output stops. */
 export function asTree(report: Report, style: Style): string {
-  const { cluster, topic, at, incidents } = report;
+  const { cluster, topic, namespace, at, incidents } = report;
+  const scope = [topic, namespace && `namespace ${namespace}`].filter(Boolean).join(' in ');
   const brief = incidents.slice(MAX_IN_FULL).map(({ severity, title }) => `${severity}: ${title}`);
   const waiting = report.waiting.map(({ title, dueAt }) => `${title} (reported in ${formatDuration(dueAt - at)})`);
   const skipped = report.skipped.map(({ file, object, reason }) => [file, object, reason].filter(Boolean).join(': '));
@@ -24,8 +26,8 @@ export function asTree(report: Report, style: Style): string {
     ({ object, ready, wanted, text }) => `${formatRef(object)} (${ready} of ${wanted} ready): ${text}`,
   );
   const blocks = [
-    [style.paint('dim', `${cluster}${topic ? `, ${topic} only,` : ''} at ${isoTime(at)}`)],
-    ...incidents.slice(0, MAX_IN_FULL).map((incident) => incidentLines(incident, at, style)),
+    [style.paint('dim', `${cluster}${scope && `, ${scope} only,`} at ${isoTime(at)}`)],
+    ...incidents.slice(0, MAX_IN_FULL).map((incident) => incidentLines(incident, report, style)),
     section('Also found', cut(brief, MAX_IN_BRIEF), style),
     section('Not stuck yet, but will be if it lasts', cut(waiting), style),
     section('Not stuck, but failing', cut(failing), style),
@@ -38,7 +40,11 @@ export function asTree(report: Report, style: Style): string {
   return blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n');
 }
 
-export function incidentLines(incident: Incident, at: number, style: Style): string[] {
+export function incidentLines(
+  incident: Incident,
+  { at, fixFlags = [] }: Pick<Report, 'at' | 'fixFlags'>,
+  style: Style,
+): string[] {
   const { severity, title, type, since, cause, affected, chain, evidence, harm, fixes, withheld, commands } = incident;
   const age = since < at ? ` · for ${formatDuration(at - since)}` : '';
   const field = (label: string, texts: readonly string[], tone: Tone = 'dim'): string[] =>
@@ -46,6 +52,12 @@ export function incidentLines(incident: Incident, at: number, style: Style): str
   const impact = impactSentence(incident.impact, (time) => moment(time, at));
   const changes = (incident.changes ?? []).map((change) => `${moment(change.at, at)}: ${describeChange(change)}`);
   const offers = fixes.map(({ fix, risk, title: what }) => `${what} (${fix}, ${risk} risk)`);
+  // A command is never broken, so that it can be pasted.
+  const commandField = (label: string, lines: readonly string[], tone: Tone): string[] =>
+    lines.map((line) => style.paint('plain', line)).map(labelled(label, tone, style));
+  const runs = fixes.map(({ fix, subject }) =>
+    ['stuckbot', 'fix', fix, formatRef(subject), ...fixFlags].map(shellQuote).join(' '),
+  );
   return [
     `${style.paint(TONES[severity], `● ${severity}`)}  ${style.paint('bold', title)}`,
     `  ${style.paint('dim', `${type} · ${formatRef(cause)}${age}`)}`,
@@ -59,11 +71,9 @@ export function incidentLines(incident: Incident, at: number, style: Style): str
     ...field('Do', [incident.advice], 'green'),
     ...field('Warning', harm ? [harm] : [], 'yellow'),
     ...field('Fix', cut(offers), 'green'),
+    ...commandField('Run', runs.slice(0, MAX_IN_A_LIST + 1), 'green'),
     ...field('Withheld', cut([...new Set(withheld.map(({ fix, reason }) => `${fix}: ${reason}`))])),
-    // A command is never broken, so that it can be pasted.
-    ...cut(commands)
-      .map((command) => style.paint('plain', command))
-      .map(labelled('Look', 'dim', style)),
+    ...commandField('Look', cut(commands), 'dim'),
   ];
 }
 
@@ -118,7 +128,18 @@ function grouped(pairs: readonly (readonly [name: string, reason: string])[]): s
 }
 
 function verdict(
-  { incidents, unchecked, partlyRead, skipped, remarks, unread, ignored, failing = [] }: Report,
+  {
+    incidents,
+    unchecked,
+    partlyRead,
+    skipped,
+    remarks,
+    unread,
+    ignored,
+    failing = [],
+    namespace,
+    elsewhere = 0,
+  }: Report,
   style: Style,
 ): string {
   const tally = SEVERITIES.flatMap((severity) => {
@@ -130,6 +151,7 @@ function verdict(
     failed &&
       ` ${count(failing.length, 'workload is', 'workloads are')} failing${failing.length > 1 ? ', the worst' : ''}: ${shortName(failed.object)}. Try "stuckbot why ${formatRef(failed.object)}".`,
     ignored.length > 0 && ` ${count(ignored.length, 'incident')} ignored.`,
+    elsewhere > 0 && ` ${count(elsewhere, 'incident is', 'incidents are')} outside this namespace. Use -A to see all.`,
   ]
     .filter(Boolean)
     .join('');
@@ -140,6 +162,6 @@ function verdict(
     unread.every(({ reason }) => reason === 'not in the dump');
   return style.paint(
     sawAll && !failed ? 'green' : 'bold',
-    `Nothing is stuck${sawAll ? '' : ' in what could be checked'}.${aside}`,
+    `Nothing is stuck${namespace ? ` in namespace ${namespace}${sawAll ? '' : ','}` : ''}${sawAll ? '' : ' in what could be checked'}.${aside}`,
   );
 }

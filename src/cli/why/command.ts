@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { withSourceOptions } from '../scan/command.ts';
-import type { WhyOptions } from './why.ts';
+import { allNamespacesOption, withSourceOptions } from '../scan/command.ts';
+import type { SourceOptions } from '../scan/scan.ts';
 
 export function whyCommand(program: Command): void {
   const command = program
@@ -10,8 +10,9 @@ export function whyCommand(program: Command): void {
     )
     .argument('<object>', 'such as postgres, shop/postgres-0, sts/postgres, Pod/shop/web-0 or a disk id')
     .argument('[name]', 'the name, if the first word is a kind')
-    .option('-n, --namespace <name>', 'look only here (default: every namespace)');
-  withSourceOptions(command).action(async (object: string, name: string | undefined, options: WhyOptions) => {
+    .option('-n, --namespace <name>', 'look only here (default: every namespace)')
+    .addOption(allNamespacesOption());
+  withSourceOptions(command).action(async (object: string, name: string | undefined, options: SourceOptions) => {
     process.exitCode = await (await import('./why.ts')).why(name ? `${object}/${name}` : object, options);
   });
 }

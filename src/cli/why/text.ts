@@ -1,6 +1,7 @@
 import type { Answer, State } from '../../model/answer.ts';
 import { formatDuration } from '../../model/duration.ts';
 import type { Incident } from '../../model/incident.ts';
+import type { Report } from '../scan/report.ts';
 import type { Style, Tone } from '../scan/style.ts';
 import { incidentLines, linkLines } from '../scan/tree.ts';
 
@@ -13,7 +14,13 @@ const MARKS: Record<State, readonly [Tone, string]> = {
   unread: ['bold', '? not read'],
 };
 
-export function asText(answer: Answer, at: number, incident: Incident | undefined, style: Style): string {
+export function asText(
+  answer: Answer,
+  scan: Pick<Report, 'at' | 'fixFlags'>,
+  incident: Incident | undefined,
+  style: Style,
+): string {
+  const { at } = scan;
   const { state, object, summary, chain, evidence, notes, dueAt, ignored, suggestions } = answer;
   const found = state !== 'not-found' && state !== 'unread';
   const sentences = [
@@ -33,7 +40,7 @@ export function asText(answer: Answer, at: number, incident: Incident | undefine
         : indented(`${summary}.`)),
     ],
     sentences.flatMap(indented),
-    incident ? incidentLines({ ...incident, chain: [] }, at, style) : [],
+    incident ? incidentLines({ ...incident, chain: [] }, scan, style) : [],
   ]
     .flatMap((lines) => (lines.length > 0 ? lines.join('\n') : []))
     .join('\n\n');

@@ -3,15 +3,11 @@ import type { Answer, State } from '../../model/answer.ts';
 import { Failure } from '../../model/failure.ts';
 import type { Incident } from '../../model/incident.ts';
 import { chainJson, incidentJson, indentedJson } from '../scan/json.ts';
-import { readSource, type ScanOptions } from '../scan/scan.ts';
+import { readSource, type SourceOptions } from '../scan/scan.ts';
 import { styleFor } from '../scan/style.ts';
 import { isoTime } from '../scan/time.ts';
 import { print } from '../terminal.ts';
 import { asText } from './text.ts';
-
-export interface WhyOptions extends ScanOptions {
-  readonly namespace?: string;
-}
 
 const EXIT_CODES: Record<State, number> = {
   healthy: 0,
@@ -23,17 +19,17 @@ const EXIT_CODES: Record<State, number> = {
 };
 
 /** Returns the exit code. */
-export async function why(typed: string, { namespace, json, ...source }: WhyOptions): Promise<number> {
+export async function why(typed: string, { json, ...source }: SourceOptions): Promise<number> {
   const object = typed.trim();
   if (!object) throw new Failure('Name an object, as in "stuckbot why shop/postgres-0".');
-  const { scanned, skipped, remarks } = await readSource(source);
-  const found = answerTo(scanned, { object, namespace });
+  const { scanned, skipped, remarks, fixFlags } = await readSource(source);
+  const found = answerTo(scanned, { object, namespace: source.namespace });
   const damage = skipped.length > 0 ? ['Some of the input could not be read. "stuckbot scan" lists it.'] : [];
   const answer = { ...found, notes: [...found.notes, ...damage, ...remarks] };
   const { at, incidents } = scanned.diagnosis;
   const incident = incidents.find(({ id }) => id === answer.incident);
   const style = styleFor(process.stdout, process.env);
-  await print([json ? asJson(answer, at, incident) : asText(answer, at, incident, style), '\n']);
+  await print([json ? asJson(answer, at, incident) : asText(answer, { at, fixFlags }, incident, style), '\n']);
   return EXIT_CODES[answer.state];
 }
 

@@ -1,13 +1,14 @@
 import { Failure, messageOf } from '../../model/failure.ts';
 import { formatRef } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
-import { type Kind, slim } from '../kind.ts';
+import { type Kind, type OnRead, slim } from '../kind.ts';
 import type { Meta } from '../records/meta.ts';
 import { type Reading, Snapshot } from '../snapshot.ts';
 import { Table } from '../table.ts';
-import { isFound, type View } from '../view.ts';
+import { isFound } from '../view.ts';
 import { Clock } from './clock.ts';
 import type { Gap } from './gaps.ts';
+import type { Header, SavedKind } from './header.ts';
 import { isRaw, KindFinder, type Raw, textOf } from './identify.ts';
 import { LIMITS, MemoryLimit } from './limits.ts';
 
@@ -16,12 +17,6 @@ export interface Skipped {
   readonly file?: string;
   readonly object?: string;
   readonly reason: string;
-}
-
-/** A kind that was listed only in these namespaces. With none, the dump has single objects of it and no listing. */
-export interface PartlyRead {
-  readonly kind: string;
-  readonly namespaces: readonly string[];
 }
 
 interface Place {
@@ -40,6 +35,12 @@ function isNewer(copy: Meta, known: Meta): boolean {
   return lead ? lead > 0 : JSON.stringify(copy) > JSON.stringify(known);
 }
 
+function savedReading(saved: SavedKind, table: Table): Reading {
+  if (saved.state !== 'read') return saved;
+  for (const metadata of saved.malformed ?? []) table.markOdd({ metadata });
+  return { state: 'read', table, namespaces: saved.namespaces && new Set(saved.namespaces) };
+}
+
 /** All that the files of a dump add up to. The order in which they come makes no difference. */
 export class Collection {
   readonly skipped: Skipped[] = [];
@@ -53,10 +54,26 @@ export class Collection {
   readonly #unreadable: Place[] = [];
   readonly #gaps: Gap[] = [];
   readonly kinds: KindFinder;
+  /** Set for a dump that stuckbot wrote. What it says of each kind replaces all guesses. */
+  header: Header | undefined;
+  readonly #saved = new Map<Kind, Reading>();
+  readonly #onRead: OnRead | undefined;
   #hasRecords = false;
 
-  constructor(kinds: readonly Kind[]) {
+  constructor(kinds: readonly Kind[], onRead?: OnRead) {
     this.kinds = new KindFinder(kinds);
+    this.#onRead = onRead;
+  }
+
+  addHeader(header: Header, file: string): void {
+    if (this.header) throw new Failure(`${file} is a second dump that stuckbot wrote. Scan one at a time.`);
+    this.header = header;
+    for (const entry of header.skipped) this.skip(entry);
+    for (const remark of header.remarks) this.remarks.add(remark);
+    for (const saved of header.kinds) {
+      const kind = this.kinds.saved(saved);
+      if (kind) this.#saved.set(kind, savedReading(saved, this.#table(kind)));
+    }
   }
 
   get isEmpty(): boolean {
@@ -70,7 +87,8 @@ export class Collection {
     try {
       const known = table.get(name ?? '', namespace);
       if (isFound(known) && !isNewer(slim(kind, object), known)) return;
-      table.put(object);
+      const record = table.put(object);
+      this.#onRead?.(kind, object, record);
       this.#hasRecords = true;
     } catch (error) {
       const ref = formatRef({ kind: kind.name, namespace, name: name ?? '?' });
@@ -116,7 +134,7 @@ export class Collection {
     }
   }
 
-  view(now: number): View {
+  view(now: number): Snapshot {
     for (const table of this.#tables.values()) {
       for (const { name = '', namespace } of this.#unreadable) {
         if (table.get(name, namespace) === 'absent') table.markOdd({ metadata: { name, namespace } });
@@ -126,14 +144,6 @@ export class Collection {
       this.kinds.all.map((kind) => [kind, this.#reading(kind)]),
       now,
     );
-  }
-
-  partlyRead(): PartlyRead[] {
-    return this.kinds.all.flatMap((kind) => {
-      const reading = this.#reading(kind);
-      if (kind.generic || reading?.state !== 'read' || !reading.namespaces) return [];
-      return { kind: kind.name, namespaces: [...reading.namespaces].sort() };
-    });
   }
 
   #table(kind: Kind): Table {
@@ -149,7 +159,7 @@ export class Collection {
   }
 
   #reading(kind: Kind): Reading | undefined {
-    const reading = this.#readingAsListed(kind);
+    const reading = this.#saved.get(kind) ?? this.#readingAsListed(kind);
     if (reading?.state !== 'read') return reading;
     let { namespaces } = reading;
     for (const gap of this.#gaps.filter(({ kinds }) => kinds.some(({ id }) => id === kind.id)))

@@ -1,7 +1,8 @@
 import { groupBy } from '../../model/order.ts';
-import type { Kind } from '../kind.ts';
+import { type Kind, resourceOf } from '../kind.ts';
 import { genericKind } from '../kinds.ts';
 import { apiKind, groupOf } from '../records/kind-names.ts';
+import type { SavedKind } from './header.ts';
 
 /** An object as it was parsed, of which nothing is known yet. */
 export type Raw = Readonly<Record<string, unknown>>;
@@ -54,10 +55,21 @@ export class KindFinder {
     const adopted =
       (isCustom || Boolean(metadata.deletionTimestamp)) &&
       genericKind(name, group ? `${plural}.${group}` : plural, Boolean(metadata.namespace));
-    if (!adopted) return [];
-    this.all.push(adopted);
-    this.#byName.set(name.toLowerCase(), [...(this.#byName.get(name.toLowerCase()) ?? []), adopted]);
-    return [adopted];
+    return adopted ? [this.#add(adopted)] : [];
+  }
+
+  /** The kind that a header names. One that this release has no code for is read by the conventions. */
+  saved({ id, name, resource, namespaced }: SavedKind): Kind | undefined {
+    const known = this.all.find((kind) => kind.id === id) ?? this.all.find((kind) => resourceOf(kind) === resource);
+    const generic = known ? undefined : genericKind(name, resource, namespaced);
+    return known ?? (generic && this.#add(generic));
+  }
+
+  #add(kind: Kind): Kind {
+    const name = apiKind(kind.name).toLowerCase();
+    this.all.push(kind);
+    this.#byName.set(name, [...(this.#byName.get(name) ?? []), kind]);
+    return kind;
   }
 
   /** The kind that a file or folder is named for, as in `pods`, `pvcs` or `storage-classes`. */

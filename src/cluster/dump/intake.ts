@@ -1,6 +1,7 @@
 import type { Kind } from '../kind.ts';
 import { apiKind } from '../records/kind-names.ts';
 import { type Collection, placeOf } from './collection.ts';
+import { HEADER_KEY, parseHeader } from './header.ts';
 import { isList, isManifest, isRaw, itemKindOf, type Raw, textOf } from './identify.ts';
 import type { Layout } from './layout.ts';
 import type { Sink } from './sink.ts';
@@ -27,6 +28,7 @@ export class Intake implements Sink {
   /** Objects that may never have been in a cluster. They count only beside some that have. */
   readonly #manifests: [Kind, Raw][] = [];
   #items = 0;
+  #sawHeader = false;
   #signOfCut: string | undefined;
   #cutObject: Raw | undefined;
 
@@ -39,6 +41,7 @@ export class Intake implements Sink {
 
   item(item: unknown, head: Raw | undefined): void {
     this.#items++;
+    if (head) this.#takeHeader(head);
     this.#collection.memory.checkHeap(this.#file);
     if (this.#layout.errors) return this.#failed(item);
     if (!isRaw(item)) {
@@ -66,6 +69,7 @@ export class Intake implements Sink {
     if (!hasMorePages) for (const kind of this.#listing) this.#listed.add(kind);
     this.#listing.clear();
     this.#items = 0;
+    this.#sawHeader = false;
   }
 
   mayBeCut(sign: string, object?: Raw): void {
@@ -93,7 +97,15 @@ export class Intake implements Sink {
     return namespace && seen.every((other) => other === namespace) ? [namespace] : undefined;
   }
 
+  /** It is seen with each item and with the whole list, or with the list alone if a tool has sorted the keys. */
+  #takeHeader(list: Raw): void {
+    if (this.#sawHeader || !isRaw(list[HEADER_KEY])) return;
+    this.#sawHeader = this.hasObjects = true;
+    this.#collection.addHeader(parseHeader(list[HEADER_KEY], this.#file), this.#file);
+  }
+
   #list(list: Raw): void {
+    this.#takeHeader(list);
     const items = this.#undecided.concat(Array.isArray(list.items) ? list.items : []);
     const head = { apiVersion: list.apiVersion, kind: list.kind ?? 'List' };
     this.#undecided = [];

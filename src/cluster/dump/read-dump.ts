@@ -1,8 +1,8 @@
 import { Failure } from '../../model/failure.ts';
 import { count } from '../../model/words.ts';
-import type { Kind } from '../kind.ts';
-import type { View } from '../view.ts';
-import { Collection, type PartlyRead, type Skipped } from './collection.ts';
+import type { Kind, OnRead } from '../kind.ts';
+import type { PartlyRead, Snapshot } from '../snapshot.ts';
+import { Collection, type Skipped } from './collection.ts';
 import { asUtf8 } from './encoding.ts';
 import { Damaged, HOW_TO_SAVE, NotObjects } from './faults.ts';
 import { type DumpFile, visitFiles } from './files.ts';
@@ -13,7 +13,9 @@ import { readText } from './text.ts';
 
 export interface Dump {
   /** Absent when the only documents of use were claimed. */
-  readonly view?: View;
+  readonly view?: Snapshot;
+  /** Only a dump that stuckbot wrote names its cluster. */
+  readonly cluster?: string;
   readonly partlyRead: readonly PartlyRead[];
   readonly skipped: readonly Skipped[];
   readonly remarks: readonly string[];
@@ -23,6 +25,7 @@ export interface DumpOptions {
   /** The time to judge it at. By default, the time at which it was taken. */
   readonly now?: number;
   readonly claim?: Claim;
+  readonly onRead?: OnRead;
 }
 
 const HEAD = 4096;
@@ -33,8 +36,12 @@ const SAVED_BY_HAND = /^([^/]+\/)?[^/]+\.json$/;
 const CAPTURED_OUTPUT = /^(NAMESPACE|NAME|LAST SEEN|Name:) {2}/m;
 
 /** Reads a file, a folder, an archive or `-`. A dump that is damaged, or holds nothing of use, is a Failure. */
-export async function readDump(path: string, kinds: readonly Kind[], { now, claim }: DumpOptions = {}): Promise<Dump> {
-  const collection = new Collection(kinds);
+export async function readDump(
+  path: string,
+  kinds: readonly Kind[],
+  { now, claim, onRead }: DumpOptions = {},
+): Promise<Dump> {
+  const collection = new Collection(kinds, onRead);
   const faults: string[] = [];
   let files = 0;
   let claimed = false;
@@ -58,13 +65,15 @@ export async function readDump(path: string, kinds: readonly Kind[], { now, clai
   const view = collection.isEmpty ? undefined : viewOf(collection, now);
   return {
     view,
+    cluster: collection.header?.cluster,
     remarks: [...collection.remarks].sort(),
-    partlyRead: collection.partlyRead(),
+    partlyRead: view?.partlyRead() ?? [],
     skipped: collection.skipped.toSorted((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1)),
   };
 }
 
-function viewOf(collection: Collection, now: number | undefined): View {
+function viewOf(collection: Collection, now: number | undefined): Snapshot {
+  if (collection.header) return collection.view(now ?? Date.parse(collection.header.at));
   const { time, isGuess, outlier } = collection.clock.estimate(Date.now());
   const remark = (text: string): unknown => collection.remarks.add(`${text} Give the real time with --now.`);
   if (now === undefined && isGuess)

@@ -42,6 +42,7 @@ export class ApiClient {
   readonly server: string;
   /** Where its address and credential came from. */
   readonly origin: string;
+  readonly namespace?: string;
   readonly #access: Access;
   readonly #credentials: Credentials;
   readonly #transport: Transport;
@@ -53,6 +54,7 @@ export class ApiClient {
     this.name = access.name;
     this.server = addressOf(access.endpoint.server);
     this.origin = access.origin;
+    this.namespace = access.namespace;
     this.#access = access;
     this.#credentials = new Credentials(access.fetchCredential);
     this.#transport = new Transport(access.endpoint);

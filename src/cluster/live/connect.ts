@@ -2,9 +2,9 @@ import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { Failure } from '../../model/failure.ts';
 import type { Access, Environment } from './access/access.ts';
-import { accessFromKubeconfig } from './access/from-kubeconfig.ts';
+import { accessFromKubeconfig, contextsIn } from './access/from-kubeconfig.ts';
 import { accessFromPod } from './access/from-pod.ts';
-import { readKubeconfig } from './access/kubeconfig-file.ts';
+import { type KubeconfigFile, readKubeconfig } from './access/kubeconfig-file.ts';
 import { ApiClient } from './client.ts';
 
 export interface ClusterAddress {
@@ -21,14 +21,29 @@ export async function connect(target: ClusterAddress = {}, env: Environment = pr
   return new ApiClient(await findAccess(target, env));
 }
 
-async function findAccess({ context, kubeconfig }: ClusterAddress, env: Environment): Promise<Access> {
-  const named = (kubeconfig || env.KUBECONFIG || '').split(delimiter).filter(Boolean);
-  const ownCluster = named.length === 0 && !context && (await accessFromPod(env));
-  if (ownCluster) return ownCluster;
+/** The names of all the contexts in the kubeconfig that `connect` would use. */
+export async function listContexts(kubeconfig?: string, env: Environment = process.env): Promise<string[]> {
+  return contextsIn(await readKubeconfigs(namedPaths(kubeconfig, env), undefined, env));
+}
 
+async function findAccess({ context, kubeconfig }: ClusterAddress, env: Environment): Promise<Access> {
+  const named = namedPaths(kubeconfig, env);
+  const ownCluster = named.length === 0 && !context && (await accessFromPod(env));
+  return ownCluster || accessFromKubeconfig(await readKubeconfigs(named, context, env), context, env);
+}
+
+function namedPaths(kubeconfig: string | undefined, env: Environment): string[] {
+  return (kubeconfig || env.KUBECONFIG || '').split(delimiter).filter(Boolean);
+}
+
+async function readKubeconfigs(
+  named: readonly string[],
+  context: string | undefined,
+  env: Environment,
+): Promise<KubeconfigFile[]> {
   const paths = named.length > 0 ? named.map((path) => resolve(path)) : [join(env.HOME || homedir(), '.kube/config')];
   const files = (await Promise.all(paths.map(readKubeconfig))).filter((file) => file !== undefined);
-  if (files.length > 0) return accessFromKubeconfig(files, context, env);
+  if (files.length > 0) return files;
   throw new Failure(`There is no kubeconfig at ${paths.join(' or ')}. ${adviceFor(named, context, env)}`);
 }
 

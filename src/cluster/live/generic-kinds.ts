@@ -1,4 +1,4 @@
-import type { Kind } from '../kind.ts';
+import { type Kind, resourceOf } from '../kind.ts';
 import { CustomResourceDefinition, genericKind, Namespace, undiscoveredKinds } from '../kinds.ts';
 import { conditionOf } from '../records/meta.ts';
 import type { NamespaceRecord } from '../records/namespaces.ts';
@@ -7,11 +7,6 @@ import { known, type View } from '../view.ts';
 import type { ApiClient } from './client.ts';
 import { servedResources } from './discovery.ts';
 import { failedReading, type ListOptions, readKind } from './list.ts';
-
-/** As kubectl takes it: `pods`, `databases.acme.io`. */
-function resourceOf({ plural, group }: Pick<Kind, 'plural' | 'group'>): string {
-  return group ? `${plural}.${group}` : plural;
-}
 
 function groupOfResource(resource: string): string {
   return resource.split('.').slice(1).join('.');

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { MINUTE } from '../../model/duration.ts';
 import { messageOf } from '../../model/failure.ts';
 import { formatRef } from '../../model/ref.ts';
-import type { Kind, Scope } from '../kind.ts';
+import type { Kind, OnRead, Scope } from '../kind.ts';
 import type { Meta } from '../records/meta.ts';
 import type { Reading } from '../snapshot.ts';
 import { Table } from '../table.ts';
@@ -24,6 +24,7 @@ export type OnSkipped = (problem: string) => void;
 export interface ListOptions extends Scope {
   readonly signal?: AbortSignal;
   readonly onSkipped?: OnSkipped;
+  readonly onRead?: OnRead;
   /** For a table that is in use meanwhile. */
   readonly latch?: Latch;
 }
@@ -73,7 +74,7 @@ async function readPages(
   client: ApiClient,
   table: Table,
   path: string,
-  { fieldSelector, signal, onSkipped, latch = new Latch() }: ListOptions,
+  { fieldSelector, signal, onSkipped, onRead, latch = new Latch() }: ListOptions,
 ): Promise<string> {
   const fetch = (token?: string): Promise<Page> =>
     fetchPage(client, withQuery(path, { limit: String(PAGE_SIZE), fieldSelector, continue: token }), signal);
@@ -84,7 +85,9 @@ async function readPages(
       await nextTurn();
       await latch.change(() => {
         for (const item of items.splice(0, ITEMS_PER_TURN)) {
-          listed.add(unchangedRecord(table, item) ?? putOrSkip(table, item, onSkipped));
+          const record = unchangedRecord(table, item) ?? putOrSkip(table, item, onSkipped);
+          listed.add(record);
+          if (record) onRead?.(table.kind, item, record);
         }
       });
     }

@@ -24,13 +24,18 @@ const OPERATIONS = Object.keys(SIDECARS) as DriverOperation[];
 const ANY_SIDECAR = /provisioner|attacher|snapshotter|registrar/;
 const NAMES_DRIVER = /(?:\/plugins\/|(?:driver|provisioner)[-_]?name=)((?:[\w-]+\.)+[a-z]+(?:\/[\w-]+(?![\w.]))?)/i;
 
+/** The parts of a container's arguments and variables that name a driver, such as `driver-name=ebs.csi.aws.com`. */
+export function driverSettings(container: Fields): string[] {
+  const variables = container.each('env', (each) => `${each.text('name')}=${each.text('value')}`);
+  return [...container.texts('args'), ...variables].flatMap((setting) => NAMES_DRIVER.exec(setting)?.[0] ?? []);
+}
+
 export function readStoragePlugin(spec: Fields): StoragePlugin | undefined {
   const containers = spec.list('containers');
   const labels = containers.map((container) => `${container.text('name')} ${container.text('image')}`);
   if (!labels.some((label) => ANY_SIDECAR.test(label))) return undefined;
   const settings = [
-    ...containers.flatMap((container) => container.texts('args')),
-    ...containers.flatMap((container) => container.each('env', (each) => `${each.text('name')}=${each.text('value')}`)),
+    ...containers.flatMap(driverSettings),
     ...spec.each('volumes', (volume) => volume.at('hostPath').text('path') ?? ''),
   ];
   return share({

@@ -29,7 +29,10 @@ test('a dump with a pod that cannot be read is never safe', async () => {
   expect(await check(from, 'w1')).toMatchObject({ code: 1, stdout: expect.stringContaining('is not safe') });
 });
 
-test('an unknown node, or no --check, exits 2', async () => {
+test('an unknown node, or a dump with no --check, exits 2', async () => {
   expect(await check(dump(1), 'w3')).toMatchObject({ code: 2, stderr: expect.stringContaining('no node "w3"') });
-  expect(await stuckbot(['drain', 'w1'])).toMatchObject({ code: 2, stderr: expect.stringContaining('Add --check') });
+  expect(await stuckbot(['drain', 'w1', '--from', dump(1)])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Add --check'),
+  });
 });

@@ -22,6 +22,8 @@ export interface Access {
   /** Where a person would fix it, such as `context "prod" in /etc/kubeconfig`. */
   readonly origin: string;
   readonly endpoint: Endpoint;
+  /** The context's default namespace, if it sets one. */
+  readonly namespace?: string;
   readonly impersonation?: Readonly<Record<string, string | string[]>>;
   readonly fetchCredential: () => Promise<Credential>;
 }

@@ -30,9 +30,14 @@ export async function accessFromKubeconfig(
     name: context.name,
     origin,
     endpoint,
+    namespace: context.namespace || undefined,
     impersonation: user && impersonationOf(user),
     fetchCredential: async () => (user && !travelsInClear ? credentialOf(user, setting) : {}),
   };
+}
+
+export function contextsIn(files: readonly KubeconfigFile[]): string[] {
+  return [...new Set(files.flatMap((file) => file.contexts.map(({ name }) => name)))];
 }
 
 function chooseContext(files: readonly KubeconfigFile[], wanted: string | undefined): Entry<'context'> {
@@ -40,7 +45,7 @@ function chooseContext(files: readonly KubeconfigFile[], wanted: string | undefi
   const context = name ? findEntry(files, 'context', name) : undefined;
   if (context) return context;
   const where = listed(files.map(({ path }) => path));
-  const known = [...new Set(files.flatMap((file) => file.contexts.map((entry) => `"${entry.name}"`)))];
+  const known = contextsIn(files).map((each) => `"${each}"`);
   if (known.length === 0) throw new Failure(`There is no context in ${where}. Point KUBECONFIG at a kubeconfig.`);
   const problem = name ? `There is no context "${name}" in ${where}` : `No current-context is set in ${where}`;
   throw new Failure(`${problem}. Name one of its contexts: ${listed(known, 8)}.`);

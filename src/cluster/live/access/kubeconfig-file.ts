@@ -49,7 +49,7 @@ const userSchema = z.object({
   'auth-provider': z.object({ name: z.string(), config: z.record(z.string(), z.unknown()).nullish() }).nullish(),
 });
 
-const contextSchema = z.object({ cluster: text, user: text });
+const contextSchema = z.object({ cluster: text, user: text, namespace: z.coerce.string().nullish() });
 
 // Entries stay unparsed until one is used, so that a mistake in another context is no obstacle.
 const entries = list(z.looseObject({ name: z.coerce.string() }));

@@ -58,7 +58,7 @@ describe.skipIf(await noControlPlane())('kinds that stuckbot has no code for', (
   });
 
   it('are read from the watched groups, without those that the catalog has', async () => {
-    const view = await readOnce(plane.client, CATALOG.kinds, undefined, ['watched.test', 'batch', 'absent.test']);
+    const view = await readOnce(plane.client, CATALOG.kinds, { groups: ['watched.test', 'batch', 'absent.test'] });
     expect(view.kinds.slice(CATALOG.kinds.length).map(({ id }) => id)).toEqual(['widgets.watched.test']);
     expect(genericObjects(view)).toEqual(['Widget/default/first']);
     expect(view.unread()).toEqual([]);
@@ -75,7 +75,7 @@ describe.skipIf(await noControlPlane())('kinds that stuckbot has no code for', (
     const proxy = await testProxy(plane);
     proxy.intercept = ({ path }) => (path === '/apis/watched.test/v2' ? status(503, 'unavailable') : undefined);
     const watcher = await watching(proxy.kubeconfig, ['watched.test']);
-    const once = await readOnce(await testClient(proxy.kubeconfig), CATALOG.kinds, undefined, ['watched.test']);
+    const once = await readOnce(await testClient(proxy.kubeconfig), CATALOG.kinds, { groups: ['watched.test'] });
     for (const view of [watcher.view(), once])
       expect(view.unread()).toEqual([{ kind: '*.watched.test', reason: expect.stringContaining('503') }]);
     proxy.intercept = undefined;

@@ -88,7 +88,7 @@ describe.skipIf(await noControlPlane())('a live cluster', () => {
     it('in pages, with custom kinds at their version and an odd object skipped', async () => {
       const { proxy, client } = await proxied();
       const odd: string[] = [];
-      const view = await readOnce(client, CATALOG.kinds, (problem) => odd.push(problem));
+      const view = await readOnce(client, CATALOG.kinds, { onSkipped: (problem) => odd.push(problem) });
       expect(known(view.list(Node)).map(({ name }) => name)).toEqual(NODES);
       expect(proxy.requests.filter(({ path }) => path === '/api/v1/nodes')).toHaveLength(2);
       expect(view.get(Pod, 'web', namespace)).toMatchObject({ nodeName: 'node-100' });

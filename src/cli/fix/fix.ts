@@ -1,0 +1,161 @@
+import { type Logger, pino } from 'pino';
+import { readAuditKey } from '../../audit/key.ts';
+import { checkAuditKey } from '../../audit/log.ts';
+import { FIX_IDS, fixById } from '../../catalog/fixes.ts';
+import { checkConnection } from '../../cluster/live/check-connection.ts';
+import type { ApiClient } from '../../cluster/live/client.ts';
+import { connect } from '../../cluster/live/connect.ts';
+import { powerAccess } from '../../config/power.ts';
+import { type Config, DEFAULT_BUDGETS } from '../../config/schema.ts';
+import { diagnose } from '../../diagnosis/diagnose.ts';
+import type { ExecutorOptions } from '../../executor/setup.ts';
+import { Failure } from '../../model/failure.ts';
+import type { FixRequest } from '../../model/request.ts';
+import { suggest } from '../../model/suggest.ts';
+import { terminalAuthorizer } from '../../permissions/terminal.ts';
+import type { Fix } from '../../remediations/fix.ts';
+import { readPowerContext } from '../../requests/node-changes.ts';
+import { requestFix } from '../../requests/request.ts';
+import { storeLocation } from '../../store/location.ts';
+import { openStore, type Store } from '../../store/store.ts';
+import { withProgress } from '../progress.ts';
+import { configOf, readWith, type ScanSource, settingsFor } from '../scan/sources.ts';
+import { styleFor } from '../scan/style.ts';
+import { printable } from '../terminal.ts';
+import { readClusterName, readUsername } from './identity.ts';
+import { type Planned, planFor } from './plan.ts';
+import { askConsent, planLines } from './review.ts';
+import { recoverTerminals, runHere } from './runner.ts';
+
+export interface FixOptions extends Pick<ScanSource, 'config' | 'context' | 'kubeconfig' | 'namespace'> {
+  readonly dryRun?: boolean;
+  readonly yes?: boolean;
+  readonly reason?: string;
+}
+
+interface Session extends Omit<ExecutorOptions, 'lease'> {
+  readonly config: Config | undefined;
+  readonly username: string;
+  readonly actorId: string;
+}
+
+const style = styleFor(process.stdout, process.env);
+
+/** Returns the exit code. */
+export async function fix(id: string, object: string, options: FixOptions): Promise<number> {
+  const chosen = fixById(id) ?? unknownFix(id);
+  const config = await configOf(options);
+  // Never the kubeconfig of an entry in the config: that one is the bot's.
+  const client = await connect(options);
+  let store: Store | undefined;
+  try {
+    await checkConnection(client);
+    const username = await readUsername(client);
+    const auditKey = readAuditKey();
+    store = await openStore(storeLocation(), { auditKey });
+    await checkAuditKey(store.db, auditKey);
+    const session = await openSession(client, store, config, username);
+    for (const { plan, outcome } of await recoverTerminals(session))
+      say(`An earlier run, "${plan.title}", had lost its terminal. ${outcome}`);
+    return await reviewAndRun(session, await makePlan(session, chosen, object.trim(), options), options);
+  } catch (error) {
+    throw error instanceof Failure ? new Failure(printable(error.message)) : error;
+  } finally {
+    client.close();
+    await store?.close();
+  }
+}
+
+function unknownFix(id: string): never {
+  const meant = suggest(id, FIX_IDS);
+  const hint = meant ? `Did you mean ${meant}?` : `The fixes are ${FIX_IDS.join(', ')}.`;
+  throw new Failure(`There is no fix "${printable(id)}". ${hint}`);
+}
+
+async function openSession(
+  client: ApiClient,
+  store: Store,
+  config: Config | undefined,
+  username: string,
+): Promise<Session> {
+  const cluster = await readClusterName(client, store.db, config);
+  const actorId = `terminal:${username}`;
+  return {
+    client,
+    store,
+    config,
+    username,
+    actorId,
+    authorizer: terminalAuthorizer(actorId),
+    power: config && powerAccess(config.power, cluster, process.env),
+    log: warnings(),
+    settings: {
+      cluster,
+      dryRun: config?.dryRun ?? false,
+      // Someone who may write this with kubectl would only go around a second approval, and leave no record.
+      approvals: { low: 1, medium: 1, high: 1 },
+      identities: {},
+      budgets: config?.budgets ?? DEFAULT_BUDGETS,
+    },
+  };
+}
+
+async function makePlan(session: Session, chosen: Fix, object: string, { namespace }: FixOptions): Promise<Planned> {
+  const { client, store, config } = session;
+  const { cluster } = session.settings;
+  const { view } = await withProgress((onRead) => readWith(client, config, { namespace, onRead }));
+  const settings = { ...settingsFor(config, cluster), power: await readPowerContext(store.db, cluster, session.power) };
+  return planFor({ view, settings, diagnosis: diagnose(view, settings) }, chosen, { object, namespace });
+}
+
+async function reviewAndRun(session: Session, planned: Planned, options: FixOptions): Promise<number> {
+  if ('withheld' in planned) return refuse(`Withheld: ${planned.withheld}`);
+  const { client, store, username, actorId, settings } = session;
+  const { cluster } = settings;
+  const plan = options.dryRun || settings.dryRun ? { ...planned.plan, dryRun: true as const } : planned.plan;
+  const where = `On ${cluster} (${client.server}) as ${username}. Recorded in ${store.label}.`;
+  console.log(planLines(plan, where, style).join('\n'));
+  const consent = await askConsent(plan, options.yes ?? false);
+  if ('declined' in consent) return refuse(consent.declined);
+  const why = [planned.why, options.reason?.trim()].filter(Boolean).join(': ');
+  const submit = async (runner: string): Promise<FixRequest | undefined> => {
+    const result = await requestFix(session, { actorId, cluster, plan, why, runner, needed: 1, ...consent });
+    if (result.ok) return result.request;
+    refuse(result.reason);
+    return undefined;
+  };
+  const ended = await runHere(session, submit, progressPrinter());
+  if (!ended) return 1;
+  const worked = ended.state === 'succeeded' || ended.state === 'rehearsed';
+  const verdict = ended.state === 'rehearsed' ? 'dry run passed' : ended.state;
+  console.log(`${style.paint(worked ? 'green' : 'red', verdict)}  ${style.paint('dim', `request ${ended.id}`)}`);
+  say(ended.outcome ?? '');
+  return worked ? 0 : 1;
+}
+
+function progressPrinter(): (request: FixRequest) => void {
+  let last: string | undefined;
+  return ({ progress }) => {
+    const [pending] = progress?.pending ?? [];
+    if (pending && pending !== last) console.log(style.paint('dim', `Waiting: ${pending}`));
+    last = pending;
+  };
+}
+
+function refuse(reason: string): 1 {
+  say(`${reason} Nothing was changed.`);
+  return 1;
+}
+
+function say(text: string): void {
+  console.log(style.wrap(text, 0).join('\n'));
+}
+
+/** The executor's log, as plain lines on standard error. */
+function warnings(): Logger {
+  const write = (line: string): void => {
+    const { msg, problem, err } = JSON.parse(line) as { msg: string; problem?: string; err?: Error };
+    console.error(printable(['stuckbot', msg, problem ?? err?.message].filter(Boolean).join(': ')));
+  };
+  return pino({ level: 'warn' }, { write });
+}

@@ -1,0 +1,51 @@
+import { maskCredentials } from '../../model/credentials.ts';
+import { VERSION } from '../../model/version.ts';
+import { type Kind, type OnRead, resourceOf } from '../kind.ts';
+import { apiKind } from '../records/kind-names.ts';
+import type { Meta } from '../records/meta.ts';
+import type { Reading, Snapshot } from '../snapshot.ts';
+import { known } from '../view.ts';
+import { excerptOf } from './excerpt.ts';
+import { HEADER_KEY, type Header, type SavedKind } from './header.ts';
+import { type Raw, textOf } from './identify.ts';
+
+/** How every such dump begins. */
+export const DUMP_START = `{"apiVersion":"v1","kind":"List","${HEADER_KEY}":`;
+
+/** Turns a read of a cluster into one JSON List that reads back as the same view. */
+export class DumpWriter {
+  /** By record, so that an object which a later page or copy replaced is not written. */
+  readonly #items = new WeakMap<Meta, string>();
+
+  readonly onRead: OnRead = (kind, object, record) => {
+    // The items of a built-in list name neither their kind nor their version.
+    const apiVersion = textOf((object as Raw).apiVersion) ?? (kind.group ? `${kind.group}/v1` : 'v1');
+    const item = { apiVersion, kind: apiKind(kind.name), ...excerptOf(kind, object as Raw) };
+    this.#items.set(record, JSON.stringify(item));
+  };
+
+  /** One object to a line, so that a person can check what is sent. */
+  *text(
+    view: Snapshot,
+    { cluster, skipped, remarks }: Pick<Header, 'cluster' | 'skipped' | 'remarks'>,
+  ): Generator<string> {
+    const kinds = view.kinds.flatMap((kind) => savedKind(kind, view.reading(kind)) ?? []);
+    const header: Header = { version: VERSION, cluster, at: new Date(view.now).toISOString(), kinds, skipped, remarks };
+    yield `${DUMP_START}${JSON.stringify(header)},"items":[`;
+    let separator = '\n';
+    for (const record of view.kinds.flatMap((kind) => known(view.list(kind)))) {
+      yield `${separator}${this.#items.get(record)}`;
+      separator = ',\n';
+    }
+    yield '\n]}\n';
+  }
+}
+
+function savedKind(kind: Kind, reading: Reading | undefined): SavedKind | undefined {
+  const identity = { id: kind.id, name: apiKind(kind.name), resource: resourceOf(kind), namespaced: kind.namespaced };
+  if (reading?.state === 'unread') return { ...identity, ...reading, reason: maskCredentials(reading.reason) };
+  if (reading?.state !== 'read') return reading && { ...identity, ...reading };
+  const { state, namespaces, table } = reading;
+  const malformed = table.isWhole ? undefined : table.malformed();
+  return { ...identity, state, namespaces: namespaces && [...namespaces], malformed };
+}

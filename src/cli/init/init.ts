@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, relative, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { Failure, messageOf } from '../../model/failure.ts';
 import { shellQuote } from '../../model/kubectl.ts';
 import { TOKEN_HELP } from '../../slack/checks.ts';
@@ -10,6 +10,8 @@ import { channelId } from '../../config/values.ts';
 import { readManifest } from '../manifest.ts';
 import { printable } from '../terminal.ts';
 import { starterConfig } from './starter.ts';
+
+const SCHEMA = 'stuckbot.schema.json';
 
 interface InitOptions {
   readonly channel?: string;
@@ -20,7 +22,11 @@ export function init(options: InitOptions): void {
   const [issue] = channelId.optional().safeParse(options.channel).error?.issues ?? [];
   if (issue) throw new Failure(printable(withoutTokens(`--channel ${issue.message}`)));
   const path = configPath(options.config);
-  writeNew(path, starterConfig(schemaFrom(dirname(resolve(path))), options.channel));
+  const installed = createRequire(import.meta.url).resolve(`stuckbot/${SCHEMA}`);
+  const schema = schemaReference(dirname(path), installed);
+  writeNew(path, starterConfig(schema, options.channel));
+  const copy = join(dirname(path), schema);
+  if (!existsSync(copy)) writeNew(copy, readFileSync(installed, 'utf8'));
   console.log(nextSteps(path, auditKeyStep(dirname(path)), options));
 }
 
@@ -49,11 +55,10 @@ function writeNew(path: string, text: string, mode?: number): void {
   }
 }
 
-/** A relative path where the package is inside the config's folder, so that it also works for a colleague. */
-function schemaFrom(folder: string): string {
-  const schema = createRequire(import.meta.url).resolve('stuckbot/stuckbot.schema.json');
-  const path = relative(folder, schema);
-  return path.startsWith('..') ? schema : path;
+/** The config goes into Git, so it refers only to its own folder: to the package if it is there, or else to a copy. */
+function schemaReference(folder: string, installed: string): string {
+  const path = relative(folder, installed);
+  return path.startsWith('..') ? SCHEMA : path;
 }
 
 function nextSteps(path: string, auditKey: string, { channel, config }: InitOptions): string {

@@ -22,6 +22,7 @@ test('writes a config that is valid with its examples on or off, and that points
     dryRun: true,
     http: { port: 8080 },
   });
+  expect(text).toContain('$schema=stuckbot.schema.json\n');
   const schema = resolve(path, '..', /\$schema=(.*)/.exec(text)![1]!);
   expect(JSON.parse(readFileSync(schema, 'utf8')).required).toEqual(['slack']);
 });

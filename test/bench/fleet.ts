@@ -3,6 +3,7 @@ import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { MINUTE } from '../../src/model/duration.ts';
 import * as make from './objects.ts';
+import { workloadOf } from './workloads.ts';
 
 const TEAMS = 40;
 const DATABASES_PER_NODE = 6;
@@ -13,7 +14,7 @@ export const hostName = (host: number) => `host-${host}`;
 export const isDead = (host: number) => host % 100 === 42;
 const teamOf = (host: number, slot: number) => `squad-${(host * 7 + slot) % TEAMS}`;
 
-function databasesOn(host: number) {
+export function databasesOn(host: number) {
   return range(DATABASES_PER_NODE).map((slot) => {
     const owner = `ledger-${host}-${slot}`;
     const nodeName = hostName(host);
@@ -41,28 +42,49 @@ export function podsOn(host: number, dead: boolean) {
   ];
 }
 
-/** A cluster with 30 pods and 6 volumes on each node, and one node in 100 dead. What pods depend on comes first. */
-export function* fleet(nodes: number) {
+/** What ails a cluster, beyond its few dead nodes. */
+export interface Sickness {
+  /** An incident type that a scan must report. */
+  finds: string;
+  isDead?: (host: number) => boolean;
+  isDraining?: (host: number) => boolean;
+  objects?: (host: number) => any[];
+}
+
+/** A Deployment has a pod on every 40th node, so the first 40 nodes bring them all. */
+function workloadsFrom(host: number, nodes: number) {
+  const services = host < TEAMS ? range(SERVICES_PER_NODE).map((slot) => serviceOn(host, slot)) : [];
+  return [
+    ...databasesOn(host).flatMap((plan) => workloadOf(plan, 1)),
+    ...services.flatMap((plan) => workloadOf(plan, Math.ceil((nodes - host) / TEAMS))),
+  ];
+}
+
+/** A cluster with 30 pods and 6 volumes on each node, and one node in 100 dead. A sick one has workloads and Services too. */
+export function* fleet(nodes: number, sickness?: Sickness) {
   const active = { status: { phase: 'Active' } };
   yield [
+    // The bot knows a cluster by this one.
+    ...(sickness ? [make.object('v1', 'Namespace', { name: 'kube-system' }, active)] : []),
     ...range(TEAMS).map((team) => make.object('v1', 'Namespace', { name: `squad-${team}` }, active)),
     make.object('storage.k8s.io/v1', 'StorageClass', { name: make.STORAGE_CLASS }, { provisioner: make.DRIVER }),
   ];
   for (const host of range(nodes)) {
-    const dead = isDead(host);
+    const dead = (sickness?.isDead ?? isDead)(host);
     yield [
-      nodeAt(host, { dead }),
+      nodeAt(host, { dead, draining: sickness?.isDraining?.(host) }),
       make.lease(hostName(host), { dead }),
       ...databasesOn(host).flatMap((disk) => [...make.claimAndVolume(disk), make.attachment(disk, hostName(host))]),
       ...podsOn(host, dead),
+      ...(sickness ? [...workloadsFrom(host, nodes), ...(sickness.objects?.(host) ?? [])] : []),
     ];
   }
 }
 
-export function writeDump(nodes: number, path: string) {
+export function writeDump(nodes: number, path: string, sickness?: Sickness) {
   return pipeline(function* () {
     let before = '{"apiVersion":"v1","items":[';
-    for (const objects of fleet(nodes)) {
+    for (const objects of fleet(nodes, sickness)) {
       yield before + JSON.stringify(objects).slice(1, -1);
       before = ',';
     }

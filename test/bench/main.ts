@@ -6,12 +6,13 @@ import { fence } from './parts/fence.ts';
 import { live } from './parts/live.ts';
 import { orphans } from './parts/orphans.ts';
 import { run } from './parts/run.ts';
+import { sick } from './parts/sick.ts';
 import { type Row, seconds, table, whole } from './rows.ts';
 import type { Stage } from './stage.ts';
 
 type Part = (stage: Stage) => Promise<Row[]>;
 
-const PARTS: Record<string, Part> = { dump, live, run, fence, orphans };
+const PARTS: Record<string, Part> = { dump, sick, live, run, fence, orphans };
 
 async function perform(part: Part) {
   const folder = await managedFolder('stuckbot-bench-');

@@ -3,8 +3,8 @@ import { MINUTE, SECOND } from '../../src/model/duration.ts';
 export const DRIVER = 'pd.csi.storage.gke.io';
 export const STORAGE_CLASS = 'balanced';
 
-const timeOf = (time: number) => new Date(time).toISOString().replace(/\.\d+/, '');
-const STARTED = Date.now();
+export const timeOf = (time: number) => new Date(time).toISOString().replace(/\.\d+/, '');
+export const STARTED = Date.now();
 const CREATED = timeOf(STARTED - 50_000 * MINUTE);
 export const DIED = STARTED - 25 * MINUTE;
 
@@ -45,11 +45,12 @@ const IMAGES = Array.from({ length: 24 }, (_, index) => ({
 
 export interface NodeState {
   dead?: boolean;
+  draining?: boolean;
   /** When its disk filled up. */
   fullSince?: number;
 }
 
-export function node(name: string, zone: string, disks: Disk[], { dead, fullSince }: NodeState) {
+export function node(name: string, zone: string, disks: Disk[], { dead, draining, fullSince }: NodeState) {
   const condition = (type: string, status: string, since?: number) => ({
     lastHeartbeatTime: timeOf(dead ? DIED : STARTED),
     lastTransitionTime: dead ? timeOf(DIED) : since ? timeOf(since) : CREATED,
@@ -60,10 +61,11 @@ export function node(name: string, zone: string, disks: Disk[], { dead, fullSinc
   const volumesInUse = disks.map((disk) => `kubernetes.io/csi/${DRIVER}^${handleOf(disk)}`);
   const capacity = { cpu: '8', 'ephemeral-storage': '98831908Ki', memory: '32863220Ki', pods: '110' };
   const unreachable = (effect: string) => ({ effect, key: 'node.kubernetes.io/unreachable', timeAdded: timeOf(DIED) });
+  const removal = { effect: 'NoSchedule', key: 'karpenter.sh/disrupted', timeAdded: timeOf(DIED - 20 * MINUTE) };
   const labels = { 'kubernetes.io/arch': 'amd64', 'kubernetes.io/hostname': name, 'topology.kubernetes.io/zone': zone };
   const spec = {
     providerID: `gce://bench/${zone}/${name}`,
-    taints: dead ? [unreachable('NoSchedule'), unreachable('NoExecute')] : undefined,
+    taints: dead ? [unreachable('NoSchedule'), unreachable('NoExecute')] : draining ? [removal] : undefined,
   };
   const status = {
     allocatable: capacity,

@@ -5,12 +5,18 @@ import type { AddressInfo } from 'node:net';
 import { CATALOG, kindWithId } from '../../src/catalog/catalog.ts';
 import { pathOf } from '../../src/cluster/live/paths.ts';
 import { SECOND } from '../../src/model/duration.ts';
+import { SICKNESSES } from './faults.ts';
 import { fleet } from './fleet.ts';
+import { object as made } from './objects.ts';
 
 const PAGE_SIZE = 500;
 const ALL_KINDS = CATALOG.kinds.map(({ id }) => id);
 const KIND_AT = new Map(ALL_KINDS.map((kind) => [pathOf(kindWithId(kind)), kind]));
-const DISCOVERY = { '/api': { kind: 'APIVersions' }, '/apis': { groups: [] } };
+const SINGLE = {
+  '/api': { kind: 'APIVersions' },
+  '/apis': { groups: [] },
+  '/api/v1/namespaces/kube-system': made('v1', 'Namespace', { name: 'kube-system' }),
+};
 
 const versionField = (version: number) => `"resourceVersion":"${version}"`;
 
@@ -23,7 +29,7 @@ function record(nodes: number) {
     const page = JSON.stringify({ kind: `${kind}List`, metadata, items: held.get(kind)!.splice(0) });
     pages.get(kind)!.push(Buffer.from(page));
   };
-  for (const objects of fleet(nodes)) {
+  for (const objects of fleet(nodes, SICKNESSES.mix)) {
     for (const { apiVersion: _, kind, ...item } of objects) {
       if (held.get(kind)!.length === PAGE_SIZE) closePage(kind, true);
       held.get(kind)!.push(item);
@@ -101,7 +107,7 @@ export class Replay {
   #answer(request: IncomingMessage, response: ServerResponse) {
     const { pathname, searchParams: query } = new URL(request.url!, this.#url);
     const kind = KIND_AT.get(pathname);
-    if (!kind) response.writeHead(DISCOVERY[pathname] ? 200 : 404).end(JSON.stringify(DISCOVERY[pathname]));
+    if (!kind) response.writeHead(SINGLE[pathname] ? 200 : 404).end(JSON.stringify(SINGLE[pathname]));
     else if (query.has('watch')) this.#watch(kind, response, Number(query.get('timeoutSeconds')) * SECOND);
     else this.#list(kind, response, Number(query.get('continue')));
   }

@@ -6,7 +6,7 @@ import { type Command, measure, program, race, STUCKBOT } from '../processes.ts'
 import { megabytes, progress, type Row, seconds, times } from '../rows.ts';
 import type { Stage } from '../stage.ts';
 
-const TERMINATING =
+export const TERMINATING =
   '.items[] | select(.kind == "Pod" and .metadata.deletionTimestamp) | .metadata | .namespace + "/" + .name';
 
 /** `scan --from`, against jq and against itself at ten times the size. */
@@ -33,10 +33,10 @@ export async function dump({ folder }: Stage): Promise<Row[]> {
   return [
     {
       work: `\`scan --from\`, 500 nodes (${sizeOf(500)})`,
-      target: 'no slower than jq',
+      target: 'at most 0.5× jq',
       measured: `${times(small.ms / jq.ms)}: ${seconds(small.ms)}, ${megabytes(small.peak)}`,
       baseline: `one jq filter: ${seconds(jq.ms)}, ${megabytes(jq.peak)}`,
-      met: small.ms <= jq.ms,
+      met: small.ms <= 0.5 * jq.ms,
     },
     {
       work: `\`scan --from\`, 5,000 nodes (${sizeOf(5000)})`,

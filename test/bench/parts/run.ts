@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../../../src/model/duration.ts';
 import { until } from '../../../sandbox/until.ts';
 import type { Slack } from '../../../sandbox/slack/start.ts';
+import { USERS } from '../../support/on-call.ts';
 import { hostName, isDead, nodeAt, podsOn, range } from '../fleet.ts';
 import { memoryOf } from '../processes.ts';
 import { Replay } from '../replay.ts';
@@ -62,6 +63,8 @@ export async function run(stage: Stage): Promise<Row[]> {
   const [between, after] = [await relist(), await relist()];
   const lists = before.lists + between.lists + after.lists;
   const { peak } = memoryOf(pid);
+  const incidents = Object.values((await readMetrics(bot.url)).open).reduce((sum, count) => sum + count, 0);
+  const answers = await timeWhy(slack);
   const waits = await asking.takeWaits();
 
   progress(`Losing ${DOOMED.length} more nodes`);
@@ -92,11 +95,18 @@ export async function run(stage: Stage): Promise<Row[]> {
       met: after.memory <= 1.05 * between.memory,
     },
     {
-      work: 'A scheduled scan at that size',
+      work: `A scheduled scan at that size, with ${whole(incidents)} incidents open`,
       target: 'no list request, and at most 1/50 of the load',
       measured: `1/${Math.floor(loadTime / before.scanTime)}: ${seconds(before.scanTime)}, ${lists} lists`,
       baseline: `first load: ${seconds(loadTime)}`,
       met: lists === 0 && before.scanTime <= loadTime / 50,
+    },
+    {
+      work: '`/stuck why`, from the command to its answer',
+      target: 'within 1 s',
+      measured: `slowest of ${answers.length}: ${seconds(Math.max(...answers))}`,
+      baseline: `median: ${seconds(percentile(answers, 0.5))}`,
+      met: Math.max(...answers) <= SECOND,
     },
     ackRow('Slack acks while it loads, scans and relists', waits, drops),
     ackRow(
@@ -112,6 +122,17 @@ export async function run(stage: Stage): Promise<Row[]> {
       met: slowest <= INTERVAL + 2 * SECOND,
     },
   ];
+}
+
+async function timeWhy(slack: Slack) {
+  const waits: number[] = [];
+  for (const host of DEAD.slice(0, 10)) {
+    const began = performance.now();
+    const answer = await slack.as(USERS.secondOnCall).ask(`/stuck why ledger-${host}-0-0`);
+    assert.ok(JSON.stringify(answer).includes(hostName(host)), `why did not lead to ${hostName(host)}`);
+    waits.push(performance.now() - began);
+  }
+  return waits;
 }
 
 function ackRow(work: string, waits: number[], drops: number): Row {
@@ -137,10 +158,11 @@ async function readMetrics(url: string) {
   };
 }
 
-/** Waits until exactly these incidents are open, by type, with no kind unread. */
+/** Waits until so many incidents about nodes are open, by type, with no kind unread. */
 async function untilOpen(url: string, expected: Record<string, number>) {
   for (let tries = 1; ; tries++) {
-    const { open, unread } = await readMetrics(url);
+    const { open: all, unread } = await readMetrics(url);
+    const open = Object.fromEntries(Object.entries(all).filter(([type]) => type.startsWith('node-')));
     try {
       return assert.deepEqual({ open, unread }, { open: expected, unread: 0 });
     } catch (error) {

@@ -124,7 +124,7 @@ test('the page on deploying lists the rules, the alerts and the metrics', async 
     FIXES.flatMap(({ id, rules }) => rules.map((rule) => ({ id, rule }))),
     ({ rule }) => JSON.stringify(rule),
   );
-  await expectSections('docs/deploying.md', {
+  await expectSections('docs/permissions.md', {
     'generated rbac': table(
       ['API group', 'Resources', 'Verbs', 'Granted'],
       [
@@ -136,6 +136,8 @@ test('the page on deploying lists the rules, the alerts and the metrics', async 
         [...row(REVIEW_ACCESS), 'with any fix, if the config has `identities`'],
       ],
     ),
+  });
+  await expectSections('docs/operations.md', {
     'generated alerts': table(
       ['Alert', 'Severity', 'Fires when', 'For'],
       ALERTS.map(({ alert, labels, expr, for: time = '' }) => [alert, labels.severity, `\`${expr}\``, time]),

@@ -98,16 +98,6 @@ ${table(
   SCANNERS.flatMap(({ type, reference }) => (reference.reasons ? [[code(type), codes(reference.reasons)]] : [])),
 )}
 
-## Accuracy
-
-On its first try, stuckbot was right on **19 of 24** incidents from public bug reports that it had not been built from, and
-offered or advised known harm on none. It missed part of the cause on four, and raised one false alarm among the five that
-were harmless waits. All of these have since been fixed, so the 24 can no longer measure it.
-
-Each report was rebuilt as a small cluster from excerpts of its thread, and its answer was written before any scan. *Right*
-means one alert that names the root and the key words of the error, or no alert for a harmless wait. The clusters and the
-answers are model-labelled: none is a capture of a real cluster, and so few cases give only a rough figure.
-
 ## Clocks
 
 A state is timed by the cluster's own clock for it. Where there is none, it is timed by the wait of the pod that it

@@ -5,6 +5,7 @@ import { sentence } from '../../src/slack/messages/blocks.ts';
 import type { SNOOZES } from '../../src/slack/messages/controls.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';
 import type { Deps } from '../deps.ts';
+import { CLOSED } from '../history.ts';
 import { type Action, type Answer, OUTDATED } from './click.ts';
 
 const SPANS = new Map<string, attention.SnoozeFor>(
@@ -13,8 +14,6 @@ const SPANS = new Map<string, attention.SnoozeFor>(
     attention.SnoozeFor
   >),
 );
-
-const CLOSED = { say: sentence('That is no longer open. "/stuck" shows what is.') };
 
 export const acknowledge: Action = (deps, { userId, value: id }) =>
   respond(

@@ -9,7 +9,7 @@ import { type Action, OUTDATED, parseValue } from './click.ts';
 const text = z.string().optional();
 const auditValue = z.object({ object: text, person: text, before: z.int() });
 
-function forMembers(action: Action): Action {
+export function forMembers(action: Action): Action {
   return async (deps, click) => {
     const allowed = await authorize(deps, click.userId, { act: 'view' });
     return allowed.ok ? action(deps, click) : { say: refusalMessage(allowed) };

@@ -2,7 +2,7 @@ import type { ModalView } from '@slack/types';
 import { z } from 'zod';
 import type { Copy } from '../../src/slack/duplicates.ts';
 import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
-import { ACTION } from '../../src/slack/messages/controls.ts';
+import { ACTION, MENU_ENTRIES } from '../../src/slack/messages/controls.ts';
 import { code, md } from '../../src/slack/messages/markup.ts';
 import type { Deps } from '../deps.ts';
 
@@ -75,10 +75,10 @@ const payload = z.object({
 export function parseClick(body: unknown): { id: string; click: Click } {
   const { user, trigger_id, container, channel, message, view, actions } = payload.parse(body);
   const [action] = actions;
-  const [id = '', variant = ''] = (action?.action_id ?? '').split(':');
+  const [control = '', variant = ''] = (action?.action_id ?? '').split(':');
   const inView = view?.type === 'home' ? 'home' : 'modal';
   const surface = view ? inView : container?.is_ephemeral ? 'private' : 'channel';
-  const value = action?.value ?? action?.selected_option?.value ?? '';
+  const { id, value } = asButton(control, action?.value ?? action?.selected_option?.value ?? '');
   const place = channel && message && placeOf(channel.id, message);
   return {
     id,
@@ -93,6 +93,12 @@ export function parseClick(body: unknown): { id: string; click: Click } {
       ...place,
     },
   };
+}
+
+/** An entry of an incident's menu that is no snooze acts as the button of the same name. */
+function asButton(id: string, value: string): { id: string; value: string } {
+  const [incidentId = '', entry = ''] = value.split(' ');
+  return id === ACTION.snooze && Object.hasOwn(MENU_ENTRIES, entry) ? { id: entry, value: incidentId } : { id, value };
 }
 
 function placeOf(channel: string, message: z.output<typeof clickedMessage>): Pick<Click, 'thread' | 'copy'> {

@@ -10,6 +10,7 @@ import { acknowledge, acknowledgeAll, snooze } from './attention.ts';
 import { auditPage, details, page } from './browse.ts';
 import { type Action, type Answer, OUTDATED, parseClick } from './click.ts';
 import { fix } from './fix.ts';
+import { accept, handOff, note, postMortem } from './history.ts';
 import { Reply } from './reply.ts';
 
 const ACTIONS = new Map<string, Action>([
@@ -20,6 +21,10 @@ const ACTIONS = new Map<string, Action>([
   [ACTION.acknowledge, acknowledge],
   [ACTION.acknowledgeAll, acknowledgeAll],
   [ACTION.snooze, snooze],
+  [ACTION.accept, accept],
+  [ACTION.note, note],
+  [ACTION.handOff, handOff],
+  [ACTION.postMortem, postMortem],
   [ACTION.details, details],
   [ACTION.page, page],
   // Any action that is done draws its view again.
@@ -28,7 +33,14 @@ const ACTIONS = new Map<string, Action>([
   [ACTION.unsilence, async (deps, { userId, value }) => ({ say: await lift(deps, userId, value) })],
 ]);
 
-const OPENS_A_MODAL = new Set<string>([ACTION.fix, ACTION.details, ACTION.rejectWithReason]);
+const OPENS_A_MODAL = new Set<string>([
+  ACTION.fix,
+  ACTION.details,
+  ACTION.rejectWithReason,
+  ACTION.note,
+  ACTION.handOff,
+  ACTION.postMortem,
+]);
 
 export function registerActions(app: App, deps: Deps): void {
   // One listener for all, so that a button of any release gets an answer.

@@ -9,6 +9,7 @@ import { withStoreWarning } from '../overview.ts';
 import { OUT_OF_SCOPE, viewerOf } from '../viewer.ts';
 import { audit } from './audit.ts';
 import type { Command } from './command.ts';
+import { exportIncident, hand, note, report } from './history.ts';
 import { handover, list, mine, showList } from './list.ts';
 import { onRequest } from './on-request.ts';
 import { pause, resume } from './pause.ts';
@@ -29,6 +30,10 @@ export const COMMANDS: readonly Command[] = [
   list,
   why,
   ...onRequest,
+  note,
+  hand,
+  exportIncident,
+  report,
   audit,
   silence,
   silences,

@@ -8,6 +8,7 @@ import { OUTDATED } from '../actions/click.ts';
 import { ACK_TIMEOUT, inTime } from '../deadline.ts';
 import { errorMessage, type Deps } from '../deps.ts';
 import { breakGlass } from './break-glass.ts';
+import { handOff, note } from './history.ts';
 import { plan } from './plan.ts';
 import { rejection } from './reject.ts';
 import type { Form, SubmissionResult } from './submission.ts';
@@ -16,11 +17,16 @@ const FORMS = new Map<string, Form>([
   [MODAL.plan, plan],
   [MODAL.breakGlass, breakGlass],
   [MODAL.reject, rejection],
+  [MODAL.note, note],
+  [MODAL.handOff, handOff],
 ]);
 
 export function registerModals(app: App, deps: Deps): void {
   app.view(/.*/, async ({ ack, body, view, client }) => {
-    const typed = (input: string): string => view.state.values[input]?.[input]?.value?.trim() ?? '';
+    const typed = (input: string): string => {
+      const entered = view.state.values[input]?.[input];
+      return (entered?.value ?? entered?.selected_user ?? '').trim();
+    };
     const submission = { userId: body.user.id, metadata: view.private_metadata, typed };
     const work = FORMS.get(view.callback_id)?.(deps, submission) ?? Promise.resolve({ show: asModal(OUTDATED.say) });
     const pending = work.catch((error: unknown): SubmissionResult => ({ show: asModal(errorMessage(deps, error)) }));

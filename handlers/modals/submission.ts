@@ -4,7 +4,7 @@ import type { Deps } from '../deps.ts';
 export interface Submission {
   readonly userId: string;
   readonly metadata: string;
-  /** What was typed into an input, trimmed. */
+  /** What was typed into an input, trimmed, or the id of the person who was picked. */
   typed(input: string): string;
 }
 

@@ -1,15 +1,8 @@
 import { pipeline } from 'node:stream/promises';
 import { Failure, messageOf } from '../model/failure.ts';
+import { printable } from '../model/printable.ts';
 
-/** Control characters, line separators, and marks that change the direction of text. */
-const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-
-/** Text from a cluster or a person, made safe for one line of a terminal. What is unsafe is escaped, not dropped. */
-export function printable(text: string): string {
-  return text.replaceAll(UNPRINTABLE, (mark) =>
-    mark === '\n' ? '\\n' : `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-}
+export { printable };
 
 /** JSON on one line that is safe for a terminal, and parses back to the same value. */
 export function printableJson(value: unknown): string {

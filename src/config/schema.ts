@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { SEVERITIES } from '../model/incident.ts';
+import { WEEKDAYS } from '../model/report.ts';
 import { RANCHER_TYPES } from '../rancher/index.ts';
 import { powerRule } from './power.ts';
 import { FIX_IDS } from '../catalog/fixes.ts';
@@ -178,6 +179,10 @@ const digest = z.strictObject({
     .default('09:00')
     .describe('The time of day.'),
   timezone: timeZone.default('UTC').describe('Its time zone.'),
+  weeklyReport: z
+    .enum(WEEKDAYS)
+    .optional()
+    .describe("On this day, a report on every team's incidents of the last 7 days is also posted in `slack.channel`."),
 });
 
 export const httpSchema = z.strictObject({

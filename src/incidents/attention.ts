@@ -1,10 +1,20 @@
 import { record } from '../audit/log.ts';
 import { DAY } from '../model/duration.ts';
 import type { Actor } from '../model/request.ts';
-import type { IncidentEvent } from '../model/timeline.ts';
+import type { PersonEvent } from '../model/timeline.ts';
+import type { Handoff } from '../model/tracked.ts';
 import type { Action } from '../permissions/authorizer.ts';
+import { addMessage, latestMessage } from '../store/outbox.ts';
 import type { Db, Store, Tx } from '../store/store.ts';
-import { NOT_SNOOZED, refreshIncidentMessages, SLIM_COLUMNS, type SlimRow, updateIncidents } from './rows.ts';
+import { updateLatest } from './history/record.ts';
+import {
+  handoffOf,
+  NOT_SNOOZED,
+  refreshIncidentMessages,
+  SLIM_COLUMNS,
+  type SlimRow,
+  updateIncidents,
+} from './rows.ts';
 import { ownNamespaces } from './silences.ts';
 import { addToTimelines } from './timeline.ts';
 
@@ -33,22 +43,58 @@ export async function responsibilityFor(db: Db, selection: Selection): Promise<A
   return rows[0] && { act: 'acknowledge', cluster: rows[0].cluster, namespaces };
 }
 
-/** Takes over a single incident from someone else. In a summary, it takes only those that nobody has. */
+/** The same for one incident, even if it is closed. Nothing, if there is no such incident. */
+export async function responsibilityForAny(db: Db, id: string): Promise<Action | undefined> {
+  const row = await db.selectFrom('incidents').select(SLIM_COLUMNS).where('id', '=', id).executeTakeFirst();
+  return row && { act: 'acknowledge', cluster: row.cluster, namespaces: ownNamespaces(row) };
+}
+
+/**
+ * Takes over a single incident from someone else, which needs a role. In a summary, it takes only those that nobody has.
+ * For someone who was handed an incident, this accepts it.
+ */
 export function acknowledge(store: Store, selection: Selection, responder: Responder): Promise<AttentionResult> {
   const { actor: by, responsible } = responder;
-  const replaces = ({ acked_by, ack_stops_reminder }: SlimRow): boolean => {
-    if (acked_by === null) return true;
-    if (responsible !== (ack_stops_reminder === 1)) return responsible;
-    return 'id' in selection && (JSON.parse(acked_by) as Actor).id !== by.id;
+  const replaces = (row: SlimRow): boolean => {
+    if (row.acked_by === null) return true;
+    if (!responsible) return false;
+    if (row.ack_stops_reminder === 0 || handoffOf(row)?.to.id === by.id) return true;
+    // Whoever has it can take back a handoff.
+    return 'id' in selection && ((JSON.parse(row.acked_by) as Actor).id !== by.id || row.handoff !== null);
   };
   return store.transaction(async (tx) => {
     const open = await selectOpen(tx.db, selection);
     if (open.length === 0) return 'closed';
     const rows = open.filter(replaces);
     if (rows.length === 0) return responsible ? 'already' : 'needs-role';
-    const change = { acked_by: JSON.stringify(by), acked_at: tx.now, ack_stops_reminder: Number(responsible) };
-    await updateIncidents(tx, rows, change);
-    await note(tx, rows, { kind: 'acknowledged', by, ...(!responsible && { withoutRole: true }) });
+    const ack = { acked_by: JSON.stringify(by), acked_at: tx.now };
+    const change = responsible ? { ack_stops_reminder: 1, handoff: null } : { ack_stops_reminder: 0 };
+    await updateIncidents(tx, rows, { ...ack, ...change });
+    if (responsible)
+      await updateLatest(
+        tx,
+        rows.map(({ id }) => id),
+        ack,
+      );
+
+    const handoff = responsible && rows.length === 1 && rows[0] ? handoffOf(rows[0]) : undefined;
+    if (handoff?.to.id === by.id) await note(tx, rows, { kind: 'accepted', by, from: handoff.by });
+    else await note(tx, rows, { kind: 'acknowledged', by, ...(!responsible && { withoutRole: true }) });
+    return 'done';
+  });
+}
+
+/** Asks someone to take an incident over. Its acknowledgement, reminder and pages stay as they are until they accept. */
+export function handOff(store: Store, id: string, handoff: Handoff): Promise<AttentionResult> {
+  return store.transaction(async (tx) => {
+    const [row] = await selectOpen(tx.db, { id });
+    if (!row) return 'closed';
+    if (handoffOf(row)?.to.id === handoff.to.id) return 'already';
+    await updateIncidents(tx, [row], { handoff: JSON.stringify(handoff) });
+    // The request is a reply, and an incident in a summary or a digest has no thread yet.
+    if (!(await latestMessage(tx.db, 'incident', id)))
+      await addMessage(tx, { kind: 'incident', subject: id, cluster: row.cluster, channel: row.channel });
+    await note(tx, [row], { kind: 'handed', ...handoff });
     return 'done';
   });
 }
@@ -87,7 +133,7 @@ function selectOpen(db: Db, selection: Selection): Promise<SlimRow[]> {
     .execute();
 }
 
-async function note(tx: Tx, rows: readonly SlimRow[], event: Extract<IncidentEvent, { by: Actor }>): Promise<void> {
+async function note(tx: Tx, rows: readonly SlimRow[], event: PersonEvent): Promise<void> {
   await addToTimelines(
     tx,
     rows.map((incident) => ({ incident, event, inThread: true })),
@@ -99,5 +145,6 @@ async function note(tx: Tx, rows: readonly SlimRow[], event: Extract<IncidentEve
     cluster: rows[0]?.cluster,
     objects: rows.map((row) => row.cause),
     incidentId: rows.length === 1 ? rows[0]?.id : undefined,
+    details: event.kind === 'handed' ? { to: event.to } : undefined,
   });
 }

@@ -1,9 +1,11 @@
 import { auditHead } from '../audit/log.ts';
 import { groupBy } from '../model/order.ts';
+import type { Weekday } from '../model/report.ts';
 import { postAnnouncement } from '../store/announcements.ts';
 import { FLEET } from '../store/outbox.ts';
 import { readMark, setMark } from '../store/marks.ts';
 import type { Tx } from '../store/store.ts';
+import { weeklyReportIfDue } from './history/weekly.ts';
 import { readHolds } from './holds.ts';
 import { SLIM_COLUMNS } from './rows.ts';
 import { activeSilences, covers } from './silences.ts';
@@ -14,6 +16,7 @@ export interface DigestSettings {
   /** `HH:MM`. */
   readonly at: string;
   readonly timezone: string;
+  readonly weeklyReport?: Weekday;
 }
 
 /** Posts the day's digest once its time has passed, even if no process was running at that minute. */
@@ -26,6 +29,7 @@ export async function digestIfDue(tx: Tx, settings: DigestSettings, defaultChann
   if (!due || last >= today) return;
   await setMark(tx, 'digest-day', today);
   await postDigests(tx, defaultChannel);
+  if (settings.weeklyReport) await weeklyReportIfDue(tx, settings.weeklyReport, { lastDigest: last, today });
 }
 
 async function postDigests(tx: Tx, defaultChannel: string): Promise<void> {

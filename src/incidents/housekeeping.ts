@@ -80,6 +80,7 @@ export async function prune(tx: Tx, retention: number): Promise<void> {
     await tx.db.deleteFrom('moments').where('incident_id', 'in', ids).execute();
     await tx.db.deleteFrom('incidents').where('id', 'in', ids).execute();
   }
+  await pruneOccurrences(tx, before, ids);
   const summaries = tx.db.selectFrom('incidents').select('summary_id').where('summary_id', 'is not', null);
   await tx.db
     .deleteFrom('messages')
@@ -90,4 +91,22 @@ export async function prune(tx: Tx, retention: number): Promise<void> {
   await tx.db.deleteFrom('moments').where('incident_id', 'is', null).where('at', '<', before).execute();
   await advanceSilences(tx);
   await tx.db.deleteFrom('silences').where('ends_at', '<', before).execute();
+}
+
+/** An incident that keeps returning is never pruned, but its old occurrences are. Its latest goes only with it. */
+async function pruneOccurrences({ db }: Tx, before: number, prunedIncidents: readonly string[]): Promise<void> {
+  const old = await db
+    .selectFrom('occurrences')
+    .innerJoin('incidents', 'incidents.id', 'incident_id')
+    .select('occurrences.id')
+    .where('ended_at', '<', before)
+    .whereRef('occurrences.opened_at', '<', 'incidents.opened_at')
+    .limit(MAX_PRUNED)
+    .execute();
+  for (const ids of batches(prunedIncidents))
+    old.push(...(await db.selectFrom('occurrences').select('id').where('incident_id', 'in', ids).execute()));
+  for (const ids of batches(old.map(({ id }) => id))) {
+    await db.deleteFrom('occurrence_workloads').where('occurrence_id', 'in', ids).execute();
+    await db.deleteFrom('occurrences').where('id', 'in', ids).execute();
+  }
 }

@@ -1,10 +1,11 @@
-import { type SelectQueryBuilder, sql } from 'kysely';
+import { type Expression, type SelectQueryBuilder, sql } from 'kysely';
 import type { Severity, Topic } from '../model/incident.ts';
 import { LIVE_STATES } from '../model/request.ts';
 import { isStanding, type ShownIncident, type TrackedIncident } from '../model/tracked.ts';
 import { findRequests } from '../requests/read.ts';
 import type { Db } from '../store/store.ts';
 import type { Tables } from '../store/tables.ts';
+import { readOccurrence } from './history/read.ts';
 import { trackedOf } from './rows.ts';
 import { readSilence } from './silences.ts';
 import { readTimeline } from './timeline.ts';
@@ -41,7 +42,13 @@ export async function readIncident(db: Db, id: string): Promise<ShownIncident | 
   const requests = await findRequests(db, (all) => all.where('incident_id', '=', id).where('state', 'in', LIVE_STATES));
   const title = isStanding(tracked) ? tracked.facts.title : await titleAtPeak(db, tracked);
   const silence = row.silence_id ? await readSilence(db, row.silence_id) : undefined;
-  return { ...tracked, facts: { ...tracked.facts, title }, requests, silence };
+  return {
+    ...tracked,
+    facts: { ...tracked.facts, title },
+    requests,
+    silence,
+    occurrence: await readOccurrence(db, id),
+  };
 }
 
 /** The last scan may have caught it half fixed, with 5 of 6 pods left. What ended is the incident at its largest. */
@@ -92,20 +99,37 @@ function matching(db: Db, query: Query): SelectQueryBuilder<Tables, 'incidents',
   if (query.severity) rows = rows.where('severity', '=', query.severity);
   if (query.channel) rows = rows.where('channel', '=', query.channel);
   if (query.summary) rows = rows.where('summary_id', '=', query.summary);
-  if (query.object) {
-    const name = literal(query.object);
-    const patterns = [`%/${name}\n%`, `%\n${name}\n%`];
-    const like = patterns.map((pattern) => sql`objects like ${pattern} escape '!'`);
-    rows = rows.where(sql<boolean>`(id = ${query.object} or ${sql.join(like, sql` or `)})`);
-  }
-  return rows;
+  return query.object ? rows.where(involves(query.object)) : rows;
+}
+
+function involves(object: string): Expression<boolean> {
+  const name = literal(object);
+  const like = [`%/${name}\n%`, `%\n${name}\n%`].map((pattern) => sql`objects like ${pattern} escape '!'`);
+  return sql<boolean>`(id = ${object} or ${sql.join(like, sql` or `)})`;
+}
+
+/** The open incidents that involve an object or, if there are none, the one that closed last. */
+export async function findIncidents(
+  db: Db,
+  object: string,
+  filter: Filter,
+): Promise<{ id: string; cluster: string; title: string }[]> {
+  const rows = await db
+    .selectFrom('incidents')
+    .select(['id', 'cluster', 'title', 'status', 'namespaces'])
+    .where(involves(object))
+    .orderBy('closed_at', 'desc')
+    .execute();
+  const shown = rows.filter((row) => filter({ ...row, namespaces: JSON.parse(row.namespaces) as string[] }));
+  const open = shown.filter(({ status }) => status === 'open');
+  return open.length > 0 ? open : shown.slice(0, 1);
 }
 
 function literal(text: string): string {
   return text.replace(/[!%_]/g, '!$&');
 }
 
-/** The open incidents that a person has acknowledged or snoozed, or has asked to fix. */
+/** The open incidents that a person has acknowledged, snoozed or asked to fix, or that they are handing over or being handed. */
 export async function incidentsHandledBy(db: Db, userId: string): Promise<Set<string>> {
   const actor = `%"id":"${userId}"%`;
   const asked = db
@@ -115,7 +139,14 @@ export async function incidentsHandledBy(db: Db, userId: string): Promise<Set<st
     .where('requester', 'like', actor);
   const rows = await matching(db, {})
     .select('id')
-    .where((row) => row.or([row('acked_by', 'like', actor), row('snoozed_by', 'like', actor), row('id', 'in', asked)]))
+    .where((row) =>
+      row.or([
+        row('acked_by', 'like', actor),
+        row('snoozed_by', 'like', actor),
+        row('handoff', 'like', actor),
+        row('id', 'in', asked),
+      ]),
+    )
     .execute();
   return new Set(rows.map(({ id }) => id));
 }

@@ -38,6 +38,8 @@ export interface Rules extends Routing {
 export interface Transition {
   readonly row: SlimRow;
   readonly write: { readonly insert: IncidentRow } | { readonly update: Partial<IncidentRow> };
+  /** Its facts, where they are new. */
+  readonly incident?: Incident;
   /** Added to the timeline only. */
   readonly logged?: readonly IncidentEvent[];
   /** Added to the timeline, and posted in the thread. */
@@ -121,7 +123,12 @@ function open(incident: Incident, placement: Placement, now: number): Transition
     recurrences: 0,
     silence_id: null,
   };
-  return { row, write: { insert: row }, logged: [{ kind: 'opened', exhibit: snapshotOf(incident, placement) }] };
+  return {
+    row,
+    incident,
+    write: { insert: row },
+    logged: [{ kind: 'opened', exhibit: snapshotOf(incident, placement) }],
+  };
 }
 
 function reopen(
@@ -142,7 +149,13 @@ function reopen(
     noted_at: now,
   };
   const reopened: IncidentEvent[] = [{ kind: 'reopened', exhibit: snapshotOf(incident, placement) }];
-  return { row, write: { update: change }, [quiet ? 'posted' : 'logged']: reopened, newThread: away > THREAD_LIFE };
+  return {
+    row,
+    incident,
+    write: { update: change },
+    [quiet ? 'posted' : 'logged']: reopened,
+    newThread: away > THREAD_LIFE,
+  };
 }
 
 function update(
@@ -173,7 +186,7 @@ function update(
   if (direction > 0) posted.push({ kind: 'eased', severity: placement.severity, title: incident.title });
   if (direction >= 0 && titles.length > 0) posted.push({ kind: 'fix-offered', titles });
   const logged: IncidentEvent[] = saveEvidence ? [{ kind: 'changed', exhibit: snapshotOf(incident, placement) }] : [];
-  return { row, write: { update: change }, logged, posted };
+  return { row, incident, write: { update: change }, logged, posted };
 }
 
 /** `resolveAfter` counts only time in which the incident was seen to be gone. */

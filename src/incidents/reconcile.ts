@@ -7,6 +7,8 @@ import { expireWaiting } from '../requests/expire.ts';
 import { batches } from '../store/batches.ts';
 import type { Lease } from '../store/lease.ts';
 import type { Db, Store, Tx } from '../store/store.ts';
+import { latestRun } from './history/credit.ts';
+import { recordOccurrences } from './history/record.ts';
 import { type Rules, type Transition, transitionsOf } from './lifecycle.ts';
 import { refreshIncidentMessages, SLIM_COLUMNS, type SlimRow, updateIncidents } from './rows.ts';
 import { addToTimelines, type NewTimelineEntry, pruneTimeline } from './timeline.ts';
@@ -47,6 +49,7 @@ async function readKnown(db: Db, { cluster, incidents }: Diagnosis): Promise<Map
 export async function applyTransitions(tx: Tx, transitions: readonly Transition[]): Promise<void> {
   const inserts = transitions.flatMap(({ write }) => ('insert' in write ? [write.insert] : []));
   if (inserts.length > 0) await tx.db.insertInto('incidents').values(inserts).execute();
+  await recordOccurrences(tx, transitions);
 
   const entries: NewTimelineEntry[] = [];
   for (const { row, write, logged = [], posted = [], newThread } of transitions) {
@@ -69,20 +72,9 @@ export async function applyTransitions(tx: Tx, transitions: readonly Transition[
   );
 }
 
-/** Names the latest fix that may have been written while the incident was open: its own, or else one on its cause. */
 async function credit(db: Db, row: SlimRow, event: IncidentEvent): Promise<IncidentEvent> {
   if (event.kind !== 'resolved') return event;
-  const unconfirmed = db.selectFrom('unconfirmed_writes').select('request_id');
-  const latest = db
-    .selectFrom('requests')
-    .select(['fix', 'requester', 'written'])
-    .where('started_at', '>=', row.opened_at)
-    .where((eb) => eb.or([eb('written', '>', 0), eb('id', 'in', unconfirmed)]))
-    .orderBy('started_at', 'desc');
-  const onCause = db.selectFrom('run_objects').select('request_id').where('object', '=', row.cause.toLowerCase());
-  const run =
-    (await latest.where('incident_id', '=', row.id).executeTakeFirst()) ??
-    (await latest.where('cluster', '=', row.cluster).where('id', 'in', onCause).executeTakeFirst());
+  const run = await latestRun(db, row);
   if (!run) return event;
   const by = JSON.parse(run.requester) as Actor;
   return { ...event, fix: { id: run.fix, by, ...(run.written === 0 && { unconfirmed: true }) } };

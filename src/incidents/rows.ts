@@ -5,7 +5,7 @@ import type { Plan } from '../model/plan.ts';
 import { formatRef } from '../model/ref.ts';
 import type { Actor } from '../model/request.ts';
 import type { IncidentSnapshot } from '../model/timeline.ts';
-import type { TrackedIncident } from '../model/tracked.ts';
+import type { Handoff, TrackedIncident } from '../model/tracked.ts';
 import type { IncidentRow } from '../store/alert-tables.ts';
 import { batches } from '../store/batches.ts';
 import { refreshMessages } from '../store/outbox.ts';
@@ -46,6 +46,7 @@ export const SLIM_COLUMNS = [
   'acked_by',
   'acked_at',
   'ack_stops_reminder',
+  'handoff',
   'snoozed_by',
   'snoozed_until',
   'snooze_ends_on_change',
@@ -59,7 +60,7 @@ export const SLIM_COLUMNS = [
 ] as const satisfies readonly (keyof SlimRow)[];
 
 export const NOT_SNOOZED = { snoozed_by: null, snoozed_until: null, snooze_ends_on_change: 0 } as const;
-export const NOT_ACKED = { acked_by: null, acked_at: null, ack_stops_reminder: 0 } as const;
+export const NOT_ACKED = { acked_by: null, acked_at: null, ack_stops_reminder: 0, handoff: null } as const;
 
 function hash(value: unknown): string {
   return createHash('sha1').update(JSON.stringify(value)).digest('base64');
@@ -67,6 +68,10 @@ function hash(value: unknown): string {
 
 export function copiesOf({ copies }: Pick<SlimRow, 'copies'>): Destination[] {
   return JSON.parse(copies ?? '[]') as Destination[];
+}
+
+export function handoffOf({ handoff }: Pick<SlimRow, 'handoff'>): Handoff | undefined {
+  return handoff ? (JSON.parse(handoff) as Handoff) : undefined;
 }
 
 export function offerKey({ fix, subject }: Plan): string {
@@ -155,6 +160,7 @@ export function trackedOf(row: IncidentRow): TrackedIncident {
     closedAt: row.closed_at ?? undefined,
     supersededBy: row.superseded_by ?? undefined,
     ack: row.acked_by ? { by: JSON.parse(row.acked_by) as Actor, at: row.acked_at ?? 0 } : undefined,
+    handoff: handoffOf(row),
     snooze: row.snoozed_by
       ? { by: JSON.parse(row.snoozed_by) as Actor, until: row.snoozed_until ?? undefined }
       : undefined,

@@ -44,7 +44,7 @@ export async function addToTimelines(tx: Tx, entries: readonly NewTimelineEntry[
     for (const { id, incident, event, inThread } of stamped) {
       if (!inThread || !threads.has(incident.id)) continue;
       if (await replacesLastReply(tx, incident.id, { id, event })) continue;
-      const priority = event.kind === 'raised' || event.kind === 'reminded' ? URGENT : ORDINARY;
+      const priority = ['raised', 'reminded', 'handed'].includes(event.kind) ? URGENT : ORDINARY;
       await addMessage(tx, {
         kind: 'moment',
         subject: id,

@@ -28,6 +28,10 @@ interface Clause {
 
 const MAX_NAMED = 2;
 
+const PRESENT = { one: 'is', many: 'are' };
+const PAST = { one: 'was', many: 'were' };
+type Verbs = typeof PRESENT;
+
 export function isDown({ ready }: Impact): boolean {
   return ready === 0;
 }
@@ -37,15 +41,15 @@ export function isShort({ ready, wanted }: Impact): boolean {
 }
 
 /** The clauses of one sentence that can be forwarded, however many workloads there are. None if all are up. */
-export function impactClauses(impact: readonly Impact[] = []): Clause[] {
+export function impactClauses(impact: readonly Impact[] = [], verbs = PRESENT): Clause[] {
   const short = impact.filter(isShort);
   const named = short.slice(0, short.length > MAX_NAMED + 1 ? MAX_NAMED : undefined);
   const rest = short.slice(named.length);
   const down = rest.filter(isDown).length;
   return [
-    ...named.map((each, index) => ({ text: describe(each), since: index === 0 ? each.since : undefined })),
-    ...others(down, 'down'),
-    ...others(rest.length - down, 'degraded'),
+    ...named.map((each, index) => ({ text: describe(each, verbs), since: index === 0 ? each.since : undefined })),
+    ...others(down, 'down', verbs),
+    ...others(rest.length - down, 'degraded', verbs),
   ];
 }
 
@@ -56,17 +60,26 @@ export function impactSentence(impact: readonly Impact[] | undefined, clock?: (a
     .join('; ');
 }
 
+/** The same sentence, for when it is over. */
+export function pastImpactSentence(impact: readonly Impact[]): string {
+  return impactClauses(impact, PAST)
+    .map(({ text }) => text)
+    .join('; ');
+}
+
 export function describeChange({ object, what }: Change): string {
   return `${shortName(object)} ${what}`;
 }
 
-function describe(impact: Impact): string {
+function describe(impact: Impact, verbs: Verbs): string {
   const { object, ready, wanted, hosts, sharesHost } = impact;
   const [host] = hosts;
   const subject = sharesHost ? `${shortName(object)}, part of ${host},` : (host ?? shortName(object));
-  return `${subject} is ${isDown(impact) ? 'down' : 'degraded'} (${ready} of ${wanted})`;
+  return `${subject} ${verbs.one} ${isDown(impact) ? 'down' : 'degraded'} (${ready} of ${wanted})`;
 }
 
-function others(count: number, state: string): Clause[] {
-  return count > 0 ? [{ text: `${count} more ${count > 1 ? 'workloads are' : 'workload is'} ${state}` }] : [];
+function others(count: number, state: string, verbs: Verbs): Clause[] {
+  return count > 0
+    ? [{ text: `${count} more ${count > 1 ? `workloads ${verbs.many}` : `workload ${verbs.one}`} ${state}` }]
+    : [];
 }

@@ -1,8 +1,10 @@
 import type { Unread } from './diagnosis.ts';
 import type { Incident, Severity } from './incident.ts';
+import type { Note } from './occurrence.ts';
+import type { Report } from './report.ts';
 import type { Actor } from './request.ts';
 import type { Silence } from './silence.ts';
-import type { News } from './tracked.ts';
+import type { Handoff, News } from './tracked.ts';
 
 /** An incident as it stood, kept for the post-mortem. */
 export type IncidentSnapshot = Pick<Incident, 'title' | 'severity' | 'since' | 'chain' | 'explanation' | 'evidence'> & {
@@ -26,6 +28,9 @@ export type IncidentEvent =
   /** A policy names the fix with this title, but leaves it to people. */
   | { readonly kind: 'not-automatic'; readonly title: string; readonly reason: string }
   | { readonly kind: 'acknowledged'; readonly by: Actor; readonly withoutRole?: boolean }
+  | ({ readonly kind: 'handed' } & Handoff)
+  | { readonly kind: 'accepted'; readonly by: Actor; readonly from: Actor }
+  | ({ readonly kind: 'noted' } & Note)
   | { readonly kind: 'ack-lapsed'; readonly by: Actor }
   | { readonly kind: 'snoozed'; readonly by: Actor; readonly until?: number }
   | { readonly kind: 'unsnoozed'; readonly by: Actor }
@@ -40,6 +45,22 @@ export type IncidentEvent =
   | { readonly kind: 'ignored' }
   /** With `replaced`, another cluster took its cluster's name. */
   | { readonly kind: 'abandoned'; readonly replaced?: boolean };
+
+export type PersonEvent = Extract<IncidentEvent, { by: Actor }>;
+
+const BY_PERSON: Record<PersonEvent['kind'], true> = {
+  acknowledged: true,
+  'ack-lapsed': true,
+  handed: true,
+  accepted: true,
+  noted: true,
+  snoozed: true,
+  unsnoozed: true,
+};
+
+export function isByPerson(event: IncidentEvent): event is PersonEvent {
+  return Object.hasOwn(BY_PERSON, event.kind);
+}
 
 /** A node that the bot fenced or cordoned, and that still is. */
 export interface Hold {
@@ -87,6 +108,7 @@ export type Announcement =
       readonly holds: readonly Hold[];
       readonly auditHead?: string;
     }
+  | { readonly kind: 'report'; readonly report: Report }
   | { readonly kind: 'paused' | 'resumed'; readonly by: Actor; readonly why?: string }
   | { readonly kind: 'silenced' | 'unsilenced'; readonly by: Actor; readonly silence: Silence };
 

@@ -1,19 +1,15 @@
 import type { Incident, Severity } from './incident.ts';
+import type { IncidentStatus, Occurrence } from './occurrence.ts';
 import type { Actor, FixRequest } from './request.ts';
 import type { Silence } from './silence.ts';
 
-export type IncidentStatus =
-  | 'open'
-  | 'resolved'
-  /** A deeper root took it over. */
-  | 'superseded'
-  /** Config or an annotation now ignores it. */
-  | 'ignored'
-  /** Nothing scans its cluster any more. */
-  | 'abandoned';
-
 /** Why an incident is to be announced. */
 export type News = 'opened' | 'reopened' | 'escalated' | 'rerouted' | 'woke';
+
+export interface Handoff {
+  readonly by: Actor;
+  readonly to: Actor;
+}
 
 /** An incident, and what has become of it. Times are on the database's clock. */
 export interface TrackedIncident {
@@ -31,6 +27,8 @@ export interface TrackedIncident {
   readonly closedAt?: number;
   readonly supersededBy?: string;
   readonly ack?: { readonly by: Actor; readonly at: number };
+  /** `to` has been asked to take it over, and has not accepted yet. */
+  readonly handoff?: Handoff;
   /** It can end sooner, when the incident changes. */
   readonly snooze?: { readonly by: Actor; readonly until?: number };
 }
@@ -40,6 +38,7 @@ export interface ShownIncident extends TrackedIncident {
   /** Those that are waiting or running. */
   readonly requests: readonly FixRequest[];
   readonly silence?: Silence;
+  readonly occurrence?: Occurrence;
 }
 
 /** Whether there is still something to act on. */

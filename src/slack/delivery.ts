@@ -1,8 +1,10 @@
 import { createHash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { WebAPIHTTPError, WebAPIRateLimitedError, type WebClient } from '@slack/web-api';
 import type { Logger } from 'pino';
 import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
+import type { Thread } from '../model/occurrence.ts';
 import type { MessageRow } from '../store/alert-tables.ts';
 import type { Lease } from '../store/lease.ts';
 import { abandonedLeases } from '../store/leases.ts';
@@ -17,6 +19,7 @@ import { EDITS, EDITS_OF_ONE, Pacer, POSTS } from './pacer.ts';
 import type { SharedChannels } from './shared-channels.ts';
 
 const OUTAGE_WAIT = 3 * SECOND;
+const PERMALINK_WAIT = 2 * SECOND;
 const REFUSAL_WAIT = 10 * SECOND;
 
 const MESSAGE_LOST = new Set(['message_not_found', 'cant_update_message', 'edit_window_closed']);
@@ -81,7 +84,8 @@ export class Delivery {
     const outgoing = this.#pacer.isClosed('slack') ? undefined : await this.#next();
     if (!outgoing) return false;
     const { row } = outgoing;
-    const drawn = await draw(this.#options.store.db, row, this.#options.display).catch((error: unknown) => {
+    const { store, display } = this.#options;
+    const drawn = await draw(store.db, row, display, (thread) => this.#permalink(thread)).catch((error: unknown) => {
       // One that cannot be drawn must not block the rest.
       if (!(error instanceof StoreUnavailable)) this.#pacer.close(row.id, REFUSAL_WAIT);
       throw error;
@@ -93,6 +97,12 @@ export class Delivery {
     else await this.#deliver(outgoing, drawn, shown).catch((error: unknown) => this.#recover(outgoing, error));
     await this.#save();
     return true;
+  }
+
+  /** An alert goes out without its link to an earlier thread, rather than wait for it. */
+  async #permalink({ channel, ts }: Thread): Promise<string | undefined> {
+    const asked = this.#options.client.chat.getPermalink({ channel, message_ts: ts }).catch(() => undefined);
+    return (await Promise.race([asked, sleep(PERMALINK_WAIT, undefined, { ref: false })]))?.permalink;
   }
 
   async #deliver(outgoing: Outgoing, drawn: Message, shown: string): Promise<void> {

@@ -1,11 +1,15 @@
+import { readLastTime } from '../incidents/history/read.ts';
 import { readIncident, readPage, tallySummary } from '../incidents/incidents.ts';
 import { copiesOf } from '../incidents/rows.ts';
 import { readMoment } from '../incidents/timeline.ts';
 import { readRequest } from '../requests/read.ts';
 import type { Announcement, IncidentEvent } from '../model/timeline.ts';
+import type { Thread } from '../model/occurrence.ts';
+import { isStanding, type ShownIncident } from '../model/tracked.ts';
 import type { MessageRow } from '../store/alert-tables.ts';
 import type { Db } from '../store/store.ts';
 import { context, type Message } from './messages/blocks.ts';
+import type { ShownLastTime } from './messages/history.ts';
 import { incidentMessage } from './messages/incident.ts';
 import type { DisplayOptions } from './messages/incident-parts.ts';
 import { PAGE_SIZE, summaryMessage } from './messages/lists.ts';
@@ -16,8 +20,16 @@ import { breakGlassMessage, outcomeMessage, requestMessage } from './messages/re
 const ABOUT_A_REQUEST = { request: requestMessage, outcome: outcomeMessage, 'break-glass': breakGlassMessage };
 const NOBODY = { users: [], groups: [] };
 
+/** Nothing, if Slack does not give one. */
+type Permalink = (thread: Thread) => Promise<string | undefined>;
+
 /** A message as it should be now. Nothing, if its subject has been pruned. */
-export async function draw(db: Db, row: MessageRow, display: DisplayOptions): Promise<Message | undefined> {
+export async function draw(
+  db: Db,
+  row: MessageRow,
+  display: DisplayOptions,
+  permalink: Permalink,
+): Promise<Message | undefined> {
   const { kind, subject, cluster } = row;
   // Slack has shown this message before, so the people that it mentions were notified then.
   const isRepost = !row.ts && row.shown !== null;
@@ -25,7 +37,8 @@ export async function draw(db: Db, row: MessageRow, display: DisplayOptions): Pr
     case 'incident': {
       const tracked = await readIncident(db, subject);
       const mention = row.copied_to ? await mentionInCopy(db, row) : tracked?.mention;
-      return tracked && incidentMessage({ ...tracked, mention: isRepost ? undefined : mention }, display);
+      const lastTime = tracked && (await lastTimeFor(db, row, tracked, permalink));
+      return tracked && incidentMessage({ ...tracked, mention: isRepost ? undefined : mention }, display, lastTime);
     }
     case 'summary': {
       const first = await readPage(db, { summary: subject }, 0, PAGE_SIZE);
@@ -39,7 +52,7 @@ export async function draw(db: Db, row: MessageRow, display: DisplayOptions): Pr
       return (
         moment &&
         (row.incident_id
-          ? incidentEventMessage(moment.data as IncidentEvent)
+          ? incidentEventMessage(moment.data as IncidentEvent, row.incident_id)
           : announcementMessage(moment.data as Announcement))
       );
     }
@@ -48,6 +61,21 @@ export async function draw(db: Db, row: MessageRow, display: DisplayOptions): Pr
       return request && ABOUT_A_REQUEST[kind](isRepost ? { ...request, mayApprove: NOBODY } : request);
     }
   }
+}
+
+async function lastTimeFor(
+  db: Db,
+  row: MessageRow,
+  shown: ShownIncident,
+  permalink: Permalink,
+): Promise<ShownLastTime | undefined> {
+  const lastTime = isStanding(shown) && shown.occurrence && (await readLastTime(db, shown.occurrence));
+  if (!lastTime) return undefined;
+  const { thread, channel, note } = lastTime.occurrence;
+  // A note stays in the channel that it was written in, which may be private.
+  const occurrence = { ...lastTime.occurrence, note: row.channel === (thread?.channel ?? channel) ? note : undefined };
+  const isOwnThread = thread?.channel === row.channel && thread.ts === row.ts;
+  return { ...lastTime, occurrence, url: thread && !isOwnThread ? await permalink(thread) : undefined };
 }
 
 async function mentionInCopy(db: Db, { subject, copied_to }: MessageRow): Promise<string | undefined> {

@@ -1,9 +1,13 @@
 import type { Severity } from '../model/incident.ts';
+import type { IncidentStatus } from '../model/occurrence.ts';
 import type { PageState } from '../model/page.ts';
-import type { IncidentStatus, News } from '../model/tracked.ts';
+import type { News } from '../model/tracked.ts';
 
 export interface AlertTables {
   incidents: IncidentRow;
+  occurrences: OccurrenceRow;
+  /** The workloads that each occurrence left down or degraded. */
+  occurrence_workloads: { occurrence_id: string; workload: string };
   /** What happened to an incident or, with no incident, to a cluster. */
   moments: { id: string; incident_id: string | null; cluster: string; at: number; data: string };
   messages: MessageRow;
@@ -53,6 +57,8 @@ export interface IncidentRow {
   acked_at: number | null;
   /** 0 when the person who acknowledged it has no role that covers it. */
   ack_stops_reminder: number;
+  /** Who asked whom to take it over, until that person accepts. */
+  handoff: string | null;
   snoozed_by: string | null;
   snoozed_until: number | null;
   /** 1 for "until it changes". */
@@ -70,6 +76,34 @@ export interface IncidentRow {
   offered: string;
   objects: string;
   facts: string;
+}
+
+/** `Occurrence` describes the columns. */
+export interface OccurrenceRow {
+  id: string;
+  incident_id: string;
+  number: number;
+  cluster: string;
+  type: string;
+  cause: string;
+  status: IncidentStatus;
+  severity: Severity;
+  title: string;
+  channel: string;
+  namespaces: string;
+  impact: string;
+  changes: string;
+  began_at: number;
+  opened_at: number;
+  ended_at: number | null;
+  recovered_at: number | null;
+  down_for: number;
+  down_since: number | null;
+  acked_by: string | null;
+  acked_at: number | null;
+  fix_request_id: string | null;
+  note: string | null;
+  thread: string | null;
 }
 
 export type MessageKind = 'incident' | 'summary' | 'moment' | 'request' | 'outcome' | 'break-glass';

@@ -38,6 +38,7 @@ function blockLines(block: Block): string[] {
 
 function inputLines(element: InputBlock['element']): string[] {
   if (element.type === 'static_select') return [readControl(element)];
+  if (element.type === 'users_select') return ['[ ▾ Select a user ]'];
   if (element.type === 'plain_text_input') return [element.initial_value ?? '____'];
   return element.options.map(({ text, description }) => `☐ ${[text, description ?? []].flat().map(read).join(' ')}`);
 }

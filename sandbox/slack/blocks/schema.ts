@@ -66,6 +66,8 @@ const textInput = z.strictObject({
   focus_on_load: flag,
 });
 
+const usersSelect = z.strictObject({ type: z.literal('users_select'), action_id: id });
+
 const control = z.discriminatedUnion('type', [button, overflow, select]);
 export type Control = z.infer<typeof control>;
 
@@ -105,7 +107,7 @@ const input = identified.extend({
   label: plain(2000),
   hint: plain(2000).optional(),
   optional: flag,
-  element: z.discriminatedUnion('type', [textInput, checkboxes, select]),
+  element: z.discriminatedUnion('type', [textInput, checkboxes, select, usersSelect]),
 });
 export type InputBlock = z.infer<typeof input>;
 

@@ -1,7 +1,7 @@
 import type { InputBlock, Option } from '../blocks/schema.ts';
 import type { View } from '../views.ts';
 
-/** By block_id or action_id: the text typed, the value selected, or the values ticked (`true` ticks all). */
+/** By block_id or action_id: the text typed, the value or user id selected, or the values ticked (`true` ticks all). */
 export type Inputs = Record<string, string | boolean | readonly string[]>;
 
 interface Field {
@@ -36,6 +36,8 @@ function fieldOf({ element, optional }: InputBlock, input: Inputs[string] | unde
     const text = String(input ?? element.initial_value ?? '');
     return { value: { value: text || null }, error: text ? lengthError(text, element) : ifEmpty };
   }
+  if (element.type === 'users_select')
+    return { value: { selected_user: input || null }, error: input ? undefined : ifEmpty };
   const initial = element.type === 'checkboxes' ? element.initial_options : element.initial_option;
   const chosen = input === undefined ? [initial ?? []].flat() : pick(element.options, input);
   const value = element.type === 'checkboxes' ? { selected_options: chosen } : { selected_option: chosen[0] ?? null };

@@ -19,12 +19,25 @@ export function slashCommand(state: State, user: User, channel: string, text: st
     user_id: user.id,
     user_name: user.handle,
     command: SLASH_COMMAND,
-    text: text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;'),
+    text: escaped(state, text),
     is_enterprise_install: 'false',
     response_url: state.url + state.responseUrls.issue({ user: user.id, channel }),
     trigger_id: state.triggers.issue(user.id),
   };
   return { type: 'slash_commands', payload };
+}
+
+/** The manifest sets `should_escape`, so a mention arrives as an id. */
+function escaped({ workspace }: State, text: string): string {
+  const users = [...workspace.users.values()];
+  return text
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;')
+    .replaceAll('>', '&gt;')
+    .replace(/(?<!\S)@(\S+)/g, (typed, name: string) => {
+      const user = users.find(({ handle }) => handle === name);
+      return user ? `<@${user.id}|${name}>` : typed;
+    });
 }
 
 export function blockAction(state: State, user: User, target: Message | View, action: object): Delivery {

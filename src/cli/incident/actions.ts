@@ -1,46 +1,42 @@
-import { formatRef } from '../../model/ref.ts';
-import { reading } from '../store/reading.ts';
+import { type IncidentLog, readLog } from '../../incidents/history/log.ts';
+import { postMortem } from '../../incidents/history/post-mortem.ts';
+import { utc } from '../../incidents/history/sentences.ts';
+import { describeLastTime } from '../../incidents/history/summary.ts';
+import { Failure } from '../../model/failure.ts';
+import { pastImpactSentence } from '../../model/impact.ts';
+import { readingCurrent } from '../store/reading.ts';
 import { columns, print, printable } from '../terminal.ts';
-import { markdown } from './markdown.ts';
-import { readHistory, utc } from './timeline.ts';
-
-export async function list(): Promise<void> {
-  const rows = await reading(({ db }) =>
-    db
-      .selectFrom('incidents')
-      .select(['id', 'opened_at', 'status', 'severity', 'cluster', 'type', 'title'])
-      .orderBy('opened_at')
-      .orderBy('id')
-      .execute(),
-  );
-  if (rows.length === 0) return print(['No incidents.\n']);
-  const header = ['ID', 'OPENED (UTC)', 'STATUS', 'SEVERITY', 'CLUSTER', 'TYPE', 'TITLE'];
-  const cells = rows.map((row) => [
-    row.id,
-    utc(row.opened_at),
-    row.status,
-    row.severity,
-    row.cluster,
-    row.type,
-    row.title,
-  ]);
-  await print(columns([header, ...cells]).map((line) => `${line}\n`));
-}
 
 export async function show(id: string): Promise<void> {
-  const { tracked, lines } = await reading(({ db }) => readHistory(db, id));
-  const { facts, status, severity } = tracked;
+  const { occurrence, lastTime, lines } = (await read(id)).log;
+  const { title, cluster, type, cause, severity, status, impact } = occurrence;
+  const explanations = lines.flatMap(({ event }) => (event && 'exhibit' in event ? [event.exhibit.explanation] : []));
+  const paragraphs = [
+    impact.length > 0 && `At its worst, ${pastImpactSentence(impact)}.`,
+    explanations.at(-1),
+    lastTime && describeLastTime(lastTime, type),
+  ];
   const head = [
-    facts.title,
-    [facts.cluster, facts.type, formatRef(facts.cause), severity, status].join(' · '),
+    title,
+    [cluster, type, cause, severity, status].join(' · '),
     '',
-    facts.explanation,
-    '',
+    ...paragraphs.flatMap((paragraph) => (paragraph ? [paragraph, ''] : [])),
   ];
   const timeline = columns([['TIME (UTC)', 'WHAT HAPPENED'], ...lines.map(({ at, text }) => [utc(at), text])]);
   await print([...head.map(printable), ...timeline].map((line) => `${line}\n`));
 }
 
 export async function exportMarkdown(id: string): Promise<void> {
-  await print([markdown(await reading(({ db }) => readHistory(db, id)))]);
+  const { log, now } = await read(id);
+  await print([postMortem(log, { now, evidence: true })]);
+}
+
+function read(id: string): Promise<{ log: IncidentLog; now: number }> {
+  return readingCurrent(async (store) => {
+    const log = await readLog(store.db, id);
+    if (log) return { log, now: await store.now() };
+    throw new Failure(
+      `There is no incident ${JSON.stringify(id)}. "stuckbot incident list" shows those that are kept.`,
+    );
+  });
 }

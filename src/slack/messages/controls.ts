@@ -19,7 +19,12 @@ export const ACTION = {
   rejectWithReason: 'reject-with-reason',
   acknowledge: 'acknowledge',
   acknowledgeAll: 'acknowledge-all',
+  accept: 'accept',
+  note: 'note',
+  handOff: 'hand-off',
+  postMortem: 'post-mortem',
   details: 'details',
+  /** An incident's menu, which also has entries that are no snooze. */
   snooze: 'snooze',
   page: 'page',
   auditPage: 'audit-page',
@@ -30,8 +35,14 @@ export const ACTION = {
 
 const MAX_URL = 3000;
 
-export const MODAL = { plan: 'plan', breakGlass: 'break-glass', reject: 'reject' } as const;
-export const INPUT = { name: 'name', checked: 'checked', reason: 'reason' } as const;
+export const MODAL = {
+  plan: 'plan',
+  breakGlass: 'break-glass',
+  reject: 'reject',
+  note: 'note',
+  handOff: 'hand-off',
+} as const;
+export const INPUT = { name: 'name', checked: 'checked', reason: 'reason', note: 'note', person: 'person' } as const;
 
 export const SNOOZES = {
   hour: 'Snooze for an hour',
@@ -39,6 +50,9 @@ export const SNOOZES = {
   change: 'Snooze until it changes',
   off: 'End the snooze',
 } as const;
+
+/** By the action that each runs. */
+export const MENU_ENTRIES = { [ACTION.note]: 'Note…', [ACTION.handOff]: 'Hand to…' } as const;
 
 /** Tells apart an incident's plans for one fix, in a value of fixed length. */
 export function subjectKey({ subject }: Pick<Plan, 'subject'>): string {
@@ -63,6 +77,22 @@ export function acknowledgeButton({ facts, ack }: TrackedIncident): Button {
   return button(ack ? 'Take over' : 'Acknowledge', ACTION.acknowledge, facts.id);
 }
 
+export function acceptButton(incidentId: string): Button {
+  return button('Accept', ACTION.accept, incidentId, { style: 'primary' });
+}
+
+export function noteButton(incidentId: string): Button {
+  return button(MENU_ENTRIES[ACTION.note], ACTION.note, incidentId);
+}
+
+export function handOffButton(incidentId: string): Button {
+  return button(MENU_ENTRIES[ACTION.handOff], ACTION.handOff, incidentId);
+}
+
+export function postMortemButton(incidentId: string): Button {
+  return button('Post-mortem', ACTION.postMortem, incidentId);
+}
+
 export function detailsButton(incidentId: string, text = 'Details'): Button {
   return button(text, ACTION.details, incidentId);
 }
@@ -81,9 +111,11 @@ export function runbookButton({ facts, runbook }: TrackedIncident): Button | und
     : undefined;
 }
 
-export function snoozeMenu({ facts, snooze }: TrackedIncident): Overflow {
-  const choices = Object.entries(SNOOZES).filter(([span]) => span !== 'off' || snooze);
-  const options = choices.map(([span, text]) => ({ text: label(text), value: `${facts.id} ${span}` }));
+export function incidentMenu({ facts, snooze }: TrackedIncident): Overflow {
+  // Slack allows five entries. Details has Hand to… as a button.
+  const leftOut = snooze ? ACTION.handOff : 'off';
+  const choices = Object.entries({ ...MENU_ENTRIES, ...SNOOZES }).filter(([entry]) => entry !== leftOut);
+  const options = choices.map(([entry, text]) => ({ text: label(text), value: `${facts.id} ${entry}` }));
   return { type: 'overflow', action_id: ACTION.snooze, options };
 }
 

@@ -1,3 +1,4 @@
+import type { Button } from '@slack/types';
 import { MINUTE } from '../../model/duration.ts';
 import type { Incident } from '../../model/incident.ts';
 import type { Plan } from '../../model/plan.ts';
@@ -7,7 +8,17 @@ import { windowEnd } from '../../model/silence.ts';
 import { isStanding, type ShownIncident, type TrackedIncident } from '../../model/tracked.ts';
 import { delayEndsAt, isDelayed } from '../../requests/delayed.ts';
 import { actions, type Blocks, ICONS, section } from './blocks.ts';
-import { acknowledgeButton, detailsButton, fixButton, reviewButton, runbookButton, snoozeMenu } from './controls.ts';
+import {
+  acknowledgeButton,
+  detailsButton,
+  fixButton,
+  handOffButton,
+  incidentMenu,
+  noteButton,
+  postMortemButton,
+  reviewButton,
+  runbookButton,
+} from './controls.ts';
 import { bold, clip, join, Markup, type Maybe, md, name, time, user } from './markup.ts';
 
 /** The part of the config that changes what a message shows. */
@@ -37,7 +48,9 @@ export function headline(tracked: TrackedIncident): Markup {
 }
 
 export function statusLine(shown: ShownIncident): Markup {
-  const { facts, severity, status, closedAt, clearSince, ack, snooze, silence, flapping } = shown;
+  const { facts, status, closedAt, clearSince, ack, handoff, snooze, silence, flapping, occurrence } = shown;
+  // A fix lowers the severity before the incident ends. What is remembered is its worst.
+  const severity = isStanding(shown) ? shown.severity : (occurrence?.severity ?? shown.severity);
   const where = [clip(facts.cluster, 80), severity, md`since ${time(facts.since)}`];
   if (status !== 'open') return join([...where, md`${CLOSED[status][1]} ${time(closedAt ?? 0)}`], ' · ');
   const clear = clearSince !== undefined && md`looks clear since ${time(clearSince)}`;
@@ -47,7 +60,9 @@ export function statusLine(shown: ShownIncident): Markup {
     silence &&
     md`🔕 silenced by ${clip(silence.by.name, 30)} until ${time(windowEnd(silence))}: ${clip(silence.reason, 60)}`;
   const returns = flapping && '🔁 keeps returning, so it stays open longer';
-  return join([...where, clear, returns, ack && md`👀 acknowledged by ${user(ack.by)}`, snoozed, silenced], ' · ');
+  const acknowledged = ack && md`👀 acknowledged by ${user(ack.by)}`;
+  const handed = handoff && md`🤝 waiting for ${clip(handoff.to.name, 40)} to accept`;
+  return join([...where, clear, returns, acknowledged, handed, snoozed, silenced], ' · ');
 }
 
 /** It is drawn under the title and the status line, so it repeats neither. */
@@ -123,7 +138,14 @@ export function controls(
         ...detailsButton(tracked.supersededBy, 'Open the root cause'),
         action_id: 'details:root',
       },
-      open && shown.plans > 0 && snoozeMenu(tracked),
+      open && shown.plans > 0 && incidentMenu(tracked),
+      ...historyButtons(tracked, !shown.details),
     ),
   ];
+}
+
+/** An open alert has Note… and Hand to… in its menu, which keeps it to one phone screen. */
+function historyButtons({ facts: { id }, status }: TrackedIncident, inDetails: boolean): Button[] {
+  if (status !== 'open') return [noteButton(id), postMortemButton(id)];
+  return inDetails ? [noteButton(id), handOffButton(id), postMortemButton(id)] : [];
 }

@@ -5,6 +5,7 @@ import { formatRef, shortName } from '../../model/ref.ts';
 import { isStanding, type ShownIncident } from '../../model/tracked.ts';
 import { type Blocks, context, DIVIDER, ICONS, message, type Message, modal, section } from './blocks.ts';
 import { bestEvidence, evidenceLine } from './evidence.ts';
+import { aftermathBlocks, lastTimeLine, noteLine, type ShownLastTime } from './history.ts';
 import { changeLines, impactLine } from './impact.ts';
 import {
   chain,
@@ -21,7 +22,7 @@ import { bold, clip, code, codeBlock, group, join, type Markup, type Maybe, md, 
 import { requestCard } from './request.ts';
 
 /** The alert. It has to be understood on a phone, at a glance. */
-export function incidentMessage(tracked: ShownIncident, display: DisplayOptions): Message {
+export function incidentMessage(tracked: ShownIncident, display: DisplayOptions, lastTime?: ShownLastTime): Message {
   const { facts } = tracked;
   const standing = isStanding(tracked);
   const mention = standing && tracked.mention && group(tracked.mention);
@@ -35,9 +36,17 @@ export function incidentMessage(tracked: ShownIncident, display: DisplayOptions)
     section(join([join([headline(tracked), mention], ' '), impact], '\n')),
     context(statusLine(tracked)),
     ...(standing && !tracked.snooze ? explanationBlocks(facts, plans.length + tracked.requests.length > 0) : []),
+    standing && !tracked.snooze && lastTime && context(lastTimeLine(lastTime, facts.type)),
+    ...aftermath(tracked),
     tracked.requests.length > 0 && section(someLines(tracked.requests, 2, requestLine)),
     ...controls(tracked, plans, { plans: 4, details: true }),
   ]);
+}
+
+function aftermath(tracked: ShownIncident): Blocks {
+  const { occurrence, status } = tracked;
+  // Any other ending is no recovery: its workloads may still be down.
+  return occurrence && status === 'resolved' ? aftermathBlocks(occurrence) : [];
 }
 
 function explanationBlocks(facts: Incident, hasFix: boolean): Blocks {
@@ -69,6 +78,8 @@ export function detailsModal(tracked: ShownIncident, display: DisplayOptions): M
   return modal('Incident', [
     section(join([headline(tracked), isStanding(tracked) && impactLine(facts)], '\n')),
     context(statusLine(tracked)),
+    ...aftermath(tracked),
+    tracked.status === 'open' && tracked.occurrence?.note && context(noteLine(tracked.occurrence.note)),
     ...tracked.requests.slice(0, 3).flatMap((request) => [...requestCard(request), DIVIDER]),
     ...controls(tracked, offered(tracked, display), { plans: 30, details: false }),
     facts.chain.length > 0 && section(chain(facts, 380)),

@@ -113,6 +113,10 @@ export function user({ id }: Pick<Actor, 'id'>): Markup {
   return reference('@', id);
 }
 
+export function channel(id: string): Markup {
+  return reference('#', id);
+}
+
 /** A user group, or all whom a route mentions: ids of groups and users, with spaces between them. */
 export function group(ids: string): Markup {
   return join(

@@ -1,13 +1,15 @@
 import { adoptCommand } from '../../model/cluster-identity.ts';
 import { formatScope } from '../../model/silence.ts';
-import type { Announcement, IncidentEvent } from '../../model/timeline.ts';
+import { type Announcement, type IncidentEvent, isByPerson, type PersonEvent } from '../../model/timeline.ts';
 import type { News } from '../../model/tracked.ts';
 import { count, listed } from '../../model/words.ts';
 import { actions, context, ICONS, type Message, message, section, sentence } from './blocks.ts';
 import { holdLines, unreadKinds } from './clusters.ts';
-import { pageButton } from './controls.ts';
+import { acceptButton, pageButton } from './controls.ts';
 import { silenceLine } from './handover.ts';
-import { bold, clip, code, group, join, type Markup, md, name, someLines, time } from './markup.ts';
+import { noteLine } from './history.ts';
+import { bold, clip, code, group, join, type Markup, md, name, someLines, time, user } from './markup.ts';
+import { reportMessage } from './report.ts';
 
 const NEWS: Record<News, string> = {
   opened: 'Open',
@@ -18,7 +20,9 @@ const NEWS: Record<News, string> = {
 };
 
 /** A reply in an incident's thread. */
-export function incidentEventMessage(event: IncidentEvent): Message {
+export function incidentEventMessage(event: IncidentEvent, incidentId: string): Message {
+  if (event.kind === 'handed')
+    return message(eventLine(event), [section(eventLine(event)), actions(acceptButton(incidentId))]);
   return {
     ...sentence(eventLine(event)),
     broadcast: event.kind === 'raised' || event.kind === 'reminded',
@@ -33,6 +37,7 @@ function resolvedLine({ fix, clearSince }: Extract<IncidentEvent, { kind: 'resol
 }
 
 function eventLine(event: IncidentEvent): Markup {
+  if (isByPerson(event)) return responseLine(event);
   switch (event.kind) {
     case 'opened':
     case 'changed':
@@ -49,14 +54,6 @@ function eventLine(event: IncidentEvent): Markup {
       return md`🔧 A fix is now available: ${clip(listed(event.titles), 600)}`;
     case 'not-automatic':
       return md`✋ ${bold(event.title)} will not run automatically. ${clip(event.reason, 600)} A person must decide.`;
-    case 'acknowledged':
-      return acknowledgedLine(event);
-    case 'ack-lapsed':
-      return md`The acknowledgement by ${name(event.by)} has expired. Someone must acknowledge this again.`;
-    case 'snoozed':
-      return md`💤 ${name(event.by)} snoozed this until ${event.until ? time(event.until) : 'it changes'}.`;
-    case 'unsnoozed':
-      return md`${name(event.by)} ended the snooze.`;
     case 'reminded':
       return join(
         [md`⏰ Reminder, nobody has acknowledged this: ${bold(event.title)}`, event.mention && group(event.mention)],
@@ -73,6 +70,25 @@ function eventLine(event: IncidentEvent): Markup {
   }
 }
 
+function responseLine(event: PersonEvent): Markup {
+  switch (event.kind) {
+    case 'acknowledged':
+      return acknowledgedLine(event);
+    case 'handed':
+      return md`🤝 ${user(event.to)}, ${name(event.by)} asks you to take over this incident.`;
+    case 'accepted':
+      return md`👀 ${name(event.by)} took this over from ${user(event.from)}.`;
+    case 'noted':
+      return noteLine(event);
+    case 'ack-lapsed':
+      return md`The acknowledgement by ${name(event.by)} has expired. Someone must acknowledge this again.`;
+    case 'snoozed':
+      return md`💤 ${name(event.by)} snoozed this until ${event.until ? time(event.until) : 'it changes'}.`;
+    case 'unsnoozed':
+      return md`${name(event.by)} ended the snooze.`;
+  }
+}
+
 function abandonedLine({ replaced }: Extract<IncidentEvent, { kind: 'abandoned' }>): Markup {
   const why = replaced ? 'another cluster has taken this name' : 'nothing has scanned this cluster for a week';
   return md`❔ Closed, but not known to be fixed: ${why}.`;
@@ -86,14 +102,8 @@ function acknowledgedLine({ by, withoutRole }: Extract<IncidentEvent, { kind: 'a
 
 export function announcementMessage(announcement: Announcement): Message {
   switch (announcement.kind) {
-    case 'blind': {
-      const { cluster, unread, total } = announcement;
-      const what = total ? clip(cluster, 80) : md`part of ${clip(cluster, 80)}`;
-      const why = md`${unreadKinds(unread)} cannot be read: ${clip(unread[0]?.reason ?? '', 400)}`;
-      return sentence(
-        md`🙈 *stuckbot cannot see ${what}.*\n> ${why}\nNew problems there may not be reported. Open incidents that depend on this data stay open.`,
-      );
-    }
+    case 'blind':
+      return blind(announcement);
     case 'sighted': {
       const rest = announcement.unread.length > 0 && md` It still cannot read ${unreadKinds(announcement.unread)}.`;
       return sentence(md`👁️ *stuckbot can see ${clip(announcement.cluster, 80)} again.*${rest}`);
@@ -122,6 +132,8 @@ export function announcementMessage(announcement: Announcement): Message {
       return reminders(announcement);
     case 'digest':
       return digest(announcement);
+    case 'report':
+      return reportMessage(announcement.report);
     case 'paused':
       return sentence(
         md`⏸️ ${name(announcement.by)} *paused all fixes*${announcement.why ? md`: ${clip(announcement.why, 400)}` : '.'}\n\`/stuck resume\` allows them again.`,
@@ -135,6 +147,14 @@ export function announcementMessage(announcement: Announcement): Message {
         md`🔔 ${name(announcement.by)} ended the silence on ${code(formatScope(announcement.silence.scope))}.`,
       );
   }
+}
+
+function blind({ cluster, unread, total }: Extract<Announcement, { kind: 'blind' | 'sighted' }>): Message {
+  const what = total ? clip(cluster, 80) : md`part of ${clip(cluster, 80)}`;
+  const why = md`${unreadKinds(unread)} cannot be read: ${clip(unread[0]?.reason ?? '', 400)}`;
+  return sentence(
+    md`🙈 *stuckbot cannot see ${what}.*\n> ${why}\nNew problems there may not be reported. Open incidents that depend on this data stay open.`,
+  );
 }
 
 function nameConflict({ cluster, uid, owner, server }: Extract<Announcement, { kind: 'name-conflict' }>): Message {

@@ -8,6 +8,7 @@ import { steps } from './007-steps.ts';
 import { pages } from './008-pages.ts';
 import { teams } from './009-teams.ts';
 import { questions } from './010-questions.ts';
+import { occurrences } from './011-occurrences.ts';
 import type { Migration } from './migration.ts';
 
 /** A store's format is how many of these it has had. Add to the end, and never change one that has been released. */
@@ -22,4 +23,5 @@ export const MIGRATIONS: readonly Migration[] = [
   pages,
   teams,
   questions,
+  occurrences,
 ];

@@ -188,7 +188,7 @@ test('a post-mortem has the evidence as it was, and says who ended it', async ()
   const report = await prints('incident', 'export', id!);
   expect(report).toMatch(/^# worker-2 is down and holds 1 volume/);
   expect(report).toMatch(
-    /\| 2026-03-02 12:00:\d\d \| Opened \(critical\).*Acknowledged by First on-call.*permission.denied by No role.*Changed \(warning\).*Resolved outside stuckbot/s,
+    /\| 2026-03-02 12:00:\d\d \| Opened \(critical\).*Acknowledged by First on-call.*No role was refused.*Changed \(warning\).*Resolved outside stuckbot/s,
   );
   expect(report).toMatch(/## Evidence.*shop\/db-worker-2/s);
   expect(await prints('incident', 'show', id!)).toContain('Resolved outside stuckbot');

@@ -12,6 +12,8 @@ import {
   MAX_IN_HOME,
   silencesMessage,
 } from '../../../src/slack/messages/handover.ts';
+import { handOffModal, noteModal, postMortemMessage } from '../../../src/slack/messages/history.ts';
+import { reportMessage } from '../../../src/slack/messages/report.ts';
 import { detailsModal, incidentMessage } from '../../../src/slack/messages/incident.ts';
 import { listMessage, PAGE_SIZE, summaryMessage } from '../../../src/slack/messages/lists.ts';
 import { announcementMessage, incidentEventMessage } from '../../../src/slack/messages/timeline.ts';
@@ -138,7 +140,23 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
     startsAt: AT,
     endsAt: AT,
   };
-  Object.assign(tracked, { silence: pick(undefined, silence), flapping: true });
+  const occurrence = {
+    type: text(),
+    severity: 'critical',
+    impact: many(() => ({ object: ref(), ready: 0, wanted: 1, hosts: [text()] })),
+    beganAt: 0,
+    endedAt: AT,
+    recoveredAt: AT,
+    downFor: AT,
+    fix: { id: text(), by, worked: true },
+    note: { by, text: text() },
+  };
+  const handoff = pick(undefined, { by, to: by });
+  Object.assign(tracked, { silence: pick(undefined, silence), flapping: true, occurrence, handoff });
+  const totals = { name: text(), incidents: size, critical: 1, open: 1, acknowledged: 1, timeDown: AT };
+  const [byType, byCluster] = [many(() => totals), many(() => totals)];
+  const byTeam = [];
+  const repeats = many(() => ({ cluster: text(), object: text(), times: 2 }));
   const unread = many(() => ({ kind: 'Pod', reason: text() }));
   const clusters = many(() => ({ name: text(), scannedAt: AT, unwatched: pick(true, false), unread, dryRun: true }));
   const holds = many(() => ({ cluster: text(), node: text(), how: 'fenced', since: AT, ready: false }));
@@ -155,6 +173,9 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
   const short = () => text().slice(0, 200);
   const common = {
     by,
+    to: by,
+    from: by,
+    text: text(),
     title: text(),
     titles: many(text, 5),
     severity: 'critical',
@@ -189,7 +210,11 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
     outcome: text(),
   };
   return {
-    incident: incidentMessage(tracked, look),
+    incident: incidentMessage(tracked, look, { times: 2, workload: text(), occurrence }),
+    report: reportMessage({ since: 0, until: AT, totals, byType, byCluster, byTeam, repeats, fixes: [] }),
+    noteModal: noteModal(facts.id, text()),
+    handOffModal: handOffModal(facts.id, text()),
+    postMortem: postMortemMessage(facts.id, text()),
     rejectModal: rejectModal(request),
     details: detailsModal(tracked, look),
     plan: planModal(
@@ -238,6 +263,9 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
         'eased',
         'fix-offered',
         'acknowledged',
+        'handed',
+        'accepted',
+        'noted',
         'ack-lapsed',
         'snoozed',
         'unsnoozed',
@@ -246,7 +274,7 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
         'superseded',
         'ignored',
         'abandoned',
-      ].map((kind) => [kind, incidentEventMessage({ ...common, kind })]),
+      ].map((kind) => [kind, incidentEventMessage({ ...common, kind }, facts.id)]),
     ),
     ...Object.fromEntries(
       ['blind', 'sighted', 'unwatched', 'reminders', 'digest', 'paused', 'resumed', 'silenced', 'unsilenced'].map(

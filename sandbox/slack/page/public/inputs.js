@@ -6,6 +6,14 @@ import { drawText, words } from './text.js';
 const drafts = new Map();
 const keyOf = (viewId, block) => JSON.stringify([viewId, block.block_id, block.element.action_id]);
 
+let users = [];
+const FIELDS = { static_select: selectOf, users_select: () => selectOf({ options: users }) };
+
+/** Whom a users_select offers. */
+export function setUsers(people) {
+  users = people.map(({ id, name }) => ({ value: id, text: { type: 'plain_text', text: name } }));
+}
+
 export function drawInput(block, viewId) {
   const { block_id, label, hint, optional, element } = block;
   const key = keyOf(viewId, block);
@@ -33,7 +41,7 @@ export function showErrors(form, errors = {}) {
 }
 
 function drawField(element, draft, keep) {
-  const field = element.type === 'static_select' ? selectOf(element) : textFieldOf(element);
+  const field = (FIELDS[element.type] ?? textFieldOf)(element);
   if (draft !== undefined) field.value = draft;
   field.oninput = () => keep(field.value);
   return field;

@@ -1,6 +1,7 @@
 import { button, byId, el, sync } from './dom.js';
 import { showChannel, showHome, showThread } from './feeds.js';
 import { showGuide } from './guide.js';
+import { setUsers } from './inputs.js';
 import { showModals } from './modal.js';
 import { act, toast, watchAs } from './session.js';
 
@@ -36,6 +37,7 @@ function become(user) {
 
 function draw() {
   const { user, people, channels } = picture;
+  setUsers(people);
   const places = [
     ...channels.map(({ id, name, isPrivate }) => ({ id, name, sign: isPrivate ? '🔒' : '#' })),
     { id: HOME, name: 'stuckbot Home', sign: '⌂' },

@@ -1,0 +1,35 @@
+import type { ModalView } from '@slack/types';
+import { readIncident } from '../../src/incidents/incidents.ts';
+import { sentence } from '../../src/slack/messages/blocks.ts';
+import { handOffModal, noteModal } from '../../src/slack/messages/history.ts';
+import { md, name } from '../../src/slack/messages/markup.ts';
+import { asModal } from '../../src/slack/messages/replies.ts';
+import { asResponder, CLOSED, showPostMortem } from '../history.ts';
+import { acknowledge } from './attention.ts';
+import { forMembers } from './browse.ts';
+import { type Action, OUTDATED } from './click.ts';
+
+function opening(form: (incidentId: string, title: string) => ModalView): Action {
+  return async (deps, { userId, value: id }) => {
+    const responder = await asResponder(deps, userId, id);
+    if ('say' in responder) return responder;
+    const shown = await readIncident(deps.store.db, id);
+    return shown ? { open: form(id, shown.facts.title) } : OUTDATED;
+  };
+}
+
+export const note = opening(noteModal);
+export const handOff = opening(handOffModal);
+
+export const accept = forMembers(async (deps, click) => {
+  const shown = await readIncident(deps.store.db, click.value);
+  if (shown?.status !== 'open') return CLOSED;
+  const { handoff } = shown;
+  if (!handoff) return { say: sentence('This handoff is no longer waiting. The alert shows who has the incident.') };
+  if (handoff.to.id !== click.userId) return { say: sentence(md`Only ${name(handoff.to)} can accept this.`) };
+  return acknowledge(deps, click);
+});
+
+export const postMortem = forMembers(async (deps, { userId, value }) => ({
+  open: asModal(await showPostMortem(deps, userId, value), 'Post-mortem'),
+}));

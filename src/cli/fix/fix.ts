@@ -95,6 +95,7 @@ async function openSession(
       // Someone who may write this with kubectl would only go around a second approval, and leave no record.
       approvals: { low: 1, medium: 1, high: 1 },
       identities: {},
+      finalizers: config?.finalizers,
       budgets: config?.budgets ?? DEFAULT_BUDGETS,
     },
   };

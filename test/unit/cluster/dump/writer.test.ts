@@ -24,7 +24,8 @@ function objects() {
   const template = { metadata: { annotations: { note: 'hunter2' } } };
   const deployment = object('Deployment', 'web', {}, { spec: { template }, status: { collisionCount: 1 } });
   const database = {
-    ...object('Database', 'legacy', { deleted: '1h' }),
+    ...object('Pod', 'legacy', { deleted: '1h' }),
+    kind: 'Database',
     apiVersion: 'acme.io/v1',
     spec: { dsn: 'hunter2' },
   };

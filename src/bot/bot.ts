@@ -119,7 +119,7 @@ export class Bot {
       new Authorizer(
         () => live.current.roles,
         new SlackDirectory(slack.client, () => slack.identity(), maxAge),
-        config.automatic,
+        () => live.current.automatic,
       );
     const authorizer = authorizerOf();
     const display = {
@@ -169,7 +169,7 @@ export class Bot {
     const workspaceUrl = (): string => slack.workspaceUrl;
     this.#loops.push(await startPaging({ config, current, env, store, clusters, leases, workspaceUrl, log }));
 
-    const services = { config, current, store, authorizer, metrics, log };
+    const services = { config, current, env, store, authorizer, metrics, log };
     this.#startedAt = performance.now();
     this.#elections.push(
       ...sources.map((source) => {

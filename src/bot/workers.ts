@@ -30,6 +30,7 @@ export interface Services {
   readonly config: Config;
   /** With what has been reloaded since the start. */
   readonly current: () => Config;
+  readonly env: NodeJS.ProcessEnv;
   readonly store: Store;
   readonly authorizer: Authorizer;
   readonly metrics: Metrics;
@@ -38,7 +39,7 @@ export interface Services {
 
 /** A cluster's leader scans it and runs its fixes. */
 export function clusterWorker(services: Services, source: Source, lease: Lease, checkIdentity: CheckIdentity): Worker {
-  const { config, store, authorizer, metrics } = services;
+  const { config, env, store, authorizer, metrics } = services;
   const { name: cluster, client } = source;
   const { scan, slack, dryRun, budgets, finalizers } = config;
   const log = services.log.child({ cluster });
@@ -52,12 +53,21 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
     log,
     settings: { cluster, dryRun, approvals, identities, budgets, finalizers },
   };
-  const power = powerAccess(config.power, cluster, process.env);
+  const power = powerAccess(config.power, cluster, env);
   const executor = client && new Executor({ ...context, client, checkIdentity, power });
   const polling = executor && repeat('Running fixes', POLL_INTERVAL, log, () => executor.poll());
   const fixes = executor ?? source.rehearse?.(context);
 
-  const automatic = { store, lease, authorizer, cluster, policies: config.automatic, dryRun };
+  const automatic = {
+    store,
+    lease,
+    authorizer,
+    cluster,
+    dryRun,
+    get policies() {
+      return services.current().automatic;
+    },
+  };
   const watch = source.watch(config.watch.groups);
   const scanSettings = (): ScanSettings => ({ cluster, ...scanRules(services.current()) });
   const ownAccess = client && new OwnAccess(client);
@@ -92,7 +102,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
   });
   // A delay ends between scans.
   const delays = repeat('Starting automatic fixes', DELAY_POLL, log, async () => {
-    if (state === 'scanning' && config.automatic.length > 0) await startAutomaticFixes(automatic);
+    if (state === 'scanning' && automatic.policies.length > 0) await startAutomaticFixes(automatic);
   });
   const questions = repeat('Answering questions', QUESTION_POLL, log, () =>
     answerNext(store, lease, (question) =>

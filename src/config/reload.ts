@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Config } from './schema.ts';
 
 /** Read again at each use. Every other key, and so any new one, needs a restart. */
-const RELOADABLE = ['routes', 'roles', 'visibility', 'ignore', 'scan', 'digest', 'retention'] as const;
-/** These limit what roles may do. A role that was added together with `dryRun` must not start without it. */
-const LIMITS_ON_ROLES = ['dryRun', 'approvals', 'identities', 'budgets', 'clusters', 'power'] as const;
+const RELOADABLE = ['routes', 'roles', 'automatic', 'visibility', 'ignore', 'scan', 'digest', 'retention'] as const;
+/** These limit what roles and policies may do. One that was added together with `dryRun` must not start without it. */
+const LIMITS = ['dryRun', 'approvals', 'identities', 'budgets', 'clusters', 'power'] as const;
 
 export interface Reload {
   /** What to run with from now on. */
@@ -19,12 +19,28 @@ export function planReload(running: Config, next: Config): Reload {
   const differences = (a: Config, b: Config): (keyof Config)[] =>
     keys.filter((key) => !isDeepStrictEqual(a[key], b[key]));
   const changed = differences(running, next);
-  const waits = {
-    roles: LIMITS_ON_ROLES.some((key) => changed.includes(key)),
-    routes: next.routes.some(({ page = [] }) => page.some((name) => !Object.hasOwn(running.pagers, name))),
-  } as Partial<Record<keyof Config, boolean>>;
-  const taken = Object.fromEntries(RELOADABLE.filter((key) => !waits[key]).map((key) => [key, next[key]]));
-  const config = { ...running, ...taken, scan: { ...next.scan, schedule: running.scan.schedule } };
+  const limitsWait = LIMITS.some((key) => changed.includes(key));
+  const routesWait = next.routes.some(({ page = [] }) => page.some((name) => !Object.hasOwn(running.pagers, name)));
+  const taken = Object.fromEntries(RELOADABLE.map((key) => [key, next[key]]));
+  const config = {
+    ...running,
+    ...taken,
+    ...(routesWait && { routes: running.routes }),
+    ...(limitsWait && onlyRevocations(running, next)),
+    scan: { ...next.scan, schedule: running.scan.schedule },
+  };
   const needsRestart = differences(config, next).map((key) => (key === 'scan' ? 'scan.schedule' : key));
   return { config, applied: differences(running, config), needsRestart };
+}
+
+/** A grant can wait for a restart. Someone who removes a person or a policy expects that to hold at once. */
+function onlyRevocations(running: Config, next: Config): Pick<Config, 'roles' | 'automatic'> {
+  const named = new Set(next.roles.flatMap(({ users, groups }) => [...users, ...groups]));
+  const remaining = (ids: readonly string[]): string[] => ids.filter((id) => named.has(id));
+  // All policies stop together: the first match decides, so dropping one could hand its fixes to a wider one.
+  const stopsPolicies = (next.dryRun && !running.dryRun) || !isDeepStrictEqual(running.automatic, next.automatic);
+  return {
+    roles: running.roles.map((role) => ({ ...role, users: remaining(role.users), groups: remaining(role.groups) })),
+    automatic: stopsPolicies ? [] : running.automatic,
+  };
 }

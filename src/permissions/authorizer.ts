@@ -39,25 +39,29 @@ const ALLOWED_ON_CACHED_ANSWER = new Set<Action['act']>(['view', 'acknowledge', 
 /** With no roles, policies may still run fixes, and somebody has to be able to stop them. */
 const BRAKES = new Set<Action['act']>(['stop', 'pause']);
 
+/** A function, for a list that can be reloaded. */
+type Reloadable<T> = readonly T[] | (() => readonly T[]);
+
+const currentOf = <T>(list: Reloadable<T>): readonly T[] => (typeof list === 'function' ? list() : list);
+
 /** Decides who may do what. Whatever no role allows is refused. */
 export class Authorizer {
-  readonly #source: readonly Role[] | (() => readonly Role[]);
-  readonly #policyRoles: readonly Role[];
+  readonly #source: Reloadable<Role>;
+  readonly #policies: Reloadable<Policy>;
   readonly #directory: Directory;
 
-  /** Give `roles` as a function where they can be reloaded. */
-  constructor(
-    roles: readonly Role[] | (() => readonly Role[]),
-    directory: Directory,
-    policies: readonly Policy[] = [],
-  ) {
+  constructor(roles: Reloadable<Role>, directory: Directory, policies: Reloadable<Policy> = []) {
     this.#source = roles;
-    this.#policyRoles = policies.map(policyRole);
+    this.#policies = policies;
     this.#directory = directory;
   }
 
   get #roles(): readonly Role[] {
-    return typeof this.#source === 'function' ? this.#source() : this.#source;
+    return currentOf(this.#source);
+  }
+
+  get #policyRoles(): readonly Role[] {
+    return currentOf(this.#policies).map(policyRole);
   }
 
   authorize(caller: Caller, action: Action): Promise<Decision> {

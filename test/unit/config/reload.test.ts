@@ -18,3 +18,25 @@ test.each([
   expect(reload).toMatchObject({ applied, needsRestart });
   if (applied.length === 0) expect(reload.config).toEqual(config());
 });
+
+const automatic = [{ types: ['node-down'], fixes: ['fence-node'] }];
+const approvals = { high: 3 };
+
+test.each([
+  ['it is removed', {}, 0],
+  ['it is removed along with a key that needs a restart', { approvals }, 0],
+  ['dry run is turned on', { automatic, dryRun: true }, 0],
+  ['it is changed along with a limit', { automatic: [{ ...automatic[0], delay: '9m' }], approvals }, 0],
+  ['only a limit changes', { automatic, approvals }, 1],
+  ['another is added', { automatic: [...automatic, ...automatic] }, 2],
+])('the policies in force when %s', (_, keys, total) => {
+  expect(planReload(config({ automatic }), config(keys)).config.automatic).toHaveLength(total);
+});
+
+test('a person who is removed loses access at once, while one who is added waits for the new limits', () => {
+  const withUsers = (...users: string[]) => [{ ...roles[0], users }];
+  const running = config({ roles: withUsers('U0ONE', 'U0LEFT') });
+  const reload = planReload(running, config({ roles: withUsers('U0ONE', 'U0NEW'), approvals }));
+  expect(reload.config.roles).toMatchObject([{ users: ['U0ONE'] }]);
+  expect(reload.needsRestart).toEqual(['roles', 'approvals']);
+});

@@ -1,7 +1,9 @@
 import { formatDuration, HOUR, MINUTE } from '../model/duration.ts';
 import type { Incident } from '../model/incident.ts';
 import type { Plan } from '../model/plan.ts';
+import { formatRef } from '../model/ref.ts';
 import { type Actor, actorKind, type FixRequest, isLive } from '../model/request.ts';
+import type { Silence } from '../model/silence.ts';
 import type { Authorizer } from '../permissions/authorizer.ts';
 import { type Policy, policyActor, policyRole, whyOnlyPeople } from '../permissions/policies.ts';
 import { rolesCovering } from '../permissions/roles.ts';
@@ -90,8 +92,11 @@ async function nextMove(
     return { cancel: 'The policy was changed or removed during the delay.' };
   }
   if (row.snoozed_by !== null) return { cancel: 'The incident was snoozed during the delay.' };
-  if ((await activeSilences(db, now)).some(({ scope }) => covers(scope, row))) {
+  const silences = await activeSilences(db, now);
+  if (silences.some(({ scope }) => covers(scope, row)))
     return { cancel: 'The incident was silenced during the delay.' };
+  if (isSubjectSilenced(silences, row, request.plan)) {
+    return { cancel: `${formatRef(request.plan.subject)} was silenced during the delay.` };
   }
   return now >= delayEndsAt(request) && (await actionable(db, cluster, now))(row) ? 'start' : undefined;
 }
@@ -105,6 +110,12 @@ async function actionable(db: Db, cluster: string, now: number): Promise<(row: S
     row.snoozed_by === null &&
     !silences.some(({ scope }) => covers(scope, row)) &&
     !unread.some(({ kind }) => (JSON.parse(row.basis) as string[]).includes(kind));
+}
+
+/** A fix may change another object than the incident's cause, as when it uncordons a node for a Pending pod. */
+function isSubjectSilenced(silences: readonly Silence[], row: SlimRow, { subject, namespaces }: Plan): boolean {
+  const about = { ...row, cause: formatRef(subject), namespaces: JSON.stringify(namespaces), labels: null };
+  return silences.some(({ scope }) => covers(scope, about));
 }
 
 /** The first policy that covers the plan decides. */
@@ -131,7 +142,9 @@ async function requestFor(tx: Tx, options: AutomaticOptions, row: SlimRow): Prom
   if (history.some(isLive) || current.some(({ state }) => state !== 'succeeded' && state !== 'expired')) return false;
   const runOf = ({ fix }: Plan): FixRequest | undefined =>
     current.findLast(({ plan, state }) => plan.fix === fix && state === 'succeeded');
+  const silences = await activeSilences(tx.db, tx.now);
   const matches = offered
+    .filter((plan) => !isSubjectSilenced(silences, row, plan))
     .filter((plan) => (runOf(plan)?.endedAt ?? 0) <= tx.now - SCAN_LAG)
     .flatMap((plan) => match(policies, row, plan) ?? []);
   const whyNot = (plan: Plan): string | undefined =>

@@ -19,13 +19,21 @@ const MAX_DEPTH = 6;
 
 /** The pods that the garbage collector deletes once an object is gone. Withholds the fix if a disk would go too. */
 export function podsDeletedWith(view: View, object: Meta): PodRecord[] {
+  checkOwnsNoDisk(view, object);
+  const { namespace } = object;
+  const pods = read(namespace ? view.find(podsInNamespace, namespace) : view.list(Pod), 'The pods');
+  return pods.filter((pod) => isOwnedBy(view, pod, object));
+}
+
+/** Withholds the fix if the garbage collector would delete a PVC, and its data, with the object. */
+export function checkOwnsNoDisk(view: View, object: Meta, counts: (claim: Meta) => boolean = () => true): void {
   const { namespace } = object;
   const claims = read(
     namespace ? view.find(claimsInNamespace, namespace) : view.list(PersistentVolumeClaim),
     'The PVCs',
   );
   const unprotected = claims
-    .filter((claim) => isOwnedBy(view, claim, object))
+    .filter((claim) => counts(claim) && isOwnedBy(view, claim, object))
     .filter((claim) => {
       const volume = read(volumeOf(view, claim), `The PV of ${nameOf(claim)}`);
       return volume !== 'absent' && volume.reclaimPolicy !== 'Retain';
@@ -36,8 +44,6 @@ export function podsDeletedWith(view: View, object: Meta): PodRecord[] {
       { unprotected },
     );
   }
-  const pods = read(namespace ? view.find(podsInNamespace, namespace) : view.list(Pod), 'The pods');
-  return pods.filter((pod) => isOwnedBy(view, pod, object));
 }
 
 function isOwnedBy(view: View, { owner, namespace }: Meta, root: Meta, depth = 0): boolean {

@@ -1,4 +1,4 @@
-import { CronJob, Job } from '../../cluster/kinds.ts';
+import { CronJob, Job, Pod } from '../../cluster/kinds.ts';
 import type { Container, PodRecord } from '../../cluster/records/pods.ts';
 import type { View } from '../../cluster/view.ts';
 import { hasEnded } from '../../facts/jobs.ts';
@@ -10,6 +10,7 @@ import { distinct } from '../../model/order.ts';
 import { shortName } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
 import { nameOf } from '../../waits/wait.ts';
+import { checkOwnsNoDisk } from '../dependents.ts';
 import { type Fix, itsCause } from '../fix.ts';
 import { existing, needless, read, sorted, withhold } from '../guard.ts';
 import { progressOf } from '../progress.ts';
@@ -38,6 +39,8 @@ export const deleteJob: Fix = {
     const live = pods.filter(isLive);
     if (live.length === 0) withhold(`${name} has no active pod to show that its work has ended.`);
     const states = live.map((pod) => `${pod.name} ${idleState(view, pod)}`);
+    // A pod's own PVCs come under the rule about disks, which names them in the plan.
+    checkOwnsNoDisk(view, job, ({ owner }) => owner?.kind !== Pod.name);
     const containers = live.flatMap((pod) => pod.containers.filter(({ state }) => state === 'running'));
     const running = distinct(containers.map((container) => container.name));
     return {

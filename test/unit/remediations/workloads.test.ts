@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { withoutDetails } from '../../../src/executor/template.ts';
 import { diagnosisOf, offerOn, storageClass, withBackground } from '../../support/diagnoses.ts';
-import { claim, disk, object, pod, viewOf } from '../../support/objects.ts';
+import { claim, disk, object, pod, viewOf, volume } from '../../support/objects.ts';
 
 /** The texts of the plan, or the reason why it is withheld. */
 function outcome(fix: string, objects: any[]) {
@@ -20,7 +20,9 @@ const revision = (number: number, ready: number) =>
   });
 const rollout = (newPod: object, options = {}) => [
   object('Deployment', 'web', options),
-  ...[revision(1, 1), revision(2, 0), revision(3, 0)],
+  revision(1, 1),
+  revision(2, 0),
+  revision(3, 0),
   pod('old', { owner: 'ReplicaSet/web-1', node: 'a' }),
   pod('new', { owner: 'ReplicaSet/web-3', node: 'a', image: 'r.example/web:3', ...newPod }),
 ];
@@ -34,6 +36,7 @@ const job = (options: object, owner = 'CronJob/nightly') => [
   object('Job', 'run', { owner }),
   pod('run-a', { owner: 'Job/run', node: 'a', ...options }),
 ];
+const diskOf = (owner: string) => [claim('data', { owner }), volume('pv-data', { claim: 'data' })];
 const growing = storageClass('standard', { allowVolumeExpansion: true });
 const quota = object('ResourceQuota', 'disks', {
   status: { hard: { 'requests.storage': '25Gi' }, used: { 'requests.storage': '20Gi' } },
@@ -65,6 +68,8 @@ test.each([
   ['delete-job', /^Delete Job/, job(pull('not found'))],
   ['delete-job', /^withheld.*has not ended/, job({})],
   ['delete-job', /^withheld.*No CronJob/, job(pull('not found'), 'Deployment/web')],
+  ['delete-job', /^withheld.*destroy the data of shop.data/, [...job(pull('not found')), ...diskOf('Job/run')]],
+  ['delete-job', /^Delete Job/, [...job({ ...pull('not found'), claims: ['data'] }), ...diskOf('Pod/run-a')]],
   ['expand-claim', /^Expand.*20Gi to 30Gi/, [claim('data'), growing]],
   ['expand-claim', /^withheld.*allowVolumeExpansion/, [claim('data')]],
   ['expand-claim', /^withheld.*5Gi of requests.storage left/, [claim('data'), growing, quota]],

@@ -3,7 +3,7 @@ import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
 import { code, md } from '../../src/slack/messages/markup.ts';
 import { ambiguousMessage, noMatchMessage, proposalMessage } from '../../src/slack/messages/on-request.ts';
 import type { Deps } from '../deps.ts';
-import { currentClusters } from '../overview.ts';
+import { visibleClusters } from '../overview.ts';
 import { OUT_OF_SCOPE, viewerOf, visibleAnswer } from '../viewer.ts';
 import type { Command, Invocation } from './command.ts';
 import { noSuchCluster } from './list.ts';
@@ -66,7 +66,8 @@ export const onRequest: readonly Command[] = FIX_COMMANDS.map((command) => ({
 
 async function propose(deps: Deps, command: FixCommand, { userId, word, args }: Invocation): Promise<Message> {
   const { fix, kinds, example } = command;
-  const names = (await currentClusters(deps)).map(({ name }) => name);
+  const viewer = await viewerOf(deps, userId);
+  const names = (await visibleClusters(deps, viewer.sees)).map(({ name }) => name);
   const { object, namespace, cluster } = parseWhy(args, names);
   if (cluster && !names.includes(cluster)) return noSuchCluster(cluster, names);
   if (!object || hasOtherWords(args, [object, namespace, cluster])) {
@@ -76,7 +77,6 @@ async function propose(deps: Deps, command: FixCommand, { userId, word, args }: 
   }
 
   const asked = cluster ? [cluster] : names;
-  const viewer = await viewerOf(deps, userId);
   const given = await askLeaders(deps.store, asked, { object, namespace, fix, kinds });
   const answers = given.map((answer) => visibleAnswer(viewer, answer));
   const silent = asked.filter((name) => !answers.some((answer) => answer.cluster === name));

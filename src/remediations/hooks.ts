@@ -2,7 +2,6 @@ import type { Meta } from '../cluster/records/meta.ts';
 import type { Context } from '../facts/context.ts';
 import type { View } from '../cluster/view.ts';
 import type { Risk } from '../model/plan.ts';
-import type { PowerContext } from '../model/power.ts';
 import type { WaitHooks } from '../waits/wait.ts';
 
 /** What an outside project can tell the fixes. */
@@ -17,10 +16,7 @@ export interface FixHooks extends WaitHooks {
   readonly remediationTaints?: RegExp;
 }
 
-export interface PlanContext extends Context<FixHooks> {
-  /** Absent where no node has a fence agent. */
-  readonly power?: PowerContext;
-}
+export type PlanContext = Context<FixHooks>;
 
 export interface PowerCheck {
   readonly providerId: RegExp;

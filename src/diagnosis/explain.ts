@@ -15,7 +15,10 @@ import type { Finding } from './follow.ts';
 
 const MAX_ABSORBED_TOLD = 3;
 
-type Explanation = Pick<Incident, 'title' | 'chain' | 'explanation' | 'evidence' | 'advice' | 'harm' | 'commands'>;
+type Explanation = Pick<
+  Incident,
+  'title' | 'chain' | 'explanation' | 'evidence' | 'advice' | 'harm' | 'precaution' | 'commands'
+>;
 
 export function storyOf(scan: Scan, [first, ...rest]: Several<Finding>): Story {
   return first.scanner.explain(scan, [first.symptom, ...rest.map(({ symptom }) => symptom)]);
@@ -59,6 +62,7 @@ export function explain(scan: Scan, problem: Problem, story: Story, affected: re
   const titles = absorbed.map(({ title }) => title.replace(/^(The|No|More) /, (word) => word.toLowerCase()));
   const error = evidenceOf(absorbed).find(({ label }) => /error/i.test(label))?.text;
   const quoted = evidenceOf([story, ...absorbed]).some(({ label }) => /error|event/i.test(label));
+  const precaution = paragraph(absorbed.map((each) => each.precaution));
   return {
     title: story.title,
     chain: [...linksAbove(scan, problem), ...story.chain],
@@ -71,8 +75,9 @@ export function explain(scan: Scan, problem: Problem, story: Story, affected: re
       !quoted && says(`An event of ${names(pods.slice(0, 1))}`, complaintOf(scan, pods[0])),
     ]),
     evidence: evidenceOf([story, ...absorbed]),
-    advice: paragraph([...absorbed.map(({ precaution }) => precaution), ...story.advice]),
+    advice: paragraph([precaution, ...story.advice]),
     harm: story.harm,
+    ...(precaution && { precaution }),
     commands: story.commands,
   };
 }

@@ -51,6 +51,8 @@ export interface Incident {
   readonly advice: string;
   /** The popular fix that would do harm, and why. */
   readonly harm?: string;
+  /** The warnings about data of the findings that it absorbed. `advice` begins with them too. */
+  readonly precaution?: string;
   /** Read-only commands that show more, quoted for a shell. */
   readonly commands: readonly string[];
   readonly fixes: readonly Plan[];

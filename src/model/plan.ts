@@ -131,6 +131,8 @@ export interface Plan {
   readonly title: string;
   /** What will happen, in a sentence or two. */
   readonly summary: string;
+  /** It limits the damage and may leave the cause in place, so the alert still says what to do. */
+  readonly mitigation?: boolean;
   readonly steps: readonly Step[];
   /** What Kubernetes removes as a result of the steps, such as the pods and attachments of a fenced node. */
   readonly displaces: readonly Displaced[];

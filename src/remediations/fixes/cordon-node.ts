@@ -35,6 +35,7 @@ export const cordonNode: Fix = {
       label: 'Cordon',
       title: `Cordon ${node.name}`,
       summary: `Keeps new pods off ${node.name}. The pods that are there keep running.`,
+      mitigation: true,
       steps: [cordon(view, node)],
     };
   },

@@ -45,6 +45,7 @@ export const drainNode: Fix = {
       label: 'Drain',
       title: `Drain ${node.name}`,
       summary: `${node.cordoned ? 'Evicts' : `Cordons ${node.name}, then evicts`} ${count(pods.length, 'pod')}. It waits for a pod that a PDB blocks, and never forces it.`,
+      mitigation: true,
       steps: [...cordoning, ...pods.map(eviction)],
       removes: pods,
       warnings: summarize([...others, ...costs]),

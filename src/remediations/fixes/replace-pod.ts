@@ -57,7 +57,7 @@ export const replacePod: Fix = {
     const controller = controllerOf(view, pod);
     if (pod.nodeName && !isOnLiveNode(view, pod))
       withhold(`${pod.nodeName} is not Ready, so it could not stop ${name}.`);
-    const { benefit, warnings } = gainOf(context, pod, controller);
+    const { benefit, warnings, mitigation } = gainOf(context, pod, controller);
     checkNotFilling(context, pod);
     checkPodsAdmitted(context, pod);
     return {
@@ -65,6 +65,7 @@ export const replacePod: Fix = {
       label: 'Replace pod',
       title: `Replace ${name}`,
       summary: `Deletes ${name}, and ${nameOf(controller)} creates a new pod. ${benefit}`,
+      mitigation,
       steps: [deletion(pod, { text: `Delete ${name}` })],
       removes: [pod],
       successor: successorOf(view, pod, controller),
@@ -106,12 +107,22 @@ function controllerOf(view: View, pod: PodRecord): Ref {
   return controller;
 }
 
+interface Gain {
+  readonly benefit: string;
+  readonly warnings: readonly string[];
+  readonly mitigation?: boolean;
+}
+
 /** Why a new pod could do better. Withholds the fix if it would be the same. */
-function gainOf(context: PlanContext, pod: PodRecord, controller: Ref): { benefit: string; warnings: string[] } {
+function gainOf(context: PlanContext, pod: PodRecord, controller: Ref): Gain {
   const { view } = context;
   const missing = missingClaimsOf(view, pod);
   if (missing.length > 0 && missing.every((claim) => statefulSetThatMakes(view, pod, claim))) {
-    return { benefit: 'It also creates the missing PVC.', warnings: missing.map((claim) => emptyClaim(view, claim)) };
+    return {
+      benefit: 'It also creates the missing PVC.',
+      mitigation: true,
+      warnings: missing.map((claim) => emptyClaim(view, claim)),
+    };
   }
   if (statefulSetStuckOn(view, pod)) {
     return { benefit: "The new pod has the StatefulSet's current template, and the same PVCs.", warnings: [] };
@@ -122,6 +133,7 @@ function gainOf(context: PlanContext, pod: PodRecord, controller: Ref): { benefi
   if (!isPlugin) withhold(`A new pod would be the same as ${shortName(pod)}, so replacing it would not help.`);
   return {
     benefit: 'This restarts the plugin. It does not help if the fault is in its image or configuration.',
+    mitigation: true,
     warnings: pod.ready
       ? [`Pods on ${pod.nodeName} may lose their network or volumes until the new pod is ready.`]
       : [],

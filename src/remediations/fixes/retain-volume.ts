@@ -45,6 +45,7 @@ export const retainVolume: Fix = {
       label: more.length > 0 ? 'Keep their disks' : 'Keep its disk',
       title: more.length > 0 ? `Retain ${count(volumes.length, 'volume')}` : `Retain ${describe(only)}`,
       summary: 'Sets the reclaim policy to Retain, so that the data stays when the PVC is deleted. Nothing restarts.',
+      mitigation: true,
       steps: volumes.map(retain),
       warnings: ['A retained disk stays, and is billed, until someone deletes it in the storage system.'],
       namespaces: namespaces.every((each) => each !== undefined) ? [...new Set(namespaces)].sort() : [],

@@ -110,7 +110,10 @@ export const detachFailing: Scanner<DetachSymptom> = {
       : "Read the log of the controller manager's attach-detach controller.";
     return {
       title: `${count(symptoms.length, 'volume')} will not detach from ${where}`,
-      chain: [{ text: `still attached to ${where}: ${names(disks, 2)}`, since }, { text: why }],
+      chain: [
+        { text: `${names(disks, 2)} ${oneOrMany(disks, 'is', 'are')} still attached to ${where}`, since },
+        { text: why },
+      ],
       explanation: [
         `${names(disks)} (${drivers}) will not detach from ${where}, which ${oneOrMany(nodes, 'is', 'are')} Ready: ${why}.`,
         asked && attachment.finalizers.length > 0 && `The VolumeAttachment is held by ${finalizersOf(attachment)}.`,

@@ -1,6 +1,7 @@
 import type { ModalView } from '@slack/types';
 import { impactSentence } from '../../model/impact.ts';
 import type { Incident } from '../../model/incident.ts';
+import type { Plan } from '../../model/plan.ts';
 import { formatRef, shortName } from '../../model/ref.ts';
 import { isStanding, type ShownIncident } from '../../model/tracked.ts';
 import { type Blocks, context, DIVIDER, ICONS, message, type Message, modal, section } from './blocks.ts';
@@ -35,7 +36,9 @@ export function incidentMessage(tracked: ShownIncident, display: DisplayOptions,
   return message(join([notification, clip(facts.cluster, 80), mention], ' · '), [
     section(join([join([headline(tracked), mention], ' '), impact], '\n')),
     context(statusLine(tracked)),
-    ...(standing && !tracked.snooze ? explanationBlocks(facts, plans.length + tracked.requests.length > 0) : []),
+    ...(standing && !tracked.snooze
+      ? explanationBlocks(facts, [...plans, ...tracked.requests.map(({ plan }) => plan)])
+      : []),
     standing && !tracked.snooze && lastTime && context(lastTimeLine(lastTime, facts.type)),
     ...aftermath(tracked),
     tracked.requests.length > 0 && section(someLines(tracked.requests, 2, requestLine)),
@@ -49,7 +52,9 @@ function aftermath(tracked: ShownIncident): Blocks {
   return occurrence && status === 'resolved' ? aftermathBlocks(occurrence) : [];
 }
 
-function explanationBlocks(facts: Incident, hasFix: boolean): Blocks {
+/** Only a fix that removes the cause takes the place of the advice. */
+function explanationBlocks(facts: Incident, plans: readonly Plan[]): Blocks {
+  const hasFix = plans.some(({ mitigation }) => !mitigation);
   const links = chain(facts);
   const reasons = withheld({ ...facts, withheld: facts.withheld.filter(({ needless }) => !needless) }, 2);
   const changes = changeLines(facts, 3, 160);
@@ -60,6 +65,7 @@ function explanationBlocks(facts: Incident, hasFix: boolean): Blocks {
     changes && context(changes),
     !hasFix && section(md`*What to do:* ${clip(facts.advice, 900)}`),
     !hasFix && facts.harm && section(md`⚠️ ${clip(facts.harm, 500)}`),
+    hasFix && facts.precaution && section(md`⚠️ ${clip(facts.precaution, 500)}`),
     reasons && context(reasons),
   ];
 }

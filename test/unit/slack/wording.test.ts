@@ -4,19 +4,20 @@ import { plainText } from '../../../sandbox/slack/blocks/plain-text.ts';
 import { incidentMessage } from '../../../src/slack/messages/incident.ts';
 import { planModal } from '../../../src/slack/messages/plan.ts';
 import { outcomeMessage, requestMessage } from '../../../src/slack/messages/request.ts';
-import { disk, lease, node, pod, viewOf } from '../../support/objects.ts';
+import { attachment, disk, event, lease, node, object, pod, viewOf } from '../../support/objects.ts';
 
 const incidentOf = (objects) => diagnose(viewOf(objects), { cluster: 'prod' }).incidents[0]!;
 const alertOf = (facts) =>
   plainText(incidentMessage({ facts, status: 'open', severity: facts.severity, requests: [] }, { offersFixes: true }));
 
-const down = incidentOf([
+const deadWithDisk = [
   ['worker-1', 'worker-3'].map((name) => node(name)),
   node('worker-2', { silent: '20m' }),
   lease('worker-2', '21m'),
   disk('data', { on: 'worker-2' }),
   pod('db-0', { node: 'worker-2', claims: ['data'], deleted: '10m', owner: 'StatefulSet/db' }),
-]);
+];
+const down = incidentOf(deadWithDisk);
 const plan = down.fixes[0]!;
 
 test('an alert gives its title, its time and each pod once', () => {
@@ -26,6 +27,31 @@ test('an alert gives its title, its time and each pod once', () => {
   ];
   const alert = alertOf({ ...down, chain });
   for (const words of [down.title, 'since', 'db-0']) expect(alert.split(words), words).toHaveLength(2);
+});
+
+test('advice and its warning stay on the alert unless a fix removes the cause', () => {
+  const stuck = pod('web', { node: 'a', waiting: 'ContainerCreating', age: '20m' });
+  const error = 'Failed to create pod sandbox: failed to allocate for range 0: no IP addresses available';
+  const network = incidentOf([node('a'), node('b'), stuck, event(stuck, 'FailedCreatePodSandBox', error)]);
+  expect(network.fixes).toMatchObject([{ fix: 'cordon-node' }]);
+  expect(alertOf(network)).toMatch(/What to do.*Do not.*Cordon/s);
+  expect(alertOf(down)).not.toContain('What to do');
+});
+
+test("an absorbed finding's warning about data stays on the alert beside a fix", () => {
+  const machine = object('ClusterApiMachine', 'm-2', {
+    deleted: '1h',
+    finalizers: ['machine.cluster.x-k8s.io'],
+    status: { nodeRef: { name: 'worker-2' } },
+  });
+  const facts = incidentOf([...deadWithDisk, machine]);
+  expect(facts.fixes).toMatchObject([{ fix: 'fence-node' }]);
+  expect(alertOf(facts)).toContain('Do not delete the machine of worker-2');
+});
+
+test('a chain does not start in the middle of a sentence when no pod waits', () => {
+  const facts = incidentOf([node('a'), disk('data'), attachment('pv-data', 'a', { deleted: '1h' })]);
+  expect(facts.chain[0].text).toBe('shop/data is still attached to a');
 });
 
 test('a link keeps a time of its own, and a pod whose name only begins alike is still named', () => {

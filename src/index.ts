@@ -1,12 +1,10 @@
 import { reportJson } from './cli/scan/json.ts';
 import { select } from './cli/scan/report.ts';
-import type { ScanResult } from './cli/scan/result.ts';
+import type { ScanResult, Topic } from './cli/scan/result.ts';
 import { scanSource } from './cli/scan/sources.ts';
 import { parseTime } from './cli/scan/time.ts';
-import type { Topic } from './model/incident.ts';
 
-export type { ScanIncident, ScanResult } from './cli/scan/result.ts';
-export type { Severity, Topic } from './model/incident.ts';
+export type { ScanIncident, ScanResult, Severity, Topic } from './cli/scan/result.ts';
 
 /** Each is the flag of `stuckbot scan` with that name. */
 export interface ScanOptions {

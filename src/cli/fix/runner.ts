@@ -52,7 +52,9 @@ async function holding<T>(
 ): Promise<T | undefined> {
   const lease = await acquireLease(store, name, `${hostname()}:${process.pid}`);
   if (!lease) return undefined;
-  const renewal = repeat('Renewing the lease', LEASE_LIFE / 5, log, async () => void (await renewLease(store, lease)));
+  const renewal = repeat('Renewing the lease', LEASE_LIFE / 5, log, async () => {
+    await renewLease(store, lease);
+  });
   try {
     return await work(lease);
   } finally {

@@ -1,8 +1,10 @@
-import type { Severity, Topic } from '../../model/incident.ts';
-import type { Risk } from '../../model/plan.ts';
-
+// This file imports nothing, so that a program which uses these types needs no others.
 // Scripts and programs depend on these fields: add to them, but never rename one.
 // An object is written `Kind/name` or `Kind/namespace/name`. Times are ISO 8601, in UTC.
+
+export type Topic = 'nodes' | 'volumes' | 'pods' | 'namespaces' | 'cluster';
+export type Severity = 'critical' | 'warning' | 'notice';
+type Risk = 'low' | 'medium' | 'high';
 
 /** What `stuckbot scan --json` prints. */
 export interface ScanResult {

@@ -162,7 +162,8 @@ describe.skipIf(await noControlPlane())('stuckbot fix', () => {
     await api.patch(`${pathOf('Node', spare)}/status`, { status: { allocatable: room, capacity: room } });
     const pod = barePod({ namespace: 'default', name: 'web-1', podSpec: { nodeName: node.name } });
     const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'web', uid: 'uid', controller: true }];
-    await api.create({ ...pod, metadata: { ...pod.metadata, ownerReferences } });
+    Object.assign(pod.metadata, { ownerReferences });
+    await api.create(pod);
     await api.patch(pathOf('Node', node), { spec: { unschedulable: true } });
 
     const drain = launch(['drain', node.name, '--yes'], env);

@@ -5,9 +5,9 @@ import { readRequest } from '../../src/requests/read.ts';
 import { breakGlassModal } from '../../src/slack/messages/plan.ts';
 import { refusalMessage, requestedMessage } from '../../src/slack/messages/replies.ts';
 import { rejectModal } from '../../src/slack/messages/request.ts';
-import type { Action, Answer } from './click.ts';
+import type { ClickHandler, ClickResult } from './click.ts';
 
-export const approve: Action = async (deps, { userId, value: requestId }) => {
+export const approve: ClickHandler = async (deps, { userId, value: requestId }) => {
   const request = await readRequest(deps.store.db, requestId);
   if (request?.state === 'requested' && request.requester.id === userId) {
     const { allowed } = await deps.authorizer.authorize(
@@ -23,11 +23,11 @@ export const approve: Action = async (deps, { userId, value: requestId }) => {
   return answerTo(await requests.approve(deps, { actorId: userId, requestId }));
 };
 
-export const reject: Action = async (deps, { userId, value: requestId }) =>
+export const reject: ClickHandler = async (deps, { userId, value: requestId }) =>
   answerTo(await requests.reject(deps, { actorId: userId, requestId }));
 
 /** Someone who could not reject it is told so at once, before they type a reason. */
-export const rejectWithReason: Action = async (deps, click) => {
+export const rejectWithReason: ClickHandler = async (deps, click) => {
   const request = await readRequest(deps.store.db, click.value);
   if (!request) return reject(deps, click);
   const { cluster, plan, requester, id: requestId } = request;
@@ -37,6 +37,6 @@ export const rejectWithReason: Action = async (deps, click) => {
   return isLive(request) ? { open: rejectModal(request) } : reject(deps, click);
 };
 
-function answerTo(result: Result): Answer {
+function answerTo(result: Result): ClickResult {
   return result.ok ? { done: requestedMessage(result.request) } : { say: refusalMessage(result) };
 }

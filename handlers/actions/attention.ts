@@ -6,7 +6,7 @@ import type { SNOOZES } from '../../src/slack/messages/controls.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';
 import type { Deps } from '../deps.ts';
 import { CLOSED } from '../history.ts';
-import { type Action, type Answer, OUTDATED } from './click.ts';
+import { type ClickHandler, type ClickResult, OUTDATED } from './click.ts';
 
 const SPANS = new Map<string, attention.SnoozeFor>(
   Object.entries({ hour: HOUR, day: DAY, change: 'until-it-changes', off: 'off' } satisfies Record<
@@ -15,7 +15,7 @@ const SPANS = new Map<string, attention.SnoozeFor>(
   >),
 );
 
-export const acknowledge: Action = (deps, { userId, value: id }) =>
+export const acknowledge: ClickHandler = (deps, { userId, value: id }) =>
   respond(
     deps,
     userId,
@@ -26,7 +26,7 @@ export const acknowledge: Action = (deps, { userId, value: id }) =>
     },
   );
 
-export const acknowledgeAll: Action = (deps, { userId, value: summary_id }) =>
+export const acknowledgeAll: ClickHandler = (deps, { userId, value: summary_id }) =>
   respond(
     deps,
     userId,
@@ -37,7 +37,7 @@ export const acknowledgeAll: Action = (deps, { userId, value: summary_id }) =>
     },
   );
 
-export const snooze: Action = async (deps, { userId, value }) => {
+export const snooze: ClickHandler = async (deps, { userId, value }) => {
   const [id = '', choice = ''] = value.split(' ');
   const span = SPANS.get(choice);
   if (span === undefined) return OUTDATED;
@@ -62,7 +62,7 @@ async function respond(
   userId: string,
   selection: attention.Selection,
   response: Response,
-): Promise<Answer> {
+): Promise<ClickResult> {
   const member = await authorize(deps, userId, { act: 'view' });
   if (!member.ok) return { say: refusalMessage(member) };
   const action = await attention.responsibilityFor(deps.store.db, selection);

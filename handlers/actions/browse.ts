@@ -4,12 +4,12 @@ import { refusalMessage } from '../../src/slack/messages/replies.ts';
 import { showAudit } from '../commands/audit.ts';
 import { showList } from '../commands/list.ts';
 import { drawModal, listPage } from '../views/draw.ts';
-import { type Action, OUTDATED, parseValue } from './click.ts';
+import { type ClickHandler, OUTDATED, parseValue } from './click.ts';
 
 const text = z.string().optional();
 const auditValue = z.object({ object: text, person: text, before: z.int() });
 
-export function forMembers(action: Action): Action {
+export function forMembers(action: ClickHandler): ClickHandler {
   return async (deps, click) => {
     const allowed = await authorize(deps, click.userId, { act: 'view' });
     return allowed.ok ? action(deps, click) : { say: refusalMessage(allowed) };
@@ -27,7 +27,7 @@ export const page = forMembers(async (deps, { userId, value, surface }) => {
   return { open: await drawModal(deps, userId, { list }), replace: surface === 'modal' };
 });
 
-export const auditPage: Action = async (deps, { userId, value }) => {
+export const auditPage: ClickHandler = async (deps, { userId, value }) => {
   const wanted = parseValue(auditValue, value);
   return wanted ? { page: await showAudit(deps, userId, wanted) } : OUTDATED;
 };

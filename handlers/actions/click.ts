@@ -24,7 +24,7 @@ export interface Click {
   readonly triggerId: string;
 }
 
-export type Answer =
+export type ClickResult =
   /** Shown only to the person who clicked. */
   | { readonly say: Message }
   /** With `replace`, it takes the place of the modal that was clicked. */
@@ -34,7 +34,7 @@ export type Answer =
   /** It worked. In the channel, the message's own edit says so. */
   | { readonly done: Message };
 
-export type Action = (deps: Deps, click: Click) => Promise<Answer>;
+export type ClickHandler = (deps: Deps, click: Click) => Promise<ClickResult>;
 
 export const OUTDATED = {
   say: sentence(

@@ -10,7 +10,7 @@ import { type OfferedFix, planModal } from '../../src/slack/messages/plan.ts';
 import { refusalMessage } from '../../src/slack/messages/replies.ts';
 import type { Deps } from '../deps.ts';
 import { drawModal } from '../views/draw.ts';
-import { type Action, type Answer, OUTDATED, parseValue } from './click.ts';
+import { type ClickHandler, type ClickResult, OUTDATED, parseValue } from './click.ts';
 import { fixTarget, planNow } from './on-request.ts';
 
 export interface FixSelection {
@@ -21,7 +21,7 @@ export interface FixSelection {
 }
 
 /** Opens the plan, for someone who may ask for it. */
-export const fix: Action = async (deps, { userId, variant, value, surface }) => {
+export const fix: ClickHandler = async (deps, { userId, variant, value, surface }) => {
   const [incident = '', subject = ''] = value.split(' ');
   const target = parseValue(fixTarget, value);
   const offer = target
@@ -42,7 +42,7 @@ export const fix: Action = async (deps, { userId, variant, value, surface }) => 
 };
 
 /** Nobody should fill in the form and only then learn that their request can never be approved. */
-async function openIfApprovable({ authorizer }: Deps, id: string, offer: OfferedFix): Promise<Answer> {
+async function openIfApprovable({ authorizer }: Deps, id: string, offer: OfferedFix): Promise<ClickResult> {
   const { cluster, plan, needed } = offer;
   if (needed <= 1 || (await authorizer.enoughOthersMay({ id }, { act: 'fix', cluster, plan }, needed - 1))) {
     return { open: planModal(offer) };

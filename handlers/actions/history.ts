@@ -7,9 +7,9 @@ import { asModal } from '../../src/slack/messages/replies.ts';
 import { asResponder, CLOSED, showPostMortem } from '../history.ts';
 import { acknowledge } from './attention.ts';
 import { forMembers } from './browse.ts';
-import { type Action, OUTDATED } from './click.ts';
+import { type ClickHandler, OUTDATED } from './click.ts';
 
-function opening(form: (incidentId: string, title: string) => ModalView): Action {
+function opening(form: (incidentId: string, title: string) => ModalView): ClickHandler {
   return async (deps, { userId, value: id }) => {
     const responder = await asResponder(deps, userId, id);
     if ('say' in responder) return responder;

@@ -8,12 +8,12 @@ import { errorMessage, type Deps } from '../deps.ts';
 import { approve, reject, rejectWithReason } from './approval.ts';
 import { acknowledge, acknowledgeAll, snooze } from './attention.ts';
 import { auditPage, details, page } from './browse.ts';
-import { type Action, type Answer, OUTDATED, parseClick } from './click.ts';
+import { type ClickHandler, type ClickResult, OUTDATED, parseClick } from './click.ts';
 import { fix } from './fix.ts';
 import { accept, handOff, note, postMortem } from './history.ts';
 import { Reply } from './reply.ts';
 
-const ACTIONS = new Map<string, Action>([
+const ACTIONS = new Map<string, ClickHandler>([
   [ACTION.fix, fix],
   [ACTION.approve, approve],
   [ACTION.reject, reject],
@@ -51,7 +51,7 @@ export function registerActions(app: App, deps: Deps): void {
     // Slack opens the link itself.
     if (id === ACTION.runbook) return;
     const work = ACTIONS.get(id)?.(deps, click) ?? Promise.resolve(OUTDATED);
-    const answer = work.catch((error: unknown): Answer => ({ say: errorMessage(deps, error) }));
+    const answer = work.catch((error: unknown): ClickResult => ({ say: errorMessage(deps, error) }));
     await new Reply(deps, click, client, respond).give(answer, OPENS_A_MODAL.has(id));
     // A click is the only way to learn of a copy whose post was never recorded.
     if (click.copy)

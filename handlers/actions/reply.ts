@@ -9,7 +9,7 @@ import type { Deps } from '../deps.ts';
 import { publishHome } from '../events/home.ts';
 import { drawModal, modalSubject } from '../views/draw.ts';
 import { follow } from '../views/open-views.ts';
-import { type Answer, type Click, parseValue } from './click.ts';
+import { type ClickResult, type Click, parseValue } from './click.ts';
 
 /** Gets an answer to the person who clicked, by whatever means Slack allows where they clicked. */
 export class Reply {
@@ -26,7 +26,7 @@ export class Reply {
     this.#respond = respond;
   }
 
-  async give(pending: Promise<Answer>, opensModal: boolean): Promise<void> {
+  async give(pending: Promise<ClickResult>, opensModal: boolean): Promise<void> {
     const answer = opensModal || !this.#respond ? await inTime(pending) : await pending;
     if (answer === 'late') {
       // The trigger is about to expire, so it is spent on a modal that the answer can fill later.
@@ -37,7 +37,7 @@ export class Reply {
     if (this.#click.surface === 'home') await publishHome(this.#deps, this.#client, this.#click.userId);
   }
 
-  async #show(answer: Answer): Promise<unknown> {
+  async #show(answer: ClickResult): Promise<unknown> {
     const { surface, viewId } = this.#click;
     if ('page' in answer && surface === 'private') return this.#sayPrivately(answer.page, true);
     const replacement = surface === 'modal' && (await this.#replacement(answer));
@@ -49,7 +49,7 @@ export class Reply {
   }
 
   /** What takes the place of the modal that was clicked: another page, or itself as the action has left it. */
-  async #replacement(answer: Answer): Promise<ModalView | undefined> {
+  async #replacement(answer: ClickResult): Promise<ModalView | undefined> {
     if ('page' in answer || ('open' in answer && answer.replace)) return modalOf(answer);
     const subject = 'done' in answer ? parseValue(modalSubject, this.#click.metadata ?? '') : undefined;
     return subject && drawModal(this.#deps, this.#click.userId, subject);
@@ -89,7 +89,7 @@ export class Reply {
   }
 }
 
-function modalOf(answer: Answer): ModalView {
+function modalOf(answer: ClickResult): ModalView {
   if ('open' in answer) return answer.open;
   return asModal('say' in answer ? answer.say : 'page' in answer ? answer.page : answer.done);
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { requestFix } from '../../src/requests/request.ts';
 import { planDigest } from '../../src/model/digest.ts';
-import type { Vouch } from '../../src/model/plan.ts';
+import type { Confirmation } from '../../src/model/plan.ts';
 import { plain } from '../../src/slack/messages/markup.ts';
 import { INPUT } from '../../src/slack/messages/controls.ts';
 import { planModal } from '../../src/slack/messages/plan.ts';
@@ -47,7 +47,7 @@ export const plan: Form = async (deps, submission) => {
     : { show: { ...asModal(requestedMessage(result.request)), clear_on_close: true } };
 };
 
-function confirmationErrors({ name }: Vouch, submission: Submission): Record<string, string> | undefined {
+function confirmationErrors({ name }: Confirmation, submission: Submission): Record<string, string> | undefined {
   if (normalize(wordsOf(submission.typed(INPUT.name)).join(' ')) !== normalize(name)) {
     return { [INPUT.name]: plain(`That is not the name. This fix is for ${name}.`, 400) };
   }

@@ -14,7 +14,7 @@ import { atOnce, type Pausable, withPauses } from '../model/pausable.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
 import { retainVolume } from '../remediations/fixes/retain-volume.ts';
 import type { PlanContext } from '../remediations/hooks.ts';
-import { type Candidate, offer } from '../remediations/offer.ts';
+import { type FixCandidate, offer } from '../remediations/offer.ts';
 import type { Scan } from '../scanners/hooks.ts';
 import type { Scanner } from '../scanners/scanner.ts';
 import { allWaits, expectationOf, WAITING_KINDS } from '../waits/graph.ts';
@@ -31,7 +31,7 @@ import { ownershipOf } from './ownership.ts';
 
 interface Opened {
   readonly incident: Incident;
-  readonly candidates: readonly Candidate[];
+  readonly candidates: readonly FixCandidate[];
   /** The deleted claims for whose sake one of its fixes was withheld. */
   readonly unprotected: readonly Ref[];
 }
@@ -139,7 +139,7 @@ function basisOf(view: View, { roots, absorbed }: Problem, byItself: boolean): s
   ).sort();
 }
 
-function candidatesFor(context: PlanContext, { scanner, cause, roots }: Problem): Candidate[] {
+function candidatesFor(context: PlanContext, { scanner, cause, roots }: Problem): FixCandidate[] {
   const incident = { cause, subjects: roots.map(({ symptom }) => symptom.subject) };
   return FIXES.flatMap((fix) =>
     (fix.suits[scanner.type]?.(incident, context) ?? []).map((subject) => ({ fix, subject })),

@@ -7,7 +7,7 @@ import { stepMeaning } from '../model/digest.ts';
 import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
 import { lastHeartbeat, type Plan, type PowerStep, type Progress, type Step } from '../model/plan.ts';
-import { reconsider, type Verdict } from '../remediations/reconsider.ts';
+import { reconsider, type Recheck } from '../remediations/reconsider.ts';
 import { LEASES } from '../remediations/confirmation.ts';
 import { readPowerContext } from '../requests/node-changes.ts';
 import type { Journal } from './journal.ts';
@@ -55,7 +55,7 @@ export class GuardChecker {
     const expiresAt = clock.now() + MAX_AGE;
     const integrations = [...configured(settings.finalizers ?? []), ...CATALOG.integrations];
     const kinds = [...left.steps.flatMap(({ target }) => customKindOf(target) ?? []), ...CATALOG.kinds];
-    const judge = (view: View): { verdict: Verdict; found?: T; progress?: Progress; view: View } => {
+    const judge = (view: View): { verdict: Recheck; found?: T; progress?: Progress; view: View } => {
       const verdict = reconsider({ integrations, view, power }, fixById(left.fix), approved);
       const found = 'plan' in verdict ? also?.(view, verdict.plan) : undefined;
       return { verdict, found, progress: begun ? progressIn(view, journal.planInForce()) : undefined, view };
@@ -133,7 +133,7 @@ function byMeaning(steps: readonly Step[]): Map<string, Step> {
   return new Map(steps.map((step) => [stepMeaning(step), step]));
 }
 
-function explain({ reason }: Extract<Verdict, { reason: string }>, view: View): string {
+function explain({ reason }: Extract<Recheck, { reason: string }>, view: View): string {
   const [unread] = view.unread();
   return unread ? `${reason} Reading ${unread.kind} failed: ${unread.reason}` : reason;
 }

@@ -31,7 +31,7 @@ const unfinishedOn = (view: View, name: string): PodRecord[] =>
 const presentLoad = oncePerRecord(({ view }, name: string) => withPods(NO_LOAD, unfinishedOn(view, name)));
 
 /** The nodes and pods as the scheduler sees them. A simulation changes it, and the view beneath stays as it is. */
-export class ClusterState {
+export class SchedulingState {
   readonly view: View;
   readonly context: Context;
   readonly #changedNodes = new Map<string, NodeRecord>();

@@ -5,7 +5,7 @@ import type { VolumeRecord } from '../cluster/records/storage.ts';
 import type { BudgetRecord } from '../cluster/records/workloads.ts';
 import { isFound, known } from '../cluster/view.ts';
 import { distinct } from '../model/order.ts';
-import { ClusterState } from './cluster-state.ts';
+import { SchedulingState } from './cluster-state.ts';
 import { askIntegrations, type Context, oncePerRecord } from './context.ts';
 import { refuses } from './drains.ts';
 import { type Obstacle, obstaclesFor } from './fit.ts';
@@ -51,7 +51,7 @@ export function isReplaced({ owner }: PodRecord): boolean {
 /** The nodes that can take pods while these are drained. */
 export function nodesLeft(context: Context, drained: readonly NodeRecord[]): NodeRecord[] {
   const names = new Set(drained.map(({ name }) => name));
-  return new ClusterState(context)
+  return new SchedulingState(context)
     .nodes()
     .filter((node) => !names.has(node.name) && isReady(node) && !removalOf(context, node));
 }
@@ -65,7 +65,7 @@ export class DrainSimulation {
   /** By pod, the autoscaler that has to add a node for it. */
   readonly scaleUps = new Map<PodRecord, string>();
   readonly #context: Context;
-  readonly #state: ClusterState;
+  readonly #state: SchedulingState;
   readonly #others: readonly NodeRecord[];
   readonly #added = new Map<NodeRecord, string>();
   /** For each PDB, how many of its ready pods are evicted and not yet replaced. */
@@ -76,7 +76,7 @@ export class DrainSimulation {
   constructor(context: Context, drained: readonly NodeRecord[], others: readonly NodeRecord[]) {
     this.#context = context;
     this.#others = others;
-    this.#state = new ClusterState(context);
+    this.#state = new SchedulingState(context);
     for (const node of drained) this.#state.setNode({ ...node, cordoned: true });
   }
 

@@ -6,7 +6,7 @@ import type { PodRecord } from '../cluster/records/pods.ts';
 import { ifFound, known } from '../cluster/view.ts';
 import { byName, distinct, groupBy } from '../model/order.ts';
 import { type Context, oncePerRecord } from './context.ts';
-import { ClusterState } from './cluster-state.ts';
+import { SchedulingState } from './cluster-state.ts';
 import { isFinished, isTerminating } from './pods.ts';
 import { CORDON, holds, matchesLabels, matchesTerms, selectorText, tolerates } from './scheduling.ts';
 
@@ -54,7 +54,7 @@ export function taintObstacles(pod: PodRecord, node: NodeRecord): Obstacle[] {
 /** Sums of fractions of a core are not exact. */
 const ROUNDING = 1e-6;
 
-function roomObstacles(state: ClusterState, { placement }: PodRecord, node: NodeRecord): Obstacle[] {
+function roomObstacles(state: SchedulingState, { placement }: PodRecord, node: NodeRecord): Obstacle[] {
   const { used, ports } = state.loadOf(node);
   const obstacles: Obstacle[] = [];
   // A node that reports no resources at all says nothing of its room.
@@ -73,7 +73,7 @@ function roomObstacles(state: ClusterState, { placement }: PodRecord, node: Node
 export function obstaclesFor(
   context: Context,
   pod: PodRecord,
-  state = new ClusterState(context),
+  state = new SchedulingState(context),
 ): (node: NodeRecord) => Obstacle[] {
   const neighbours = interPodChecks(state, pod);
   return (node) =>
@@ -87,7 +87,7 @@ export function obstaclesFor(
 
 type Check = (node: NodeRecord) => Obstacle | undefined;
 
-function picks({ view }: ClusterState, term: PodTerm, owner: PodRecord, other: PodRecord): boolean {
+function picks({ view }: SchedulingState, term: PodTerm, owner: PodRecord, other: PodRecord): boolean {
   const { selector, namespaces, namespaceSelector, sameLabels } = term;
   const { namespace = '', labels } = other;
   const inScope = namespaceSelector
@@ -101,7 +101,7 @@ function picks({ view }: ClusterState, term: PodTerm, owner: PodRecord, other: P
 }
 
 /** The placed pods among these, by the value that their nodes have for a topology key. */
-function byDomain(state: ClusterState, pods: readonly PodRecord[], topologyKey: string): Map<string, PodRecord[]> {
+function byDomain(state: SchedulingState, pods: readonly PodRecord[], topologyKey: string): Map<string, PodRecord[]> {
   const domainOf = ({ nodeName = '' }: PodRecord): string => state.node(nodeName)?.labels[topologyKey] ?? '';
   const domains = groupBy(byName(pods.filter((pod) => pod.nodeName && !isFinished(pod))), domainOf);
   domains.delete('');
@@ -111,7 +111,7 @@ function byDomain(state: ClusterState, pods: readonly PodRecord[], topologyKey: 
 /** A simulation asks about the same pod many times, so the view is searched once. */
 const pickedInView = oncePerRecord<PodRecord, Map<PodTerm, PodRecord[]>>(() => new Map());
 
-function pickedBy(state: ClusterState, term: PodTerm, pod: PodRecord): PodRecord[] {
+function pickedBy(state: SchedulingState, term: PodTerm, pod: PodRecord): PodRecord[] {
   const { view, context } = state;
   const isPicked = (other: PodRecord): boolean => other !== pod && picks(state, term, pod, other);
   const search = (): readonly PodRecord[] => {
@@ -126,7 +126,7 @@ function pickedBy(state: ClusterState, term: PodTerm, pod: PodRecord): PodRecord
   return state.select(pods, isPicked);
 }
 
-function repelledBy(state: ClusterState, pods: readonly PodRecord[], what: string): Check {
+function repelledBy(state: SchedulingState, pods: readonly PodRecord[], what: string): Check {
   const domains = byDomain(state, pods, what);
   return (node) => {
     const pod = domains.get(node.labels[what] ?? '')?.[0];
@@ -135,7 +135,7 @@ function repelledBy(state: ClusterState, pods: readonly PodRecord[], what: strin
 }
 
 /** The scheduler counts only pods that match every affinity term. */
-function affinityChecks(state: ClusterState, pod: PodRecord): Check[] {
+function affinityChecks(state: SchedulingState, pod: PodRecord): Check[] {
   const { affinity } = pod.placement;
   const matchesAll = (other: PodRecord): boolean => affinity.every((term) => picks(state, term, pod, other));
   const partners = affinity[0] ? pickedBy(state, affinity[0], pod).filter(matchesAll) : [];
@@ -151,7 +151,7 @@ function affinityChecks(state: ClusterState, pod: PodRecord): Check[] {
   });
 }
 
-function interPodChecks(state: ClusterState, pod: PodRecord): Check[] {
+function interPodChecks(state: SchedulingState, pod: PodRecord): Check[] {
   const { antiAffinity, spread } = pod.placement;
   const others = known(state.view.find(podsWithAntiAffinity, '*'));
   const repelling = state
@@ -176,7 +176,7 @@ function interPodChecks(state: ClusterState, pod: PodRecord): Check[] {
 }
 
 /** How many of the pods that a spread constraint picks are in each domain that it counts. */
-export function spreadCounts(state: ClusterState, spread: Spread, pod: PodRecord): Map<string, number> {
+export function spreadCounts(state: SchedulingState, spread: Spread, pod: PodRecord): Map<string, number> {
   const counted = state
     .nodes()
     .filter(
@@ -196,7 +196,7 @@ export function spreadCounts(state: ClusterState, spread: Spread, pod: PodRecord
   );
 }
 
-function spreadCheck(state: ClusterState, spread: Spread, pod: PodRecord): Check {
+function spreadCheck(state: SchedulingState, spread: Spread, pod: PodRecord): Check {
   const counts = spreadCounts(state, spread, pod);
   const fewest = counts.size < spread.minDomains ? 0 : [...counts.values()].reduce((a, b) => Math.min(a, b));
   const itself = Number(picks(state, spread, pod, pod));

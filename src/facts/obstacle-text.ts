@@ -3,12 +3,12 @@ import { byName, compareText } from '../model/order.ts';
 import { formatQuantity } from '../model/quantity.ts';
 import { shortName } from '../model/ref.ts';
 import { listed } from '../model/words.ts';
-import type { ClusterState } from './cluster-state.ts';
+import type { SchedulingState } from './cluster-state.ts';
 import { spreadCounts } from './fit.ts';
 import type { MainObstacle } from './unschedulable.ts';
 
 /** Why no node takes a pod, as the end of a sentence about that pod. */
-export function obstacleText(state: ClusterState, pod: PodRecord, { obstacle, nodes }: MainObstacle): string {
+export function obstacleText(state: SchedulingState, pod: PodRecord, { obstacle, nodes }: MainObstacle): string {
   const [node] = nodes;
   if (!obstacle || !node) return 'no node suits it';
   const { reason, what, free = 0, pod: other } = obstacle;
@@ -39,7 +39,7 @@ export function obstacleText(state: ClusterState, pod: PodRecord, { obstacle, no
   }
 }
 
-function emptiestDomain(state: ClusterState, pod: PodRecord, key: string): string {
+function emptiestDomain(state: SchedulingState, pod: PodRecord, key: string): string {
   const spread = pod.placement.spread.find(({ topologyKey }) => topologyKey === key);
   const [emptiest] = [...(spread ? spreadCounts(state, spread, pod) : [])].sort(
     ([a, x], [b, y]) => x - y || compareText(a, b),

@@ -6,12 +6,12 @@ import { liveRequests } from '../requests/read.ts';
 import type { Store } from '../store/store.ts';
 import { type ClusterState, readClusters } from './clusters.ts';
 import { readHolds } from './holds.ts';
-import { type Filter, type Page, readPage } from './incidents.ts';
+import { type Filter, type ListPage, readPage } from './incidents.ts';
 import { readSilences } from './silences.ts';
 
 /** All that someone coming on call needs to know. */
 export interface Handover {
-  readonly open: Page;
+  readonly open: ListPage;
   readonly requests: readonly FixRequest[];
   readonly holds: readonly Hold[];
   readonly silences: readonly Silence[];

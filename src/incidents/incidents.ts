@@ -27,7 +27,7 @@ export interface Query {
 /** Which incidents one person is shown. */
 export type Filter = (incident: { id: string; cluster: string; namespaces: readonly string[] }) => boolean;
 
-export interface Page {
+export interface ListPage {
   readonly incidents: readonly ShownIncident[];
   readonly total: number;
   /** From 0. Less than what was asked for, if the list has shrunk. */
@@ -68,7 +68,7 @@ export async function readPage(
   query: Query & { filter?: Filter },
   wanted: number,
   size: number,
-): Promise<Page> {
+): Promise<ListPage> {
   // Sorting ids first keeps the large columns out of the sort.
   const rows = await matching(db, query)
     .select(['id', 'cluster', 'namespaces'])

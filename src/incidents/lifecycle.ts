@@ -6,7 +6,7 @@ import { compareSeverity, type Incident } from '../model/incident.ts';
 import type { Pausable } from '../model/pausable.ts';
 import type { IncidentEvent } from '../model/timeline.ts';
 import type { IncidentRow } from '../store/alert-tables.ts';
-import { type Placement, place, type Routing } from './routes.ts';
+import { type RouteMatch, place, type Routing } from './routes.ts';
 import {
   factColumns,
   FLAPPING_AFTER,
@@ -115,7 +115,7 @@ function withAffectedKinds(incident: Incident, unread: ReadonlySet<string>): Inc
 const OPEN = { status: 'open', clear_since: null, closed_at: null, superseded_by: null, ...NOT_ACKED } as const;
 const UNANNOUNCED = { told_at: null, summary_id: null, reminded_at: null } as const;
 
-function open(incident: Incident, placement: Placement, now: number): Transition {
+function open(incident: Incident, placement: RouteMatch, now: number): Transition {
   const state = { ...OPEN, ...UNANNOUNCED, ...NOT_SNOOZED, news: 'opened', opened_at: now, noted_at: now } as const;
   const row = {
     ...factColumns(incident, placement),
@@ -134,7 +134,7 @@ function open(incident: Incident, placement: Placement, now: number): Transition
 function reopen(
   row: SlimRow,
   incident: Incident,
-  placement: Placement,
+  placement: RouteMatch,
   { now, urgent }: { now: number; urgent: boolean },
 ): Transition {
   const away = now - (row.closed_at ?? now);
@@ -161,7 +161,7 @@ function reopen(
 function update(
   row: SlimRow,
   incident: Incident,
-  placement: Placement,
+  placement: RouteMatch,
   scan: { now: number; allRead: boolean },
 ): Transition | undefined {
   if (fingerprintOf(incident, placement) === row.fingerprint) return resetClearSince(row);

@@ -36,7 +36,7 @@ export interface Destination {
 }
 
 /** Its own channel has the thread. */
-export interface Placement extends Destination {
+export interface RouteMatch extends Destination {
   /** Absent when it goes to one channel only. */
   readonly copies?: readonly Destination[];
   readonly severity: Severity;
@@ -62,7 +62,7 @@ export const RUNBOOK_PLACEHOLDERS = Object.keys(RUNBOOK_FIELDS).map((field) => `
  * An incident in a namespace follows the routes once. One whose cause is in none, such as a dead node, belongs to
  * whoever runs the cluster: it goes where it would with no namespace, and also to the team of each that it touches.
  */
-export function place(incident: Routed, routing: Routing): Placement {
+export function place(incident: Routed, routing: Routing): RouteMatch {
   const { cause, ownership } = incident;
   const namespaces = namespacesOf(incident);
   const shared = cause.namespace === undefined && cause.kind !== 'Namespace';

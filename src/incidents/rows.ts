@@ -10,7 +10,7 @@ import type { IncidentRow } from '../store/alert-tables.ts';
 import { batches } from '../store/batches.ts';
 import { refreshMessages } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
-import type { Destination, Placement } from './routes.ts';
+import type { Destination, RouteMatch } from './routes.ts';
 
 const MAX_AFFECTED_KEPT = 200;
 /** An incident that has returned this often in a row is flapping. */
@@ -78,7 +78,7 @@ export function offerKey({ fix, subject }: Plan): string {
   return `${fix} ${formatRef(subject)}`;
 }
 
-export function fingerprintOf(incident: Incident, placement: Placement): string {
+export function fingerprintOf(incident: Incident, placement: RouteMatch): string {
   // A patch holds the time at which it was planned, which must not count as a change.
   const fixes = incident.fixes.map((plan) => [planDigest(incident.cluster, plan), plan.summary, plan.warnings]);
   return hash([{ ...incident, fixes }, placement]);
@@ -109,7 +109,7 @@ export type FactColumns = Pick<
 >;
 
 /** `stillOffered` are fixes that count as offered, whatever this incident says. */
-export function factColumns(incident: Incident, placement: Placement, stillOffered: string[] = []): FactColumns {
+export function factColumns(incident: Incident, placement: RouteMatch, stillOffered: string[] = []): FactColumns {
   const { id, cluster, type, title, ownership } = incident;
   const objects = [incident.cause, ...incident.affected].map(formatRef);
   const offered = [...new Set([...stillOffered, ...incident.fixes.map(offerKey)])];
@@ -137,7 +137,7 @@ export function factColumns(incident: Incident, placement: Placement, stillOffer
   };
 }
 
-export function snapshotOf(incident: Incident, { severity }: Placement): IncidentSnapshot {
+export function snapshotOf(incident: Incident, { severity }: RouteMatch): IncidentSnapshot {
   const { title, since, chain, explanation, evidence } = incident;
   const affected = incident.affected.slice(0, MAX_AFFECTED_KEPT).map(formatRef);
   if (incident.affected.length > affected.length)

@@ -108,7 +108,7 @@ export interface Proof {
 }
 
 /** What a person must confirm, where stuckbot has no proof. */
-export interface Vouch {
+export interface Confirmation {
   /** Such as "worker-2 is powered off". */
   readonly statement: string;
   /** The name that the person types, to show that they checked the right thing. */
@@ -140,7 +140,8 @@ export interface Plan {
   readonly endangered: readonly Disk[];
   /** What else could be lost, in plain lines. */
   readonly warnings: readonly string[];
-  readonly vouch?: Vouch;
+  /** The key keeps this name because stored plans and the audit log have it. */
+  readonly vouch?: Confirmation;
   readonly proof?: Proof;
   /** Every namespace that it touches. Empty when it acts on the cluster as a whole, as any write to a node does. */
   readonly namespaces: readonly string[];

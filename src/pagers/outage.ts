@@ -1,4 +1,4 @@
-import type { Placement, Routed } from '../incidents/routes.ts';
+import type { RouteMatch, Routed } from '../incidents/routes.ts';
 import { incidentId } from '../model/incident.ts';
 import type { Outage, OutageNotifier } from '../model/outage.ts';
 import { dedupKeyOf, describeOutage, labelsOf } from './alerts.ts';
@@ -11,7 +11,7 @@ export function outageAsIncident({ cluster, deployment }: Pick<Outage, 'cluster'
 }
 
 /** The key and the labels leave out the outage's cause, so a watchdog that has restarted can still resolve it. */
-export function pagerNotifier(pager: Pager, routed: Routed, { severity, runbook }: Placement): OutageNotifier {
+export function pagerNotifier(pager: Pager, routed: Routed, { severity, runbook }: RouteMatch): OutageNotifier {
   const dedupKey = dedupKeyOf(incidentId(routed.cluster, routed.type, routed.cause), severity);
   const labels = labelsOf(routed, severity);
   return {

@@ -12,13 +12,13 @@ export interface Offer {
   readonly unprotected: Ref[];
 }
 
-export interface Candidate {
+export interface FixCandidate {
   readonly fix: Fix;
   readonly subject: Ref;
 }
 
 /** Sorts candidates into plans whose guards hold and reasons why not. One that is beside the point gives neither. */
-export function offer(context: PlanContext, candidates: readonly Candidate[]): Offer {
+export function offer(context: PlanContext, candidates: readonly FixCandidate[]): Offer {
   const fixes: Plan[] = [];
   const withheld: Withheld[] = [];
   const unprotected = new Map<string, Ref>();

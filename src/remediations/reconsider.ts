@@ -6,7 +6,7 @@ import { GuardFailed, named } from './guard.ts';
 import type { PlanContext } from './hooks.ts';
 import { planFix } from './plan.ts';
 
-export type Verdict =
+export type Recheck =
   /** Its steps are among the approved ones, with operations for the objects as they are now. */
   | { readonly plan: Plan }
   /** `needless` when nothing is unsafe, and nothing is left to do. */
@@ -16,7 +16,7 @@ export type Verdict =
  * Plans an approved fix again, for the targets of its steps alone. Targets that are gone or done drop out. Any danger
  * that the approvers were not shown refuses it.
  */
-export function reconsider(context: PlanContext, fix: Fix | undefined, approved: Plan): Verdict {
+export function reconsider(context: PlanContext, fix: Fix | undefined, approved: Plan): Recheck {
   if (!fix) return { reason: `This release of stuckbot has no fix named ${approved.fix}.`, needless: false };
   const uids = new Set(approved.steps.map(({ target }) => target.uid));
   const plan = planFix(context, fix, approved.subject, ({ uid }) => uids.has(uid));

@@ -10,7 +10,7 @@ import { checkClusterUid } from './identity.ts';
 import { checkIdentities } from './identities.ts';
 import { enabledFixes, READS, type RequiredAccess, writesFor } from './needs.ts';
 import { checkPower } from './power.ts';
-import { type Gap, lacking } from './self-review.ts';
+import { type MissingPermission, lacking } from './self-review.ts';
 
 export async function checkCluster(
   cluster: Partial<ClusterConfig>,
@@ -99,7 +99,7 @@ async function checkNeeds(
   );
 }
 
-function howToGrant({ group, resource, namespace, verbs }: Omit<Gap, 'purposes'>): string {
+function howToGrant({ group, resource, namespace, verbs }: Omit<MissingPermission, 'purposes'>): string {
   const rule = `{ apiGroups: ["${group}"], resources: [${resource}], verbs: [${verbs.join(', ')}] }`;
   return `Add to ${namespace ? `a Role in ${namespace}` : 'its ClusterRole'}: ${rule}`;
 }

@@ -12,7 +12,7 @@ interface Permission {
 }
 
 /** What may not be done to one resource, and what it is needed for. */
-export interface Gap extends Omit<Permission, 'verb'> {
+export interface MissingPermission extends Omit<Permission, 'verb'> {
   readonly verbs: readonly string[];
   readonly purposes: readonly string[];
 }
@@ -27,9 +27,9 @@ export function permissionsOf(needs: readonly RequiredAccess[]): (Permission & {
 }
 
 /** Asks the cluster about each permission. A review is only a question: the API server stores nothing. */
-export async function lacking(client: ApiClient, needs: readonly RequiredAccess[]): Promise<Gap[]> {
+export async function lacking(client: ApiClient, needs: readonly RequiredAccess[]): Promise<MissingPermission[]> {
   const permissions = permissionsOf(needs);
-  const gaps: Gap[] = [];
+  const gaps: MissingPermission[] = [];
   for (const same of groupBy(permissions, ({ group, resource, namespace }) =>
     [group, resource, namespace].join(),
   ).values()) {

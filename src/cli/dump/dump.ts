@@ -18,11 +18,11 @@ import { parseTime } from '../scan/time.ts';
 import { PIPE, withTemporaryFolder } from '../store/files.ts';
 import { print, printable } from '../terminal.ts';
 
-export interface DumpOptions extends Omit<ScanSource, 'now' | 'onRead'> {
+export interface DumpCommandOptions extends Omit<ScanSource, 'now' | 'onRead'> {
   readonly now?: string;
 }
 
-export async function dump(file: string, options: DumpOptions): Promise<void> {
+export async function dump(file: string, options: DumpCommandOptions): Promise<void> {
   if (file !== PIPE && existsSync(file))
     throw new Failure(`${printable(file)} exists, and was left as it is. Name another file.`);
   const writer = new DumpWriter();
@@ -45,7 +45,7 @@ export async function dump(file: string, options: DumpOptions): Promise<void> {
   await print(lines.map((line) => `${printable(line)}\n`));
 }
 
-async function read({ now: time, ...source }: DumpOptions, onRead: OnRead): Promise<Read> {
+async function read({ now: time, ...source }: DumpCommandOptions, onRead: OnRead): Promise<Read> {
   const now = time === undefined ? undefined : parseTime(time);
   const config = await configOf(source);
   const target = targetOf(config, source);

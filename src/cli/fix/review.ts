@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { Failure } from '../../model/failure.ts';
-import type { Plan, Vouch } from '../../model/plan.ts';
+import type { Plan, Confirmation } from '../../model/plan.ts';
 import { shortName } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
 import type { Style } from '../scan/style.ts';
@@ -42,7 +42,7 @@ export function planLines(plan: Plan, where: string, style: Style): string[] {
   ];
 }
 
-function howToCheck({ howToCheck: advice, providerId, lastSeen }: Vouch): string[] {
+function howToCheck({ howToCheck: advice, providerId, lastSeen }: Confirmation): string[] {
   return [
     ...advice.split('\n'),
     ...(providerId ? [`Provider ID: ${providerId}`] : []),

@@ -8,7 +8,7 @@ import { filterOf } from '../audit/filter.ts';
 import { readingCurrent } from '../store/reading.ts';
 import { columns, print, printableJson } from '../terminal.ts';
 
-export interface ListOptions {
+export interface IncidentListOptions {
   readonly since?: string;
   readonly until?: string;
   readonly cluster?: string;
@@ -19,7 +19,7 @@ export interface ListOptions {
   readonly json?: boolean;
 }
 
-export async function list(options: ListOptions): Promise<void> {
+export async function list(options: IncidentListOptions): Promise<void> {
   const { cluster, namespace, type, severity, status, json } = options;
   const { found, now } = await readingCurrent(async (store) => {
     const now = await store.now();

@@ -1,6 +1,6 @@
 import { Argument, type Command, Option } from 'commander';
 import { SEVERITIES, TOPICS, type Topic } from '../../model/incident.ts';
-import type { ScanOptions } from './scan.ts';
+import type { ScanCommandOptions } from './scan.ts';
 
 /** The options of every command that connects to a cluster once. */
 export function withClusterOptions(command: Command): Command {
@@ -42,7 +42,7 @@ export function scanCommand(program: Command, { asPlugin = false } = {}): void {
     .addOption(allNamespacesOption())
     .addOption(failOn.choices([...SEVERITIES, 'never']).default('warning'))
     .addOption(allClusters.conflicts(['from', 'context', 'cluster']));
-  withSourceOptions(command).action(async (topic: Topic | undefined, options: ScanOptions) => {
+  withSourceOptions(command).action(async (topic: Topic | undefined, options: ScanCommandOptions) => {
     const inContextNamespace = asPlugin && !options.allNamespaces;
     process.exitCode = await (await import('./scan.ts')).scan(topic, { ...options, inContextNamespace });
   });

@@ -1,11 +1,11 @@
 import { type Incident, type Link, reasonOf } from '../../model/incident.ts';
 import { formatRef } from '../../model/ref.ts';
 import { printable } from '../terminal.ts';
-import type { Report } from './report.ts';
+import type { ScanReport } from './report.ts';
 import type { ChainLink, ScanIncident, ScanResult } from './result.ts';
 import { isoTime } from './time.ts';
 
-export function reportJson(report: Report): ScanResult {
+export function reportJson(report: ScanReport): ScanResult {
   return {
     cluster: report.cluster,
     at: isoTime(report.at),

@@ -12,7 +12,7 @@ import { RANCHER_CHECKS } from '../../rancher/index.ts';
 import { printable } from '../terminal.ts';
 
 /** What a scan found, and what it could not see. */
-export interface Report
+export interface ScanReport
   extends Pick<
     Diagnosis,
     'cluster' | 'at' | 'incidents' | 'waiting' | 'expected' | 'failing' | 'ignored' | 'unread' | 'unchecked'
@@ -44,7 +44,11 @@ export function combine(a: Diagnosis, b: Diagnosis): Diagnosis {
 }
 
 /** The part of a report that was asked for. */
-export function select(whole: Report, view: View, { topic, namespace }: Pick<Report, 'topic' | 'namespace'>): Report {
+export function select(
+  whole: ScanReport,
+  view: View,
+  { topic, namespace }: Pick<ScanReport, 'topic' | 'namespace'>,
+): ScanReport {
   const report = topic ? narrow(whole, topic) : whole;
   failIfNothingChecked(report);
   if (!namespace) return report;
@@ -61,7 +65,7 @@ function failIfMissing(view: View, namespace: string): void {
 }
 
 /** An incident whose root is elsewhere, such as a dead node, stays if it holds up anything in the namespace. */
-function inNamespace(report: Report, namespace: string): Report {
+function inNamespace(report: ScanReport, namespace: string): ScanReport {
   const isIn = (ref: Ref): boolean => (ref.kind === 'Namespace' ? ref.name : ref.namespace) === namespace;
   const affects = ({ cause, affected }: { cause: Ref; affected: readonly Ref[] }): boolean =>
     isIn(cause) || affected.some(isIn);
@@ -78,7 +82,7 @@ function inNamespace(report: Report, namespace: string): Report {
 }
 
 /** With no incidents, a report that checked nothing would read as healthy. */
-function failIfNothingChecked({ incidents, waiting, checked, unchecked }: Report): void {
+function failIfNothingChecked({ incidents, waiting, checked, unchecked }: ScanReport): void {
   if (checked.length + incidents.length + waiting.length > 0) return;
   const kinds = [...new Set(unchecked.flatMap(({ needs }) => needs))].sort();
   const lacking = kinds.length > 0 ? `these kinds were not read: ${kinds.join(', ')}` : 'no check is on this topic';
@@ -90,7 +94,7 @@ export function checkedTypes(checks: readonly { type: string }[], { unchecked }:
   return checks.map(({ type }) => type).filter((type) => !unchecked.some((check) => check.type === type));
 }
 
-function narrow(report: Report, topic: Topic): Report {
+function narrow(report: ScanReport, topic: Topic): ScanReport {
   const types = new Set(
     [...SCANNERS, ...RANCHER_CHECKS].filter((check) => check.topic === topic).map(({ type }) => type),
   );

@@ -5,7 +5,7 @@ import { withProgress } from '../progress.ts';
 import { print, printable } from '../terminal.ts';
 import { everyCluster } from './fleet.ts';
 import { indentedJson, reportJson } from './json.ts';
-import { type Report, select } from './report.ts';
+import { type ScanReport, select } from './report.ts';
 import { type ScanSource, scanSource, type SourceReport } from './sources.ts';
 import { styleFor } from './style.ts';
 import { parseTime } from './time.ts';
@@ -19,7 +19,7 @@ export interface SourceOptions extends Omit<ScanSource, 'now' | 'onRead'> {
   readonly json?: boolean;
 }
 
-export interface ScanOptions extends SourceOptions {
+export interface ScanCommandOptions extends SourceOptions {
   readonly failOn: Severity | 'never';
   readonly allNamespaces?: boolean;
   readonly allClusters?: boolean;
@@ -28,7 +28,7 @@ export interface ScanOptions extends SourceOptions {
 }
 
 /** Returns the exit code: 1 when something is stuck. A scan that cannot be made is a Failure. */
-export async function scan(topic: Topic | undefined, options: ScanOptions): Promise<number> {
+export async function scan(topic: Topic | undefined, options: ScanCommandOptions): Promise<number> {
   if (options.allClusters) return scanAll(topic, options);
   const report = await reportOn(topic, options);
   await print([options.json ? indentedJson(reportJson(report)) : asText(report), '\n']);
@@ -36,7 +36,7 @@ export async function scan(topic: Topic | undefined, options: ScanOptions): Prom
 }
 
 /** One cluster at a time, so that memory holds only one. A cluster that fails does not hide the others. */
-async function scanAll(topic: Topic | undefined, options: ScanOptions): Promise<number> {
+async function scanAll(topic: Topic | undefined, options: ScanCommandOptions): Promise<number> {
   const results: { json: object; text: string; code: number }[] = [];
   for (const choice of await everyCluster(options)) {
     try {
@@ -58,17 +58,17 @@ async function scanAll(topic: Topic | undefined, options: ScanOptions): Promise<
   return Math.max(...results.map(({ code }) => code));
 }
 
-async function reportOn(topic: Topic | undefined, options: ScanOptions): Promise<Report> {
+async function reportOn(topic: Topic | undefined, options: ScanCommandOptions): Promise<ScanReport> {
   const whole = await readSource(options);
   const namespace = options.namespace ?? (options.inContextNamespace ? whole.contextNamespace : undefined);
   return select(whole, whole.scanned.view, { topic, namespace });
 }
 
-function asText(report: Report): string {
+function asText(report: ScanReport): string {
   return asTree(report, styleFor(process.stdout, process.env));
 }
 
-function exitCode({ incidents }: Report, { failOn }: ScanOptions): number {
+function exitCode({ incidents }: ScanReport, { failOn }: ScanCommandOptions): number {
   return failOn !== 'never' && incidents.some(({ severity }) => compareSeverity(severity, failOn) <= 0) ? 1 : 0;
 }
 

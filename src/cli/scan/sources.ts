@@ -13,7 +13,7 @@ import { Failure } from '../../model/failure.ts';
 import { powerRulesOn } from '../../model/power.ts';
 import { listed } from '../../model/words.ts';
 import { RANCHER_CHECKS, SavedRancher, watchRancher } from '../../rancher/index.ts';
-import { checkedTypes, combine, type Report } from './report.ts';
+import { checkedTypes, combine, type ScanReport } from './report.ts';
 
 export interface ScanSource {
   readonly from?: string;
@@ -34,7 +34,7 @@ export interface Read extends Pick<SourceReport, 'cluster' | 'skipped' | 'remark
   readonly view: Snapshot;
 }
 
-export interface SourceReport extends Report {
+export interface SourceReport extends ScanReport {
   /** Its view has no kinds if the source is Rancher alone. */
   readonly scanned: Scanned;
   readonly contextNamespace?: string;

@@ -4,7 +4,7 @@ import { type Incident, type Link, SEVERITIES, type Severity } from '../../model
 import { shellQuote } from '../../model/kubectl.ts';
 import { formatRef, shortName } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
-import type { Report } from './report.ts';
+import type { ScanReport } from './report.ts';
 import type { Style, Tone } from './style.ts';
 import { isoTime } from './time.ts';
 
@@ -16,7 +16,7 @@ const MAX_IN_BRIEF = 50;
 const MAX_IN_A_LIST = 6;
 
 /** The report for people. The verdict comes last, where the eye is when the output stops. */
-export function asTree(report: Report, style: Style): string {
+export function asTree(report: ScanReport, style: Style): string {
   const { cluster, topic, namespace, at, incidents } = report;
   const scope = [topic, namespace && `namespace ${namespace}`].filter(Boolean).join(' in ');
   const brief = incidents.slice(MAX_IN_FULL).map(({ severity, title }) => `${severity}: ${title}`);
@@ -42,7 +42,7 @@ export function asTree(report: Report, style: Style): string {
 
 export function incidentLines(
   incident: Incident,
-  { at, fixFlags = [] }: Pick<Report, 'at' | 'fixFlags'>,
+  { at, fixFlags = [] }: Pick<ScanReport, 'at' | 'fixFlags'>,
   style: Style,
 ): string[] {
   const { severity, title, type, since, cause, affected, chain, evidence, harm, fixes, withheld, commands } = incident;
@@ -107,7 +107,7 @@ function cut(lines: readonly string[], most = MAX_IN_A_LIST): readonly string[] 
     : [...lines.slice(0, most), `and ${lines.length - most} more; --json has them all`];
 }
 
-function unreadLines({ unread, partlyRead }: Report): string[] {
+function unreadLines({ unread, partlyRead }: ScanReport): string[] {
   const extent = (namespaces: readonly string[]): string =>
     namespaces.length > 0 ? `read only in ${listed(namespaces, MAX_IN_A_LIST)}` : 'some objects, but no whole list';
   return grouped([
@@ -116,7 +116,7 @@ function unreadLines({ unread, partlyRead }: Report): string[] {
   ]);
 }
 
-function uncheckedLines({ unchecked }: Report): string[] {
+function uncheckedLines({ unchecked }: ScanReport): string[] {
   return grouped(unchecked.map(({ type, needs }) => [type, `needs ${listed(needs, needs.length)}`]));
 }
 
@@ -139,7 +139,7 @@ function verdict(
     failing = [],
     namespace,
     elsewhere = 0,
-  }: Report,
+  }: ScanReport,
   style: Style,
 ): string {
   const tally = SEVERITIES.flatMap((severity) => {

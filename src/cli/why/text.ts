@@ -1,7 +1,7 @@
 import type { Answer, State } from '../../model/answer.ts';
 import { formatDuration } from '../../model/duration.ts';
 import type { Incident } from '../../model/incident.ts';
-import type { Report } from '../scan/report.ts';
+import type { ScanReport } from '../scan/report.ts';
 import type { Style, Tone } from '../scan/style.ts';
 import { incidentLines, linkLines } from '../scan/tree.ts';
 
@@ -16,7 +16,7 @@ const MARKS: Record<State, readonly [Tone, string]> = {
 
 export function asText(
   answer: Answer,
-  scan: Pick<Report, 'at' | 'fixFlags'>,
+  scan: Pick<ScanReport, 'at' | 'fixFlags'>,
   incident: Incident | undefined,
   style: Style,
 ): string {

@@ -26,7 +26,7 @@ export interface DumpTime {
 }
 
 /** Estimates when a dump was saved: the latest time in it that is not an outlier. */
-export class Clock {
+export class DumpClock {
   /** Latest first. */
   #samples: Sample[] = [];
   /** Times in UTC sort as text, so those before the oldest sample need no parsing. */

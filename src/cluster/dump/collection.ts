@@ -6,7 +6,7 @@ import type { Meta } from '../records/meta.ts';
 import { type Reading, Snapshot } from '../snapshot.ts';
 import { Table } from '../table.ts';
 import { isFound } from '../view.ts';
-import { Clock } from './clock.ts';
+import { DumpClock } from './clock.ts';
 import type { Gap } from './gaps.ts';
 import type { Header, SavedKind } from './header.ts';
 import { isRaw, KindFinder, type Raw, textOf } from './identify.ts';
@@ -46,7 +46,7 @@ export class Collection {
   readonly skipped: Skipped[] = [];
   /** What a reader of the report should know about how far to trust the dump. */
   readonly remarks = new Set<string>();
-  readonly clock = new Clock();
+  readonly clock = new DumpClock();
   readonly memory = new MemoryLimit();
   readonly #tables = new Map<Kind, Table>();
   readonly #listed = new Map<Kind, Set<string> | 'everywhere'>();

@@ -1,7 +1,7 @@
 import type { Kind } from '../kind.ts';
 import { builtInKind } from '../kinds.ts';
 
-export interface Place {
+export interface ObjectAddress {
   readonly namespace?: string;
   readonly name?: string;
   /** Only a custom resource needs one: every built-in kind is read at v1. */
@@ -9,7 +9,7 @@ export interface Place {
 }
 
 /** The API path of an object or, with no name, of a list. A kind of Kubernetes itself may be given by its name. */
-export function pathOf(kind: Kind | string, { namespace, name, version = 'v1' }: Place = {}): string {
+export function pathOf(kind: Kind | string, { namespace, name, version = 'v1' }: ObjectAddress = {}): string {
   const { group, plural, namespaced, only } = typeof kind === 'string' ? builtInKind(kind) : kind;
   const within = namespaced ? namespace || only : undefined;
   const segments = [

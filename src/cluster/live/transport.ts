@@ -4,7 +4,7 @@ import { isIP } from 'node:net';
 import { checkServerIdentity } from 'node:tls';
 import { HttpProxyAgent, HttpsProxyAgent } from 'hpagent';
 import { SECOND } from '../../model/duration.ts';
-import type { Credential, Endpoint } from './access/access.ts';
+import type { Credential, ApiEndpoint } from './access/access.ts';
 import { hostOf } from './access/proxy.ts';
 
 /** Idle connections are closed before a load balancer would drop them silently. */
@@ -21,10 +21,10 @@ export interface Exchange {
 
 /** Connections to one API server: TLS, proxies and keep-alive. */
 export class Transport {
-  readonly #endpoint: Endpoint;
+  readonly #endpoint: ApiEndpoint;
   readonly #agent: Promise<http.Agent>;
 
-  constructor(endpoint: Endpoint) {
+  constructor(endpoint: ApiEndpoint) {
     this.#endpoint = endpoint;
     this.#agent = agentFor(endpoint);
   }
@@ -78,7 +78,7 @@ export class Transport {
   }
 }
 
-async function agentFor(endpoint: Endpoint): Promise<http.Agent> {
+async function agentFor(endpoint: ApiEndpoint): Promise<http.Agent> {
   const { server, proxy } = endpoint;
   const secure = server.protocol === 'https:';
   const options = { ...tlsOptions(endpoint), keepAlive: true, timeout: MAX_IDLE };
@@ -89,7 +89,7 @@ async function agentFor(endpoint: Endpoint): Promise<http.Agent> {
   return new SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), { ...options, timeout: undefined });
 }
 
-function tlsOptions({ server, ca, insecure, tlsServerName, proxy }: Endpoint): https.AgentOptions {
+function tlsOptions({ server, ca, insecure, tlsServerName, proxy }: ApiEndpoint): https.AgentOptions {
   const name = tlsServerName ?? hostOf(server);
   return {
     ca,

@@ -15,31 +15,31 @@ export interface Verdict extends Pick<Health, 'state' | 'text' | 'rule'> {
   readonly evidence: readonly Evidence[];
   /** The objects along the chain. */
   readonly path: readonly Ref[];
-  readonly report?: Report;
+  readonly report?: IncidentOrWait;
   /** Its other parts that are in trouble. */
   readonly others: readonly Ref[];
 }
 
 /** An incident, or what will be one if it lasts. */
-export type Report = Incident | Waiting;
+export type IncidentOrWait = Incident | Waiting;
 
 export interface Inquiry {
   readonly scan: Scan;
   /** By `formatRef`. */
-  readonly reports: ReadonlyMap<string, Report>;
+  readonly reports: ReadonlyMap<string, IncidentOrWait>;
 }
 
 /** Enough to name the worst, without following each of thousands of pods. */
 const MAX_TROUBLED = 10;
 const MAX_LINKS = 12;
 
-export function isIncident(report: Report | undefined): report is Incident {
+export function isIncident(report: IncidentOrWait | undefined): report is Incident {
   return report !== undefined && 'severity' in report;
 }
 
 /** For each object the worst incident that names it, or else the first that is to come. */
-export function reportsOf({ incidents, waiting }: Diagnosis): Map<string, Report> {
-  const reports = new Map<string, Report>();
+export function reportsOf({ incidents, waiting }: Diagnosis): Map<string, IncidentOrWait> {
+  const reports = new Map<string, IncidentOrWait>();
   for (const report of [...incidents, ...waiting].reverse())
     for (const ref of [report.cause, ...report.affected]) reports.set(formatRef(ref), report);
   return reports;
@@ -47,7 +47,7 @@ export function reportsOf({ incidents, waiting }: Diagnosis): Map<string, Report
 
 const URGENCY = { critical: 0, warning: 1, notice: 3 };
 
-function urgency(report: Report | undefined): number {
+function urgency(report: IncidentOrWait | undefined): number {
   return isIncident(report) ? URGENCY[report.severity] : 2;
 }
 
@@ -113,7 +113,7 @@ function examine(inquiry: Inquiry, ref: Ref): Verdict {
 function reportedOnly(
   { ref, object }: Vertex,
   status: string,
-  report: Report,
+  report: IncidentOrWait,
 ): Omit<Verdict, 'ref' | 'evidence' | 'path' | 'others'> {
   const part = isIncident(report) ? 'is part of an incident' : 'is part of a problem that is not overdue yet';
   const text = object ? `${status}, but ${part}` : part;
@@ -121,7 +121,11 @@ function reportedOnly(
 }
 
 /** Walks the graph from an object to the deepest thing that it waits on, by way of its own incident if it can. */
-function follow(inquiry: Inquiry, start: Vertex, report?: Report): Pick<Verdict, 'chain' | 'evidence' | 'path'> {
+function follow(
+  inquiry: Inquiry,
+  start: Vertex,
+  report?: IncidentOrWait,
+): Pick<Verdict, 'chain' | 'evidence' | 'path'> {
   const { scan, reports } = inquiry;
   const chain: Link[] = [];
   const evidence: Evidence[] = [];

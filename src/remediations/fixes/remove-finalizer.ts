@@ -7,7 +7,7 @@ import { known, lookUpRef } from '../../cluster/view.ts';
 import { isFinished, staysWithNode, whyEnded } from '../../facts/pods.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { matchesGlob } from '../../model/glob.ts';
-import type { PatchOperation, Risk, Step, Target, Vouch } from '../../model/plan.ts';
+import type { PatchOperation, Risk, Step, Target, Confirmation } from '../../model/plan.ts';
 import { type Ref, shortName } from '../../model/ref.ts';
 import { count, listed } from '../../model/words.ts';
 import { nameOf } from '../../waits/wait.ts';
@@ -139,7 +139,7 @@ function cleanUpStatement(finalizer: string): string {
   return `the clean-up of ${finalizer} is done or not wanted`;
 }
 
-function cleanUpConfirmation({ name }: Meta, { finalizer, cleanUp }: Proven): Vouch | undefined {
+function cleanUpConfirmation({ name }: Meta, { finalizer, cleanUp }: Proven): Confirmation | undefined {
   if (!cleanUp) return undefined;
   return {
     statement: cleanUpStatement(finalizer),

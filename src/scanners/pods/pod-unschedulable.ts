@@ -1,5 +1,5 @@
 import { Pod, ReplicaSet } from '../../cluster/kinds.ts';
-import { ClusterState } from '../../facts/cluster-state.ts';
+import { SchedulingState } from '../../facts/cluster-state.ts';
 import { brokenDevicePluginFor } from '../../facts/device-plugins.ts';
 import type { Obstacle } from '../../facts/fit.ts';
 import { obstacleText } from '../../facts/obstacle-text.ts';
@@ -105,7 +105,7 @@ export const podUnschedulable: Scanner<UnschedulableSymptom> = {
     const [{ subject: pod, cause, why, since }] = symptoms;
     const pods = symptoms.map(({ subject }) => subject);
     const root = why
-      ? obstacleText(new ClusterState(scan), pod, why)
+      ? obstacleText(new SchedulingState(scan), pod, why)
       : `it has the scheduling gate ${listed(pod.gates)}`;
     const verdict = why && schedulerVerdict(scan.view, pod);
     const scaleUp = scaleUpOf(scan.view, pod);

@@ -1,5 +1,5 @@
 import type { ClusterState } from '../../incidents/clusters.ts';
-import type { Page, Query, Tally } from '../../incidents/incidents.ts';
+import type { ListPage, Query, Tally } from '../../incidents/incidents.ts';
 import type { ShownIncident } from '../../model/tracked.ts';
 import { count } from '../../model/words.ts';
 import { actions, type Blocks, button, context, DIVIDER, ICONS, type Message, message, section } from './blocks.ts';
@@ -57,7 +57,7 @@ function subject({ topic, cluster, namespace, severity, object, mine }: Query, t
 
 export function listMessage(
   query: Query,
-  page: Page,
+  page: ListPage,
   clusters: readonly ClusterState[],
   display: DisplayOptions,
 ): Message {
@@ -113,7 +113,7 @@ export interface Summary {
   readonly id: string;
   readonly cluster: string;
   readonly tallies: readonly Tally[];
-  readonly first: Page;
+  readonly first: ListPage;
 }
 
 /** One message in place of many. Each reader pages through it in a modal of their own. */

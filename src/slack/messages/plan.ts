@@ -1,6 +1,6 @@
 import type { ModalView, SectionBlock } from '@slack/types';
 import { planDigest } from '../../model/digest.ts';
-import type { Plan, Vouch } from '../../model/plan.ts';
+import type { Plan, Confirmation } from '../../model/plan.ts';
 import { shortName } from '../../model/ref.ts';
 import type { FixRequest } from '../../model/request.ts';
 import { count } from '../../model/words.ts';
@@ -85,7 +85,7 @@ export function planModal({ incidentId, cluster, plan, needed, fromAlert }: Offe
   );
 }
 
-function confirmationInputs({ statement, name, providerId, howToCheck, lastSeen }: Vouch): Blocks {
+function confirmationInputs({ statement, name, providerId, howToCheck, lastSeen }: Confirmation): Blocks {
   const [advice = '', ...command] = howToCheck.split('\n');
   return [
     section(md`✋ ${bold(`Do not continue until you have confirmed that ${statement}.`, 400)}\n${advice}`),

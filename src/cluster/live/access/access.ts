@@ -7,7 +7,7 @@ export interface Credential {
   readonly renewAt?: number;
 }
 
-export interface Endpoint {
+export interface ApiEndpoint {
   readonly server: URL;
   readonly ca?: string;
   readonly insecure?: boolean;
@@ -21,7 +21,7 @@ export interface Access {
   readonly name: string;
   /** Where a person would fix it, such as `context "prod" in /etc/kubeconfig`. */
   readonly origin: string;
-  readonly endpoint: Endpoint;
+  readonly endpoint: ApiEndpoint;
   /** The context's default namespace, if it sets one. */
   readonly namespace?: string;
   readonly impersonation?: Readonly<Record<string, string | string[]>>;

@@ -1,6 +1,6 @@
 import { Failure } from '../../../model/failure.ts';
 import { listed } from '../../../model/words.ts';
-import type { Access, Endpoint, Environment } from './access.ts';
+import type { Access, ApiEndpoint, Environment } from './access.ts';
 import { type Entry, findEntry, type KubeconfigFile } from './kubeconfig-file.ts';
 import { checkAuthority, readMaterial } from './material.ts';
 import { isLoopback, parseProxy, proxyFor } from './proxy.ts';
@@ -51,7 +51,7 @@ function chooseContext(files: readonly KubeconfigFile[], wanted: string | undefi
   throw new Failure(`${problem}. Name one of its contexts: ${listed(known, 8)}.`);
 }
 
-async function endpointOf(cluster: Entry<'cluster'>, env: Environment): Promise<Endpoint> {
+async function endpointOf(cluster: Entry<'cluster'>, env: Environment): Promise<ApiEndpoint> {
   const whose = `cluster "${cluster.name}" in ${cluster.file}`;
   const address = cluster.server ?? '';
   const server = URL.parse(address.includes('://') ? address : `https://${address}`);
@@ -79,7 +79,7 @@ async function endpointOf(cluster: Entry<'cluster'>, env: Environment): Promise<
   };
 }
 
-function describeForPlugin(cluster: Entry<'cluster'>, { ca, insecure, tlsServerName }: Endpoint): object {
+function describeForPlugin(cluster: Entry<'cluster'>, { ca, insecure, tlsServerName }: ApiEndpoint): object {
   return {
     server: cluster.server,
     'tls-server-name': tlsServerName,

@@ -14,7 +14,7 @@ import { handover, list, mine, showList } from './list.ts';
 import { onRequest } from './on-request.ts';
 import { pause, resume } from './pause.ts';
 import { silence, silences, unsilence } from './silence.ts';
-import { normalize, objectIn, wordsOf } from './typed.ts';
+import { durationOf, normalize, objectIn, wordsOf } from './typed.ts';
 import { why } from './why.ts';
 
 const help: Command = {
@@ -70,9 +70,11 @@ async function answer(deps: Deps, userId: string, text = ''): Promise<Message> {
 }
 
 function unknownCommand(word: string, args: readonly string[]): Message {
+  // `reboot worker-2` is no typo of `report`, which takes only an age.
+  const commands = COMMANDS.filter((command) => command !== report || args.every(durationOf));
   const meant = suggest(
     word,
-    COMMANDS.flatMap(({ words }) => words.filter(({ length }) => length > 3)),
+    commands.flatMap(({ words }) => words.filter(({ length }) => length > 3)),
   );
   // A plain word is more likely a verb that stuckbot lacks than the name of an object.
   const guess = meant ? [meant, ...args] : /[-./\d]/.test(word) && ['why', word];

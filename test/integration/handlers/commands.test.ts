@@ -111,7 +111,7 @@ test('a fix is one entry of the audit log, found by object or by person', async 
   await second.click(request, 'reject');
   await slack.waitForPost('rejected it');
   await isTold(nobody, () => nobody.click(request, 'approve'));
-  for (const search of ['', 'worker-2.example.com', 'me', 'by second on-call', `<@${USERS.secondOnCall}|second>`]) {
+  for (const search of ['', 'worker-2.example.com', 'me', 'by second on-call', '@second.on-call']) {
     const seen = plainText(await first.ask(`/stuck audit ${search}`));
     expect(seen.match(/Fence worker-2/g), search).toHaveLength(1);
     expect(seen).toMatch(/Asked by First on-call \(oncall\), approved by Second on-call.*console shows.*rejected it/s);

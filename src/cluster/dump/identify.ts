@@ -76,8 +76,9 @@ export class KindFinder {
   ofResource(resource: string, group?: string): Kind | undefined {
     const plural = SHORT_PLURALS.get(resource) ?? resource.replaceAll('-', '');
     const kinds = this.all.filter((kind) => kind.plural === plural && isIn(kind, group));
-    // Leases are read as two kinds, which differ only in their namespace.
-    return kinds.every((kind) => kind.group === kinds[0]?.group) ? kinds[0] : undefined;
+    // As in kubectl, `nodes` are Kubernetes' own, although Longhorn has some too.
+    const builtIn = kinds.find(({ custom }) => !custom);
+    return builtIn ?? (kinds.length === 1 ? kinds[0] : undefined);
   }
 }
 

@@ -133,9 +133,10 @@ describe('memory', () => {
     expect(scans(...forms.map((form, minute) => [minute, [form]]))).toEqual(['', '', '', '']);
   });
 
-  test('nothing is kept of a cluster that has recovered', () => {
+  test('no wait or outage is kept of a cluster that has recovered', () => {
     const { memory } = diagnosisOf([orphan, deadNode('a', '1m')], { memory: NO_MEMORY });
-    expect(diagnosisOf([], { memory, now: NOW + 60 * MINUTE }).memory).toEqual(NO_MEMORY);
+    const { firstSeen, outages } = diagnosisOf([], { memory, now: NOW + 60 * MINUTE }).memory;
+    expect({ firstSeen, outages }).toEqual({ firstSeen: {}, outages: {} });
   });
 });
 

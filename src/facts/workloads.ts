@@ -33,7 +33,8 @@ export function podsOfWorkload(view: View, workload: Ref): Listing<PodRecord> {
   };
   if (['StatefulSet', 'DaemonSet', 'Job'].includes(workload.kind)) return view.find(podsOfOwner, key);
   const replicaSets = view.find(replicaSetsOfOwner, key);
-  if (replicaSets === 'unread') {
+  // Pods can outlast their ReplicaSets.
+  if (replicaSets === 'unread' || (replicaSets.length === 0 && workload.kind === Deployment.name)) {
     const pods = view.find(podsInNamespace, workload.namespace ?? '');
     return pods === 'unread' ? pods : pods.filter(belongs);
   }

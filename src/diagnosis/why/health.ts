@@ -20,7 +20,7 @@ import type { PodRecord } from '../../cluster/records/pods.ts';
 import type { ServiceRecord } from '../../cluster/records/services.ts';
 import type { ClaimRecord, VolumeRecord } from '../../cluster/records/storage.ts';
 import type { BudgetRecord, CronJobRecord, WorkloadRecord } from '../../cluster/records/workloads.ts';
-import { ifFound, known } from '../../cluster/view.ts';
+import { ifFound, known, lookUpRef } from '../../cluster/view.ts';
 import { lastWarning } from '../../facts/events.ts';
 import { hasEnded } from '../../facts/jobs.ts';
 import { isReady, pressuresOn, readinessSince } from '../../facts/nodes.ts';
@@ -218,6 +218,8 @@ const CHECKS = new Map<string, Check['check']>([
 
 /** The graph says whether it waits. An object that does not wait can still fail. */
 export function healthOf(scan: Scan, { ref, object, kind, wait, expected }: Vertex): Health {
+  if (ref.kind === Service.name && lookUpRef(scan.view, ref) === 'absent')
+    return { state: 'failing', text: 'does not exist' };
   if (!object || !kind) return { state: 'unread', text: 'is not among the objects that were read' };
   const status = CHECKS.get(kind.id)?.(scan, object) ?? { state: 'healthy', text: 'exists, and waits for nothing' };
   const { parts } = status;

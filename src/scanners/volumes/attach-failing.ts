@@ -118,7 +118,12 @@ export const attachFailing: Scanner<AttachSymptom> = {
       ...allNeeds(scan).flatMap((need) => withoutAttachment(scan.view, need)),
     ].map((symptom) =>
       symptom.volume && isDiskGone(symptom.error)
-        ? { ...symptom, cause: symptom.volume, reason: 'disk-gone' }
+        ? {
+            ...symptom,
+            cause: symptom.volume,
+            reason: 'disk-gone',
+            basis: [...(symptom.basis ?? []), PersistentVolume],
+          }
         : symptom,
     ),
 

@@ -104,6 +104,8 @@ test('no two incidents share an id or a Node, and each survives being stored', (
 test('each overdue wait ends in an incident, an expected wait or an ignore rule', () => {
   const ignores = fc.subarray([...INCIDENT_TYPES], { maxLength: 2 });
   let accounted = 0;
+  // A pod that crashes waits for nothing. It counts as failing.
+  const crashes = (status) => JSON.stringify(status).includes('CrashLoopBackOff');
   fc.assert(
     fc.property(clusters, ignores, (objects, types) => {
       // Two days on, every threshold has passed.
@@ -119,7 +121,7 @@ test('each overdue wait ends in an incident, an expected wait or an ignore rule'
       const waits = objects.filter(
         ({ kind, metadata, status }) =>
           (metadata.finalizers?.length > 0 && metadata.deletionTimestamp) ||
-          (status.phase === 'Pending' && kind !== 'PersistentVolume') ||
+          (status.phase === 'Pending' && kind !== 'PersistentVolume' && !crashes(status)) ||
           status.attached === false,
       );
       const refs = waits.map(({ kind, metadata }) => formatRef({ kind, ...metadata }));

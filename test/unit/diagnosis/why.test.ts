@@ -106,7 +106,7 @@ describe('names', () => {
 });
 
 describe('what was not read', () => {
-  test.each(['ingress/web', 'secret/shop/key', 'cm/settings', 'Widget/shop/a', 'widgets.acme.io/a'])(
+  test.each(['netpol/web', 'secret/shop/key', 'cm/settings', 'Widget/shop/a', 'widgets.acme.io/a'])(
     '%s is of a kind that stuckbot does not read',
     (typed) => expect(asker(running)(typed).state).toBe('unread'),
   );
@@ -237,6 +237,9 @@ describe('a host', () => {
       ingress('a.test', 'no'),
     ]);
     expect(ask('shop.example.com').state).toBe('healthy');
-    expect(ask('a.test')).toMatchObject({ object: 'Service/shop/no', state: 'not-found' });
+    expect(ask('a.test')).toMatchObject({
+      state: 'failing',
+      summary: expect.stringContaining('shop/no does not exist'),
+    });
   });
 });

@@ -6,7 +6,9 @@ import { FakeClock } from './fake-clock.ts';
 
 const DISCOVERY = {
   '/apis': { groups: [{ name: 'metal3.io', versions: [{ version: 'v1alpha1' }] }] },
-  '/apis/metal3.io/v1alpha1': { resources: [{ name: 'baremetalhosts' }] },
+  '/apis/metal3.io/v1alpha1': {
+    resources: [{ name: 'baremetalhosts', kind: 'BareMetalHost', namespaced: true, verbs: ['list'] }],
+  },
 };
 
 test.each([

@@ -18,7 +18,7 @@ const placed = (routes: string, severity = 'critical') =>
     { channel: 'C1', routes: parse(`${PAGERS}\nroutes: ${routes}`).routes },
   );
 
-test('routes apply up to the first match without continue, and the first to set a value decides it', () => {
+test('routes apply up to the first match without continue, and their mentions and pages add up', () => {
   expect(
     placed(`[
       { page: [sre], mention: S1, continue: true },
@@ -27,7 +27,7 @@ test('routes apply up to the first match without continue, and the first to set 
       { severity: notice }]`),
   ).toEqual({
     channel: 'C2',
-    mention: 'S1',
+    mention: 'S1 S2',
     severity: 'critical',
     escalations: [
       { pager: 'sre', after: 0 },

@@ -34,7 +34,7 @@ const tracked = {
 
 const DELETING = 'pod-deleting Pod/shop/old warning';
 const PILE = 'evicted-pods Deployment/shop/web notice delete-finished-pods';
-const STALLED = 'rollout-stalled Deployment/shop/web warning';
+const STALLED = 'rollout-stalled Deployment/shop/web warning roll-back:medium';
 const NAMESPACE = 'namespace-deleting Namespace/shop warning';
 
 export const POD_EXAMPLES = [

@@ -147,7 +147,7 @@ export const REPORT_EXAMPLES = [
         },
       }),
     ],
-    'rollout-stalled Deployment/shop/web warning',
+    'rollout-stalled Deployment/shop/web warning roll-back:medium',
     { says: [`readiness gate ${GATE}`, 'Health checks failed', 'Check the controller that sets that gate'] },
   ),
   example('an image runs as root', [pod('web', asRoot)], 'still-waiting Pod/shop/web warning', {

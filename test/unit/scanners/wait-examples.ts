@@ -86,7 +86,7 @@ export const WAIT_EXAMPLES = [
   example(
     'a StatefulSet that was rolled back',
     [statefulSet(), badRevision],
-    'rollout-stalled StatefulSet/shop/db warning',
+    'rollout-stalled StatefulSet/shop/db warning replace-pod:medium',
     { says: ['delete the pod db-0'], affects: ['Pod/shop/db-0'] },
   ),
 
@@ -159,13 +159,13 @@ export const WAIT_EXAMPLES = [
         status: sidecarLeft,
       }),
     ]),
-    'cronjob-blocked Job/shop/settle-1 warning',
+    'cronjob-blocked Job/shop/settle-1 warning delete-job:medium',
     { says: ['proxy'], affects: ['CronJob/shop/settle'] },
   ),
   example(
     'a Job with a bad image',
     cronJob('2h', [pod('settle-1-x', { ...ofJob, node: 'a', waiting: 'ImagePullBackOff' })]),
-    'cronjob-blocked Job/shop/settle-1 warning',
+    'cronjob-blocked Job/shop/settle-1 warning delete-job:medium',
   ),
   quiet('a Job that has overrun one run', cronJob('15m', [pod('settle-1-x', { ...ofJob, node: 'a' })])),
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { planModal } from '../../../src/slack/messages/plan.ts';
-import { whatIsAsked } from '../../../src/slack/messages/request.ts';
-import { planFor } from '../../support/people.ts';
+import { requestCard } from '../../../src/slack/messages/request.ts';
+import { FIRST, planFor } from '../../support/people.ts';
 
 const disks = (amount: number) =>
   Array.from({ length: amount }, (_, at) => ({
@@ -13,9 +13,21 @@ const warnings = [
   `The emptyDir data of shop/${'long-name-'.repeat(40)} will be lost.`,
 ];
 
+const waiting = (plan) => ({
+  id: 'r',
+  cluster: 'prod',
+  state: 'requested',
+  plan,
+  requester: { id: FIRST, name: 'First on-call' },
+  approvers: [],
+  needed: 2,
+  createdAt: 0,
+  expiresAt: 0,
+});
+
 test.each([
   ['the requester', (plan) => planModal({ incidentId: 'i', cluster: 'prod', plan, needed: 2, fromAlert: true })],
-  ['the approver', (plan) => whatIsAsked({ plan })],
+  ['the approver', (plan) => requestCard(waiting(plan))],
 ])('%s sees every warning whole, and every disk that fits', (_, draw) => {
   const shown = (amount: number) => JSON.stringify(draw(planFor('w1', { warnings, endangered: disks(amount) })));
   for (const text of [...warnings, ...disks(40).map(({ claim }) => claim.name)]) expect(shown(40)).toContain(text);

@@ -9,7 +9,7 @@ import { isFenced, isReady } from '../facts/nodes.ts';
 import { configured } from '../integrations/configured.ts';
 import type { Diagnosis, ExpectedWait, HeldNode, Memory, ScanSettings, Waiting } from '../model/diagnosis.ts';
 import { compareSeverity, type Incident } from '../model/incident.ts';
-import { byName, compareRefs, compareText, distinct } from '../model/order.ts';
+import { byName, compareRefs, compareText, distinct, groupBy } from '../model/order.ts';
 import { atOnce, type Pausable, withPauses } from '../model/pausable.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
 import { retainVolume } from '../remediations/fixes/retain-volume.ts';
@@ -141,9 +141,10 @@ function basisOf(view: View, { roots, absorbed }: Problem, byItself: boolean): s
 
 function candidatesFor(context: PlanContext, { scanner, cause, roots }: Problem): FixCandidate[] {
   const incident = { cause, subjects: roots.map(({ symptom }) => symptom.subject) };
-  return FIXES.flatMap((fix) =>
-    (fix.suits[scanner.type]?.(incident, context) ?? []).map((subject) => ({ fix, subject })),
-  );
+  return FIXES.flatMap((fix) => {
+    const subjects = fix.suits[scanner.type]?.(incident, context) ?? [];
+    return [...groupBy(subjects, formatRef).values()].map(([subject]) => ({ fix, subject }));
+  });
 }
 
 /** An incident that withholds a fix to save a disk offers to retain it, unless the claim's own incident does. */

@@ -1,17 +1,20 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Diagnosis } from '../model/diagnosis.ts';
+import { groupBy } from '../model/order.ts';
 import { withPauses } from '../model/pausable.ts';
 import type { Actor } from '../model/request.ts';
 import type { IncidentEvent } from '../model/timeline.ts';
 import { expireWaiting } from '../requests/expire.ts';
+import type { IncidentRow } from '../store/alert-tables.ts';
 import { batches } from '../store/batches.ts';
 import type { Lease } from '../store/lease.ts';
 import type { Db, Store, Tx } from '../store/store.ts';
-import { latestRun } from './history/credit.ts';
+import { fromExcluded } from '../store/upsert.ts';
+import { latestRuns, type Run } from './history/credit.ts';
 import { recordOccurrences } from './history/record.ts';
 import { type Rules, type Transition, transitionsOf } from './lifecycle.ts';
 import { refreshIncidentMessages, SLIM_COLUMNS, type SlimRow, updateIncidents } from './rows.ts';
-import { addToTimelines, type NewTimelineEntry, pruneTimeline } from './timeline.ts';
+import { addToTimelines, pruneTimelines } from './timeline.ts';
 
 /** Small enough that a click never waits long for the write lock. */
 const TRANSITIONS_PER_TRANSACTION = 50;
@@ -49,33 +52,61 @@ async function readKnown(db: Db, { cluster, incidents }: Diagnosis): Promise<Map
 export async function applyTransitions(tx: Tx, transitions: readonly Transition[]): Promise<void> {
   const inserts = transitions.flatMap(({ write }) => ('insert' in write ? [write.insert] : []));
   if (inserts.length > 0) await tx.db.insertInto('incidents').values(inserts).execute();
-  await recordOccurrences(tx, transitions);
+  const updates = transitions.flatMap(({ row, write }) => ('update' in write ? [{ row, change: write.update }] : []));
+  const updated = updates.map(({ row, change }) => ({ ...row, ...change }));
+  const runs = await latestRuns(tx.db, updated);
+  await recordOccurrences(tx, transitions, runs);
 
-  const entries: NewTimelineEntry[] = [];
-  for (const { row, write, logged = [], posted = [], newThread } of transitions) {
-    if (newThread)
-      await tx.db.deleteFrom('messages').where('kind', '=', 'incident').where('subject', '=', row.id).execute();
-    if ('update' in write) {
-      await updateIncidents(tx, [row], write.update);
-      const { status = 'open' } = write.update;
-      if (status !== 'open') await expireWaiting(tx, { incident_id: row.id }, `Its incident is ${status}.`);
-    }
-    for (const event of logged) entries.push({ incident: row, event, inThread: false });
-    for (const event of posted) entries.push({ incident: row, event: await credit(tx.db, row, event), inThread: true });
+  for (const ids of batches(transitions.filter(({ newThread }) => newThread).map(({ row }) => row.id)))
+    await tx.db.deleteFrom('messages').where('kind', '=', 'incident').where('subject', 'in', ids).execute();
+  await updateEach(tx, updates);
+  for (const [status, rows] of groupBy(updated, (row) => row.status)) {
+    if (status !== 'open')
+      await expireWaiting(tx, { incidentIds: rows.map(({ id }) => id) }, `Its incident is ${status}.`);
   }
+
+  const entries = transitions.flatMap(({ row, logged = [], posted = [] }) => [
+    ...logged.map((event) => ({ incident: row, event, inThread: false })),
+    ...posted.map((event) => ({ incident: row, event: credit(event, runs.get(row.id)), inThread: true })),
+  ]);
   await addToTimelines(tx, entries);
-  for (const { row, write, logged = [] } of transitions)
-    if ('update' in write && logged.length > 0) await pruneTimeline(tx, row.id);
+  const grown = transitions.filter(({ write, logged = [] }) => 'update' in write && logged.length > 0);
+  await pruneTimelines(
+    tx,
+    grown.map(({ row }) => row.id),
+  );
   await refreshIncidentMessages(
     tx,
     transitions.map(({ row }) => row),
   );
 }
 
-async function credit(db: Db, row: SlimRow, event: IncidentEvent): Promise<IncidentEvent> {
-  if (event.kind !== 'resolved') return event;
-  const run = await latestRun(db, row);
-  if (!run) return event;
+interface Update {
+  readonly row: SlimRow;
+  readonly change: Partial<IncidentRow>;
+}
+
+/** Takes one statement for each kind of change, since the whole fleet waits for the write lock. */
+async function updateEach(tx: Tx, updates: readonly Update[]): Promise<void> {
+  const kindOf = ({ change }: Update): string => JSON.stringify(change.facts ? Object.keys(change) : change);
+  for (const group of groupBy(updates, kindOf).values()) {
+    const [{ change }] = group;
+    if (change.facts) {
+      // New facts differ by row. An upsert writes them together, and leaves the other columns as they are.
+      const rows = group.map((each) => ({ ...each.row, ...each.change }) as IncidentRow);
+      const insert = tx.db.insertInto('incidents').values(rows);
+      await insert.onConflict((conflict) => conflict.column('id').doUpdateSet(fromExcluded([change]))).execute();
+    } else
+      await updateIncidents(
+        tx,
+        group.map(({ row }) => row),
+        change,
+      );
+  }
+}
+
+function credit(event: IncidentEvent, run: Run | undefined): IncidentEvent {
+  if (event.kind !== 'resolved' || !run) return event;
   const by = JSON.parse(run.requester) as Actor;
   return { ...event, fix: { id: run.fix, by, ...(run.written === 0 && { unconfirmed: true }) } };
 }

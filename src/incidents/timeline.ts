@@ -1,7 +1,16 @@
+import { groupBy } from '../model/order.ts';
 import type { Announcement, IncidentEvent, TimelineEntry } from '../model/timeline.ts';
 import { batches } from '../store/batches.ts';
 import { orderedId } from '../store/ids.ts';
-import { addMessage, ORDINARY, refreshMessages, updateMessageRow, URGENT } from '../store/outbox.ts';
+import {
+  addMessages,
+  latestMessages,
+  ORDINARY,
+  refreshMessages,
+  updateMessageRow,
+  URGENT,
+  type WantedMessage,
+} from '../store/outbox.ts';
 import type { Db, Tx } from '../store/store.ts';
 
 /** Replies that can come again and again. Those of one group that follow each other share a message. */
@@ -37,22 +46,18 @@ export async function addToTimelines(tx: Tx, entries: readonly NewTimelineEntry[
       data: JSON.stringify(event),
     }));
     await tx.db.insertInto('moments').values(rows).execute();
-    const threads = await withThreads(
-      tx.db,
-      rows.map((row) => row.incident_id),
-    );
+    const ids = rows.map((row) => row.incident_id);
+    const threads = await latestMessages(tx.db, 'incident', ids);
+    const replies: WantedMessage[] = [];
     for (const { id, incident, event, inThread } of stamped) {
       if (!inThread || !threads.has(incident.id)) continue;
+      // A reply that may replace an earlier one must see them all.
+      if (REPLY_GROUPS[event.kind]) await addMessages(tx, replies.splice(0));
       if (await replacesLastReply(tx, incident.id, { id, event })) continue;
       const priority = ['raised', 'reminded', 'handed'].includes(event.kind) ? URGENT : ORDINARY;
-      await addMessage(tx, {
-        kind: 'moment',
-        subject: id,
-        cluster: incident.cluster,
-        incidentId: incident.id,
-        priority,
-      });
+      replies.push({ kind: 'moment', subject: id, cluster: incident.cluster, incidentId: incident.id, priority });
     }
+    await addMessages(tx, replies);
   }
 }
 
@@ -81,15 +86,17 @@ async function replacesLastReply(
 }
 
 /** Removes the middle of a long run of flaps. What people did is always kept. */
-export async function pruneTimeline({ db }: Tx, incidentId: string): Promise<void> {
+export async function pruneTimelines({ db }: Tx, incidentIds: readonly string[]): Promise<void> {
+  if (incidentIds.length === 0) return;
   const flaps = await db
     .selectFrom('moments')
-    .select('id')
-    .where('incident_id', '=', incidentId)
+    .select(['id', 'incident_id'])
+    .where('incident_id', 'in', incidentIds)
     .where((row) => row.or(FLAPS.map((kind) => row('data', 'like', `{"kind":"${kind}"%`))))
     .orderBy('id')
     .execute();
-  for (const ids of batches(flaps.slice(FLAPS_KEPT, -FLAPS_KEPT).map(({ id }) => id)))
+  const timelines = [...groupBy(flaps, (flap) => flap.incident_id ?? '').values()];
+  for (const ids of batches(timelines.flatMap((each) => each.slice(FLAPS_KEPT, -FLAPS_KEPT)).map(({ id }) => id)))
     await db.deleteFrom('moments').where('id', 'in', ids).execute();
 }
 
@@ -106,15 +113,4 @@ export async function readTimeline(db: Db, incidentId: string): Promise<Timeline
     .orderBy('id')
     .execute();
   return rows.map(({ at, data }) => ({ at, data: JSON.parse(data) as IncidentEvent }));
-}
-
-async function withThreads(db: Db, incidentIds: readonly string[]): Promise<Set<string>> {
-  const rows = await db
-    .selectFrom('messages')
-    .select('subject')
-    .where('kind', '=', 'incident')
-    .where('subject', 'in', incidentIds)
-    .where('copied_to', 'is', null)
-    .execute();
-  return new Set(rows.map((row) => row.subject));
 }

@@ -37,11 +37,13 @@ function overdue(db: Db, now: number): Promise<FixRequest[]> {
 /** Ends the requests that match and have not started, because there is no reason to run them any more. */
 export async function expireWaiting(
   tx: Tx,
-  match: { readonly incident_id: string } | { readonly cluster: string } | { readonly runner: string },
+  match: { readonly incidentIds: readonly string[] } | { readonly cluster: string } | { readonly runner: string },
   reason: string,
 ): Promise<void> {
   const waiting = await findRequests(tx.db, (query) =>
-    query.where('state', 'in', ['requested', 'approved']).where((row) => row.and(match)),
+    query
+      .where('state', 'in', ['requested', 'approved'])
+      .where((row) => ('incidentIds' in match ? row('incident_id', 'in', match.incidentIds) : row.and(match))),
   );
   for (const request of waiting) await move(tx, request, { to: 'expired', outcome: `${reason} Nothing was changed.` });
 }

@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { type Insertable, sql } from 'kysely';
 import type { MessageKind, MessageRow } from './alert-tables.ts';
 import { batches } from './batches.ts';
 import { orderedId } from './ids.ts';
@@ -40,7 +40,16 @@ export async function wantMessage(tx: Tx, message: WantedMessage): Promise<void>
 }
 
 /** Posts a message, even if its subject has one. Both are then kept current, and replies go to the newer. */
-export async function addMessage(tx: Tx, message: WantedMessage): Promise<void> {
+export function addMessage(tx: Tx, message: WantedMessage): Promise<void> {
+  return addMessages(tx, [message]);
+}
+
+export async function addMessages(tx: Tx, messages: readonly WantedMessage[]): Promise<void> {
+  for (const batch of batches(messages.map((message) => newRow(tx, message))))
+    await tx.db.insertInto('messages').values(batch).execute();
+}
+
+function newRow(tx: Tx, message: WantedMessage): Insertable<MessageRow> {
   const { kind, subject, cluster, incidentId, channel, priority = URGENT } = message;
   const state = { ts: null, wanted: 1, sent: 0, shown: null, created_at: tx.now, wanted_at: tx.now };
   const place = {
@@ -49,10 +58,7 @@ export async function addMessage(tx: Tx, message: WantedMessage): Promise<void> 
     channel: channel ?? null,
     copied_to: (message.isCopy && channel) || null,
   };
-  await tx.db
-    .insertInto('messages')
-    .values({ id: orderedId(tx.now), kind, subject, priority, ...place, ...state })
-    .execute();
+  return { id: orderedId(tx.now), kind, subject, priority, ...place, ...state };
 }
 
 /** Marks as due whatever messages these subjects already have. */
@@ -77,6 +83,27 @@ export function latestMessage(db: Db, kind: MessageKind, subject: string): Promi
     .orderBy('id', 'desc')
     .limit(1)
     .executeTakeFirst();
+}
+
+/** The same for several subjects, by subject. */
+export async function latestMessages(
+  db: Db,
+  kind: MessageKind,
+  subjects: readonly string[],
+): Promise<Map<string, MessageRow>> {
+  const latest = new Map<string, MessageRow>();
+  for (const batch of batches(subjects)) {
+    const rows = await db
+      .selectFrom('messages')
+      .selectAll()
+      .where('kind', '=', kind)
+      .where('subject', 'in', batch)
+      .where('copied_to', 'is', null)
+      .orderBy('id')
+      .execute();
+    for (const row of rows) latest.set(row.subject, row);
+  }
+  return latest;
 }
 
 /** Urgent ones first, then new posts before edits, then the oldest. */

@@ -1,22 +1,37 @@
+import { earliest, groupBy } from '../../model/order.ts';
+import { batches } from '../../store/batches.ts';
 import type { Db } from '../../store/store.ts';
 import type { RequestRow } from '../../store/tables.ts';
 import type { SlimRow } from '../rows.ts';
 
-/** The latest fix that may have been written while the incident was open: its own, or else one on its cause. */
-export async function latestRun(
-  db: Db,
-  row: SlimRow,
-): Promise<Pick<RequestRow, 'id' | 'fix' | 'requester' | 'written'> | undefined> {
-  const unconfirmed = db.selectFrom('unconfirmed_writes').select('request_id');
-  const latest = db
-    .selectFrom('requests')
-    .select(['id', 'fix', 'requester', 'written'])
-    .where('started_at', '>=', row.opened_at)
-    .where((eb) => eb.or([eb('written', '>', 0), eb('id', 'in', unconfirmed)]))
-    .orderBy('started_at', 'desc');
-  const onCause = db.selectFrom('run_objects').select('request_id').where('object', '=', row.cause.toLowerCase());
-  return (
-    (await latest.where('incident_id', '=', row.id).executeTakeFirst()) ??
-    (await latest.where('cluster', '=', row.cluster).where('id', 'in', onCause).executeTakeFirst())
-  );
+export type Run = Pick<RequestRow, 'id' | 'fix' | 'requester' | 'written'>;
+
+/** By incident id, the latest fix that may have been written while it was open: its own, or else one on its cause. */
+export async function latestRuns(db: Db, incidents: readonly SlimRow[]): Promise<Map<string, Run>> {
+  const latest = new Map<string, Run>();
+  for (const rows of batches(incidents)) {
+    const unconfirmed = db.selectFrom('unconfirmed_writes').select('request_id');
+    const runs = db
+      .selectFrom('requests')
+      .select(['id', 'fix', 'requester', 'written', 'incident_id', 'cluster', 'started_at'])
+      .where('started_at', '>=', earliest(rows.map((row) => row.opened_at)) ?? 0)
+      .where((eb) => eb.or([eb('written', '>', 0), eb('id', 'in', unconfirmed)]))
+      .orderBy('started_at', 'desc');
+    const ids = rows.map(({ id }) => id);
+    const causes = rows.map(({ cause }) => cause.toLowerCase());
+    const own = await runs.where('incident_id', 'in', ids).execute();
+    const onCauses = await runs
+      .innerJoin('run_objects', 'request_id', 'id')
+      .select('object')
+      .where('object', 'in', causes)
+      .execute();
+    const byIncident = groupBy(own, (run) => run.incident_id ?? '');
+    const byCause = groupBy(onCauses, ({ cluster, object }) => `${cluster} ${object}`);
+    for (const { id, cluster, cause, opened_at } of rows) {
+      const candidates = [byIncident.get(id)?.[0], byCause.get(`${cluster} ${cause.toLowerCase()}`)?.[0]];
+      const run = candidates.find((each) => each && (each.started_at ?? 0) >= opened_at);
+      if (run) latest.set(id, run);
+    }
+  }
+  return latest;
 }

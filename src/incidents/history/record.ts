@@ -5,43 +5,55 @@ import { compareSeverity, type Incident, namespacesOf } from '../../model/incide
 import { occurrenceId } from '../../model/occurrence.ts';
 import { distinct, earliest } from '../../model/order.ts';
 import { formatRef } from '../../model/ref.ts';
-import type { OccurrenceRow } from '../../store/alert-tables.ts';
+import type { MessageRow, OccurrenceRow } from '../../store/alert-tables.ts';
 import { batches } from '../../store/batches.ts';
-import { latestMessage } from '../../store/outbox.ts';
+import { latestMessages } from '../../store/outbox.ts';
 import type { Db, Tx } from '../../store/store.ts';
 import type { Tables } from '../../store/tables.ts';
+import { fromExcluded } from '../../store/upsert.ts';
 import type { Transition } from '../lifecycle.ts';
 import type { SlimRow } from '../rows.ts';
-import { latestRun } from './credit.ts';
+import type { Run } from './credit.ts';
 
 const MAX_CHANGES = 50;
 
+/** What an occurrence keeps when its workloads are back. */
+type Recovery = Pick<OccurrenceRow, 'fix_request_id' | 'thread'>;
+
 /** Starts, updates and ends the occurrences of the incidents that a scan has changed. */
-export async function recordOccurrences(tx: Tx, transitions: readonly Transition[]): Promise<void> {
+export async function recordOccurrences(
+  tx: Tx,
+  transitions: readonly Transition[],
+  runs: ReadonlyMap<string, Run>,
+): Promise<void> {
   const ids = transitions.map(({ row }) => row.id);
   const stored = await latestRows(tx.db, ids).selectAll().execute();
   const latest = new Map(stored.map((row) => [row.incident_id, row]));
-  const started: OccurrenceRow[] = [];
+  const messages = await latestMessages(tx.db, 'incident', [...latest.keys()]);
+  const changed: OccurrenceRow[] = [];
   const workloads: { occurrence_id: string; workload: string }[] = [];
 
   for (const { row, write, incident, posted = [] } of transitions) {
     const after: SlimRow = 'update' in write ? { ...row, ...write.update } : row;
     const last = latest.get(row.id);
     const current = last?.opened_at === after.opened_at ? last : undefined;
+    const recovery = recoveryOf(runs.get(row.id), messages.get(row.id));
     if (current && after.status !== 'open') {
       const endedAt = posted.find((event) => event.kind === 'resolved')?.clearSince ?? tx.now;
-      await save(tx, current, await ended(tx, current, after, endedAt));
+      changed.push(ended(current, after, recovery, endedAt));
     } else if (incident) {
       const before = current ?? start(after, incident, last);
-      const next = await withDowntime(tx, withFacts(before, after, incident), after, incident);
-      if (current) await save(tx, current, next);
-      else started.push(next);
+      const next = withDowntime(withFacts(before, after, incident), incident, recovery, tx.now);
+      if (!isDeepStrictEqual({ ...current }, next)) changed.push(next);
       if (next.impact === before.impact) continue;
       for (const { object } of incident.impact?.filter(isShort) ?? [])
         workloads.push({ occurrence_id: next.id, workload: formatRef(object) });
     }
   }
-  for (const batch of batches(started)) await tx.db.insertInto('occurrences').values(batch).execute();
+  for (const batch of batches(changed)) {
+    const insert = tx.db.insertInto('occurrences').values(batch);
+    await insert.onConflict((conflict) => conflict.column('id').doUpdateSet(fromExcluded(batch))).execute();
+  }
   for (const batch of batches(workloads)) {
     const insert = tx.db.insertInto('occurrence_workloads').values(batch);
     await insert.onConflict((conflict) => conflict.doNothing()).execute();
@@ -69,9 +81,11 @@ function latestRows(db: Db, incidentIds: readonly string[]): SelectQueryBuilder<
     );
 }
 
-async function save({ db }: Tx, stored: OccurrenceRow, next: OccurrenceRow): Promise<void> {
-  if (!isDeepStrictEqual({ ...stored }, next))
-    await db.updateTable('occurrences').set(next).where('id', '=', next.id).execute();
+function recoveryOf(run: Run | undefined, message: MessageRow | undefined): Recovery {
+  return {
+    fix_request_id: run?.id ?? null,
+    thread: message?.ts ? JSON.stringify({ channel: message.channel, ts: message.ts }) : null,
+  };
 }
 
 function start(row: SlimRow, incident: Incident, previous?: OccurrenceRow): OccurrenceRow {
@@ -134,31 +148,24 @@ function allChanges(known: readonly Change[], seen: readonly Change[]): Change[]
   return [...all.values()].sort((a, b) => b.at - a.at).slice(0, MAX_CHANGES);
 }
 
-async function withDowntime(tx: Tx, stored: OccurrenceRow, row: SlimRow, incident: Incident): Promise<OccurrenceRow> {
+function withDowntime(stored: OccurrenceRow, incident: Incident, recovery: Recovery, now: number): OccurrenceRow {
   const down = incident.impact?.filter(isDown) ?? [];
-  if (down.length === 0) return stored.down_since === null ? stored : recovered(tx, stored, row, tx.now);
+  if (down.length === 0) return stored.down_since === null ? stored : recovered(stored, recovery, now);
   if (stored.down_since !== null) return stored;
-  const since = earliest(down.map((impact) => impact.since)) ?? tx.now;
-  const down_since = Math.min(tx.now, Math.max(since, stored.recovered_at ?? stored.began_at));
+  const since = earliest(down.map((impact) => impact.since)) ?? now;
+  const down_since = Math.min(now, Math.max(since, stored.recovered_at ?? stored.began_at));
   return { ...stored, down_since, recovered_at: null, fix_request_id: null };
 }
 
-async function ended(tx: Tx, stored: OccurrenceRow, row: SlimRow, at: number): Promise<OccurrenceRow> {
-  const { status } = row;
+function ended(stored: OccurrenceRow, { status }: SlimRow, recovery: Recovery, at: number): OccurrenceRow {
   // What brought the workloads back is its fix, whatever was run to tidy up afterwards.
   const last =
-    status === 'resolved' && stored.recovered_at === null ? await recovered(tx, stored, row, at) : upAt(stored, at);
+    status === 'resolved' && stored.recovered_at === null ? recovered(stored, recovery, at) : upAt(stored, at);
   return { ...last, status, ended_at: at };
 }
 
-async function recovered({ db }: Tx, stored: OccurrenceRow, row: SlimRow, at: number): Promise<OccurrenceRow> {
-  const message = await latestMessage(db, 'incident', row.id);
-  return {
-    ...upAt(stored, at),
-    recovered_at: at,
-    fix_request_id: (await latestRun(db, row))?.id ?? null,
-    thread: message?.ts ? JSON.stringify({ channel: message.channel, ts: message.ts }) : null,
-  };
+function recovered(stored: OccurrenceRow, recovery: Recovery, at: number): OccurrenceRow {
+  return { ...upAt(stored, at), ...recovery, recovered_at: at };
 }
 
 function upAt(stored: OccurrenceRow, at: number): OccurrenceRow {

@@ -15,6 +15,7 @@ import { requestFix } from '../../../src/requests/request.ts';
 import { claimNext, finishRun } from '../../../src/requests/runs.ts';
 import { acquireLease } from '../../../src/store/leases.ts';
 import { occurrences } from '../../../src/store/migrations/011-occurrences.ts';
+import { addMessage } from '../../../src/store/outbox.ts';
 import { FIRST, gateOf, planFor } from '../../support/people.ts';
 import { databases, startPostgres } from '../../support/postgres.ts';
 import { testStore } from '../../support/stores.ts';
@@ -83,6 +84,38 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
     };
     return { store, pass, scan, dead, run, fenced, lastTime };
   }
+
+  test('opening, resolving and reopening take as many queries for 50 incidents as for one', async () => {
+    for (const size of [1, 50]) {
+      const { store, pass, scan, dead } = await setUp();
+      const incidents = await Promise.all(Array.from({ length: size }, (_, index) => dead(`node-${index}`)));
+      const transaction = store.transaction.bind(store);
+      let queries = 0;
+      const counter = {
+        transformQuery: ({ node }) => node,
+        transformResult: async ({ result }) => (queries++, result),
+      };
+      store.transaction = (work) => transaction((tx) => work({ ...tx, db: tx.db.withPlugin(counter) }));
+      const queriesOf = async (found) => {
+        queries = 0;
+        await scan(...found);
+        return queries;
+      };
+      const opening = await queriesOf(incidents);
+      await transaction(async (tx) => {
+        for (const { id } of incidents) await addMessage(tx, { kind: 'incident', subject: id, cluster: 'prod' });
+      });
+      const resolving = await queriesOf([]);
+      pass('2d');
+      const reopening = await queriesOf(incidents);
+      expect({ opening, resolving, reopening }).toEqual({ opening: 7, resolving: 11, reopening: 12 });
+      const statuses = (await findOccurrences(store.db, (all) => all)).map(({ status }) => status);
+      expect(statuses.sort()).toEqual([...Array(size).fill('open'), ...Array(size).fill('resolved')]);
+      expect(await store.db.selectFrom('messages').select('id').where('kind', '=', 'moment').execute()).toHaveLength(
+        size,
+      );
+    }
+  });
 
   test('an occurrence keeps its worst, and credits the fix that brought the workload back', async () => {
     const { store, pass, scan, dead, run, fenced } = await setUp();

@@ -53,7 +53,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
     log,
     settings: { cluster, dryRun, approvals, identities, budgets, finalizers },
   };
-  const power = powerAccess(config.power, cluster, env);
+  const power = powerAccess(config, cluster, env);
   const executor = client && new Executor({ ...context, client, checkIdentity, power });
   const polling = executor && repeat('Running fixes', POLL_INTERVAL, log, () => executor.poll());
   const fixes = executor ?? source.rehearse?.(context);

@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
 import { z } from 'zod';
 import { Failure } from '../model/failure.ts';
+import { distinct } from '../model/order.ts';
 import {
   hasLineBreak,
   PLACEHOLDER,
@@ -80,14 +81,31 @@ function readPowerSecret(env: NodeJS.ProcessEnv, name: string): string {
   return secret;
 }
 
-export function powerAccess(configured: readonly PowerRule[], cluster: string, env: NodeJS.ProcessEnv): PowerAccess {
-  const secrets = configured.flatMap((rule) => Object.values(rule.secrets));
+/** The parts of the config that name variables with secrets. */
+interface SecretNames {
+  readonly power: readonly PowerRule[];
+  readonly pagers?: Readonly<
+    Record<string, { pagerduty?: { keyEnv: string }; alertmanager?: { authorizationEnv?: string } }>
+  >;
+  readonly clusters?: readonly { rancher?: { accessKeyEnv: string; secretKeyEnv: string } }[];
+}
+
+const OWN_VARIABLE = /^(?:SLACK_|STUCKBOT_|RANCHER_|PG[A-Z]|KUBECONFIG$)/;
+
+function secretVariables({ power, pagers = {}, clusters = [] }: SecretNames): string[] {
+  return distinct([
+    ...power.flatMap(({ secrets }) => Object.values(secrets)),
+    ...Object.values(pagers).flatMap((pager) => [pager.pagerduty?.keyEnv, pager.alertmanager?.authorizationEnv]),
+    ...clusters.flatMap(({ rancher }) => [rancher?.accessKeyEnv, rancher?.secretKeyEnv]),
+  ]).flatMap((name) => [name, `${name}_FILE`]);
+}
+
+export function powerAccess(config: SecretNames, cluster: string, env: NodeJS.ProcessEnv): PowerAccess {
+  const secrets = secretVariables(config);
   // Cloud agents find their credentials and proxies in the environment, but have no use for stuckbot's own.
-  const inherited = Object.entries(env).filter(
-    ([name]) => !/^(?:SLACK|STUCKBOT)_/.test(name) && !secrets.includes(name),
-  );
+  const inherited = Object.entries(env).filter(([name]) => !OWN_VARIABLE.test(name) && !secrets.includes(name));
   return {
-    rules: powerRulesOn(configured, cluster),
+    rules: powerRulesOn(config.power, cluster),
     ownHosts: [hostname(), ...(env.NODE_NAME ? [env.NODE_NAME] : [])],
     env: Object.fromEntries(inherited),
     readSecret: (name) => readPowerSecret(env, name),

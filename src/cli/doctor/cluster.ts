@@ -30,7 +30,7 @@ export async function checkCluster(
       ...(await attempt(() => Promise.all(config.watch.groups.map((group) => checkWatchedGroup(client, group))))),
       ...(await attempt(() => checkWrites(client, config, name))),
       ...(await attempt(() => checkIdentities(client, config, name))),
-      ...(await attempt(() => checkPower(client, powerAccess(config.power, name, around.env)))),
+      ...(await attempt(() => checkPower(client, powerAccess(config, name, around.env)))),
     ];
   } finally {
     client?.close();

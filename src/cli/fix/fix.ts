@@ -87,7 +87,7 @@ async function openSession(
     username,
     actorId,
     authorizer: terminalAuthorizer(actorId),
-    power: config && powerAccess(config.power, cluster, process.env),
+    power: config && powerAccess(config, cluster, process.env),
     log: warnings(),
     settings: {
       cluster,

@@ -7,7 +7,11 @@ import { FenceAgent } from '../../../src/executor/fence-agent.ts';
 import { BMC_PASSWORD, noIpmi, startBmc } from '../../support/bmc.ts';
 
 function agentOf(rule, env = {}, signal?: AbortSignal) {
-  const access = powerAccess([{ nodes: ['*'], ...rule }], 'prod', { PATH: process.env.PATH, BMC_PASSWORD, ...env });
+  const access = powerAccess({ power: [{ nodes: ['*'], ...rule }] }, 'prod', {
+    PATH: process.env.PATH,
+    BMC_PASSWORD,
+    ...env,
+  });
   return new FenceAgent(rule, access, signal);
 }
 
@@ -24,8 +28,9 @@ describe.skipIf(noIpmi())('fence_ipmilan against ipmi_sim', () => {
     const bmc = await startBmc();
     const agent = agentOf(bmc.rule());
     expect(await agent.status()).toBe('on');
-    await agent.set('off');
+    expect(await agent.set('off')).toBe(true);
     expect(bmc.isOn()).toBe(false);
+    expect(await agent.set('off'), 'it was already off').toBe(false);
     await agent.set('on');
     expect(bmc.isOn()).toBe(true);
   });

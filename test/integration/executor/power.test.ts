@@ -20,7 +20,10 @@ describe.skipIf(noIpmi() || (await noControlPlane()))('a node with a BMC', () =>
     const { api, client } = stage.plane;
     const [bmc, rig, { subject }] = await Promise.all([startBmc(), executorRig(client), stage.fence()]);
     const { name } = subject;
-    const power = powerAccess([{ nodes: [name], ...bmc.rule(options) }], 'prod', { ...process.env, BMC_PASSWORD });
+    const power = powerAccess({ power: [{ nodes: [name], ...bmc.rule(options) }] }, 'prod', {
+      ...process.env,
+      BMC_PASSWORD,
+    });
     async function plan(fix = 'fence-node') {
       const context = { ...CATALOG, power: await readPowerContext(rig.store.db, 'prod', power) };
       const candidates = [{ fix: fixById(fix)!, subject }];
@@ -80,6 +83,17 @@ describe.skipIf(noIpmi() || (await noControlPlane()))('a node with a BMC', () =>
     await stage.setReady(name, 'True');
     expect(await rig.ended(start)).toMatchObject({ state: 'succeeded' });
     expect(JSON.stringify([rig.store.audited, rig.problems, await rig.read(fence)])).not.toContain(BMC_PASSWORD);
+  });
+
+  test('that was already off is fenced, and is not offered a power-on', async () => {
+    const { bmc, rig, power, plan, isTainted, removePod } = await setUp();
+    bmc.setPower(false);
+    await rig.start({ power });
+    const fence = await rig.agree(await rig.ask(await plan()));
+    await expect.poll(isTainted).toBe(true);
+    await removePod();
+    expect(await rig.ended(fence)).toMatchObject({ state: 'succeeded' });
+    expect(await plan('power-on-node')).toBeUndefined();
   });
 
   test.each([

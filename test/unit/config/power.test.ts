@@ -35,6 +35,25 @@ test.each([
 
 test('an entry serves only its own clusters', () => {
   const rules = parse('clusters: ["prod-*"]');
-  expect(powerAccess(rules, 'prod-1', {}).rules).toHaveLength(1);
-  expect(powerAccess(rules, 'staging', {}).rules).toEqual([]);
+  expect(powerAccess({ power: rules }, 'prod-1', {}).rules).toHaveLength(1);
+  expect(powerAccess({ power: rules }, 'staging', {}).rules).toEqual([]);
+});
+
+test("an agent gets a cloud's credentials and the proxy, and none of stuckbot's secrets", () => {
+  const config = parseConfig(
+    `slack: { channel: C0123ABCD }
+power: [{ nodes: ["*"], agent: fence_aws, secrets: { password: BMC } }]
+pagers:
+  duty: { pagerduty: { keyEnv: DUTY } }
+  alerts: { alertmanager: { urls: ["https://alerts.example"], authorizationEnv: ALERTS } }
+clusters: [{ name: old, rancher: { url: "https://rancher.example", accessKeyEnv: OLD_ID, secretKeyEnv: OLD_KEY } }]`,
+    'c.yaml',
+  );
+  const envOf = (names: string) => Object.fromEntries(names.split(' ').map((name) => [name, 'x']));
+  const named = envOf('BMC BMC_FILE DUTY DUTY_FILE ALERTS OLD_ID OLD_KEY');
+  const own = envOf('SLACK_BOT_TOKEN STUCKBOT_DATABASE PGPASSWORD RANCHER_SECRET_KEY KUBECONFIG');
+  const cloud = envOf(
+    'PATH HOME HTTPS_PROXY AWS_SECRET_ACCESS_KEY AWS_WEB_IDENTITY_TOKEN_FILE AZURE_CLIENT_SECRET GOOGLE_APPLICATION_CREDENTIALS',
+  );
+  expect(powerAccess(config, 'prod', { ...named, ...own, ...cloud }).env).toEqual(cloud);
 });

@@ -11,6 +11,7 @@ import { reconsider, type Recheck } from '../remediations/reconsider.ts';
 import { LEASES } from '../remediations/confirmation.ts';
 import { readPowerContext } from '../requests/node-changes.ts';
 import type { Journal } from './journal.ts';
+import { checkPolicyMayRun } from './people.ts';
 import { agentFor } from './power-runner.ts';
 import type { Setup } from './setup.ts';
 import { readCluster, RunStopped, throwIfShuttingDown, throwShutdown } from './stop.ts';
@@ -66,6 +67,8 @@ export class GuardChecker {
     this.#checkAgainAt = Math.min(clock.now() + REUSE_FOR, expiresAt - MAX_HEARTBEAT_AGE);
     if ('reason' in verdict && !(verdict.needless && begun)) throw new RunStopped(explain(verdict, view));
     const plan = 'plan' in verdict ? verdict.plan : undefined;
+    // A container may have started since the policy asked.
+    if (plan) checkPolicyMayRun(journal.request.requester, plan);
     this.#remaining = byMeaning(plan?.steps ?? []);
     for (const step of done) this.finish(step);
     const dropped = left.steps.filter((step) => !this.#remaining.has(stepMeaning(step)));

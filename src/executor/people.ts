@@ -1,4 +1,5 @@
 import { planDigest } from '../model/digest.ts';
+import type { Plan } from '../model/plan.ts';
 import { type Actor, actorKind, type FixRequest } from '../model/request.ts';
 import { count } from '../model/words.ts';
 import { whyOnlyPeople } from '../permissions/policies.ts';
@@ -9,6 +10,12 @@ export function peopleOf({ requester, approvers }: FixRequest): Actor[] {
   return [...new Map([requester, ...approvers].map((person) => [person.id, person])).values()];
 }
 
+/** A policy needs no approvals, so what it may run is narrower. */
+export function checkPolicyMayRun(requester: Actor, plan: Plan): void {
+  const reason = actorKind(requester) === 'policy' && whyOnlyPeople(plan);
+  if (reason) throw new RunStopped(reason);
+}
+
 /** Checks the approvals again: another replica took the clicks, and roles may have changed since. */
 export async function checkPeople(setup: Omit<Setup, 'client' | 'power'>, request: FixRequest): Promise<void> {
   const { authorizer, settings } = setup;
@@ -17,11 +24,8 @@ export async function checkPeople(setup: Omit<Setup, 'client' | 'power'>, reques
     throw new RunStopped('The stored plan is not the one that was approved.');
   const people = peopleOf(request);
   const needed = settings.approvals[plan.risk];
-  if (actorKind(requester) === 'policy') {
-    // A policy needs no approvals, so what it may run is narrower.
-    const reason = whyOnlyPeople(plan);
-    if (reason) throw new RunStopped(reason);
-  } else if (people.length < needed && !breakGlass) {
+  checkPolicyMayRun(requester, plan);
+  if (actorKind(requester) !== 'policy' && people.length < needed && !breakGlass) {
     const agreed = count(people.length, 'person has', 'people have');
     throw new RunStopped(`A ${plan.risk} risk fix on ${cluster} takes ${needed} people, and only ${agreed} agreed.`);
   }

@@ -80,7 +80,12 @@ export function offerKey({ fix, subject }: Plan): string {
 
 export function fingerprintOf(incident: Incident, placement: RouteMatch): string {
   // A patch holds the time at which it was planned, which must not count as a change.
-  const fixes = incident.fixes.map((plan) => [planDigest(incident.cluster, plan), plan.summary, plan.warnings]);
+  const fixes = incident.fixes.map((plan) => [
+    planDigest(incident.cluster, plan),
+    plan.summary,
+    plan.warnings,
+    plan.loss,
+  ]);
   return hash([{ ...incident, fixes }, placement]);
 }
 

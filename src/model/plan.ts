@@ -140,6 +140,8 @@ export interface Plan {
   readonly endangered: readonly Disk[];
   /** What else could be lost, in plain lines. */
   readonly warnings: readonly string[];
+  /** The data or running work that it loses, besides disks, as a sentence. No policy runs such a plan. */
+  readonly loss?: string;
   /** The key keeps this name because stored plans and the audit log have it. */
   readonly vouch?: Confirmation;
   readonly proof?: Proof;

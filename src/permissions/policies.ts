@@ -29,7 +29,8 @@ export function policyRole({ fixes, clusters, namespaces }: Policy, index: numbe
 }
 
 /** Why no policy may run this plan, whatever the config says. */
-export function whyOnlyPeople({ vouch, endangered }: Plan): string | undefined {
+export function whyOnlyPeople({ vouch, endangered, loss }: Plan): string | undefined {
   if (endangered.length > 0) return `It would erase ${count(endangered.length, 'disk')}, which a policy never does.`;
-  return vouch && `Only a person can confirm that ${vouch.statement}.`;
+  if (vouch) return `Only a person can confirm that ${vouch.statement}.`;
+  return loss && `${loss} Only a person may decide that.`;
 }

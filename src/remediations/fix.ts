@@ -17,7 +17,7 @@ export type InScope = (object: { readonly uid: string }) => boolean;
 /** A plan as a fix writes it. Disks are left to the one rule that covers every fix. */
 export interface Draft
   extends Pick<Plan, 'risk' | 'label' | 'title' | 'summary' | 'mitigation' | 'steps' | 'vouch' | 'proof' | 'successor'>,
-    Partial<Pick<Plan, 'displaces' | 'warnings' | 'namespaces'>> {
+    Partial<Pick<Plan, 'displaces' | 'warnings' | 'loss' | 'namespaces'>> {
   /** Every pod that would go, whether by a step or as a result of one. */
   readonly removes?: readonly PodRecord[];
 }

@@ -4,6 +4,7 @@ import { tollOf } from './disks.ts';
 import type { Fix, InScope } from './fix.ts';
 import { attempt, type GuardFailed, named, withhold } from './guard.ts';
 import type { PlanContext } from './hooks.ts';
+import { lossOf } from './loss.ts';
 
 /** The one way to a plan, whether it is offered or about to run: the fix's own guards, then the rule about disks. */
 export function planFix(context: PlanContext, fix: Fix, about: Ref, inScope: InScope): Plan | GuardFailed | undefined {
@@ -20,8 +21,10 @@ export function planFix(context: PlanContext, fix: Fix, about: Ref, inScope: InS
         { unprotected },
       );
     }
+    const loss = draft.loss ?? lossOf(draft);
     return {
       ...written,
+      ...(loss && { loss }),
       fix: fix.id,
       subject,
       risk: endangered.length > 0 ? 'high' : draft.risk,

@@ -57,7 +57,7 @@ export const replacePod: Fix = {
     const controller = controllerOf(view, pod);
     if (pod.nodeName && !isOnLiveNode(view, pod))
       withhold(`${pod.nodeName} is not Ready, so it could not stop ${name}.`);
-    const { benefit, warnings, mitigation } = gainOf(context, pod, controller);
+    const { benefit, warnings, mitigation, loss } = gainOf(context, pod, controller);
     checkNotFilling(context, pod);
     checkPodsAdmitted(context, pod);
     return {
@@ -66,6 +66,7 @@ export const replacePod: Fix = {
       title: `Replace ${name}`,
       summary: `Deletes ${name}, and ${nameOf(controller)} creates a new pod. ${benefit}`,
       mitigation,
+      loss,
       steps: [deletion(pod, { text: `Delete ${name}` })],
       removes: [pod],
       successor: successorOf(view, pod, controller),
@@ -111,6 +112,7 @@ interface Gain {
   readonly benefit: string;
   readonly warnings: readonly string[];
   readonly mitigation?: boolean;
+  readonly loss?: string;
 }
 
 /** Why a new pod could do better. Withholds the fix if it would be the same. */
@@ -121,6 +123,7 @@ function gainOf(context: PlanContext, pod: PodRecord, controller: Ref): Gain {
     return {
       benefit: 'It also creates the missing PVC.',
       mitigation: true,
+      loss: `It would start ${shortName(pod)} on an empty PVC, without its old data.`,
       warnings: missing.map((claim) => emptyClaim(view, claim)),
     };
   }

@@ -26,6 +26,7 @@ test.each([
     /erase/,
   ],
   ['needs a confirmation', { vouch: { statement: 'it is off', name: 'worker-2' } }, /Only a person/],
+  ['loses data', { loss: 'It would delete the emptyDir data of shop/web.' }, /emptyDir data.*Only a person/],
   ['it does not name', { fix: 'cordon-node' }, /checked again, and refused/],
 ])('the executor refuses a policy a fix that %s', async (_, change, reason) => {
   await expect(check(planFor('worker-2', change))).rejects.toThrow(reason);

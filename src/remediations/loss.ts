@@ -1,0 +1,26 @@
+import type { Container } from '../cluster/records/pods.ts';
+import { isReplaced } from '../facts/drain-simulation.ts';
+import { isLive } from '../facts/pod-states.ts';
+import type { Draft } from './fix.ts';
+import { named, sorted } from './guard.ts';
+
+/** The data or running work that goes with the pods that a plan removes. Logs do not count. */
+export function lossOf({ removes = [], proof }: Draft): string | undefined {
+  const pods = sorted(removes.filter(isLive));
+  const bare = pods.filter((pod) => !isReplaced(pod) && !pod.mirror);
+  if (bare.length > 0) return `It would delete ${named(bare)}, which no controller would create again.`;
+  // The Jobs and emptyDirs of a dead node went down with it.
+  if (proof) return undefined;
+  const working = pods.filter(({ owner, containers }) => owner?.kind === 'Job' && containers.some(isRunning));
+  if (working.length > 0) return `It would stop the work that is still running in ${named(working)}.`;
+  const withData = pods.filter(({ emptyDir, containers }) => emptyDir && containers.some(hasRun));
+  return withData.length > 0 ? `It would delete the emptyDir data of ${named(withData)}.` : undefined;
+}
+
+function isRunning({ state }: Container): boolean {
+  return state === 'running';
+}
+
+function hasRun({ state, lastExitCode }: Container): boolean {
+  return state === 'running' || state === 'terminated' || lastExitCode !== undefined;
+}

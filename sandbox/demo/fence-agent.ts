@@ -5,7 +5,7 @@ import { join } from 'node:path';
 const SCRIPT = `#!/bin/sh
 while IFS== read -r key value; do [ "$key" = action ] && action=$value; done
 case $action in
-  off) echo off > "$0.off" ;;
+  off) echo off > "$0.off"; echo 'Success: Powered OFF' ;;
   on) : > "$0.off" ;;
   status) if [ -s "$0.off" ]; then echo 'Status: OFF'; exit 2; else echo 'Status: ON'; fi ;;
   *) exit 1 ;;

@@ -36,12 +36,16 @@ export class FenceAgent {
     throw this.#failure('status', `gave no power state (exit code ${answer.code})`, answer.said);
   }
 
-  /** An agent can report success for a machine that did not change, so it is asked again. */
-  async set(wanted: PowerState): Promise<void> {
-    const { code, said } = await this.#run(wanted);
+  /**
+   * Returns whether the agent switched the power. For a machine that needed no change, it prints "Success: Already OFF".
+   * An agent can report success for a machine that is in the wrong state, so it is asked again.
+   */
+  async set(wanted: PowerState): Promise<boolean> {
+    const { code, stdout, said } = await this.#run(wanted);
     if (code !== 0) throw this.#failure(wanted, `ended with exit code ${code}`, said);
     const state = await this.status();
     if (state !== wanted) throw this.#failure(wanted, `reported success, but the machine is still ${state}`);
+    return stdout.includes(`Success: Powered ${wanted.toUpperCase()}`);
   }
 
   async #run(action: 'status' | PowerState): Promise<Answer> {

@@ -106,6 +106,13 @@ export class Journal {
     this.#records.set(number, { state: 'sending' });
   }
 
+  /** A power-off is stuckbot's change only if its agent `switched` the power. Someone else may have, for a repair. */
+  written(step: Step, switched = false): Promise<void> {
+    return this.mark([step], 'written', undefined, async (tx) => {
+      if (isPowerOff(step) && switched) await recordNodeChange(tx, this.request, step);
+    });
+  }
+
   async mark(steps: readonly Step[], state: StepState, why?: string, also?: (tx: Tx) => Promise<void>): Promise<void> {
     const numbers = steps.map((step) => this.numberOf(step));
     const objects = steps.map(({ target }) => formatRef(target));
@@ -114,7 +121,7 @@ export class Journal {
       for (const step of steps) {
         if (state === 'unconfirmed') await saveUnconfirmed(tx, this.request, step);
         if (state !== 'written') continue;
-        await recordNodeChange(tx, this.request, step);
+        if (!isPowerOff(step)) await recordNodeChange(tx, this.request, step);
         await clearUnconfirmed(tx, this.request, step);
       }
       if (this.#setup.clock.now() - this.#notedAt >= NOTE_INTERVAL) await this.#note(tx);
@@ -151,4 +158,8 @@ export class Journal {
     const shown = progress && { ...progress, pending: [...blocked, ...progress.pending] };
     return noteProgress(tx, this.request, { written: this.steps('written').length, progress: shown });
   }
+}
+
+function isPowerOff(step: Step): boolean {
+  return step.verb === 'power' && step.state === 'off';
 }

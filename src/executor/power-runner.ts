@@ -12,7 +12,8 @@ export const powerRunner: Runner<PowerStep> = {
   async send(setup, step, { dryRun }) {
     try {
       const agent = agentFor(setup, step);
-      await (dryRun ? agent.status() : agent.set(step.state));
+      if (!dryRun) return { type: 'accepted', switched: await agent.set(step.state) };
+      await agent.status();
       return { type: 'accepted' };
     } catch (error) {
       return { type: dryRun ? 'denied' : 'unknown', message: messageOf(error) };

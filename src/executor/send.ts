@@ -10,7 +10,8 @@ const ADMISSION =
   /admission webhook ".*" denied the request|failed calling webhook|ValidatingAdmissionPolicy .* denied/;
 
 export type WriteResult =
-  | { readonly type: 'accepted' }
+  /** `switched` when a fence agent changed the power, and did not just find it so. */
+  | { readonly type: 'accepted'; readonly switched?: boolean }
   | { readonly type: 'throttled'; readonly message: string; readonly wait: number }
   /** A PDB, a webhook or an admission policy refused it. */
   | { readonly type: 'blocked'; readonly message: string; readonly temporary: boolean }

@@ -78,7 +78,7 @@ export class Writer {
     if (result.type === 'blocked' && result.temporary) this.#retryLater(step);
     else this.#guards.finish(step);
     if (result.type === 'blocked') return journal.mark([step], 'blocked', result.message);
-    if (result.type === 'accepted') await journal.mark([step], 'written');
+    if (result.type === 'accepted') await journal.written(step, result.switched);
     else if (result.type !== 'unknown') throw new RunStopped(`"${step.text}" failed: ${result.message}`, 'write');
     else if (step.verb === 'power') await this.#stopAfterAgentFailed(step, result.message);
     else if (!(await resolveUnanswered(this.#setup, journal, step))) {

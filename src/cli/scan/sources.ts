@@ -4,6 +4,7 @@ import type { Skipped } from '../../cluster/dump/collection.ts';
 import type { OnRead } from '../../cluster/kind.ts';
 import type { ApiClient } from '../../cluster/live/client.ts';
 import { Snapshot } from '../../cluster/snapshot.ts';
+import { isRead, type View } from '../../cluster/view.ts';
 import { scanRules } from '../../config/scan-rules.ts';
 import type { ClusterConfig, Config } from '../../config/schema.ts';
 import { diagnose } from '../../diagnosis/diagnose.ts';
@@ -13,6 +14,7 @@ import { Failure } from '../../model/failure.ts';
 import { powerRulesOn } from '../../model/power.ts';
 import { listed } from '../../model/words.ts';
 import { RANCHER_CHECKS, SavedRancher, watchRancher } from '../../rancher/index.ts';
+import type { Scanner } from '../../scanners/scanner.ts';
 import { checkedTypes, combine, type ScanReport } from './report.ts';
 
 export interface ScanSource {
@@ -96,7 +98,10 @@ async function scanDump(path: string, config: Config | undefined, source: ScanSo
   const settings = settingsFor(config, source.cluster ?? cluster ?? 'dump');
   const diagnoses = [view && diagnose(view, settings), rancher.isEmpty ? undefined : rancher.diagnose(settings, now)];
   const diagnosis = diagnoses.filter((part) => part !== undefined).reduce(combine);
-  const checked = checkedTypes([...(view ? SCANNERS : []), ...(rancher.isEmpty ? [] : RANCHER_CHECKS)], diagnosis);
+  const checked = checkedTypes(
+    [...(view ? scannersFor(view) : []), ...(rancher.isEmpty ? [] : RANCHER_CHECKS)],
+    diagnosis,
+  );
   const guess = rancher.isEmpty || now !== undefined ? [] : [RANCHER_TIME];
   return {
     ...diagnosis,
@@ -108,6 +113,11 @@ async function scanDump(path: string, config: Config | undefined, source: ScanSo
   };
 }
 
+/** A type whose kind the cluster does not serve is not lacking, but it checks nothing either. */
+function scannersFor(view: View): Scanner[] {
+  return SCANNERS.filter(({ needs }) => needs.every((kind) => isRead(view, kind)));
+}
+
 async function scanLive(target: Target, config: Config | undefined, source: ScanSource): Promise<SourceReport> {
   const { view, cluster, ...read } = await readLive(target, config, source);
   const settings = settingsFor(config, cluster);
@@ -117,7 +127,7 @@ async function scanLive(target: Target, config: Config | undefined, source: Scan
     ...diagnosis,
     ...read,
     scanned: { view, diagnosis, settings },
-    checked: checkedTypes(SCANNERS, diagnosis),
+    checked: checkedTypes(scannersFor(view), diagnosis),
     partlyRead: view.partlyRead(),
     fixFlags: Object.entries({ kubeconfig, context, config: source.config }).flatMap(([flag, value]) =>
       value ? [`--${flag}`, value] : [],

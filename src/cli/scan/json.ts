@@ -53,11 +53,12 @@ export function incidentJson(incident: Incident): ScanIncident {
     cause: formatRef(incident.cause),
     affected: incident.affected.map(formatRef),
     chain: chainJson(incident.chain),
-    impact: (incident.impact ?? []).map(({ object, ready, wanted, hosts }) => ({
+    impact: (incident.impact ?? []).map(({ object, ready, wanted, hosts, sharesHost }) => ({
       object: formatRef(object),
       ready,
       wanted,
       hosts,
+      sharesHost,
     })),
     changes: (incident.changes ?? []).map(({ object, at, what }) => ({
       object: formatRef(object),

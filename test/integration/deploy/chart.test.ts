@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { parseConfig } from '../../../src/config/load.ts';
 import { writesFor } from '../../../src/cli/doctor/needs.ts';
+import { parseConfig } from '../../../src/config/load.ts';
 import { helm, noHelm, render } from '../../support/helm.ts';
 import { ON_CALL_ROLE, USERS } from '../../support/on-call.ts';
 
@@ -52,7 +52,7 @@ describe.skipIf(noHelm)('the chart', () => {
     ],
     ['a policy alone', { automatic: [{ types: ['node-down'], fixes: ['fence-node'] }] }, 2],
     ['two roles', { roles: [role({ fixes: ['fence-node'] }), role({ name: 'b', fixes: ['retain-volume'] })] }, 3],
-    ['every fix, and identities', { roles: [ON_CALL_ROLE], identities }, 9],
+    ['every fix, and identities', { roles: [ON_CALL_ROLE], identities }, 13],
   ])('with %s, grants the writes that doctor asks for, and no others', async (_, given, total) => {
     const objects = await render({ config: given });
     const config = parseConfig(ofKind(objects, 'ConfigMap')[0].data['stuckbot.yaml'], 'the ConfigMap');

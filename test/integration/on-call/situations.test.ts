@@ -18,8 +18,9 @@ import {
 } from '../../support/on-call.ts';
 import { stuckbot } from '../../support/stuckbot.ts';
 
+// Pods that one finalizer holds would be one incident.
 const heldPod = (index: number) =>
-  pod(`old-${index}`, { node: 'spare-0', deleted: '400d', stopped: true, finalizers: ['example.com/hold'] });
+  pod(`old-${index}`, { node: 'spare-0', deleted: '400d', stopped: true, finalizers: [`example.com/hold-${index}`] });
 
 test('the first hour on a four-year-old cluster is two messages and one reminder', async () => {
   const evicted = times(30, (index) =>

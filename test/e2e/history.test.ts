@@ -27,9 +27,6 @@ describe.skipIf(await noControlPlane())('a database loses its node twice, on a r
     });
     env = { ...setup.env, ...slack.env, KUBECONFIG: cluster.kubeconfig };
     [bot] = await Promise.all([runBot(env), openShop(cluster)]);
-    await expect
-      .poll(async () => plainText(await onCall.ask('/stuck why worker-2')), { interval: 500 })
-      .toMatch(/Ready/);
   });
 
   afterAll(async () => {
@@ -44,6 +41,10 @@ describe.skipIf(await noControlPlane())('a database loses its node twice, on a r
   };
 
   test('the first time, the alert says who is hurt and what changed, and its end says what fixed it', async () => {
+    // It must have seen the node before the reboot.
+    await expect
+      .poll(async () => plainText(await onCall.ask('/stuck why worker-2')), { interval: 500 })
+      .toMatch(/Ready/);
     await upgradeShop(cluster);
     await cluster.kubelets.powerOff('worker-2');
     const alert = await alertOf('worker-2');

@@ -17,6 +17,8 @@ export function rolloutsOf(view: View, workload: Ref): Omit<Change, 'object'>[] 
   const history = historyOf(view, workload);
   return history.flatMap((record, index) => {
     const previous = history[index - 1];
+    // That it was created says nothing more once it has been rolled out.
+    if (record.revision.number === 1 && history.length > 1) return [];
     // A rollback gives an old record a new number, so only its pods say when that was.
     const isRollback = (record.createdAt ?? 0) < (previous?.createdAt ?? 0);
     const at = isRollback ? firstPodAfter(view, workload, record, previous?.createdAt ?? 0) : record.createdAt;

@@ -6,23 +6,8 @@ import { addPool, inPool } from '../../sandbox/scenarios/scenario.ts';
 import { until } from '../../sandbox/until.ts';
 import { pathOf } from '../../src/cluster/live/paths.ts';
 import { MINUTE } from '../../src/model/duration.ts';
-import type { Ref } from '../../src/model/ref.ts';
+import type { FixState, Stuck } from './fix-state.ts';
 import { WORKLOAD_FIX_STATES } from './workload-fix-states.ts';
-
-export interface Stuck {
-  subject: Ref;
-  /** By the cluster's own account. */
-  isFixed: () => Promise<boolean>;
-}
-
-/** A state in which a fix applies. Each has nodes and a namespace of its own, so that all can share one cluster. */
-export interface FixState {
-  name: string;
-  fix: string;
-  /** How much later than now the fix must be judged, for a guard about age. Give it to `tap`. */
-  clockAhead?: number;
-  setUp(cluster: Cluster): Promise<Stuck>;
-}
 
 const OUT_OF_SERVICE = { key: 'node.kubernetes.io/out-of-service', value: 'nodeshutdown', effect: 'NoExecute' };
 

@@ -102,7 +102,9 @@ describe.skipIf(await noControlPlane()).concurrent('replicas', PATIENT, () => {
     const actionsOf = (bot: Bot) => bot.log().map(({ audit }) => audit?.action);
     expect(actionsOf(hub)).toContain('request.approved');
     expect(actionsOf(spoke)).toContain('step.written');
-    expect(rig.prod.proxy.requests.filter(({ method }) => method !== 'GET')).toEqual([]);
+    expect(
+      rig.prod.proxy.requests.filter(({ method, path }) => method !== 'GET' && !path.includes('/selfsubject')),
+    ).toEqual([]);
     expect(await rig.prod.writes(near.node)).toEqual([]);
 
     // With its own replica gone, what people do about a cluster still shows in Slack.

@@ -12,7 +12,8 @@ import { MINUTE } from '../../../src/model/duration.ts';
 import type { Plan } from '../../../src/model/plan.ts';
 import { nodeChanges } from '../../../src/requests/node-changes.ts';
 import { executorRig, offered, tap } from '../../support/executor.ts';
-import { FIX_STATES, type FixState, setUpFixStates, type Stuck } from '../../support/fix-states.ts';
+import type { FixState, Stuck } from '../../support/fix-state.ts';
+import { FIX_STATES, setUpFixStates } from '../../support/fix-states.ts';
 import { noControlPlane } from '../../support/programs.ts';
 
 test('every fix has a state to run in', () => {

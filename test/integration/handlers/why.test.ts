@@ -30,7 +30,7 @@ test('the leader answers from the objects as they are now, between scans', async
   const says = async (line: string) => plainText(await first.ask(`/stuck why ${line}`));
   expect(await says('sts api')).toMatch(/^✅ Healthy: StatefulSet\/shop\/api on prod.*1 of 1 pod ready/s);
   expect(await says('apo')).toMatch(/^❔ Not found: apo.*Did you mean \/stuck why StatefulSet\/shop\/api\?/s);
-  expect(await says('ingress shop')).toMatch(/^❔ Not read/);
+  expect(await says('secret shop')).toMatch(/^❔ Not read/);
   expect(await says('api cluster:prdo')).toContain('Did you mean prod?');
   world.objects = [...shop, api(0), crashing('api-0', ofApi)];
   expect(await says('shop')).toMatch(/^❌ Failing: Namespace\/shop.*api-0 crashes.*exit code 1/s);

@@ -93,8 +93,11 @@ describe('routes', () => {
 });
 
 describe('a flood', () => {
+  // Pods that one finalizer holds would be one incident.
   const held = (total: number, namespace = 'shop') =>
-    times(total, (index) => pod(`old-${index}`, { namespace, node: 'spare-0', deleted: '1d', finalizers: ['a.io/b'] }));
+    times(total, (index) =>
+      pod(`old-${index}`, { namespace, node: 'spare-0', deleted: '1d', finalizers: [`a.io/${namespace}-${index}`] }),
+    );
 
   test('that trickles on is one summary every five minutes, after the first five', async () => {
     const { channel, world, pass } = await onCall(well);

@@ -2,13 +2,12 @@ import { describe, expect, it } from 'vitest';
 import { impactSentence } from '../../../src/model/impact.ts';
 import { formatRef } from '../../../src/model/ref.ts';
 import { deadNode, diagnosisOf, type Objects, type Options, times } from '../../support/diagnoses.ts';
-import { type Common, disk, object, pod, timeAgo } from '../../support/objects.ts';
+import { disk, object, pod, timeAgo } from '../../support/objects.ts';
 
-const workload = (kind: string, name: string, replicas: number, ready: number, options: Common = {}) =>
+const workload = (kind: string, name: string, replicas: number, ready: number) =>
   object(kind, name, {
     spec: { replicas, template: { metadata: { labels: { app: name } } } },
     status: { replicas, readyReplicas: ready },
-    ...options,
   });
 const podOf = (owner: string, name: string, on: string, claims: string[] = []) =>
   pod(name, { node: on, owner, claims, labels: { app: owner.split('/')[1]! } });

@@ -24,8 +24,11 @@ export const listPage = z.object({
   object: text,
 });
 
-/** What a modal shows. It is kept in the modal's metadata, so that the modal can be drawn again. */
-export const modalSubject = z.union([z.object({ incident: z.string() }), z.object({ list: listPage })]);
+/**
+ * What a modal shows. It is kept in the modal's metadata, so that the modal can be drawn again. It is strict, because a
+ * plan's form names its incident too, and must never be redrawn as Details.
+ */
+export const modalSubject = z.union([z.strictObject({ incident: z.string() }), z.strictObject({ list: listPage })]);
 export type ModalSubject = z.output<typeof modalSubject>;
 
 export async function drawModal(deps: Deps, userId: string, subject: ModalSubject): Promise<ModalView> {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { readOpenViews } from '../../../src/store/open-views.ts';
 import { critical, heldPod, onCall, opens, plainText, requestFix, USERS, well } from '../../support/on-call.ts';
 
 test('an open Home tab follows what others do, and says when it no longer does', async () => {
@@ -43,4 +44,12 @@ test('with visibility limited to roles, people see only their own part', async (
   expect(plainText(seen[0])).toMatch(/1 open incident within your roles.*lab\/old/s);
   expect(plainText(await nobody.ask('/stuck'))).toContain('🔒');
   expect(plainText(await first.ask('/stuck'))).toContain('2 open incidents');
+});
+
+test("a plan's form is never redrawn, though Details is", async () => {
+  const { slack, bot, first, second } = await onCall(critical);
+  await opens(first, slack.messages()[0], 'fix:fence-node');
+  await opens(second, slack.messages()[0], 'details');
+  const followed = async () => (await readOpenViews(bot.store.db)).map(({ user_id }) => user_id);
+  await expect.poll(followed).toEqual([USERS.secondOnCall]);
 });

@@ -8,7 +8,7 @@ const postgres = await startPostgres();
 
 test.skipIf(!postgres)('a day on call reads the same on PostgreSQL', async () => {
   const held = times(7, (index) =>
-    pod(`old-${index}`, { node: 'spare-0', deleted: '1d', finalizers: ['example.com/hold'] }),
+    pod(`old-${index}`, { node: 'spare-0', deleted: '1d', finalizers: [`example.com/hold-${index}`] }),
   );
   const calm = [healthy(), node('forgotten', { cordoned: '9d' })];
   const { slack, bot, channel, first, second, becomes, pass } = await onCall(

@@ -81,7 +81,7 @@ test('the result of a slow modal is not overwritten by a placeholder that reache
     return sleep(700);
   };
   await first.submit(FENCE);
-  await expect.poll(() => plainText(first.modal), { timeout: 4000 }).toContain('thread');
+  await expect.poll(() => plainText(first.modal), { timeout: 4000 }).toContain('Follow it in');
 });
 
 test('an archived default channel does not stop the start, and gets its messages when it is back', async () => {

@@ -56,7 +56,7 @@ describe.skipIf((await noControlPlane()) || noBrowser())('the demo in a terminal
     await ticked(4);
     await press('Second on-call');
     await press(/^\d+ repl/);
-    await press('Approve', '#thread');
+    await press(/^Approve$/, '#thread');
     await press('Approve', 'dialog[open]');
     await shows('#thread', 'Succeeded: Fence worker-2');
     await shows('#guide', /Running on worker-[13]/);

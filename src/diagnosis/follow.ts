@@ -1,9 +1,9 @@
 import { compareRefs, compareTimes, distinct, groupBy } from '../model/order.ts';
 import type { Pausable } from '../model/pausable.ts';
-import { formatRef, type Ref } from '../model/ref.ts';
+import type { Ref } from '../model/ref.ts';
 import type { Scan } from '../scanners/hooks.ts';
 import type { Scanner, Symptom } from '../scanners/scanner.ts';
-import { vertexOf } from '../waits/graph.ts';
+import { type Vertex, vertexOf } from '../waits/graph.ts';
 import type { Edge, Wait } from '../waits/wait.ts';
 
 /** A symptom with its clock read. */
@@ -77,12 +77,13 @@ interface Visit {
  * with a stack of its own so that no chain is too long.
  */
 export function* follow(scan: Scan, findings: readonly Finding[], starts: readonly Ref[]): Pausable<Waiter[]> {
-  const bySubject = groupBy(findings.toSorted(compareFindings), ({ symptom }) => formatRef(symptom.subject));
-  const visits = new Map<string, Visit>();
+  const bySubject = groupBy(findings.toSorted(compareFindings), ({ symptom }) => vertexOf(scan, symptom.subject));
+  const visits = new Map<Vertex, Visit>();
   const unsettled: Waiter[] = [];
-  const enter = (ref: Ref, key: string): Visit => {
-    const own = bySubject.get(key) ?? [];
-    const { edges, wait } = vertexOf(scan, ref);
+  const enter = (ref: Ref): Visit => {
+    const vertex = vertexOf(scan, ref);
+    const { edges, wait } = vertex;
+    const own = bySubject.get(vertex) ?? [];
     const reached: Visit['reached'] = [];
     const waiter = { ref, wait, own, waitsOn: reached, roots: [], inCircle: false };
     const place = unsettled.push(waiter) - 1;
@@ -93,13 +94,13 @@ export function* follow(scan: Scan, findings: readonly Finding[], starts: readon
       lowest: place,
       edges: (own.some(({ symptom }) => symptom.neverAbsorbed) ? [] : edges).values(),
     };
-    visits.set(key, visit);
+    visits.set(vertex, visit);
     return visit;
   };
   const leave = ({ lowest, place }: Visit, parent: Visit | undefined): void =>
     lowest === place ? settle(unsettled.splice(place)) : lower(parent, lowest);
   for (const start of starts) {
-    const path = visits.has(formatRef(start)) ? [] : [enter(start, formatRef(start))];
+    const path = visits.has(vertexOf(scan, start)) ? [] : [enter(start)];
     for (let visit = path.at(-1); visit; visit = path.at(-1)) {
       const next = visit.edges.next();
       if (next.done) {
@@ -107,9 +108,8 @@ export function* follow(scan: Scan, findings: readonly Finding[], starts: readon
         leave(visit, path.at(-1));
         continue;
       }
-      const key = formatRef(next.value.on);
-      const known = visits.get(key);
-      const target = known ?? enter(next.value.on, key);
+      const known = visits.get(vertexOf(scan, next.value.on));
+      const target = known ?? enter(next.value.on);
       if (target !== visit) visit.reached.push({ edge: next.value, waiter: target.waiter });
       if (!known) path.push(target);
       else if (unsettled[known.place] === known.waiter) lower(visit, known.place);

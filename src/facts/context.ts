@@ -29,8 +29,11 @@ export function askIntegrations<Hooks extends FactHooks, T>(
 export function oncePerScan<T, C extends Context = Context>(compute: (context: C) => T): (context: C) => T {
   const results = new WeakMap<C, T>();
   return (context) => {
-    if (!results.has(context)) results.set(context, compute(context));
-    return results.get(context) as T;
+    const known = results.get(context);
+    if (known !== undefined || results.has(context)) return known as T;
+    const result = compute(context);
+    results.set(context, result);
+    return result;
   };
 }
 
@@ -41,7 +44,10 @@ export function oncePerRecord<R, T, C extends Context = Context>(
   const resultsOf = oncePerScan<Map<R, T>, C>(() => new Map());
   return (context, record) => {
     const results = resultsOf(context);
-    if (!results.has(record)) results.set(record, compute(context, record));
-    return results.get(record) as T;
+    const known = results.get(record);
+    if (known !== undefined || results.has(record)) return known as T;
+    const result = compute(context, record);
+    results.set(record, result);
+    return result;
   };
 }

@@ -5,8 +5,9 @@ import type { PodTerm, Spread } from '../cluster/records/pod-placement.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
 import { ifFound, known } from '../cluster/view.ts';
 import { byName, distinct, groupBy } from '../model/order.ts';
-import { type Context, oncePerRecord } from './context.ts';
 import { SchedulingState } from './cluster-state.ts';
+import { type Context, oncePerRecord, oncePerScan } from './context.ts';
+import { selectedBy, selecting } from './label-search.ts';
 import { isFinished, isTerminating } from './pods.ts';
 import { CORDON, holds, matchesLabels, matchesTerms, selectorText, tolerates } from './scheduling.ts';
 
@@ -41,6 +42,7 @@ export function selectorObstacle({ placement }: PodRecord, node: NodeRecord): Ob
 }
 
 export function taintObstacles(pod: PodRecord, node: NodeRecord): Obstacle[] {
+  if (!node.cordoned && node.taints.length === 0) return [];
   const cordoned = node.cordoned && !tolerates(pod, CORDON);
   const taints = node.taints.filter(
     (taint) => taint.effect !== 'PreferNoSchedule' && taint.key !== CORDON.key && !tolerates(pod, taint),
@@ -53,17 +55,20 @@ export function taintObstacles(pod: PodRecord, node: NodeRecord): Obstacle[] {
 
 /** Sums of fractions of a core are not exact. */
 const ROUNDING = 1e-6;
+const SHORT_OF: Readonly<Record<string, Obstacle['reason']>> = { cpu: 'no-cpu', memory: 'no-memory' };
 
 function roomObstacles(state: SchedulingState, { placement }: PodRecord, node: NodeRecord): Obstacle[] {
   const { used, ports } = state.loadOf(node);
+  const { allocatable } = node;
   const obstacles: Obstacle[] = [];
+  const need = (what: string, amount = 0): void => {
+    const free = Math.max(0, (allocatable[what] ?? 0) - (used[what] ?? 0));
+    if (amount > free + ROUNDING) obstacles.push({ reason: SHORT_OF[what] ?? 'no-resource', what, free });
+  };
   // A node that reports no resources at all says nothing of its room.
-  const requests =
-    node.allocatable.cpu === undefined ? {} : { ...placement.requests, ...(node.allocatable.pods && { pods: 1 }) };
-  for (const [what, amount] of Object.entries<number>(requests)) {
-    const free = Math.max(0, (node.allocatable[what] ?? 0) - (used[what] ?? 0));
-    const reason = what === 'cpu' || what === 'memory' ? (`no-${what}` as const) : 'no-resource';
-    if (amount > free + ROUNDING) obstacles.push({ reason, what, free });
+  if (allocatable.cpu !== undefined) {
+    for (const what in placement.requests) need(what, placement.requests[what]);
+    if (allocatable.pods) need('pods', 1);
   }
   const port = placement.hostPorts.find((each) => ports.has(each));
   return port ? [...obstacles, { reason: 'host-port', what: port, pod: ports.get(port) }] : obstacles;
@@ -77,12 +82,19 @@ export function obstaclesFor(
 ): (node: NodeRecord) => Obstacle[] {
   const neighbours = interPodChecks(state, pod);
   return (node) =>
-    distinct([
+    [
       selectorObstacle(pod, node),
       ...taintObstacles(pod, node),
       ...roomObstacles(state, pod, node),
       ...neighbours.map((check) => check(node)),
-    ]);
+    ].filter((obstacle) => obstacle !== undefined);
+}
+
+/** Whether a rule of its own, or of another pod, ties its place to other pods. If not, only its demands decide. */
+export function dependsOnOtherPods(context: Context, pod: PodRecord): boolean {
+  const { affinity, antiAffinity, spread } = pod.placement;
+  const hasRules = affinity.length + antiAffinity.length + spread.length > 0;
+  return hasRules || repellers(new SchedulingState(context), pod).length > 0;
 }
 
 type Check = (node: NodeRecord) => Obstacle | undefined;
@@ -116,9 +128,10 @@ function pickedBy(state: SchedulingState, term: PodTerm, pod: PodRecord): PodRec
   const isPicked = (other: PodRecord): boolean => other !== pod && picks(state, term, pod, other);
   const search = (): readonly PodRecord[] => {
     const namespaces = term.namespaces.length > 0 ? term.namespaces : [pod.namespace ?? ''];
-    return term.namespaceSelector
-      ? known(view.list(Pod))
-      : namespaces.flatMap((name) => known(view.find(podsInNamespace, name)));
+    const listings = term.namespaceSelector
+      ? [view.list(Pod)]
+      : namespaces.map((name) => view.find(podsInNamespace, name));
+    return listings.flatMap((listing) => (term.selector ? selectedBy(view, known(listing), term.selector) : []));
   };
   const byTerm = pickedInView(context, pod);
   const pods = byTerm.get(term) ?? search().filter(isPicked);
@@ -151,20 +164,31 @@ function affinityChecks(state: SchedulingState, pod: PodRecord): Check[] {
   });
 }
 
-function interPodChecks(state: SchedulingState, pod: PodRecord): Check[] {
-  const { antiAffinity, spread } = pod.placement;
-  const others = known(state.view.find(podsWithAntiAffinity, '*'));
-  const repelling = state
-    .select(others, () => true)
+/** Each anti-affinity term in the cluster, once for each pod that has it. */
+const antiAffinityTerms = oncePerScan(({ view }) =>
+  known(view.find(podsWithAntiAffinity, '*')).flatMap((pod) =>
+    pod.placement.antiAffinity.map(({ selector }) => ({ pod, selector })),
+  ),
+);
+
+/** The other pods whose anti-affinity picks this one. */
+function repellers(state: SchedulingState, pod: PodRecord): { other: PodRecord; topologyKey: string }[] {
+  const terms = selecting(state.view, antiAffinityTerms(state.context), pod.labels);
+  return state
+    .select(distinct(terms.map((term) => term.pod)), () => true)
     .flatMap((other) =>
       other.placement.antiAffinity
         .filter((term) => other !== pod && picks(state, term, other, pod))
         .map(({ topologyKey }) => ({ other, topologyKey })),
     );
+}
+
+function interPodChecks(state: SchedulingState, pod: PodRecord): Check[] {
+  const { antiAffinity, spread } = pod.placement;
   return [
     ...affinityChecks(state, pod),
     ...antiAffinity.map((term) => repelledBy(state, pickedBy(state, term, pod), term.topologyKey)),
-    ...[...groupBy(repelling, ({ topologyKey }) => topologyKey)].map(([key, group]) =>
+    ...[...groupBy(repellers(state, pod), ({ topologyKey }) => topologyKey)].map(([key, group]) =>
       repelledBy(
         state,
         group.map(({ other }) => other),

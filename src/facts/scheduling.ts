@@ -80,6 +80,11 @@ export function nodeSuitsVolume(node: NodeRecord, volume: VolumeRecord): boolean
   return inPlace && matchesTerms(volume.terms, node);
 }
 
+/** All that `nodeSuitsVolume` asks of a volume. Two with the same place suit the same nodes. */
+export function placeOf({ terms, labels }: VolumeRecord): unknown[] {
+  return [terms, PLACE_LABELS.flat().map((label) => labels[label])];
+}
+
 export function selectorText(selector: Selector): string {
   return selector
     .map(({ key, operator, values }) =>

@@ -1,6 +1,6 @@
 import type { NodeRecord, Taint } from '../cluster/records/nodes.ts';
 import { MINUTE } from '../model/duration.ts';
-import type { Context } from './context.ts';
+import { type Context, oncePerRecord } from './context.ts';
 import type { TemporaryTaint } from './hooks.ts';
 import { OUT_OF_SERVICE } from './nodes.ts';
 
@@ -42,7 +42,9 @@ const OF_KUBERNETES: readonly TemporaryTaint[] = [
 ];
 
 /** The worst taint on a node that is meant to be there only for a while. */
-export function temporaryTaintOf(
+export const temporaryTaintOf = oncePerRecord(worstTemporaryTaint);
+
+function worstTemporaryTaint(
   { integrations }: Context,
   { taints }: NodeRecord,
 ): { taint: Taint; known: TemporaryTaint } | undefined {

@@ -8,11 +8,11 @@ import { byName, compareRefs, compareText, groupBy } from '../model/order.ts';
 import { type Context, oncePerRecord, oncePerScan } from './context.ts';
 import { excuseOf, isDown, SHUTDOWN_TAINT } from './down-nodes.ts';
 import { drainOf } from './drains.ts';
-import { type Obstacle, obstaclesFor } from './fit.ts';
+import { dependsOnOtherPods, type Obstacle, obstaclesFor } from './fit.ts';
 import { isReady } from './nodes.ts';
 import { missingClaimsOf, pendingClaimOf } from './pending-claims.ts';
 import { isLive, schedulerVerdict } from './pod-states.ts';
-import { nodeSuitsVolume } from './scheduling.ts';
+import { nodeSuitsVolume, placeOf } from './scheduling.ts';
 import { temporaryTaintOf } from './temporary-taints.ts';
 import { needsOf } from './volume-needs.ts';
 import { misfitOf } from './volume-placement.ts';
@@ -86,7 +86,7 @@ function meantFor(candidates: readonly Candidate[]): readonly Candidate[] {
 }
 
 function isUnwell(context: Context, { node, obstacles }: Candidate): boolean {
-  if (obstacles.some((obstacle) => !isClosed(obstacle))) return false;
+  if (!obstacles.every(isClosed)) return false;
   const temporary = temporaryTaintOf(context, node)?.taint.key;
   const taints = obstacles.filter(({ reason }) => reason === 'taint').map(({ what }) => what);
   if (taints.some((key) => !key.startsWith('node.kubernetes.io/') && key !== temporary && key !== SHUTDOWN_TAINT))
@@ -140,8 +140,14 @@ export function mainObstacle(candidates: readonly Candidate[]): MainObstacle {
   return { obstacle: worst?.[0].obstacle, nodes: worst?.map(({ node }) => node) ?? [] };
 }
 
-/** Replicas ask the same question of every node, so each is answered once. */
+/** Many pods ask the same question of every node, so each question is answered once. */
 const answers = oncePerScan(() => new Map<string, Unschedulable>());
+
+function questionOf(context: Context, pod: PodRecord): string {
+  const places = needsOf(context, pod).map(({ volume }) => volume && placeOf(volume));
+  const group = dependsOnOtherPods(context, pod) && [pod.namespace, pod.owner ?? pod.labels];
+  return JSON.stringify([pod.placement, pod.tolerations, places, group]);
+}
 
 /** For a pod that the scheduler has turned down for a reason other than its volumes. */
 export const unschedulableOf = oncePerRecord((context, pod: PodRecord): Unschedulable | undefined => {
@@ -150,8 +156,7 @@ export const unschedulableOf = oncePerRecord((context, pod: PodRecord): Unschedu
   const verdict = schedulerVerdict(view, pod);
   if ((!verdict && !pod.answered) || missingClaimsOf(view, pod).length > 0 || misfitOf(context, pod)) return undefined;
   if (needsOf(context, pod).some(({ claim }) => isUnusable(context, claim))) return undefined;
-  const places = needsOf(context, pod).map(({ volume }) => volume && [volume.terms, volume.labels]);
-  const key = JSON.stringify([pod.placement, pod.tolerations, pod.namespace, pod.owner ?? pod.labels, places]);
+  const key = questionOf(context, pod);
   const answer = answers(context).get(key) ?? workOut(context, pod);
   answers(context).set(key, answer);
   return answer.reason ? answer : { ...answer, reason: reasonInVerdict(verdict ?? '', pod) };

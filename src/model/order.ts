@@ -27,8 +27,8 @@ export function latest(times: readonly (number | undefined)[]): number | undefin
   return times.reduce((a, b) => ((a ?? 0) >= (b ?? 0) ? a : b), undefined);
 }
 
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, [T, ...T[]]> {
-  const groups = new Map<string, [T, ...T[]]>();
+export function groupBy<T, K = string>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, [T, ...T[]]> {
+  const groups = new Map<K, [T, ...T[]]>();
   for (const item of items) {
     const key = keyOf(item);
     const group = groups.get(key);

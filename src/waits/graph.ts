@@ -99,7 +99,8 @@ function describe(context: WaitContext, kind: Kind, object: Meta): Vertex {
 const vertices = oncePerScan(() => new Map<string, Vertex>());
 const kindsByName = oncePerScan(({ view }) => groupBy(view.kinds, ({ name }) => name));
 
-export function vertexOf(context: WaitContext, ref: Ref): Vertex {
+/** Equal references give the same vertex, so it can be a key. */
+export const vertexOf = oncePerRecord((context: WaitContext, ref: Ref): Vertex => {
   const key = formatRef(ref);
   const known = vertices(context).get(key);
   if (known) return known;
@@ -110,7 +111,7 @@ export function vertexOf(context: WaitContext, ref: Ref): Vertex {
   }
   vertices(context).set(key, vertex);
   return vertex;
-}
+});
 
 /** Every object that waits, or would be waiting but for a rule that expects it to. */
 export const allWaits = oncePerScan((context: WaitContext): Vertex[] =>

@@ -10,12 +10,13 @@ type Head = Pick<AuditRow, 'seq' | 'hash' | 'signature'>;
 
 /** Appends an entry, which is committed or rolled back with the transaction. Await each before the next. */
 export async function record(tx: Tx, event: AuditEvent): Promise<AuditEntry> {
+  const at = await tx.audit.lock();
   const head = await lastRow(tx.db);
   if (head && event.action !== SEALED) checkKey(head, tx.audit.key);
   const objects = [...new Set(event.objects)].map(storable);
   const content = {
     seq: (head?.seq ?? 0) + 1,
-    at: tx.now,
+    at,
     action: storable(event.action),
     actor_id: text(event.actor?.id),
     actor_name: text(event.actor?.name),

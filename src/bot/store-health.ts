@@ -4,6 +4,7 @@ import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/failure.ts';
 import type { Message } from '../slack/messages/blocks.ts';
 import { STORE_BACK, storeDownMessage, storeProblem } from '../slack/messages/store.ts';
+import { FLEET } from '../store/outbox.ts';
 import type { Store } from '../store/store.ts';
 
 /** A burst of probes and commands shares one write. */
@@ -60,7 +61,8 @@ export class StoreHealth {
   async #tryWrite(): Promise<void> {
     const since = this.#outage?.since ?? this.#now();
     try {
-      await this.#store.transaction(async ({ db }) => {
+      // Under the fleet's own lock, which no cluster waits for.
+      await this.#store.clusterTransaction(FLEET, async ({ db }) => {
         await db.insertInto('marks').values({ name: 'health-check', value: '' }).execute();
         await db.deleteFrom('marks').where('name', '=', 'health-check').execute();
       });

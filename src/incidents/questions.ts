@@ -67,7 +67,8 @@ export async function answerNext(
     .executeTakeFirst();
   if (!row) return false;
   const text = JSON.stringify(answer(JSON.parse(row.question) as Question | FixQuestion));
-  await store.transaction(
+  await store.clusterTransaction(
+    lease.name,
     ({ db }) =>
       db
         .updateTable('questions')

@@ -25,7 +25,7 @@ export async function reconcile(store: Store, lease: Lease, diagnosis: Diagnosis
     transitionsOf(diagnosis, await readKnown(store.db, diagnosis), rules, await store.now()),
   );
   for (const batch of batches(transitions, TRANSITIONS_PER_TRANSACTION)) {
-    await store.transaction((tx) => applyTransitions(tx, batch), lease);
+    await store.clusterTransaction(diagnosis.cluster, (tx) => applyTransitions(tx, batch), lease);
     // SQLite answers without ever yielding to the event loop.
     await setImmediate();
   }
@@ -86,7 +86,7 @@ interface Update {
   readonly change: Partial<IncidentRow>;
 }
 
-/** Takes one statement for each kind of change, since the whole fleet waits for the write lock. */
+/** Takes one statement for each kind of change, since clicks wait for the transaction. */
 async function updateEach(tx: Tx, updates: readonly Update[]): Promise<void> {
   const kindOf = ({ change }: Update): string => JSON.stringify(change.facts ? Object.keys(change) : change);
   for (const group of groupBy(updates, kindOf).values()) {

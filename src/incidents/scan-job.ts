@@ -82,7 +82,7 @@ export class ScanJob {
     if (!problem) await reconcile(store, lease, found, rules);
     const diagnosis = problem ? unidentified(found, problem.reason, memory) : found;
     const untilNext = Math.max(0, (this.#task.getNextRun()?.getTime() ?? 0) - Date.now());
-    await store.transaction(async (tx) => {
+    await store.clusterTransaction(settings.cluster, async (tx) => {
       await recordScan(tx, diagnosis, policy, untilNext);
       await followUp(tx, settings.cluster);
     }, lease);

@@ -176,7 +176,7 @@ export class PageDelivery {
   /** A row may have changed while it was being sent, and is then still due. */
   #markDelivered(pages: readonly Page[], lease: Lease): Promise<void> {
     const { store, pager } = this.#options;
-    return store.transaction(async ({ db }) => {
+    return store.clusterTransaction(lease.name, async ({ db }) => {
       for (const { dedupKey, state } of pages) {
         const id = { pager: pager.name, dedup_key: dedupKey };
         const write =

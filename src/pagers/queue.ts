@@ -89,7 +89,7 @@ async function changeTo(page: PageRow, subject: Subject | undefined, now: number
 }
 
 async function save(store: Store, lease: Lease, added: readonly PageRow[], changes: readonly Change[]): Promise<void> {
-  await store.transaction(async ({ db, now }) => {
+  await store.clusterTransaction(lease.name, async ({ db, now }) => {
     for (const { id, set } of changes)
       await db
         .updateTable('pages')

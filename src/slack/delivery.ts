@@ -71,6 +71,8 @@ export class Delivery {
   readonly #pacer = new Pacer();
   /** Sent, but not yet saved in the store. Nothing else is sent until it is saved, or it would be sent again. */
   #unsaved: Change[] = [];
+  /** The cluster of the message that those changes are about. */
+  #sendingFor = FLEET;
   /** Clusters whose own replicas are all gone. */
   #leaderless: readonly string[] = [];
 
@@ -84,6 +86,7 @@ export class Delivery {
     const outgoing = this.#pacer.isClosed('slack') ? undefined : await this.#next();
     if (!outgoing) return false;
     const { row } = outgoing;
+    this.#sendingFor = row.cluster;
     const { store, display } = this.#options;
     const drawn = await draw(store.db, row, display, (thread) => this.#permalink(thread)).catch((error: unknown) => {
       // One that cannot be drawn must not block the rest.
@@ -220,7 +223,7 @@ export class Delivery {
     if (this.#unsaved.length === 0) return;
     const { store, client } = this.#options;
     // Not fenced by a lease: that a message was posted is true whoever holds it now.
-    const duplicates = await store.transaction((tx) => saveChanges(tx, this.#unsaved));
+    const duplicates = await store.clusterTransaction(this.#sendingFor, (tx) => saveChanges(tx, this.#unsaved));
     this.#unsaved = [];
     for (const copy of duplicates) await replaceIfDuplicate(store.db, client, copy);
   }

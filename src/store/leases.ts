@@ -14,7 +14,7 @@ export async function acquireLease(store: Store, name: string, holder: string): 
   // Standbys ask all the time, so they check without taking the write lock.
   if (!(await nextToken(store.db, name, await store.now()))) return undefined;
   const askedAt = performance.now();
-  const lease = await store.transaction(async ({ db, now }) => {
+  const lease = await store.clusterTransaction(name, async ({ db, now }) => {
     const token = await nextToken(db, name, now);
     if (!token) return undefined;
     const terms = { holder, token, expires_at: now + LEASE_LIFE };
@@ -69,7 +69,8 @@ export async function abandonedLeases(store: Store): Promise<string[]> {
 
 async function setHolder(store: Store, lease: Lease, holder: string | null): Promise<boolean> {
   try {
-    await store.transaction(
+    await store.clusterTransaction(
+      lease.name,
       ({ db, now }) =>
         db
           .updateTable('leases')

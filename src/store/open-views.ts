@@ -34,6 +34,6 @@ export async function settleOpenView({ db }: Tx, seen: OpenViewRow, change?: Par
 /** Differs after every scan, and after everything that a person or a fix does, since all of that is audited. */
 export async function stateVersion(db: Db): Promise<string> {
   const audit = db.selectFrom('audit').select(({ fn }) => fn.max('seq').as('seq'));
-  const scans = db.selectFrom('clusters').select(({ fn }) => fn.max('scanned_at').as('at'));
+  const scans = db.selectFrom('clusters').select(({ fn }) => fn.sum('scanned_at').as('at'));
   return JSON.stringify(await db.selectNoFrom([audit.as('audit'), scans.as('scans')]).execute());
 }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { CompiledQuery, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
 import pg from 'pg';
 import { MINUTE, SECOND } from '../model/duration.ts';
@@ -14,26 +15,38 @@ const READ_ONLY_QUERY_TIMEOUT = 2 * MINUTE;
 const IDLE_IN_TRANSACTION_TIMEOUT = 5 * SECOND;
 /** "stuckbot" in ASCII. */
 const WRITE_LOCK = 0x73_74_75_63_6b_62_6f_74n;
+const AUDIT_LOCK = WRITE_LOCK + 1n;
+/** Writes have connections of their own, so that reads go on while writes wait for a lock. */
+const CONNECTIONS = { reading: 4, writing: 6 };
 
 // Set per transaction, and not per session, so that a connection pooler keeps them.
 const BEGIN = `
   begin isolation level read committed;
   set local idle_in_transaction_session_timeout = ${IDLE_IN_TRANSACTION_TIMEOUT};
-  set local lock_timeout = ${LOCK_WAIT};
-  select pg_advisory_xact_lock(${WRITE_LOCK})`;
+  set local lock_timeout = ${LOCK_WAIT}`;
+
+function lock(key: bigint): string {
+  return `select pg_advisory_xact_lock(${key})`;
+}
+
+/** Always in this order, and the audit log's last, so that no two transactions can wait for each other. */
+function clusterLocks(cluster: string): string {
+  const key = createHash('sha256').update(cluster).digest().readBigUInt64BE() >> 1n;
+  return `select pg_advisory_xact_lock_shared(${WRITE_LOCK}); ${lock(key)}`;
+}
 
 /** SQLSTATEs that mean a bug in a query. A missing permission or table is a fault of the store instead. */
 const QUERY_FAULT = /^(22|23|42(?!501|P01)|P0|25P02)/;
 const LOCK_TIMEOUT = '55P03';
 
-function createPool(connectionString: string, readOnly: boolean): pg.Pool {
+function createPool(connectionString: string, max: number, readOnly: boolean): pg.Pool {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   types.setTypeParser(pg.types.builtins.NUMERIC, Number);
   const pool = new pg.Pool({
     connectionString,
     fallback_application_name: 'stuckbot',
-    max: 5,
+    max,
     connectionTimeoutMillis: CONNECT_TIMEOUT,
     query_timeout: readOnly ? READ_ONLY_QUERY_TIMEOUT : QUERY_TIMEOUT,
     keepAlive: true,
@@ -59,7 +72,8 @@ function kyselyOn(execute: Execute): Db {
 
 export function openPostgres(location: string, readOnly: boolean): Engine {
   const { label, connectionString } = parsePostgresUrl(location);
-  const pool = createPool(connectionString, readOnly);
+  const readers = createPool(connectionString, CONNECTIONS.reading, readOnly);
+  const writers = createPool(connectionString, CONNECTIONS.writing, readOnly);
 
   function fail(error: unknown): never {
     const code = error instanceof pg.DatabaseError ? (error.code ?? '') : '';
@@ -71,11 +85,11 @@ export function openPostgres(location: string, readOnly: boolean): Engine {
   }
 
   // pg throws at once on a bad option in the URL, such as a missing certificate file.
-  const connect = async (): Promise<pg.PoolClient> => pool.connect();
+  const connect = async (pool: pg.Pool): Promise<pg.PoolClient> => pool.connect();
 
   /** A connection on which anything failed is dropped, which also rolls back its transaction. */
-  async function connected<T>(work: (execute: Execute) => Promise<T>, queryTimeout?: number): Promise<T> {
-    const client = await connect().catch(fail);
+  async function connected<T>(pool: pg.Pool, work: (execute: Execute) => Promise<T>, queryTimeout?: number): Promise<T> {
+    const client = await connect(pool).catch(fail);
     let failed = true;
     try {
       const result = await work(async (query) => {
@@ -90,10 +104,21 @@ export function openPostgres(location: string, readOnly: boolean): Engine {
     }
   }
 
+  function transaction<T>(locks: string, work: (db: Db) => Promise<T>, queryTimeout?: number): Promise<T> {
+    const run = async (execute: Execute): Promise<T> => {
+      await execute(CompiledQuery.raw(`${BEGIN}; ${locks}`));
+      const result = await work(kyselyOn(execute));
+      // After an error that `work` caught, a bare commit would roll back and report success. The select fails instead.
+      await execute(CompiledQuery.raw('select 1; commit'));
+      return result;
+    };
+    return connected(writers, run, queryTimeout);
+  }
+
   return {
     dialect: 'postgres',
     label,
-    db: kyselyOn((query) => connected((execute) => execute(query))),
+    db: kyselyOn((query) => connected(readers, (execute) => execute(query))),
     clock: sql<number>`floor(extract(epoch from clock_timestamp()) * 1000)::bigint`,
 
     async tableNames(db) {
@@ -101,17 +126,13 @@ export function openPostgres(location: string, readOnly: boolean): Engine {
       return (await names.execute(db)).rows.map(({ name }) => name);
     },
 
-    exclusively: (work, queryTimeout) =>
-      connected(async (execute) => {
-        await execute(CompiledQuery.raw(BEGIN));
-        const result = await work(kyselyOn(execute));
-        // After an error that `work` caught, a bare commit would roll back and report success. The select fails instead.
-        await execute(CompiledQuery.raw('select 1; commit'));
-        return result;
-      }, queryTimeout),
+    exclusively: (work, queryTimeout) => transaction(lock(WRITE_LOCK), work, queryTimeout),
+
+    withinCluster: (cluster, work) =>
+      transaction(clusterLocks(cluster), (db) => work(db, async () => void (await sql.raw(lock(AUDIT_LOCK)).execute(db)))),
 
     async close() {
-      if (!pool.ending) await pool.end();
+      await Promise.all([readers, writers].filter(({ ending }) => !ending).map((pool) => pool.end()));
     },
   };
 }

@@ -21,13 +21,23 @@ export interface Tx {
   readonly db: Db;
   /** The database's clock when the transaction got the write lock. */
   readonly now: number;
-  readonly audit: { readonly key?: string; readonly recorded: AuditEntry[] };
+  readonly audit: {
+    readonly key?: string;
+    readonly recorded: AuditEntry[];
+    /** Keeps every other transaction from the log, and gives the time of the next entry. */
+    lock(): Promise<number>;
+  };
 }
+
+type Work<T> = (tx: Tx) => Promise<T>;
+
+/** The queue of the transactions that overlap no other. No cluster has an empty name. */
+const EXCLUSIVE = '';
 
 export class Store {
   readonly #engine: Engine;
   readonly #options: StoreOptions;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #queues = new Map<string, Promise<unknown>>();
   #outage?: StoreUnavailable;
 
   /** For reads. It sees only what is committed. */
@@ -51,35 +61,55 @@ export class Store {
    * Runs `work` with no other write in any process, and commits it durably. Everyone else waits, so `work` must not
    * wait on the network, or on another transaction. With a `lease`, throws `LeaseLost` unless that is still held.
    */
-  transaction<T>(work: (tx: Tx) => Promise<T>, lease?: Lease): Promise<T> {
-    const knownOutage = this.#outage;
-    const result = this.#queue.then(() => {
-      // Transactions that were queued during an outage fail with it. Otherwise each would wait for its own timeout.
-      if (this.#outage !== knownOutage) throw this.#outage;
-      return this.#commit(work, lease);
-    });
-    this.#queue = result.catch((error: unknown) => {
-      if (error instanceof StoreUnavailable) this.#outage = error;
-    });
-    return result;
+  transaction<T>(work: Work<T>, lease?: Lease): Promise<T> {
+    return this.#enqueue(EXCLUSIVE, work, lease);
+  }
+
+  /**
+   * A transaction that writes only one cluster's rows, and the audit log. On PostgreSQL it does not wait for those of
+   * other clusters, so it must not rely on their rows. It never overlaps a `transaction`.
+   */
+  clusterTransaction<T>(cluster: string, work: Work<T>, lease?: Lease): Promise<T> {
+    return this.#enqueue(this.#engine.withinCluster ? cluster : EXCLUSIVE, work, lease);
   }
 
   /** Finishes the queued transactions first. */
   async close(): Promise<void> {
-    await this.#queue;
+    await Promise.all(this.#queues.values());
     await this.#engine.close();
   }
 
-  async #commit<T>(work: (tx: Tx) => Promise<T>, lease?: Lease): Promise<T> {
-    const { auditKey, onAudit, readOnly } = this.#options;
-    if (readOnly) throw new Error('This store was opened for reading only.');
-    const audit: Tx['audit'] = { key: auditKey, recorded: [] };
-    const result = await this.#engine.exclusively(async (db) => {
-      if (lease) await assertHeld(db, lease);
-      return work({ db, now: await this.#clock(db), audit });
+  #enqueue<T>(queue: string, work: Work<T>, lease?: Lease): Promise<T> {
+    const knownOutage = this.#outage;
+    const result = Promise.resolve(this.#queues.get(queue)).then(() => {
+      // Transactions that were queued during an outage fail with it. Otherwise each would wait for its own timeout.
+      if (this.#outage !== knownOutage) throw this.#outage;
+      return this.#commit(queue, work, lease);
     });
-    for (const entry of audit.recorded) onAudit?.(entry);
-    if (audit.recorded.length > 0) await this.#engine.checkpoint?.();
+    const settled = result.catch((error: unknown) => {
+      if (error instanceof StoreUnavailable) this.#outage = error;
+    });
+    this.#queues.set(queue, settled);
+    return result;
+  }
+
+  async #commit<T>(queue: string, work: Work<T>, lease?: Lease): Promise<T> {
+    const { auditKey: key, onAudit, readOnly } = this.#options;
+    if (readOnly) throw new Error('This store was opened for reading only.');
+    const engine = this.#engine;
+    const recorded: AuditEntry[] = [];
+    const run = async (db: Db, lockAudit?: () => Promise<void>): Promise<T> => {
+      if (lease) await assertHeld(db, lease);
+      const now = await this.#clock(db);
+      // Another cluster may have added a later entry since `now`.
+      const lock = async (): Promise<number> => (lockAudit ? lockAudit().then(() => this.#clock(db)) : now);
+      return work({ db, now, audit: { key, recorded, lock } });
+    };
+    const result = await (queue !== EXCLUSIVE && engine.withinCluster
+      ? engine.withinCluster(queue, run)
+      : engine.exclusively(run));
+    for (const entry of recorded) onAudit?.(entry);
+    if (recorded.length > 0) await engine.checkpoint?.();
     return result;
   }
 

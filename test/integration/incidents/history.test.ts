@@ -89,20 +89,20 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
     for (const size of [1, 50]) {
       const { store, pass, scan, dead } = await setUp();
       const incidents = await Promise.all(Array.from({ length: size }, (_, index) => dead(`node-${index}`)));
-      const transaction = store.transaction.bind(store);
+      const transaction = store.clusterTransaction.bind(store);
       let queries = 0;
       const counter = {
         transformQuery: ({ node }) => node,
         transformResult: async ({ result }) => (queries++, result),
       };
-      store.transaction = (work) => transaction((tx) => work({ ...tx, db: tx.db.withPlugin(counter) }));
+      store.clusterTransaction = (cluster, work) => transaction(cluster, (tx) => work({ ...tx, db: tx.db.withPlugin(counter) }));
       const queriesOf = async (found) => {
         queries = 0;
         await scan(...found);
         return queries;
       };
       const opening = await queriesOf(incidents);
-      await transaction(async (tx) => {
+      await store.transaction(async (tx) => {
         for (const { id } of incidents) await addMessage(tx, { kind: 'incident', subject: id, cluster: 'prod' });
       });
       const resolving = await queriesOf([]);

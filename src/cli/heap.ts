@@ -4,22 +4,37 @@ import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
 // V8 sizes its heap by the machine's memory, and fixes the limits before any of our code runs. The two settings here
 // are read afresh at each collection, so they work on Node 20 and 24 with no flag on the command line.
 
-/** Each half of the young generation doubles until it is past this, at 16 MiB. */
+/** Each half of the young generation doubles until it is past this, at 16 MiB. Node 24's 64 MiB is no faster. */
 const ENOUGH_YOUNG = 12 * 2 ** 20;
 
-/** Node 24 would let it grow to 128 MB, which is no faster than Node 20's 32 MB. */
-export function limitYoungGeneration(): void {
+/** For a command that soon ends. Any tighter would cost time and save no more memory. */
+export function tuneHeapForSpeed(): void {
+  limitYoungGeneration(() => ENOUGH_YOUNG);
+  limitGarbage(50);
+}
+
+/** For a pod, which is killed for its peak. Call it before loading the rest of the code, which would grow the heap. */
+export function tuneHeapForSize(): void {
+  limitYoungGeneration((oldGeneration) => Math.min(ENOUGH_YOUNG, oldGeneration / 32));
+  limitGarbage(15);
+}
+
+function limitYoungGeneration(enough: (oldGeneration: number) => number): void {
   let wasFull = false;
-  new PerformanceObserver(() => {
-    const young = getHeapSpaceStatistics().find((space) => space.space_name === 'new_space');
-    const isFull = young !== undefined && young.space_used_size + young.space_available_size > ENOUGH_YOUNG;
+  const check = (): void => {
+    const spaces = getHeapSpaceStatistics();
+    const [young, old] = ['new_space', 'old_space'].map((name) => spaces.find((space) => space.space_name === name));
+    if (!young || !old) return;
+    const isFull = young.space_used_size + young.space_available_size > enough(old.space_used_size);
     // V8 shrinks it in quiet times, and then it must be free to grow again.
     if (isFull !== wasFull) setFlagsFromString(`--semi-space-growth-factor=${isFull ? 1 : 2}`);
     wasFull = isFull;
-  }).observe({ type: 'gc' });
+  };
+  check();
+  new PerformanceObserver(check).observe({ type: 'gc' });
 }
 
 /** On a large machine, garbage would grow to three times the live data before it is collected. */
-export function limitGarbage(percentOfLiveData: number): void {
+function limitGarbage(percentOfLiveData: number): void {
   setFlagsFromString(`--heap-growing-percent=${percentOfLiveData}`);
 }

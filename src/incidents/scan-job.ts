@@ -82,10 +82,14 @@ export class ScanJob {
     if (!problem) await reconcile(store, lease, found, rules);
     const diagnosis = problem ? unidentified(found, problem.reason, memory) : found;
     const untilNext = Math.max(0, (this.#task.getNextRun()?.getTime() ?? 0) - Date.now());
-    await store.clusterTransaction(settings.cluster, async (tx) => {
-      await recordScan(tx, diagnosis, policy, untilNext);
-      await followUp(tx, settings.cluster);
-    }, lease);
+    await store.clusterTransaction(
+      settings.cluster,
+      async (tx) => {
+        await recordScan(tx, diagnosis, policy, untilNext);
+        await followUp(tx, settings.cluster);
+      },
+      lease,
+    );
     onScanned((performance.now() - started) / 1000);
     if (!problem) await this.#options.afterScan();
   }

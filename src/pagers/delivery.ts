@@ -176,19 +176,23 @@ export class PageDelivery {
   /** A row may have changed while it was being sent, and is then still due. */
   #markDelivered(pages: readonly Page[], lease: Lease): Promise<void> {
     const { store, pager } = this.#options;
-    return store.clusterTransaction(lease.name, async ({ db }) => {
-      for (const { dedupKey, state } of pages) {
-        const id = { pager: pager.name, dedup_key: dedupKey };
-        const write =
-          state === 'resolved'
-            ? db.deleteFrom('pages').where((row) => row.and({ ...id, state }))
-            : db
-                .updateTable('pages')
-                .set({ delivered: state })
-                .where((row) => row.and(id));
-        await write.execute();
-      }
-    }, lease);
+    return store.clusterTransaction(
+      lease.name,
+      async ({ db }) => {
+        for (const { dedupKey, state } of pages) {
+          const id = { pager: pager.name, dedup_key: dedupKey };
+          const write =
+            state === 'resolved'
+              ? db.deleteFrom('pages').where((row) => row.and({ ...id, state }))
+              : db
+                  .updateTable('pages')
+                  .set({ delivered: state })
+                  .where((row) => row.and(id));
+          await write.execute();
+        }
+      },
+      lease,
+    );
   }
 }
 

@@ -89,34 +89,38 @@ async function changeTo(page: PageRow, subject: Subject | undefined, now: number
 }
 
 async function save(store: Store, lease: Lease, added: readonly PageRow[], changes: readonly Change[]): Promise<void> {
-  await store.clusterTransaction(lease.name, async ({ db, now }) => {
-    for (const { id, set } of changes)
+  await store.clusterTransaction(
+    lease.name,
+    async ({ db, now }) => {
+      for (const { id, set } of changes)
+        await db
+          .updateTable('pages')
+          .set(set)
+          .where((row) => row.and(id))
+          .execute();
+      // An incident can return before its end was delivered. Its alert keeps the labels that the pager knows.
+      const again = { lease: lease.name, state: 'triggered', delivered: null, fingerprint: '' } as const;
+      for (const rows of batches(added))
+        await db
+          .insertInto('pages')
+          .values(rows)
+          .onConflict((conflict) =>
+            conflict.columns(['pager', 'dedup_key']).doUpdateSet((row) => ({
+              ...again,
+              subject: row.ref('excluded.subject'),
+              created_at: now,
+              changed_at: now,
+            })),
+          )
+          .execute();
       await db
-        .updateTable('pages')
-        .set(set)
-        .where((row) => row.and(id))
+        .deleteFrom('pages')
+        .where('state', '=', 'resolved')
+        .where('changed_at', '<', now - GIVE_UP_RESOLVING)
         .execute();
-    // An incident can return before its end was delivered. Its alert keeps the labels that the pager knows.
-    const again = { lease: lease.name, state: 'triggered', delivered: null, fingerprint: '' } as const;
-    for (const rows of batches(added))
-      await db
-        .insertInto('pages')
-        .values(rows)
-        .onConflict((conflict) =>
-          conflict.columns(['pager', 'dedup_key']).doUpdateSet((row) => ({
-            ...again,
-            subject: row.ref('excluded.subject'),
-            created_at: now,
-            changed_at: now,
-          })),
-        )
-        .execute();
-    await db
-      .deleteFrom('pages')
-      .where('state', '=', 'resolved')
-      .where('changed_at', '<', now - GIVE_UP_RESOLVING)
-      .execute();
-  }, lease);
+    },
+    lease,
+  );
 }
 
 export function alertOf({ alert }: Pick<PageRow, 'alert'>): Alert {

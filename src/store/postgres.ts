@@ -88,7 +88,11 @@ export function openPostgres(location: string, readOnly: boolean): Engine {
   const connect = async (pool: pg.Pool): Promise<pg.PoolClient> => pool.connect();
 
   /** A connection on which anything failed is dropped, which also rolls back its transaction. */
-  async function connected<T>(pool: pg.Pool, work: (execute: Execute) => Promise<T>, queryTimeout?: number): Promise<T> {
+  async function connected<T>(
+    pool: pg.Pool,
+    work: (execute: Execute) => Promise<T>,
+    queryTimeout?: number,
+  ): Promise<T> {
     const client = await connect(pool).catch(fail);
     let failed = true;
     try {
@@ -129,7 +133,9 @@ export function openPostgres(location: string, readOnly: boolean): Engine {
     exclusively: (work, queryTimeout) => transaction(lock(WRITE_LOCK), work, queryTimeout),
 
     withinCluster: (cluster, work) =>
-      transaction(clusterLocks(cluster), (db) => work(db, async () => void (await sql.raw(lock(AUDIT_LOCK)).execute(db)))),
+      transaction(clusterLocks(cluster), (db) =>
+        work(db, async () => void (await sql.raw(lock(AUDIT_LOCK)).execute(db))),
+      ),
 
     async close() {
       await Promise.all([readers, writers].filter(({ ending }) => !ending).map((pool) => pool.end()));

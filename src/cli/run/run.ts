@@ -3,20 +3,15 @@ import { Failure } from '../../model/failure.ts';
 import { tokenFailure } from '../../slack/checks.ts';
 import { isDeadToken } from '../../slack/client.ts';
 import { configPath, loadConfig } from '../../config/load.ts';
-import { limitGarbage, limitYoungGeneration } from '../heap.ts';
 import { startBot } from '../../bot/bot.ts';
 import { createLog } from '../../bot/log.ts';
 import { openSources } from '../../bot/sources.ts';
 
 /** Inside the 30 seconds that Kubernetes gives a pod by default. */
 const MAX_STOP = 25 * SECOND;
-/** Low, because a pod is killed for its peak. */
-const GARBAGE_PERCENT = 15;
 
 /** Runs the bot until a signal, or until an error that only a person can fix. */
 export async function run(options: { config?: string; context?: string }): Promise<void> {
-  limitYoungGeneration();
-  limitGarbage(GARBAGE_PERCENT);
   const { env } = process;
   const configFile = configPath(options.config);
   const config = loadConfig(configFile);

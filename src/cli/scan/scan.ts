@@ -1,6 +1,6 @@
 import { Failure } from '../../model/failure.ts';
 import { compareSeverity, type Severity, type Topic } from '../../model/incident.ts';
-import { limitGarbage, limitYoungGeneration } from '../heap.ts';
+import { tuneHeapForSpeed } from '../heap.ts';
 import { withProgress } from '../progress.ts';
 import { print, printable } from '../terminal.ts';
 import { everyCluster } from './fleet.ts';
@@ -10,9 +10,6 @@ import { type ScanSource, scanSource, type SourceReport } from './sources.ts';
 import { styleFor } from './style.ts';
 import { parseTime } from './time.ts';
 import { asTree } from './tree.ts';
-
-/** Any less would cost time and save no more memory. */
-const GARBAGE_PERCENT = 50;
 
 export interface SourceOptions extends Omit<ScanSource, 'now' | 'onRead'> {
   readonly now?: string;
@@ -74,8 +71,7 @@ function exitCode({ incidents }: ScanReport, { failOn }: ScanCommandOptions): nu
 
 /** Reads and diagnoses what the options name. */
 export async function readSource({ now: time, ...source }: SourceOptions): Promise<SourceReport> {
-  limitYoungGeneration();
-  limitGarbage(GARBAGE_PERCENT);
+  tuneHeapForSpeed();
   try {
     const now = time === undefined ? undefined : parseTime(time);
     return await withProgress((onRead) => scanSource({ ...source, now, onRead }));

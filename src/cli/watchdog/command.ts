@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { tuneHeapForSize } from '../heap.ts';
 
 export function watchdogCommand(program: Command): void {
   program
@@ -7,5 +8,8 @@ export function watchdogCommand(program: Command): void {
     .argument('<deployment>', "the bot's Deployment, as namespace/name")
     .option('--after <duration>', 'how long the bot may have no Ready pod, unless its node is NotReady', '5m')
     .option('--config <file>', 'the config (default: STUCKBOT_CONFIG, or stuckbot.yaml)')
-    .action(async (deployment: string, options) => (await import('./watchdog.ts')).watchdog(deployment, options));
+    .action(async (deployment: string, options) => {
+      tuneHeapForSize();
+      await (await import('./watchdog.ts')).watchdog(deployment, options);
+    });
 }

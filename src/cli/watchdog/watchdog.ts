@@ -4,18 +4,12 @@ import { startWatchdog } from '../../bot/watchdog/start.ts';
 import { configPath, loadConfig } from '../../config/load.ts';
 import { parseDuration } from '../../model/duration.ts';
 import { Failure } from '../../model/failure.ts';
-import { limitGarbage, limitYoungGeneration } from '../heap.ts';
-
-/** Low, because a pod is killed for its peak. */
-const GARBAGE_PERCENT = 15;
 
 export async function watchdog(target: string, options: { after: string; config?: string }): Promise<void> {
   const [, namespace, name] = /^([a-z0-9-]+)\/([a-z0-9.-]+)$/.exec(target) ?? [];
   if (!namespace || !name) throw new Failure("Name the bot's Deployment as namespace/name, such as ops/stuckbot.");
   const after = parseDuration(options.after);
   if (after === undefined) throw new Failure('--after takes a duration, such as 90s or 5m.');
-  limitYoungGeneration();
-  limitGarbage(GARBAGE_PERCENT);
 
   const { env } = process;
   const config = loadConfig(configPath(options.config));

@@ -95,7 +95,8 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
         transformQuery: ({ node }) => node,
         transformResult: async ({ result }) => (queries++, result),
       };
-      store.clusterTransaction = (cluster, work) => transaction(cluster, (tx) => work({ ...tx, db: tx.db.withPlugin(counter) }));
+      store.clusterTransaction = (cluster, work) =>
+        transaction(cluster, (tx) => work({ ...tx, db: tx.db.withPlugin(counter) }));
       const queriesOf = async (found) => {
         queries = 0;
         await scan(...found);

@@ -50,7 +50,9 @@ export class Snapshot implements View {
   }
 
   find<R extends Meta>(index: Index<R>, key: string): Listing<R> {
-    return this.#table(index.kind, index.scope(key).namespace)?.find(index, key) ?? 'unread';
+    const reading = this.reading(index.kind);
+    const namespace = reading?.state === 'read' && reading.namespaces ? index.scope(key).namespace : undefined;
+    return this.#table(index.kind, namespace)?.find(index, key) ?? 'unread';
   }
 
   unread(): Unread[] {

@@ -47,7 +47,7 @@ export class Table<R extends Meta = Meta> {
 
   get(name: string, namespace = ''): Lookup<R> {
     const record = this.#records.get(namespace)?.get(name);
-    return record ?? (this.#odd.has(shortName({ name, namespace })) ? 'unread' : 'absent');
+    return record ?? (this.isWhole || !this.#odd.has(shortName({ name, namespace })) ? 'absent' : 'unread');
   }
 
   /** Whether its listings leave nothing out. */

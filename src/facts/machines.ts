@@ -14,9 +14,9 @@ export interface NamedMachine extends Ref {
   readonly found: Lookup<MachineRecord>;
 }
 
-export function machineKinds({ integrations }: Context): MachineKind[] {
-  return integrations.flatMap(({ machines = [] }) => machines);
-}
+export const machineKinds = oncePerScan(({ integrations }): readonly MachineKind[] =>
+  integrations.flatMap(({ machines = [] }) => machines),
+);
 
 export function namedMachines(context: Context, node: NodeRecord): NamedMachine[] {
   return machineKinds(context).flatMap(({ kind, namedBy }) => {

@@ -8,7 +8,7 @@ import { byName, distinct } from '../model/order.ts';
 import { type Context, oncePerRecord, oncePerScan } from './context.ts';
 import { isReady } from './nodes.ts';
 import { schedulerVerdict } from './pod-states.ts';
-import { nodeSuitsPod, nodeSuitsVolume, podSelectsNode } from './scheduling.ts';
+import { nodeSuitsPod, nodeSuitsVolume, placeOf, podSelectsNode } from './scheduling.ts';
 import { needsOf } from './volume-needs.ts';
 
 /** Why a pod's volume keeps it from being scheduled. */
@@ -68,7 +68,6 @@ export const misfitOf = oncePerRecord((context, pod: PodRecord): Misfit | undefi
   const volumes = distinct(needs.map(({ volume }) => volume));
   if (volumes.length === 0) return undefined;
   const wishes = [pod.placement, pod.tolerations];
-  const placeOf = ({ terms, labels }: VolumeRecord): unknown => [terms, labels];
   const usable = (node: NodeRecord): boolean => isReady(node) && nodeSuitsPod(node, pod);
   const reachableBy = (volume: VolumeRecord): readonly NodeRecord[] =>
     remembered(context, ['reachable', placeOf(volume)], () =>

@@ -1,6 +1,8 @@
 /** `1 volume`, `2 volumes`. */
 export function count(amount: number, singular: string, plural = `${singular}s`): string {
-  return `${amount.toLocaleString('en-US')} ${amount === 1 ? singular : plural}`;
+  // Loading a locale is slow, and most amounts need none.
+  const digits = Number.isInteger(amount) && amount < 1000 ? amount : amount.toLocaleString('en-US');
+  return `${digits} ${amount === 1 ? singular : plural}`;
 }
 
 /** `a`, `a and b`, or `a, b, c and 4 more`. */

@@ -99,6 +99,7 @@ export class Fields {
 
   /** A map of text, such as labels. */
   pairs(key: string, keep?: (name: string) => boolean): Readonly<Record<string, string>> {
+    if (!this.has(key)) return EMPTY as Record<string, string>;
     const map = this.at(key);
     const names = keep ? map.keys().filter(keep) : map.keys();
     if (names.length === 0) return EMPTY as Record<string, string>;

@@ -52,11 +52,13 @@ export function* fold(scan: Scan, findings: readonly Finding[], alsoFrom: readon
   const deepest = distinct(waiters.flatMap(({ roots }) => roots)).sort(compareFindings);
   const burdens = waiters.filter((waiter) => waiter.own.some(({ yields }) => !yields));
   const lostTo = contestNodes(deepest, new Set(burdens.flatMap(({ roots }) => roots)));
+  yield;
   const kept = regroup(
     scan,
     deepest.filter((root) => !lostTo.has(root)),
   );
 
+  yield;
   const keyOf = ({ scanner, symptom }: Finding): string => `${scanner.type} ${formatRef(symptom.cause)}`;
   const problems = new Map(
     [...groupBy([...kept.values()].sort(compareFindings), keyOf)].map(([key, roots]) => {
@@ -72,6 +74,7 @@ export function* fold(scan: Scan, findings: readonly Finding[], alsoFrom: readon
       problem.waiters.push(waiter);
       problem.absorbed.push(...absorbed);
     }
+    yield;
   }
   return [...problems.values()].map((problem) => ({ ...problem, absorbed: problem.absorbed.sort(compareFindings) }));
 }

@@ -10,7 +10,7 @@ import type { Pausable } from '../model/pausable.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
 import type { Scan } from '../scanners/hooks.ts';
 import type { Scanner, Story } from '../scanners/scanner.ts';
-import { allWaits, expectationOf, vertexOf, WAITING_KINDS } from '../waits/graph.ts';
+import { allWaits, buildGraph, expectationOf, vertexOf, WAITING_KINDS } from '../waits/graph.ts';
 import { affectedBy, plainRef } from './affected.ts';
 import { storyOf } from './explain.ts';
 import { fold, type Problem } from './fold.ts';
@@ -38,10 +38,11 @@ export interface Judged {
 /** Accounts for every wait: by the types first, and then by the fallback for whatever they have left over. */
 export function* judge(judging: Judging): Pausable<Judged[]> {
   const { scan } = judging;
+  yield* buildGraph(scan);
   const typed: Finding[][] = [];
   const untyped: Finding[][] = [];
   for (const [rank, scanner] of SCANNERS.entries()) {
-    (scanner.fallback ? untyped : typed).push(findingsOf(judging, scanner, rank));
+    (scanner.fallback ? untyped : typed).push(yield* findingsOf(judging, scanner, rank));
     yield;
   }
   const waits = new Map(untyped.flat().map((finding) => [formatRef(finding.symptom.subject), finding]));
@@ -82,25 +83,22 @@ function leftOver({ scan, settings, clocks }: Judging, findings: readonly Findin
   });
 }
 
-function findingsOf({ scan, settings, clocks }: Judging, scanner: Scanner, rank: number): Finding[] {
+function* findingsOf({ scan, settings, clocks }: Judging, scanner: Scanner, rank: number): Pausable<Finding[]> {
   const { view } = scan;
   const { type } = scanner;
   if (!scanner.needs.every((kind) => isRead(view, kind))) return [];
-  return scanner
-    .find(scan)
-    .filter(
-      ({ subject, neverAbsorbed }) =>
-        neverAbsorbed ||
-        !expectationOf(scan, subject) ||
-        (scanner.breaksCircles && expectationOf(scan, subject)?.ownOnly),
-    )
-    .map((symptom) => {
-      const since = clocks.since(type, symptom);
-      const dueAt = dueTime(since, threshold(settings, type, symptom), view.now);
-      const routine = symptom.routine === true && (dueAt === undefined || dueAt > view.now);
-      const yields = routine || isCauseIgnored(view, { type, cause: symptom.cause }, settings.ignore);
-      return { scanner, rank, symptom: { ...symptom, since }, dueAt, yields };
-    });
+  const findings: Finding[] = [];
+  for (const symptom of scanner.find(scan)) {
+    yield;
+    const expected = !symptom.neverAbsorbed && expectationOf(scan, symptom.subject);
+    if (expected && !(scanner.breaksCircles && expected.ownOnly)) continue;
+    const since = clocks.since(type, symptom);
+    const dueAt = dueTime(since, threshold(settings, type, symptom), view.now);
+    const routine = symptom.routine === true && (dueAt === undefined || dueAt > view.now);
+    const yields = routine || isCauseIgnored(view, { type, cause: symptom.cause }, settings.ignore);
+    findings.push({ scanner, rank, symptom: { ...symptom, since }, dueAt, yields });
+  }
+  return findings;
 }
 
 /** `waits` has the fallback's finding for every wait, by its object. */

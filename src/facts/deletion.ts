@@ -18,10 +18,10 @@ export function isHeld({ deletedAt, finalizers }: Meta): boolean {
 /** Every object that is deleted and still there, of whatever kind. */
 export const deletedObjects = oncePerScan((context): Meta[] => {
   const { view } = context;
-  const others = view.kinds
-    .filter(({ id }) => id !== Pod.id && id !== Event.id)
-    .flatMap((kind) => known(view.list(kind)));
-  return byName([...unsettledPods(context), ...others].filter(({ deletedAt }) => deletedAt !== undefined));
+  const listings = view.kinds
+    .filter(({ id }) => id !== Event.id)
+    .map((kind): readonly Meta[] => (kind.id === Pod.id ? unsettledPods(context) : known(view.list(kind))));
+  return byName(listings.flatMap((listing) => listing.filter(({ deletedAt }) => deletedAt !== undefined)));
 });
 
 const deletedByNamespace = oncePerScan((context) =>

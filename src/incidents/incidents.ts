@@ -69,26 +69,36 @@ export async function readPage(
   wanted: number,
   size: number,
 ): Promise<ListPage> {
+  const { filter } = query;
   // Sorting ids first keeps the large columns out of the sort.
-  const rows = await matching(db, query)
+  const sorted = matching(db, query)
     .select(['id', 'cluster', 'namespaces'])
     .orderBy(sql`case severity when 'critical' then 0 when 'warning' then 1 else 2 end`)
     .orderBy(sql`clear_since is not null`)
     .orderBy('opened_at', 'desc')
     .orderBy(sql`length(cause)`)
     .orderBy('cause')
-    .orderBy('id')
-    .execute();
-  const { filter } = query;
-  const shown = filter
-    ? rows.filter((row) => filter({ ...row, namespaces: JSON.parse(row.namespaces) as string[] }))
-    : rows;
-  const total = shown.length;
+    .orderBy('id');
+  // Only a filter needs to see every row.
+  const shown =
+    filter &&
+    (await sorted.execute()).filter((row) => filter({ ...row, namespaces: JSON.parse(row.namespaces) as string[] }));
+  const total = shown?.length ?? (await countOf(db, query));
   const pages = Math.max(1, Math.ceil(total / size));
   const page = Math.min(wanted, pages - 1);
-  const ids = shown.slice(page * size, (page + 1) * size);
+  const ids =
+    shown?.slice(page * size, (page + 1) * size) ??
+    (await sorted
+      .limit(size)
+      .offset(page * size)
+      .execute());
   const incidents = await Promise.all(ids.map(({ id }) => readIncident(db, id)));
   return { incidents: incidents.filter((incident) => incident !== undefined), total, page, pages };
+}
+
+async function countOf(db: Db, query: Query): Promise<number> {
+  const counted = matching(db, query).select(({ fn }) => fn.countAll<number>().as('total'));
+  return (await counted.executeTakeFirstOrThrow()).total;
 }
 
 function matching(db: Db, query: Query): SelectQueryBuilder<Tables, 'incidents', object> {

@@ -13,6 +13,17 @@ const UNUSABLE =
 const CACHED_STATEMENTS = 200;
 const QUERIES_PER_TURN = 100;
 
+/** libsql takes twice as long when it names the columns of each row itself. */
+function rowsOf(statement: Database.Statement, parameters: readonly unknown[]): Record<string, unknown>[] {
+  const rows = statement.raw(true).all(parameters) as unknown[][];
+  const names = rows.length > 0 ? statement.columns().map(({ name }) => name) : [];
+  return rows.map((values) => {
+    const row: Record<string, unknown> = {};
+    for (const [position, name] of names.entries()) row[name] = values[position];
+    return row;
+  });
+}
+
 /** One handle on the file. SQLite's own waiting would block the event loop, so it is off, and we wait here. */
 class Connection {
   readonly #path: string;
@@ -58,7 +69,7 @@ class Connection {
     if (++this.#queries % QUERIES_PER_TURN === 0) await setImmediate();
     return this.#retryWhileLocked(() => {
       const statement = this.#prepared(query.sql);
-      if (statement.reader) return { rows: statement.all(parameters) };
+      if (statement.reader) return { rows: rowsOf(statement, parameters) };
       return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
     });
   };

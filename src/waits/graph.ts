@@ -21,6 +21,7 @@ import { unsettledPods } from '../facts/pod-states.ts';
 import type { FailingWebhook } from '../facts/webhooks.ts';
 import { WORKLOAD_KINDS } from '../facts/workloads.ts';
 import { groupBy } from '../model/order.ts';
+import type { Pausable } from '../model/pausable.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
 import { webhookInTheWay, webhooksRule } from './admission.ts';
 import { deletionEdges, deletionWait } from './deletions.ts';
@@ -113,17 +114,31 @@ export const vertexOf = oncePerRecord((context: WaitContext, ref: Ref): Vertex =
   return vertex;
 });
 
+const waitsOfKind = oncePerRecord((context: WaitContext, kind: Kind): Vertex[] => {
+  if (kind.id === Event.id) return [];
+  const rule = ruleOf(context, kind);
+  const objects = kind.id === Pod.id ? unsettledPods(context) : known(context.view.list(kind));
+  return objects
+    .filter((object) => waitOf(context, rule, object) ?? rule.expected?.(context, object))
+    .map((object) => vertexOf(context, object));
+});
+
 /** Every object that waits, or would be waiting but for a rule that expects it to. */
 export const allWaits = oncePerScan((context: WaitContext): Vertex[] =>
-  context.view.kinds.flatMap((kind) => {
-    if (kind.id === Event.id) return [];
-    const rule = ruleOf(context, kind);
-    const objects = kind.id === Pod.id ? unsettledPods(context) : known(context.view.list(kind));
-    return objects
-      .filter((object) => waitOf(context, rule, object) ?? rule.expected?.(context, object))
-      .map((object) => vertexOf(context, object));
-  }),
+  context.view.kinds.flatMap((kind) => waitsOfKind(context, kind)),
 );
+
+/** Works the graph out in steps. Otherwise the first scanner to ask would do it all, with no pause. */
+export function* buildGraph(context: WaitContext): Pausable<void> {
+  for (const pod of unsettledPods(context)) {
+    vertexOf(context, pod);
+    yield;
+  }
+  for (const kind of context.view.kinds) {
+    waitsOfKind(context, kind);
+    yield;
+  }
+}
 
 /** No real chain of expected waits is this long, so what goes deeper is a circle. */
 const MAX_DEPTH = 12;

@@ -27,7 +27,8 @@ function pending(host: number, turn: number) {
 
 function evicted(host: number, turn: number) {
   const message = 'The node was low on resource: memory.';
-  return [extraPod(host, turn, 'evicted', { phase: 'Failed', reason: 'Evicted', message })];
+  const conditions = [{ type: 'Ready', status: 'False', lastTransitionTime: BEGAN }];
+  return [extraPod(host, turn, 'evicted', { phase: 'Failed', reason: 'Evicted', message, conditions })];
 }
 
 /** Each asks for a storage class of its own that does not exist, so each is an incident. */

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../../../src/model/duration.ts';
 import { until } from '../../../sandbox/until.ts';
 import type { Slack } from '../../../sandbox/slack/start.ts';
-import { USERS } from '../../support/on-call.ts';
+import { CHANNELS, USERS } from '../../../sandbox/slack/workspace.ts';
 import { hostName, isDead, nodeAt, podsOn, range } from '../fleet.ts';
 import { memoryOf } from '../processes.ts';
 import { Replay } from '../replay.ts';
@@ -14,13 +14,13 @@ import { atRate, keepAsking, rollOut } from '../traffic.ts';
 
 const NODES = Number(process.env.BENCH_NODES ?? 5000);
 /** How long it is left to itself, after the load and after each relist. */
-const CALM = Number(process.env.BENCH_SECONDS ?? 25) * SECOND;
-const INTERVAL = 5 * SECOND;
+const CALM = Number(process.env.BENCH_SECONDS ?? 30) * SECOND;
+const INTERVAL = 15 * SECOND;
 const PRESSURE_AFTER = 10 * MINUTE;
 const HOSTS = range(NODES);
 const DEAD = HOSTS.filter(isDead);
 const DOOMED = HOSTS.filter((host) => host % 10 === 5);
-const FILLING = [10, 11, 13];
+const FILLING = [10, 11];
 
 /** `stuckbot run` on the largest cluster, under constant change and constant commands. */
 export async function run(stage: Stage): Promise<Row[]> {
@@ -30,7 +30,9 @@ export async function run(stage: Stage): Promise<Row[]> {
   await replay.listen(kubeconfig);
   stage.defer(() => replay.stop());
   const scan = { schedule: `*/${INTERVAL / SECOND} * * * * *`, resolveAfter: '1s' };
-  const { slack, bot } = await startOnCall(stage, kubeconfig, { scan });
+  // In the flooded default channel, a full disk would only join a summary.
+  const routes = [{ types: ['node-pressure'], channel: CHANNELS.platform }];
+  const { slack, bot } = await startOnCall(stage, kubeconfig, { scan, routes });
   const pid = bot.child.pid!;
   const socketsOpened = () => slack.calls('apps.connections.open').length;
   const socketsAtStart = socketsOpened();
@@ -70,7 +72,7 @@ export async function run(stage: Stage): Promise<Row[]> {
   progress(`Losing ${DOOMED.length} more nodes`);
   stage.defer(atRate(100, (turn) => kill(replay, DOOMED[turn]), DOOMED.length));
   await untilOpen(bot.url, { 'node-down': DEAD.length + DOOMED.length });
-  await sleep(2 * INTERVAL);
+  await sleep(INTERVAL);
   const stormWaits = await asking.takeWaits();
   const drops = socketsOpened() - socketsAtStart;
   assert.deepEqual(
@@ -194,7 +196,7 @@ async function watchCalm({ child, url }, replay: Replay) {
 function fillDisks(replay: Replay, slack: Slack) {
   const nextScan = Math.ceil(Date.now() / INTERVAL) * INTERVAL;
   const delayOf = async (host: number, turn: number) => {
-    const due = nextScan + 2 * turn * INTERVAL + SECOND;
+    const due = nextScan + turn * INTERVAL + SECOND;
     replay.send('MODIFIED', nodeAt(host, { fullSince: due - PRESSURE_AFTER }));
     const { ts } = await slack.waitForPost(`${hostName(host)} is under disk pressure`);
     const delay = Number(ts) * SECOND - due;

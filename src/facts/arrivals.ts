@@ -6,6 +6,7 @@ import type { PodRecord } from '../cluster/records/pods.ts';
 import { known, type View } from '../cluster/view.ts';
 import { MINUTE } from '../model/duration.ts';
 import { compareRefs, distinct } from '../model/order.ts';
+import { shortName } from '../model/ref.ts';
 import { type Context, oncePerScan } from './context.ts';
 import { lastWarning } from './events.ts';
 import { machineKinds } from './machines.ts';
@@ -62,6 +63,13 @@ export const arrivals = oncePerScan((context): Arrival[] => {
   return [...machines, ...pools]
     .map((each) => ({ ...each, error: errorOf(view, each.machine) }))
     .sort((a, b) => compareRefs(a.machine, b.machine));
+});
+
+/** The machines whose physical hosts are being installed, with no error so far. As `namespace/name`. */
+export const machinesBeingInstalled = oncePerScan((context) => {
+  const hosts = machineKinds(context).flatMap(({ kind }) => known(context.view.list(kind)));
+  const installing = hosts.filter(({ phase, error }) => phase === 'provisioning' && !error);
+  return new Set(installing.flatMap(({ consumer }) => (consumer ? shortName(consumer) : [])));
 });
 
 /** A healthy machine has its node in less time than this. */

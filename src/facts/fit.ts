@@ -97,6 +97,12 @@ export function dependsOnOtherPods(context: Context, pod: PodRecord): boolean {
   return hasRules || repellers(new SchedulingState(context), pod).length > 0;
 }
 
+/** Whether it must run near the pods of its own kind, such as its own earlier copy. */
+export function hasSelfAffinity(context: Context, pod: PodRecord): boolean {
+  const { affinity } = pod.placement;
+  return affinity.length > 0 && affinity.every((term) => picks(new SchedulingState(context), term, pod, pod));
+}
+
 type Check = (node: NodeRecord) => Obstacle | undefined;
 
 function picks({ view }: SchedulingState, term: PodTerm, owner: PodRecord, other: PodRecord): boolean {

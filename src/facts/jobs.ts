@@ -16,12 +16,12 @@ export function hasEnded(job: WorkloadRecord): boolean {
 }
 
 /** When a CronJob was due for the second time since it last started a run, if that has passed. */
-export function skippingSince(
-  view: View,
-  { schedule, timeZone, lastScheduledAt, paused, deletedAt }: CronJobRecord,
-): number | undefined {
+export function skippingSince(view: View, cronJob: CronJobRecord): number | undefined {
+  const { schedule, timeZone, lastScheduledAt, changedAt = 0, activeJobs, paused, deletedAt } = cronJob;
   if (paused || deletedAt !== undefined || lastScheduledAt === undefined) return undefined;
-  const second = dueTimes(schedule, timeZone, lastScheduledAt)[1];
+  // It may have been suspended until that change, and it does not make up for runs that are past their deadline.
+  const from = activeJobs.length > 0 ? lastScheduledAt : Math.max(lastScheduledAt, changedAt);
+  const second = dueTimes(schedule, timeZone, from)[1];
   return second !== undefined && second + MINUTE <= view.now ? second : undefined;
 }
 
@@ -60,12 +60,13 @@ export function lingeringContainers({ containers, phase }: PodRecord): string[] 
 
 /** The CronJob that skips its runs for as long as this Job is active. */
 export const cronJobBlockedBy = oncePerRecord(
-  ({ view }, job: WorkloadRecord): { cronJob: CronJobRecord; since: number } | undefined => {
+  (context, job: WorkloadRecord): { cronJob: CronJobRecord; since: number } | undefined => {
+    const { view } = context;
     if (job.owner?.kind !== CronJob.name || job.paused || hasEnded(job)) return undefined;
     const cronJob = ifFound(view.get(CronJob, job.owner.name, job.namespace));
     const since =
       cronJob?.forbidsOverlap && cronJob.activeJobs.includes(job.name) ? skippingSince(view, cronJob) : undefined;
-    return cronJob && since ? { cronJob, since } : undefined;
+    return cronJob && since && !isOnUsualRun(context, cronJob) ? { cronJob, since } : undefined;
   },
 );
 
@@ -79,7 +80,9 @@ export function isOnUsualRun(context: Context, cronJob: CronJobRecord): boolean 
   const jobs = jobsByOwner(context).get(formatRef(cronJob)) ?? [];
   const active = forbidsOverlap && jobs.find((job) => activeJobs.includes(job.name));
   const pods = active ? livePodsOfWorkload(context.view, active) : [];
-  if (!active || pods.length === 0 || pods.some((pod) => cannotEnd(context.view, pod))) return false;
+  // A container that outlasts another may still have work of its own, such as an upload.
+  const isStuck = (pod: PodRecord): boolean => cannotEnd(context.view, pod) && lingeringContainers(pod).length === 0;
+  if (!active || pods.length === 0 || pods.some(isStuck)) return false;
   const elapsed = context.view.now - (active.createdAt ?? lastScheduledAt ?? 0);
   return jobs.some((job) => {
     const { status, since = 0 } = conditionOf(job, 'Complete') ?? {};

@@ -1,3 +1,4 @@
+import { latest } from '../../model/order.ts';
 import { readStoragePlugin, type StoragePlugin } from './csi-plugins.ts';
 import { type Fields, NONE } from './fields.ts';
 import { type Condition, type Labels, type Meta, readConditions } from './meta.ts';
@@ -59,6 +60,8 @@ export interface CronJobRecord extends Meta {
   readonly paused: boolean;
   readonly forbidsOverlap: boolean;
   readonly lastScheduledAt?: number;
+  /** When someone last changed it, as by resuming it. kubectl leaves that out of a dump by default. */
+  readonly changedAt?: number;
   readonly activeJobs: readonly string[];
 }
 
@@ -95,9 +98,7 @@ export function readWorkload(object: Fields, { kind }: Meta): Omit<WorkloadRecor
       kind === 'Job' ? countJobPods(status) : (status.number('replicas') ?? status.number('currentNumberScheduled')),
     updated: status.number('updatedReplicas') ?? status.number('updatedNumberScheduled'),
     paused: spec.flag('paused') ?? spec.flag('suspend') ?? false,
-    unobserved:
-      (generation ?? 0) >
-      (status.number('observedGeneration') ?? (kind === 'Job' || status.keys().length > 0 ? Number.NaN : 0)),
+    unobserved: isUnobserved(kind, generation ?? 0, status),
     conditions: readConditions(status),
     strategy: strategy.word('type'),
     stateful: kind === 'StatefulSet' ? readStateful(spec, status) : undefined,
@@ -113,6 +114,13 @@ export function readWorkload(object: Fields, { kind }: Meta): Omit<WorkloadRecor
       storagePlugin: readStoragePlugin(template.at('spec')),
     }),
   };
+}
+
+/** A Job reports no generation. Of the others, one with no status at all has never been seen by its controller. */
+function isUnobserved(kind: string, generation: number, status: Fields): boolean {
+  const observed = status.number('observedGeneration');
+  if (observed !== undefined) return generation > observed;
+  return generation > 0 && kind !== 'Job' && status.keys().length === 0;
 }
 
 /** A Deployment rounds a percentage down, and the others round it up. With no surge, one pod must be able to stop. */
@@ -145,12 +153,17 @@ function readStateful(spec: Fields, status: Fields): Stateful {
 export function readCronJob(object: Fields): Omit<CronJobRecord, keyof Meta> {
   const spec = object.at('spec');
   const status = object.at('status');
+  const edits = object
+    .at('metadata')
+    .list('managedFields')
+    .filter((entry) => !entry.text('subresource'));
   return {
     schedule: spec.word('schedule') ?? '',
     timeZone: spec.word('timeZone'),
     paused: spec.flag('suspend') ?? false,
     forbidsOverlap: spec.text('concurrencyPolicy') === 'Forbid',
     lastScheduledAt: status.time('lastScheduleTime'),
+    changedAt: latest(edits.map((entry) => entry.time('time'))),
     activeJobs: status.each('active', (job) => job.required('name')),
   };
 }

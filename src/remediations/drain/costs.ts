@@ -2,6 +2,7 @@ import type { PodRecord } from '../../cluster/records/pods.ts';
 import type { Context } from '../../facts/context.ts';
 import { budgetsAsked, isReplaced } from '../../facts/drain-simulation.ts';
 import type { Forecast } from '../../facts/drain-trials.ts';
+import { hasSelfAffinity } from '../../facts/fit.ts';
 import { CORDON, tolerates } from '../../facts/scheduling.ts';
 import { livePodsOfWorkload, workloadOf } from '../../facts/workloads.ts';
 import type { DrainFinding } from '../../model/drain.ts';
@@ -17,7 +18,7 @@ export function drainCosts(context: Context, { shown }: Forecast, pods: readonly
     ...pods
       .filter(({ emptyDir }) => emptyDir)
       .map((pod) => finding(pod, 'empty-dir', `The emptyDir data of ${shortName(pod)} will be lost.`)),
-    ...[...workloads.values()].flatMap((group) => downtime(context, group)),
+    ...[...workloads.values()].flatMap((group) => [...downtime(context, group), ...lateRetry(context, group)]),
     ...[...shown.scaleUps].map(([pod, autoscaler]) =>
       finding(pod, 'new-node', `${shortName(pod)} stays Pending until ${autoscaler} adds a node. Check that it can.`),
     ),
@@ -42,4 +43,14 @@ function downtime(context: Context, evicted: readonly [PodRecord, ...PodRecord[]
   const isPaced = budgetsAsked(context, first).some(({ allowed = 0 }) => allowed < serving.length);
   const message = `${name} loses all ${serving.length} ready replicas at once, and is down until one starts again.`;
   return isPaced ? [] : [finding(workload, 'all-replicas', message)];
+}
+
+/** The scheduler refuses the replacements while the old pods terminate, and does not notice when those are gone. */
+function lateRetry(context: Context, evicted: readonly [PodRecord, ...PodRecord[]]): DrainFinding[] {
+  const [pod] = evicted;
+  const workload = workloadOf(context.view, pod);
+  if (!workload || !hasSelfAffinity(context, pod)) return [];
+  if (livePodsOfWorkload(context.view, workload).some((each) => !evicted.includes(each))) return [];
+  const message = `${workload.kind} ${shortName(workload)} has pod affinity to itself, so its new pods may stay Pending for 5 minutes.`;
+  return [finding(workload, 'self-affinity', message)];
 }

@@ -1,9 +1,9 @@
 import type { MachineRecord } from '../../cluster/records/machines.ts';
-import { arrivals } from '../../facts/arrivals.ts';
+import { arrivals, machinesBeingInstalled } from '../../facts/arrivals.ts';
 import { machineKinds } from '../../facts/machines.ts';
-import { MINUTE } from '../../model/duration.ts';
+import { HOUR, MINUTE } from '../../model/duration.ts';
 import { earliest } from '../../model/order.ts';
-import type { Ref } from '../../model/ref.ts';
+import { type Ref, shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
 import { waitersOn } from '../../waits/graph.ts';
 import { nameOf } from '../../waits/wait.ts';
@@ -22,7 +22,7 @@ export const nodeNotArriving: Scanner<ArrivalSymptom> = {
   topic: 'nodes',
   reference: {
     when: 'A NodeClaim or Machine does not launch or register, or pods wait for a pool that is not Ready.',
-    after: "15m, by its own age or the pod's wait",
+    after: "15m, by its own age or the pod's wait; 1h while a physical host is being installed",
     cause: 'That object; its pool, for several or where they keep being replaced',
     severity: 'Warning',
   },
@@ -43,6 +43,7 @@ export const nodeNotArriving: Scanner<ArrivalSymptom> = {
         error,
         severity: 'warning',
         after: 15 * MINUTE,
+        usualTime: machinesBeingInstalled(scan).has(shortName(machine)) ? HOUR : undefined,
         since,
         borrowedClock: isRetry,
         basis: [kind],

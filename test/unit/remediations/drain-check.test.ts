@@ -163,6 +163,11 @@ test.each<[string, any[], string[]]>([
     [],
   ],
   ['an unready pod whose PDB is met', [w1, w2, app('web-1', 1, { unready: '1h' }), budget('web', 'web')], []],
+  [
+    'a pod with affinity to its own kind',
+    [w1, w2, app('web-1', 1, together)],
+    ['single-replica ReplicaSet/shop/web', 'self-affinity ReplicaSet/shop/web'],
+  ],
   ['every replica', [w1, w2, app('web-1'), app('web-2')], ['all-replicas ReplicaSet/shop/web']],
   [
     'emptyDir data',

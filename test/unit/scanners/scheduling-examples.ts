@@ -10,6 +10,14 @@ const onEach = (app: string, nodes = ['a', 'b', 'c', 'd'], spec: ApiObject = {})
   nodes.map((on) => pod(`${app}-${on}`, { node: on, labels: { app }, spec }));
 const port = { containers: [{ name: 'app', ports: [{ hostPort: 9100 }] }] };
 
+const installing = (age: string) => [
+  object('OpenShiftMachine', 'metal', { age, status: { phase: 'Provisioning' } }),
+  object('BareMetalHost', 'rack-1', {
+    spec: { consumerRef: { name: 'metal', namespace: 'shop' } },
+    status: { provisioning: { state: 'provisioning' } },
+  }),
+];
+
 export const SCHEDULING_EXAMPLES = [
   unschedulable(
     'too little CPU',
@@ -107,6 +115,12 @@ export const SCHEDULING_EXAMPLES = [
     ],
     'node-left-tainted DaemonSet/shop/cilium warning',
     { affects: ['Pod/shop/db'] },
+  ),
+  quiet('a physical host that has been installing for 40 minutes', installing('40m')),
+  example(
+    'one that has been installing for two hours',
+    installing('2h'),
+    'node-not-arriving Machine/shop/metal warning',
   ),
   example(
     'a launch that keeps failing',

@@ -13,6 +13,12 @@ const sidecarLeft = {
   ],
 };
 const ofJob = { owner: 'Job/settle-1', age: '2h' };
+const nightly = (resumed: string) =>
+  object('CronJob', 'nightly', {
+    metadata: { managedFields: [{ time: ago(resumed) }, { subresource: 'status', time: ago('1m') }] },
+    spec: { schedule: '0 2 * * *', startingDeadlineSeconds: 200 },
+    status: { lastScheduleTime: ago('9d') },
+  });
 const leader = (name: string, renewed: string) =>
   object('ControlPlaneLease', name, { spec: { renewTime: ago(renewed), holderIdentity: 'a_1' } });
 const unanswered = pod('web', { age: '10m', status: { conditions: [] } });
@@ -166,6 +172,29 @@ export const WAIT_EXAMPLES = [
     'a Job with a bad image',
     cronJob('2h', [pod('settle-1-x', { ...ofJob, node: 'a', waiting: 'ImagePullBackOff' })]),
     'cronjob-blocked Job/shop/settle-1 warning delete-job:medium',
+  ),
+  quiet(
+    'a Job whose second container works on, as in its earlier runs',
+    cronJob('2h', [
+      pod('settle-1-x', {
+        ...ofJob,
+        node: 'a',
+        unready: '1h',
+        spec: { containers: [{ name: 'app' }, { name: 'proxy' }] },
+        status: sidecarLeft,
+      }),
+      object('Job', 'settle-0', {
+        owner: 'CronJob/settle',
+        age: '5h',
+        status: { succeeded: 1, conditions: [condition('Complete', 'True', '150m')] },
+      }),
+    ]),
+  ),
+  quiet('a CronJob that was resumed since its last run was due', [nightly('1h')]),
+  example(
+    'a CronJob that has not run since it was resumed',
+    [nightly('4d')],
+    'still-waiting CronJob/shop/nightly warning',
   ),
   quiet('a Job that has overrun one run', cronJob('15m', [pod('settle-1-x', { ...ofJob, node: 'a' })])),
 

@@ -90,6 +90,13 @@ async function drain(namespace: string, node: string): Promise<boolean> {
   return finished;
 }
 
+/** The scheduler misses some changes, and retries such a pod only after 5 minutes. A new pod is tried at once. */
+async function retryPending(namespace: string): Promise<boolean> {
+  const waiting = (await observe(namespace)).pods.filter(({ spec }) => !spec.nodeName && spec.affinity?.podAffinity);
+  for (const { metadata } of waiting) await cluster.api.remove(pathOf('Pod', metadata));
+  return waiting.length > 0;
+}
+
 async function compare(seed: number) {
   const drawn = randomCluster(seed);
   const { namespace, nodes } = drawn;
@@ -97,13 +104,19 @@ async function compare(seed: number) {
   const { pods } = await observe(namespace);
   const node = pods[seed % pods.length]?.spec.nodeName ?? nodes[0].name;
   const check = await readFresh(cluster.client, CATALOG.kinds, (view) => checkDrain({ ...CATALOG, view }, [node]));
-  const finished = await drain(namespace, node);
+  const isLate = (check as DrainCheck).costs.some(({ reason }) => reason === 'self-affinity');
+  const finished =
+    (await drain(namespace, node)) || (isLate && (await retryPending(namespace)) && (await drain(namespace, node)));
+  const ending = (await observe(namespace)).pods.map(({ metadata, spec, status }) => {
+    const refusal = status.conditions?.find(({ reason }) => reason === 'Unschedulable');
+    return `${metadata.name}: ${spec.nodeName ?? refusal?.message}`;
+  });
   await cluster.api.remove(pathOf('Deployment', { namespace }));
   for (const { name } of nodes) {
     await cluster.kubelets.powerOff(name);
     await cluster.api.remove(pathOf('Node', { name }));
   }
-  return { seed, finished, blockers: (check as DrainCheck).blockers };
+  return { seed, node, finished, ending, blockers: (check as DrainCheck).blockers };
 }
 
 test.skipIf(await noControlPlane())(

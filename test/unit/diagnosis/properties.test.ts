@@ -71,17 +71,19 @@ test('an unread kind never makes something gone, nor adds a fix that could do ha
     incidents.flatMap(({ id, fixes }) =>
       fixes.filter(({ fix }) => fix !== 'retain-volume').map(({ fix, subject }) => `${id} ${fix} ${subject.name}`),
     );
+  const calledGone = ({ incidents }) =>
+    incidents.flatMap(
+      ({ title, explanation }) =>
+        /(\S+?)(?:, which no longer exists| does not exist| is gone)/.exec(`${title} ${explanation}`)?.[1] ?? [],
+    );
   fc.assert(
     fc.property(clusters, someKinds, (objects, unread) => {
       const [full, partial] = [scan(objects), scan(objects, unread)];
       const sameIncident = (offer) => full.incidents.some(({ id }) => offer.startsWith(id));
       expect(harmful(full)).toEqual(expect.arrayContaining(harmful(partial).filter(sameIncident)));
-      const names = objects.map(({ metadata }) => metadata.name);
-      for (const { title, explanation } of partial.incidents) {
-        const [, gone] =
-          /(\S+?)(?:, which no longer exists| does not exist| is gone)/.exec(`${title} ${explanation}`) ?? [];
-        expect(names).not.toContain(gone);
-      }
+      // Two examples can give one name to objects of different groups, of which one is really gone.
+      const names = objects.map(({ metadata }) => metadata.name).filter((name) => !calledGone(full).includes(name));
+      for (const gone of calledGone(partial)) expect(names).not.toContain(gone);
     }),
     RUNS,
   );

@@ -131,11 +131,13 @@ function lacking(scan: Scan, scanner: Scanner): string[] {
 }
 
 /** An incident that is open only for what it absorbed rests on that too, and on the way there. */
-function basisOf(view: View, { roots, absorbed }: Problem, byItself: boolean): string[] {
+function basisOf(view: View, { cause, roots, absorbed }: Problem, byItself: boolean): string[] {
   const findings = byItself ? roots : [...roots, ...absorbed];
   const kinds = findings.flatMap(({ scanner, symptom }) => [...scanner.needs, ...(symptom.basis ?? [])]);
+  // Unread, a cause that its roots share would give way to another.
+  const ofCause = view.kinds.filter(({ name }) => name === cause.kind);
   return kindNames(
-    distinct([...kinds, ...(byItself ? [] : WAITING_KINDS)]).filter((kind) => isRead(view, kind)),
+    distinct([...kinds, ...ofCause, ...(byItself ? [] : WAITING_KINDS)]).filter((kind) => isRead(view, kind)),
   ).sort();
 }
 

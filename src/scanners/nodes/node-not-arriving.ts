@@ -1,3 +1,4 @@
+import { Node, Pod } from '../../cluster/kinds.ts';
 import type { MachineRecord } from '../../cluster/records/machines.ts';
 import { arrivals, machinesBeingInstalled } from '../../facts/arrivals.ts';
 import { machineKinds } from '../../facts/machines.ts';
@@ -46,7 +47,7 @@ export const nodeNotArriving: Scanner<ArrivalSymptom> = {
         usualTime: machinesBeingInstalled(scan).has(shortName(machine)) ? HOUR : undefined,
         since,
         borrowedClock: isRetry,
-        basis: [kind],
+        basis: podsSince === undefined ? [kind] : [kind, Node, Pod],
       };
     }),
 

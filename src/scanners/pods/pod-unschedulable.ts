@@ -1,4 +1,4 @@
-import { Pod, ReplicaSet } from '../../cluster/kinds.ts';
+import { Node, Pod, ReplicaSet } from '../../cluster/kinds.ts';
 import { SchedulingState } from '../../facts/cluster-state.ts';
 import { brokenDevicePluginFor } from '../../facts/device-plugins.ts';
 import type { Obstacle } from '../../facts/fit.ts';
@@ -87,7 +87,7 @@ export const podUnschedulable: Scanner<UnschedulableSymptom> = {
         severity: 'warning',
         after: 10 * MINUTE,
         since: waitingSince(pod),
-        basis: [ReplicaSet],
+        basis: [Node, ReplicaSet],
       };
     }),
 

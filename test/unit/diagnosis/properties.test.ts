@@ -53,6 +53,8 @@ test('the order of objects never changes an answer', () => {
 });
 
 test('an incident outlasts the loss of any kind that is not in its basis', () => {
+  // Without these kinds, a cause that is shared or lies deeper is most easily lost.
+  const examples = EXAMPLES.map(({ objects }) => [withBackground(objects), ['Node', 'DaemonSet']]);
   fc.assert(
     fc.property(clusters, someKinds, (objects, unread) => {
       const { incidents, waiting } = scan(objects, unread);
@@ -62,7 +64,7 @@ test('an incident outlasts the loss of any kind that is not in its basis', () =>
       );
       expect(lost.map(({ title }) => title)).toEqual([]);
     }),
-    RUNS,
+    { ...RUNS, numRuns: RUNS.numRuns + examples.length, examples },
   );
 });
 

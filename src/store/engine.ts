@@ -26,7 +26,7 @@ export interface Engine {
    * Like `exclusively`, but transactions of other clusters may overlap it. `lockAudit` keeps them from the audit log
    * until this one ends. Absent where the database has only one writer.
    */
-  withinCluster?<T>(cluster: string, work: (db: Db, lockAudit: () => Promise<void>) => Promise<T>): Promise<T>;
+  withinCluster?<T>(cluster: string, work: (db: Db, lockAudit: () => Promise<unknown>) => Promise<T>): Promise<T>;
   /** Moves what is committed into SQLite's main file, so that a plain copy of that file has it. Never rejects. */
   checkpoint?(): Promise<void>;
   close(): Promise<void>;

@@ -133,9 +133,7 @@ export function openPostgres(location: string, readOnly: boolean): Engine {
     exclusively: (work, queryTimeout) => transaction(lock(WRITE_LOCK), work, queryTimeout),
 
     withinCluster: (cluster, work) =>
-      transaction(clusterLocks(cluster), (db) =>
-        work(db, async () => void (await sql.raw(lock(AUDIT_LOCK)).execute(db))),
-      ),
+      transaction(clusterLocks(cluster), (db) => work(db, () => sql.raw(lock(AUDIT_LOCK)).execute(db))),
 
     async close() {
       await Promise.all([readers, writers].filter(({ ending }) => !ending).map((pool) => pool.end()));

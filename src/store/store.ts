@@ -98,7 +98,7 @@ export class Store {
     if (readOnly) throw new Error('This store was opened for reading only.');
     const engine = this.#engine;
     const recorded: AuditEntry[] = [];
-    const run = async (db: Db, lockAudit?: () => Promise<void>): Promise<T> => {
+    const run = async (db: Db, lockAudit?: () => Promise<unknown>): Promise<T> => {
       if (lease) await assertHeld(db, lease);
       const now = await this.#clock(db);
       // Another cluster may have added a later entry since `now`.

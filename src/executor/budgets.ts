@@ -1,4 +1,5 @@
 import { nodeChanges } from '../requests/node-changes.ts';
+import { liveRequests } from '../requests/read.ts';
 import { recentRuns } from '../requests/runs.ts';
 import { formatDuration, MINUTE } from '../model/duration.ts';
 import type { Step } from '../model/plan.ts';
@@ -16,6 +17,16 @@ interface Budget {
 
 export function isCordon(step: Step): boolean {
   return step.verb === 'patch' && step.change === 'cordon';
+}
+
+/** The bot and a terminal share no turn, so each could cordon one of the last two nodes. Call it before the guards. */
+export async function checkNoOtherCordon({ store }: Setup, { cluster, runner, plan }: FixRequest): Promise<void> {
+  if (!plan.steps.some(isCordon)) return;
+  const other = (await liveRequests(store.db))
+    .filter((each) => each.cluster === cluster && each.runner !== runner && each.state === 'running')
+    .find((each) => each.written === 0 && each.plan.steps.some(isCordon));
+  if (!other) return;
+  throw new RunStopped(`${other.requester.name} has just started "${other.plan.title}". Ask again in a moment.`);
 }
 
 /** Limits how many risky fixes run in a short time. `nodes` is the cluster's size, given when the run cordons a node. */

@@ -3,7 +3,7 @@ import { known } from '../cluster/view.ts';
 import type { Step } from '../model/plan.ts';
 import type { Ending } from '../requests/runs.ts';
 import { checkAccess } from './access-review.ts';
-import { checkBudgets, isCordon } from './budgets.ts';
+import { checkBudgets, checkNoOtherCordon, isCordon } from './budgets.ts';
 import { GuardChecker } from './guard-checker.ts';
 import { recordIntent } from './intent.ts';
 import type { Journal, StepWithReason } from './journal.ts';
@@ -26,6 +26,7 @@ export async function run(setup: Setup, journal: Journal, turn: Turn): Promise<E
   try {
     await checkPeople(setup, request);
     await checkAccess(setup, request);
+    await checkNoOtherCordon(setup, request);
     const { plan = request.plan, found: nodes } = await guards.check((view, { steps }) =>
       steps.some(isCordon) ? known(view.list(Node)).length : undefined,
     );

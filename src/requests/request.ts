@@ -79,14 +79,14 @@ export async function createRequest(
 
 async function refusalFor(
   db: Db,
-  { cluster, plan, vouched }: NewRequest,
+  { cluster, plan, vouched, runner }: NewRequest,
 ): Promise<Omit<RequestRefusal, 'ok'> | undefined> {
   if (plan.vouch && !vouched?.trim()) {
     return { code: 'not-vouched', reason: `Say how you checked that ${plan.vouch.statement}.`, ask: NOBODY };
   }
   const paused = await pausedRefusal(db);
   if (paused) return paused;
-  const other = await conflictingRequest(db, cluster, plan);
+  const other = await conflictingRequest(db, cluster, plan, runner);
   if (!other) return undefined;
   const waiting = isDelayed(other) ? 'about to run' : 'waiting for approval';
   const stage = other.state === 'requested' ? waiting : other.state;
@@ -96,7 +96,12 @@ async function refusalFor(
 }
 
 /** Unique indexes enforce this too. Looking first lets the refusal name the other request. */
-export async function conflictingRequest(db: Db, cluster: string, plan: Plan): Promise<FixRequest | undefined> {
+export async function conflictingRequest(
+  db: Db,
+  cluster: string,
+  plan: Plan,
+  runner = LEADER,
+): Promise<FixRequest | undefined> {
   const [sameTarget] = await findRequests(db, (query) =>
     query
       .where('cluster', '=', cluster)
@@ -113,7 +118,16 @@ export async function conflictingRequest(db: Db, cluster: string, plan: Plan): P
       .executeTakeFirst();
     if (taken) return readRequest(db, taken.request_id);
   }
-  return undefined;
+  return underAnotherName(db, plan, runner);
+}
+
+/** A terminal that may not read kube-system can have another name for the cluster, but it sees the same uids. */
+async function underAnotherName(db: Db, { steps }: Plan, runner: string): Promise<FixRequest | undefined> {
+  const uids = new Set(steps.map(({ target }) => target.uid));
+  const others = await findRequests(db, (query) =>
+    query.where('runner', '!=', runner).where('state', 'in', LIVE_STATES),
+  );
+  return others.find(({ plan }) => plan.steps.some(({ target }) => uids.has(target.uid)));
 }
 
 function writtenBy(plan: Plan): string[] {

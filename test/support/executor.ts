@@ -63,7 +63,7 @@ export async function requestRig(people: Authorizer = gateOf()) {
   const store = await testStore();
   const deps = { store, authorizer: people };
 
-  async function ask(plan: Plan, more: { needed?: number } = {}): Promise<FixRequest> {
+  async function ask(plan: Plan, more: { needed?: number; runner?: string } = {}): Promise<FixRequest> {
     const action = { actorId: FIRST, cluster: 'prod', incidentId: 'incident', plan, why: 'It is stuck' };
     const vouched = plan.vouch && 'Looked in the console';
     const result = await requestFix(deps, { ...action, vouched, needed: SETTINGS.approvals[plan.risk], ...more });

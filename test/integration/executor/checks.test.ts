@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { approve } from '../../../src/requests/answer.ts';
 import { pause } from '../../../src/requests/pause.ts';
+import { claimNext, noteProgress } from '../../../src/requests/runs.ts';
+import { acquireLease } from '../../../src/store/leases.ts';
 import { connect } from '../../../src/cluster/live/connect.ts';
 import { pathOf } from '../../../src/cluster/live/paths.ts';
 import { HOUR, MINUTE } from '../../../src/model/duration.ts';
@@ -179,6 +181,18 @@ describe.skipIf(await noControlPlane())('before it writes, the executor', () => 
     await first.stop();
     await rig.start({ settings: { budgets: { ...SETTINGS.budgets, cordonShare: 0.75 } } });
     expect((await rig.run(await stage.cordon())).state).toBe('succeeded');
+  });
+
+  test('cordons no node while a terminal is about to cordon another', async () => {
+    const rig = await newRig();
+    const lease = (await acquireLease(rig.store, 'terminal:1', 'laptop'))!;
+    await rig.ask(await stage.cordon(), { runner: lease.name });
+    const theirs = (await claimNext(rig.store, lease, 'prod'))!;
+    await rig.start();
+    const plan = await stage.cordon();
+    await expectRefused(await rig.run(plan), `has just started "${theirs.plan.title}"`);
+    await rig.store.transaction((tx) => noteProgress(tx, theirs, { written: 1 }));
+    expect((await rig.run(plan)).state).toBe('succeeded');
   });
 
   test('lets an approved request expire that could not start in time', async () => {

@@ -114,6 +114,15 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
       expect(await ask()).toMatchObject({ ok: true });
     });
 
+    test.each([
+      [{}, { runner: 'terminal:1' }],
+      [{ runner: 'terminal:1' }, {}],
+    ])('keeps others off its object where a terminal has another name for the cluster', async (first, second) => {
+      const { ask, asked } = await setUp();
+      const { id } = await asked(first);
+      expect(await ask({ ...second, cluster: 'my-context' })).toMatchObject({ code: 'busy', request: { id } });
+    });
+
     test('can be withdrawn by a requester who has lost their role', async () => {
       const { store, deps, asked } = await setUp();
       const { id: requestId } = await asked({ needed: 1 });

@@ -78,7 +78,11 @@ function isEmptied(view: View, plan: Plan): Progress {
     return { ...progress, worked: false, total: progress.total + 1, pending };
   }
   const late = sorted(others.filter((pod) => !isTerminating(pod))).map(shortName);
-  if (late.length === 0) return progress;
+  if (late.length === 0) {
+    const hasEvicted = progress.worked && plan.steps.some(({ verb }) => verb === 'evict');
+    const drained = `${name} is drained. stuckbot has not checked that the evicted pods run again elsewhere`;
+    return hasEvicted ? { ...progress, seen: [...progress.seen, drained] } : progress;
+  }
   const left = `${listed(late, MAX_NAMES)} came to ${name} after the request, and ${late.length > 1 ? 'were' : 'was'} not evicted. Drain it again`;
   return { ...progress, worked: false, pending: [left, ...progress.pending] };
 }

@@ -18,7 +18,7 @@ const NOTHING_CHANGED = 'Nothing has been changed yet.';
 export function proposalMessage(answer: FixAnswer, unsearched: readonly string[]): Message {
   const { cluster, plan, drain, withheld = 'There is nothing to do.' } = answer;
   const headline = drain
-    ? md`${drain.blockers.length > 0 ? '🛑' : '✅'} ${bold(verdictOf(drain))}`
+    ? md`${drainIcon(drain, plan)} ${bold(verdictOf(drain))}`
     : plan
       ? md`🔧 ${bold(plan.title)}`
       : md`🛑 ${clip(withheld, 2000)}`;
@@ -34,6 +34,12 @@ export function proposalMessage(answer: FixAnswer, unsearched: readonly string[]
       unsearched.length > 0 && clip(`Not searched: ${listed(unsearched)}`, 300),
     ),
   ]);
+}
+
+/** A drain that would finish can still take an application down, and a green mark would hide that. */
+function drainIcon({ blockers, costs }: DrainCheck, plan: Plan | undefined): string {
+  if (blockers.length > 0 || !plan) return '🛑';
+  return costs.length > 0 ? '⚠️' : '✅';
 }
 
 function planBlocks(plan: Plan | undefined): Blocks {

@@ -59,6 +59,7 @@ export function planModal({ incidentId, cluster, plan, needed, fromAlert }: Offe
     needed > 1 ? `needs ${count(needed - 1, 'other person', 'other people')} to approve` : 'runs at once';
   const target = incidentId ? { incident: incidentId, subject: subjectKey(plan) } : { cluster, subject: plan.subject };
   const shown = { ...target, fix: plan.fix, digest: planDigest(cluster, plan) };
+  const note = incidentId ? 'A note for the audit log' : 'Why? The channel and the audit log will see this';
   return modal(
     'Review the fix',
     [
@@ -72,9 +73,7 @@ export function planModal({ incidentId, cluster, plan, needed, fromAlert }: Offe
       ...lost,
       DIVIDER,
       plan.proof && section(md`🔌 ${clip(plan.proof.text, 600)}`),
-      ...(plan.vouch
-        ? confirmationInputs(plan.vouch)
-        : [textInput(INPUT.reason, 'A note for the audit log', { optional: true })]),
+      ...(plan.vouch ? confirmationInputs(plan.vouch) : [textInput(INPUT.reason, note, { optional: true })]),
     ],
     {
       callback_id: MODAL.plan,

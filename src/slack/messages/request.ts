@@ -71,6 +71,7 @@ export function requestMessage(request: FixRequest): Message {
   return message(join([requestHeadline(request), asking], ' '), [
     section(join([requestHeadline(request), asking && md`${asking}: can you check this?`], '\n')),
     context(requestStatus(request)),
+    reasonGiven(request),
     ...(state === 'requested' ? whatIsAsked(request) : []),
     state === 'approved' && section('It starts in a moment.'),
     state === 'running' && section(progressBar(request)),
@@ -84,6 +85,7 @@ export function requestCard(request: FixRequest): Blocks {
   return [
     section(requestHeadline(request)),
     context(requestStatus(request)),
+    reasonGiven(request),
     ...(request.state === 'requested' ? whatIsAsked(request) : []),
     actions(...answerButtons(request)),
   ];
@@ -109,13 +111,23 @@ function delayedRequest(request: FixRequest): Message {
   ]);
 }
 
-/** Keeps who asked for what, and what they confirmed. The outcome is in the next reply. */
+/** Keeps who asked for what, and what they confirmed. In an incident's thread, the outcome is the next reply. */
 function endedRequest(request: FixRequest): Message {
+  const { incidentId, plan, outcome } = request;
+  const headline = incidentId
+    ? md`🔧 ${bold(`Request: ${plan.title}`)} (${stateOf(request)[1].toLowerCase()})`
+    : join([requestHeadline(request), outcome && clip(outcome, 600)], '\n');
   return message(requestHeadline(request), [
-    section(md`🔧 ${bold(`Request: ${request.plan.title}`)} (${stateOf(request)[1].toLowerCase()})`),
+    section(headline),
     context(requestStatus(request)),
+    reasonGiven(request),
     confirmation(request),
   ]);
+}
+
+/** With no incident above it, only the requester can say why. */
+function reasonGiven({ incidentId, requester, why }: FixRequest): Blocks[number] {
+  return !incidentId && actorKind(requester) === 'user' && context(clip(why, 600));
 }
 
 export function requestStatus({

@@ -68,6 +68,7 @@ test('the command that checks a machine is drawn exactly, apart from the advice'
 test('an outcome lists what was seen, later news included, and its request keeps who confirmed', () => {
   const request = {
     id: 'abc',
+    incidentId: down.id,
     cluster: 'prod',
     state: 'succeeded',
     plan,

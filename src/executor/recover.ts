@@ -3,6 +3,7 @@ import type { Step } from '../model/plan.ts';
 import type { FixRequest } from '../model/request.ts';
 import { correctRun, type Ending } from '../requests/runs.ts';
 import { type UnconfirmedWrite, unconfirmedWrites } from '../requests/unconfirmed.ts';
+import { createEvent } from './event.ts';
 import { Journal } from './journal.ts';
 import { LATE_WRITE, reportInterrupted, reportLateWrite, reportVerified } from './report.ts';
 import { runnerOf } from './runners.ts';
@@ -14,9 +15,11 @@ import { checkProgress, followReplacements, waitForResult } from './verify.ts';
 /** A change that shows up later than this was probably made by someone else. */
 const LATE_WRITE_LIMIT = HOUR;
 
-/** Finds out what a run did before its process was lost. It only reads: no step is ever sent again. */
+/** Finds out what a run did before its process was lost. No step is ever sent again. */
 export async function recoverInterrupted(setup: Setup, journal: Journal): Promise<Ending> {
-  for (const step of journal.steps('sending')) await resolveUnanswered(setup, journal, step);
+  for (const step of journal.steps('sending')) {
+    if (await resolveUnanswered(setup, journal, step)) await createEvent(setup, journal.request, step);
+  }
   if (wroteEverything(journal)) {
     return verify(setup, journal, 'stuckbot was interrupted after its last step, and then looked again.');
   }
@@ -46,6 +49,7 @@ export async function correctLateWrite(setup: Setup, request: FixRequest, step: 
   } finally {
     turn.release();
   }
+  await createEvent(setup, request, step);
   if (!wroteEverything(journal)) return;
   const ending = await verify(setup, journal, LATE_WRITE);
   await journal.transaction((tx) => correctRun(tx, request, ending));

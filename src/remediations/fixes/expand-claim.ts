@@ -1,7 +1,8 @@
 import { PersistentVolumeClaim, StorageClass } from '../../cluster/kinds.ts';
 import type { ClaimRecord } from '../../cluster/records/storage.ts';
 import { ifFound, type View } from '../../cluster/view.ts';
-import { MINUTE } from '../../model/duration.ts';
+import { eventsAbout } from '../../facts/events.ts';
+import { formatDuration, MINUTE } from '../../model/duration.ts';
 import { kubectl, kubectlAddress } from '../../model/kubectl.ts';
 import { parseQuantity } from '../../model/quantity.ts';
 import { nameOf } from '../../waits/wait.ts';
@@ -14,6 +15,8 @@ import { revertWarnings } from '../workloads.ts';
 
 const GROWTH = 1.5;
 const GI = 1024 ** 3;
+/** Twice the longest CrashLoopBackOff. */
+const RETRY_TIME = 10 * MINUTE;
 const REQUEST = '/spec/resources/requests/storage';
 
 export const expandClaim: Fix = {
@@ -22,7 +25,8 @@ export const expandClaim: Fix = {
   reference: {
     risk: 'medium',
     does: 'Makes a PVC 50% larger, rounded up to a whole Gi. This cannot be undone.',
-    onlyIf: 'Its StorageClass allows expansion, the ResourceQuota has room, and no resize is under way.',
+    onlyIf:
+      'Its StorageClass allows expansion, the ResourceQuota has room, and no resize is under way. An incident does not offer it within 10m of a resize.',
     workedWhen: 'The PVC has that size.',
   },
   rules: [{ apiGroups: [''], resources: ['persistentvolumeclaims'], verbs: ['patch'] }],
@@ -34,6 +38,7 @@ export const expandClaim: Fix = {
     if (subject.kind !== PersistentVolumeClaim.name) withhold(`${name} is not a PVC.`);
     const claim = existing(view.get(PersistentVolumeClaim, subject.name, subject.namespace), name);
     checkExpandable(view, claim);
+    if (!context.onRequest) checkNotJustResized(view, claim);
     const gibibytes = Math.ceil((parseQuantity(claim.size) * GROWTH) / GI);
     // As the API server would write it.
     const size = gibibytes % 1024 === 0 ? `${gibibytes / 1024}Ti` : `${gibibytes}Gi`;
@@ -88,6 +93,15 @@ export const expandClaim: Fix = {
 
 function resizeState({ conditions }: ClaimRecord): string | undefined {
   return conditions.find(({ type, status }) => status === 'True' && type.includes('Resiz'))?.type;
+}
+
+/** Until its pod starts again, the old error still says that the disk is full. */
+function checkNotJustResized(view: View, claim: ClaimRecord): void {
+  const resize = eventsAbout(view, claim).find(({ warning, reason }) => !warning && reason.includes('Resiz'));
+  if (resize?.lastAt === undefined || view.now - resize.lastAt >= RETRY_TIME) return;
+  withhold(
+    `${nameOf(claim)} has just been resized to ${claim.size}, and the error may be older than that. A pod in CrashLoopBackOff tries again within 5m. If it is still full after ${formatDuration(RETRY_TIME)}, this is offered again.`,
+  );
 }
 
 function checkExpandable(view: View, claim: ClaimRecord): void {

@@ -55,7 +55,7 @@ const FIX_COMMANDS: readonly FixCommand[] = [
     example: 'shop/web',
     words: ['rollback', 'roll-back', 'undo'],
     usage: 'rollback <deployment> [-n namespace] [cluster]',
-    does: 'Offers to return a Deployment to its last good revision.',
+    does: 'Offers to return a Deployment to the release before, even if its pods look healthy.',
   },
 ];
 

@@ -24,7 +24,7 @@ export function planOnRequest(cluster: string, view: View, question: FixQuestion
 function planFor(view: View, id: string, subject: Ref): Pick<FixAnswer, 'plan' | 'withheld' | 'drain'> {
   const fix = fixById(id);
   if (!fix) return { withheld: `This release of stuckbot has no fix named ${id}.` };
-  const context = { ...CATALOG, view };
+  const context = { ...CATALOG, view, onRequest: true };
   const { fixes, withheld } = offer(context, [{ fix, subject }]);
   const check = fix === drainNode ? checkDrain(context, [subject.name]) : undefined;
   return { plan: fixes[0], withheld: withheld[0]?.reason, drain: check && 'nodes' in check ? check : undefined };

@@ -56,8 +56,9 @@ export class GuardChecker {
     const expiresAt = clock.now() + MAX_AGE;
     const integrations = [...configured(settings.finalizers ?? []), ...CATALOG.integrations];
     const kinds = [...left.steps.flatMap(({ target }) => customKindOf(target) ?? []), ...CATALOG.kinds];
+    const onRequest = journal.request.incidentId === undefined;
     const judge = (view: View): { verdict: Recheck; found?: T; progress?: Progress; view: View } => {
-      const verdict = reconsider({ integrations, view, power }, fixById(left.fix), approved);
+      const verdict = reconsider({ integrations, view, power, onRequest }, fixById(left.fix), approved);
       const found = 'plan' in verdict ? also?.(view, verdict.plan) : undefined;
       return { verdict, found, progress: begun ? progressIn(view, journal.planInForce()) : undefined, view };
     };

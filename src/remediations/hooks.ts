@@ -16,7 +16,10 @@ export interface FixHooks extends WaitHooks {
   readonly remediationTaints?: RegExp;
 }
 
-export type PlanContext = Context<FixHooks>;
+export interface PlanContext extends Context<FixHooks> {
+  /** A person named the fix and its object, so no incident has to show that it is needed. */
+  readonly onRequest?: boolean;
+}
 
 export interface PowerCheck {
   readonly providerId: RegExp;

@@ -22,7 +22,8 @@ export function planFor(scanned: Scanned, fix: Fix, question: Question): Planned
   const { view, settings, diagnosis } = scanned;
   const subjects = subjectsOf(scanned, fix, question);
   const candidates = subjects.map((subject) => ({ fix, subject }));
-  const { fixes, withheld } = offer(scanOf(view, settings, diagnosis.memory.outages), candidates);
+  const context = { ...scanOf(view, settings, diagnosis.memory.outages), onRequest: true };
+  const { fixes, withheld } = offer(context, candidates);
   if (fixes.length > 1) throw ambiguous(question, subjects);
   const [plan] = fixes;
   if (!plan) {

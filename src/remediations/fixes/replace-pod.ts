@@ -1,13 +1,11 @@
 import { podsOfOwner } from '../../cluster/indexes.ts';
 import { DaemonSet, PersistentVolume, Pod, StatefulSet } from '../../cluster/kinds.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
-import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
-import { askIntegrations } from '../../facts/context.ts';
+import { ifFound, known, type View } from '../../cluster/view.ts';
 import { networkPluginsOn } from '../../facts/network-plugins.ts';
 import { missingClaimsOf, statefulSetThatMakes } from '../../facts/pending-claims.ts';
 import { isLive, isOnLiveNode } from '../../facts/pod-states.ts';
 import { stallOf, statefulSetStuckOn } from '../../facts/rollouts.ts';
-import { claimsOf } from '../../facts/volumes.ts';
 import { workloadRecord } from '../../facts/workloads.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { byName, distinct } from '../../model/order.ts';
@@ -19,7 +17,7 @@ import { existing, needless, read, withhold } from '../guard.ts';
 import type { PlanContext } from '../hooks.ts';
 import { progressOf } from '../progress.ts';
 import { deletion } from '../steps.ts';
-import { checkPodsAdmitted } from '../workloads.ts';
+import { checkNotFilling, checkPodsAdmitted } from '../workloads.ts';
 
 export const replacePod: Fix = {
   id: 'replace-pod',
@@ -148,19 +146,6 @@ function emptyClaim(view: View, ref: Ref): string {
     known(view.list(PersistentVolume)).filter(({ claim }) => claim && shortName(claim) === shortName(ref)),
   );
   return `The new ${nameOf(ref)} is empty.${old ? ` The old data may still be on PV ${old.name}, which the new pod will not use.` : ''}`;
-}
-
-function checkNotFilling(context: PlanContext, pod: PodRecord): void {
-  const { view } = context;
-  const claims = claimsOf(view, pod).filter(isFound);
-  const expected = [
-    askIntegrations(context, (each) => each.expectsPod?.(view, pod)),
-    ...claims.map((claim) => askIntegrations(context, (each) => each.expectsClaim?.(view, claim))),
-  ];
-  const populating = claims.some(({ phase, dataSource }) => phase === 'Pending' && dataSource);
-  if (populating || expected.some((each) => each?.rule === 'being-filled')) {
-    withhold(`A volume of ${shortName(pod)} is being restored. A new pod could start on part of the data.`);
-  }
 }
 
 function successorOf(view: View, pod: PodRecord, controller: Ref): Successor {

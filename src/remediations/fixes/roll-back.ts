@@ -1,11 +1,6 @@
-import { replicaSetsOfOwner } from '../../cluster/indexes.ts';
 import { Deployment, Pod } from '../../cluster/kinds.ts';
-import { conditionOf } from '../../cluster/records/meta.ts';
-import type { Container, PodRecord } from '../../cluster/records/pods.ts';
 import type { WorkloadRecord } from '../../cluster/records/workloads.ts';
-import { ifFound, type View } from '../../cluster/view.ts';
-import { cannotPull, pullFaultOf, registryOf } from '../../facts/image-pulls.ts';
-import { isOnLiveNode, isStarting, podTrouble } from '../../facts/pod-states.ts';
+import { ifFound } from '../../cluster/view.ts';
 import { newestReplicaSet } from '../../facts/rollouts.ts';
 import { workloadOf } from '../../facts/workloads.ts';
 import { MINUTE } from '../../model/duration.ts';
@@ -16,10 +11,19 @@ import { formatRef, type Ref, shortName } from '../../model/ref.ts';
 import { listed } from '../../model/words.ts';
 import { nameOf } from '../../waits/wait.ts';
 import type { Fix, Suited } from '../fix.ts';
-import { read, withhold } from '../guard.ts';
+import { withhold } from '../guard.ts';
 import type { PlanContext } from '../hooks.ts';
+import { chooseRevision, revisionOf } from '../revisions.ts';
+import { checkReplaceable, rolloutWarnings } from '../rollout.ts';
 import { expecting, patch, targetOf } from '../steps.ts';
-import { changeableWorkload, checkPodsAdmitted, livePods, revertWarnings, rolloutProgress } from '../workloads.ts';
+import {
+  changeableWorkload,
+  checkNotFilling,
+  checkPodsAdmitted,
+  livePods,
+  revertWarnings,
+  rolloutProgress,
+} from '../workloads.ts';
 
 const MAX_OFFERED = 3;
 /** Shows that the patch has landed, since no record holds the template. */
@@ -35,7 +39,7 @@ export const rollBack: Fix = {
     risk: 'medium',
     does: 'Returns a Deployment to its last revision that has ready pods or, if its rollout left none, to the one before. The plan says so if Argo CD, Flux or Helm will undo that.',
     onlyIf:
-      'The new revision is itself at fault: none of its pods is ready, and not because of a node, the scheduler or a registry that the older revision needs too.',
+      'The new revision is itself at fault: none of its pods is ready, and not because of a node, the scheduler or a registry that the older revision needs too. On request, a revision that looks healthy can be rolled back too, if new pods could start. That skips restarts, and never undoes an earlier rollback. No restore may be filling a volume.',
     workedWhen: 'The rollout is complete.',
   },
   rules: [{ apiGroups: ['apps'], resources: ['deployments'], verbs: ['patch'] }],
@@ -45,25 +49,26 @@ export const rollBack: Fix = {
     const { view } = context;
     if (subject.kind !== Deployment.name) withhold(`Only a Deployment can be rolled back, not ${nameOf(subject)}.`);
     const deployment = changeableWorkload(view, subject);
-    const [current, ...older] = revisionsOf(view, deployment);
-    const target = older.find(({ ready }) => ready > 0) ?? older[0];
-    if (!current || !target) withhold(`${nameOf(deployment)} has no earlier revision.`);
     const pods = livePods(view, deployment);
-    const fault = faultOf(view, current, target, pods);
-    if (target.ready === 0) checkWorthTrying(deployment, target, pods);
+    const { current, target, reason } = chooseRevision(context, deployment, pods);
+    const removes = pods.filter(({ owner }) => owner?.name !== target.name);
+    for (const pod of removes) checkNotFilling(context, pod);
+    const serving = removes.filter(({ ready }) => ready);
+    // While the older revision has ready pods, the rollout that is under way has the room that it needs.
+    if (target.ready === 0) checkReplaceable(context, deployment, serving);
     checkPodsAdmitted(context, { namespace: deployment.namespace, labels: target.template.labels });
     const to = `revision ${revisionOf(target)}`;
-    const images = target.template.images.filter((image) => !current.template.images.includes(image));
     return {
       risk: 'medium',
       label: 'Roll back',
       title: `Roll back ${shortName(deployment)} to ${to}`,
-      summary: `Revision ${revisionOf(current)} does not work: ${fault}. This restores the pod template of ${to}${images.length > 0 ? `, with ${listed(images)}` : ''}.`,
+      summary: `${reason} This restores the pod template of ${to}, ${imageChange(current, target)}.`,
       steps: [undo(deployment, current, target)],
-      removes: pods.filter(({ owner }) => owner?.name !== target.name),
+      removes,
       warnings: [
         ...revertWarnings(context, deployment),
-        ...(target.ready > 0 ? [] : [`No pod of ${to} is left, so stuckbot cannot see whether it worked.`]),
+        ...rolloutWarnings(deployment, serving),
+        ...(target.ready > 0 ? [] : [`No pod of ${to} is left, so stuckbot cannot see whether that revision works.`]),
         'Only the pod template goes back. Database migrations, ConfigMaps and Secrets stay as they are.',
       ],
       namespaces: [deployment.namespace ?? ''],
@@ -88,57 +93,11 @@ function deploymentsOfPods({ subjects }: Suited, { view }: PlanContext): Ref[] {
   return byName([...groupBy(deployments, formatRef).values()].map(([first]) => first)).slice(0, MAX_OFFERED);
 }
 
-function revisionOf({ annotations }: WorkloadRecord): number {
-  return Number(annotations['deployment.kubernetes.io/revision']) || 0;
-}
-
-/** The newest comes first. */
-function revisionsOf(view: View, deployment: WorkloadRecord): WorkloadRecord[] {
-  return read(view.find(replicaSetsOfOwner, formatRef(deployment)), `The ReplicaSets of ${nameOf(deployment)}`)
-    .filter((each) => each.owner?.uid === deployment.uid && each.deletedAt === undefined && revisionOf(each) > 0)
-    .sort((a, b) => revisionOf(b) - revisionOf(a));
-}
-
-/** What shows that the current revision is at fault. Withholds the fix where a rollback would not help. */
-function faultOf(view: View, current: WorkloadRecord, target: WorkloadRecord, pods: readonly PodRecord[]): string {
-  const revision = `revision ${revisionOf(current)}`;
-  const own = pods.filter(({ owner }) => owner?.name === current.name);
-  if (own.some(({ ready }) => ready)) withhold(`A pod of ${revision} is ready, so nothing shows that it is at fault.`);
-  const pod = own.find((each) => isOnLiveNode(view, each) && !isStarting(each));
-  if (!pod) withhold(`No pod of ${revision} has got as far as its containers, so nothing shows that it is at fault.`);
-  const unpulled = pod.containers.filter(cannotPull);
-  // A container that is not in the template was injected, and would be in any revision.
-  const declared = unpulled.filter(({ name }) => current.template.containers.includes(name));
-  if (unpulled.length > 0 && !declared.some((container) => isWrongImage(view, pod, container, target))) {
-    withhold(
-      `The pull of ${unpulled[0]?.image} fails for a reason that revision ${revisionOf(target)} could meet too. Fix the pull instead.`,
-    );
-  }
-  return `${pod.name} ${podTrouble(pod)}`;
-}
-
-/** Whether the reference is wrong, and not the registry, the credentials or the node. */
-function isWrongImage(view: View, pod: PodRecord, container: Container, { template }: WorkloadRecord): boolean {
-  const { image } = container;
-  if (template.images.includes(image)) return false;
-  const differsIn = (part: (image: string) => string): boolean => !template.images.map(part).includes(part(image));
-  const { reason, advice } = pullFaultOf(view, pod, container);
-  if (reason === 'registry-denied') return differsIn((each) => each.replace(/(:[\w.-]+)?(@.*)?$/, ''));
-  if (reason?.startsWith('registry')) return differsIn(registryOf);
-  // A known fault with no reason is the node's.
-  return reason !== undefined || advice === undefined;
-}
-
-/** Without a ready pod of the older revision, only a rollout that never finished points at the new one. */
-function checkWorthTrying(deployment: WorkloadRecord, target: WorkloadRecord, pods: readonly PodRecord[]): void {
-  if (pods.some(({ owner }) => owner?.name === target.name)) {
-    withhold(`The pods of revision ${revisionOf(target)} are not ready either, so a rollback would not help.`);
-  }
-  if (conditionOf(deployment, 'Progressing')?.reason === 'NewReplicaSetAvailable') {
-    withhold(
-      `The current revision of ${shortName(deployment)} was ready before, so nothing shows that it is at fault.`,
-    );
-  }
+function imageChange({ template: now }: WorkloadRecord, { template: then }: WorkloadRecord): string {
+  const coming = then.images.filter((image) => !now.images.includes(image));
+  const going = now.images.filter((image) => !then.images.includes(image));
+  if (coming.length === 0) return going.length > 0 ? `without ${listed(going)}` : 'which has the same images';
+  return `with ${listed(coming)}${going.length > 0 ? ` in place of ${listed(going)}` : ''}`;
 }
 
 function undo(deployment: WorkloadRecord, current: WorkloadRecord, target: WorkloadRecord): Step {

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
+import { planOnRequest } from '../../../src/bot/plan-on-request.ts';
 import { withoutDetails } from '../../../src/executor/template.ts';
 import { diagnosisOf, offerOn, storageClass, withBackground } from '../../support/diagnoses.ts';
-import { claim, disk, object, pod, viewOf, volume } from '../../support/objects.ts';
+import { claim, disk, event, object, pod, viewOf, volume } from '../../support/objects.ts';
 
 /** The texts of the plan, or the reason why it is withheld. */
 function outcome(fix: string, objects: any[]) {
@@ -41,6 +42,7 @@ const growing = storageClass('standard', { allowVolumeExpansion: true });
 const quota = object('ResourceQuota', 'disks', {
   status: { hard: { 'requests.storage': '25Gi' }, used: { 'requests.storage': '20Gi' } },
 });
+const resized = (last: string) => event(claim('data'), 'FileSystemResizeSuccessful', 'Done', { type: 'Normal', last });
 const RECREATE = { strategy: { type: 'Recreate' } };
 
 test.each([
@@ -71,6 +73,8 @@ test.each([
   ['delete-job', /^withheld.*destroy the data of shop.data/, [...job(pull('not found')), ...diskOf('Job/run')]],
   ['delete-job', /^Delete Job/, [...job({ ...pull('not found'), claims: ['data'] }), ...diskOf('Pod/run-a')]],
   ['expand-claim', /^Expand.*20Gi to 30Gi/, [claim('data'), growing]],
+  ['expand-claim', /^withheld.*just been resized/, [claim('data'), growing, resized('9m')]],
+  ['expand-claim', /^Expand/, [claim('data'), growing, resized('11m')]],
   ['expand-claim', /^withheld.*allowVolumeExpansion/, [claim('data')]],
   ['expand-claim', /^withheld.*5Gi of requests.storage left/, [claim('data'), growing, quota]],
   [
@@ -80,6 +84,54 @@ test.each([
   ],
 ])('%s: %s', (fix, expected, objects) => {
   expect(outcome(fix, objects)).toMatch(expected);
+});
+
+/** Revisions from 1 up. Only the last has a pod. */
+function releases(history: { image: number; age?: string; restartedAt?: string }[], options = {}, spec = RECREATE) {
+  const replicaSets = history.map(({ image, age = '1h', restartedAt }, at) =>
+    object('ReplicaSet', `web-${at + 1}`, {
+      age,
+      owner: 'Deployment/web',
+      annotations: { 'deployment.kubernetes.io/revision': String(at + 1) },
+      spec: {
+        template: {
+          ...template(`web:${image}`),
+          metadata: { annotations: restartedAt && { 'kubectl.kubernetes.io/restartedAt': restartedAt } },
+        },
+      },
+    }),
+  );
+  const labels = { 'argocd.argoproj.io/instance': 'shop' };
+  const own = pod('web-a', { owner: `ReplicaSet/web-${history.length}`, node: 'a', ...options });
+  return [object('Deployment', 'web', { spec, labels }), ...replicaSets, own];
+}
+const TWO = [{ image: 1 }, { image: 2 }];
+const RESTARTED = { image: 2, restartedAt: '2020-01-01T00:00:00Z' };
+const UNDONE = [{ image: 2 }, { image: 1, age: '2h' }];
+const restoring = claim('data', {
+  status: { phase: 'Pending' },
+  spec: { dataSource: { kind: 'VolumeSnapshot', name: 'a' } },
+});
+
+test.each([
+  [/cannot tell.*revision 1, with web:1 in place of web:2.*Argo CD.*downtime/, releases(TWO)],
+  [/only a restart of revision 2.*revision 1, with web:1/, releases([...TWO, RESTARTED])],
+  [/^withheld.*only a restart.*no earlier one/, releases([{ image: 2 }, RESTARTED])],
+  [/^withheld.*already been rolled back/, releases(UNDONE)],
+  [/^withheld.*already been rolled back/, releases(UNDONE, { unready: '1h' })],
+  [/^withheld.*already been rolled back/, releases([...UNDONE, { ...RESTARTED, image: 1 }])],
+  [/^withheld.*Fix the pull/, rollout(pull('dial tcp: i/o timeout'))],
+  [/^withheld.*one node at a time/, [...releases(TWO, { claims: ['data'] }, {}), ...disk('data')]],
+  [/^withheld.*is deleted/, [...releases(TWO, { claims: ['data'] }), claim('data', { deleted: '1m' })]],
+  [/^withheld.*being restored/, [...releases(TWO, { claims: ['data'], waiting: 'ContainerCreating' }), restoring]],
+])('a rollback on request: %s', (expected, objects) => {
+  const question = { fix: 'roll-back', object: 'web', kinds: ['Deployment'] };
+  const { plan, withheld } = planOnRequest('prod', viewOf(withBackground(objects)), question);
+  expect(plan ? [plan.summary, ...plan.warnings].join(' ') : `withheld: ${withheld}`).toMatch(expected);
+});
+
+test('an incident offers no rollback to the same release after a restart', () => {
+  expect(outcome('roll-back', releases([...TWO, RESTARTED], { unready: '1h' }))).toMatch(/^withheld.*only a restart/);
 });
 
 test.each([

@@ -11,6 +11,7 @@ export type PodFault =
   | 'unready'
   | 'evicted'
   | 'completed'
+  | 'disk-full'
   /** Once deleted, its containers keep running. */
   | 'will-not-stop'
   /** Once deleted, its containers stop, but the pod is never removed. */
@@ -22,6 +23,8 @@ const EVICTED: PodState = {
   reason: 'Evicted',
   message: 'The node was low on resource: ephemeral-storage. Threshold quantity: 10Gi, available: 812Mi.',
 };
+
+const DISK_FULL: PodState = { is: 'crashing', output: 'write /data/wal: no space left on device' };
 
 /** The part of the kubelet stand-in that starts and stops pods. No container really runs. */
 export class PodRunner {
@@ -61,6 +64,7 @@ export class PodRunner {
   async #stateOf(pod: Stored<V1Pod>, node: V1Node, fault?: PodFault): Promise<PodState> {
     if (fault === 'evicted') return EVICTED;
     if (fault === 'completed' || pod.metadata.deletionTimestamp) return { is: 'ended', phase: 'Succeeded' };
+    if (fault === 'disk-full') return DISK_FULL;
     const image = pod.spec?.containers[0]?.image ?? '';
     const obstacle = pod.status?.phase === 'Running' ? undefined : await this.#obstacle(pod, node, image);
     return obstacle ?? { is: 'running', ready: fault !== 'unready' && this.imageFaults.get(image) !== 'never-ready' };

@@ -3,6 +3,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 /** What a kubelet can say of a pod. */
 export type PodState =
   | { readonly is: 'waiting'; readonly reason: string; readonly message?: string }
+  | { readonly is: 'crashing'; readonly output: string }
   | { readonly is: 'running'; readonly ready: boolean }
   | {
       readonly is: 'ended';
@@ -10,6 +11,8 @@ export type PodState =
       readonly reason?: string;
       readonly message?: string;
     };
+
+const CRASH_LOOP = 'CrashLoopBackOff';
 
 export function hasEnded(pod: V1Pod): boolean {
   return pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed';
@@ -22,6 +25,7 @@ export function isReady(pod: V1Pod | undefined): boolean {
 export function shows(pod: V1Pod, state: PodState): boolean {
   if (state.is === 'ended') return hasEnded(pod);
   const container = pod.status?.containerStatuses?.[0]?.state;
+  if (state.is === 'crashing') return container?.waiting?.reason === CRASH_LOOP;
   if (state.is === 'waiting') return container?.waiting?.reason === state.reason;
   return Boolean(container?.running) && isReady(pod) === state.ready;
 }
@@ -43,7 +47,7 @@ export function statusPatch(pod: V1Pod, state: PodState): object {
   return {
     metadata: { resourceVersion: pod.metadata?.resourceVersion },
     status: {
-      phase: state.is === 'running' ? 'Running' : 'Pending',
+      phase: state.is === 'waiting' ? 'Pending' : 'Running',
       ...(state.is === 'ended' && { phase: state.phase, reason: state.reason, message: state.message }),
       startTime: pod.status?.startTime ?? now,
       conditions: [...conditions, ...before.filter(({ type }) => !conditions.some((ours) => ours.type === type))],
@@ -55,6 +59,7 @@ export function statusPatch(pod: V1Pod, state: PodState): object {
         ready,
         started: state.is === 'running',
         state: container,
+        ...(state.is === 'crashing' && { lastState: { terminated: { exitCode: 1, message: state.output } } }),
       })),
     },
   };
@@ -62,6 +67,7 @@ export function statusPatch(pod: V1Pod, state: PodState): object {
 
 function containerState(state: PodState, startedAt: Date | string, now: string): object {
   if (state.is === 'waiting') return { waiting: { reason: state.reason, message: state.message } };
+  if (state.is === 'crashing') return { waiting: { reason: CRASH_LOOP } };
   if (state.is === 'running') return { running: { startedAt } };
   const outcome =
     state.phase === 'Succeeded' ? { exitCode: 0, reason: 'Completed' } : { exitCode: 137, reason: 'Error' };

@@ -126,12 +126,19 @@ export class Storage {
     else await setFinalizers(finalizers.filter((finalizer) => finalizer !== ours));
   }
 
-  async #resize({ metadata, spec, status }: Stored<V1PersistentVolumeClaim>): Promise<void> {
+  async #resize(claim: Stored<V1PersistentVolumeClaim>): Promise<void> {
+    const { metadata, spec, status } = claim;
     const storage = spec?.resources?.requests?.storage;
     if (!this.#drivers.has(spec?.storageClassName ?? '') || status?.phase !== 'Bound') return;
     if (status.capacity?.storage === storage) return;
     const { api } = this.#world;
     await api.patch(pathOf('PersistentVolume', { name: spec?.volumeName }), { spec: { capacity: { storage } } });
+    await this.#world.report('PersistentVolumeClaim', claim, {
+      type: 'Normal',
+      reason: 'VolumeResizeSuccessful',
+      message: 'Resize volume succeeded',
+      source: { component: 'external-resizer' },
+    });
     await api.patch(`${pathOf('PersistentVolumeClaim', metadata)}/status`, { status: { capacity: { storage } } });
   }
 

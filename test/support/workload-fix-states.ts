@@ -3,6 +3,7 @@ import { addNamespace, controller, podsOf, podTemplate, untilRunning } from '../
 import { addPool, inPool } from '../../sandbox/scenarios/scenario.ts';
 import { until } from '../../sandbox/until.ts';
 import { pathOf } from '../../src/cluster/live/paths.ts';
+import { DAY } from '../../src/model/duration.ts';
 import type { FixState } from './fix-state.ts';
 
 export const PASSWORD = 'hunter2-in-the-template';
@@ -87,40 +88,44 @@ export const WORKLOAD_FIX_STATES: FixState[] = [
       const workload = { ...base, image: 'report:bad', podSpec: { ...base.podSpec, restartPolicy: 'Never' } };
       cluster.kubelets.setImageFault(workload.image, 'missing');
       const metadata = { namespace: 'nightly', name: 'app' };
-      const spec = { template: podTemplate(workload) };
-      const cronJob = await api.create<any>({
+      const spec = (image: string) => ({ jobTemplate: { spec: { template: podTemplate({ ...workload, image }) } } });
+      await api.create({
         apiVersion: 'batch/v1',
         kind: 'CronJob',
         metadata,
-        spec: { schedule: '0 0 29 2 *', concurrencyPolicy: 'Forbid', jobTemplate: { spec } },
+        spec: { schedule: '@yearly', concurrencyPolicy: 'Forbid', ...spec(workload.image) },
       });
-      const owner = {
-        apiVersion: 'batch/v1',
-        kind: 'CronJob',
-        name: 'app',
-        uid: cronJob.metadata.uid,
-        controller: true,
-      };
-      await api.create({
-        apiVersion: 'batch/v1',
-        kind: 'Job',
-        metadata: { ...metadata, ownerReferences: [owner] },
-        spec,
-      });
+      const path = pathOf('CronJob', metadata);
+      const longAgo = new Date(Date.now() - 1000 * DAY).toISOString();
+      const missRuns = () => api.patch(`${path}/status`, { status: { lastScheduleTime: longAgo } });
+      await missRuns();
+      const job = await until('a run', async () => (await api.get<any>(path)).status.active?.[0]);
       await untilWaiting(cluster, workload);
+      await api.patch(path, { spec: spec('report:good') });
+      await missRuns();
+      const [pod] = await podsOf(api, workload);
+      const conditions = pod!.status!.conditions!.map(({ type, status }) => ({
+        type,
+        status,
+        lastTransitionTime: longAgo,
+      }));
+      await api.patch(`${pathOf('Pod', pod!.metadata)}/status`, { status: { conditions } });
       const isFixed = async () =>
-        !(await api.get(pathOf('Job', metadata))) && (await podsOf(api, workload)).length === 0;
-      return { subject: { kind: 'Job', ...metadata }, isFixed };
+        (await api.get(pathOf('Job', job)))?.metadata.uid !== job.uid && !(await api.get(pathOf('Pod', pod!.metadata)));
+      return { subject: { kind: 'Job', namespace: 'nightly', name: job.name }, isFixed };
     },
   },
   {
-    name: 'a PVC whose class allows expansion',
+    name: 'a full PVC whose class allows expansion',
     fix: 'expand-claim',
     async setUp(cluster) {
       const { api, storage } = cluster;
       const driver = 'growing.csi.example';
-      await addNamespace(api, 'growing');
-      await storage.addVolume({ namespace: 'growing', claim: 'data', driver });
+      const workload = { ...(await place(cluster, 'growing')), claim: 'data' };
+      await storage.addVolume({ ...workload, driver });
+      await api.create(controller('StatefulSet', workload));
+      await untilRunning(api, workload);
+      cluster.kubelets.setPodFault('growing/app-0', 'disk-full');
       await api.patch(pathOf('StorageClass', { name: driver }), { allowVolumeExpansion: true });
       const subject = { kind: 'PersistentVolumeClaim', namespace: 'growing', name: 'data' };
       const isFixed = async () =>

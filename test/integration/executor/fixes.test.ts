@@ -8,7 +8,10 @@ import { FIX_IDS, fixById } from '../../../src/catalog/fixes.ts';
 import type { ApiClient } from '../../../src/cluster/live/client.ts';
 import { connect } from '../../../src/cluster/live/connect.ts';
 import { pathOf } from '../../../src/cluster/live/paths.ts';
-import { MINUTE } from '../../../src/model/duration.ts';
+import { readFresh } from '../../../src/cluster/live/read-fresh.ts';
+import { diagnose } from '../../../src/diagnosis/diagnose.ts';
+import { OwnAccess } from '../../../src/executor/own-access.ts';
+import { HOUR, MINUTE } from '../../../src/model/duration.ts';
 import type { Plan } from '../../../src/model/plan.ts';
 import { nodeChanges } from '../../../src/requests/node-changes.ts';
 import { executorRig, offered, tap } from '../../support/executor.ts';
@@ -29,6 +32,13 @@ describe.skipIf(await noControlPlane())('on a real cluster', () => {
   beforeAll(async () => {
     cluster = await startCluster();
     states = await setUpFixStates(cluster);
+    // Kubernetes takes some seconds to notice, and does so while the first tests run.
+    const workload = { namespace: 'blip', name: 'db', claim: 'data', podSpec: inPool('blip') };
+    await addNamespace(cluster.api, 'blip');
+    await Promise.all([addPool(cluster, 'blip', 1), cluster.storage.addVolume(workload)]);
+    await cluster.api.create(controller('StatefulSet', workload));
+    await untilRunning(cluster.api, workload);
+    await cluster.kubelets.powerOff('blip-1');
   });
   afterAll(() => {
     for (const client of clients) client.close();
@@ -57,6 +67,30 @@ describe.skipIf(await noControlPlane())('on a real cluster', () => {
         return [spec, metadata.finalizers, metadata.deletionTimestamp, metadata.deletionGracePeriodSeconds];
       }),
     );
+
+  test('a fix that the bot may not write is withheld, and the cluster is asked only once', async () => {
+    const rules = [{ apiGroups: [''], resources: ['pods'], verbs: ['delete'] }];
+    const client = await connect({ kubeconfig: await cluster.limitedUser('old-chart', rules) });
+    let reviews = 0;
+    const access = new OwnAccess(tap(client, { send: (_, forward) => (reviews++, forward()) }));
+    const diagnosis = await readFresh(tap(cluster.client, { clockAhead: HOUR }), CATALOG.kinds, (view) =>
+      diagnose(view, { cluster: 'prod' }),
+    );
+    const { incidents } = await access.withholdForbidden(diagnosis);
+    const asked = reviews;
+    await access.withholdForbidden(diagnosis);
+    client.close();
+
+    const left = incidents.flatMap(({ fixes }) => fixes.map(({ fix }) => fix));
+    expect(new Set(left)).toEqual(new Set(['replace-pod', 'delete-finished-pods']));
+    expect(incidents.flatMap(({ withheld }) => withheld)).toContainEqual(
+      expect.objectContaining({
+        fix: 'roll-back',
+        reason: expect.stringContaining('patch deployments.apps in mistagged'),
+      }),
+    );
+    expect(reviews).toBe(asked);
+  });
 
   test.each(FIX_STATES)('a dry run of $fix changes nothing about $name', async (state) => {
     const { subject, isFixed } = states.get(state)!;
@@ -118,12 +152,6 @@ describe.skipIf(await noControlPlane())('on a real cluster', () => {
   });
 
   test('nothing is written for a node that came back before the approval', async () => {
-    const workload = { namespace: 'blip', name: 'db', claim: 'data', podSpec: inPool('blip') };
-    await addNamespace(cluster.api, 'blip');
-    await Promise.all([addPool(cluster, 'blip', 1), cluster.storage.addVolume(workload)]);
-    await cluster.api.create(controller('StatefulSet', workload));
-    await untilRunning(cluster.api, workload);
-    await cluster.kubelets.powerOff('blip-1');
     const subject = { kind: 'Node', name: 'blip-1' };
     const plan = await until('the offer', () => offered(cluster.client, 'fence-node', subject).catch(() => undefined));
     const rig = await executorRig(cluster.client);

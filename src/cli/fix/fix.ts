@@ -104,7 +104,10 @@ async function openSession(
 async function makePlan(session: Session, chosen: Fix, object: string, { namespace }: FixOptions): Promise<Planned> {
   const { client, store, config } = session;
   const { cluster } = session.settings;
-  const { view } = await withProgress((onRead) => readWith(client, config, { namespace, onRead }));
+  // A token for one namespace must be told where to read, and `scan` prints `Kind/namespace/name` with no -n.
+  const [first, second, third] = object.split('/');
+  const readIn = namespace ?? (third ? second : (client.namespace ?? (second && first)));
+  const { view } = await withProgress((onRead) => readWith(client, config, { namespace: readIn, onRead }));
   const settings = { ...settingsFor(config, cluster), power: await readPowerContext(store.db, cluster, session.power) };
   return planFor({ view, settings, diagnosis: diagnose(view, settings) }, chosen, { object, namespace });
 }

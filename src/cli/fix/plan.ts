@@ -10,9 +10,17 @@ import { listed } from '../../model/words.ts';
 import type { Fix } from '../../remediations/fix.ts';
 import { offer } from '../../remediations/offer.ts';
 
-/** A fix whose id ends in one of these words goes by its subject's name alone, so the kind is checked here. */
+/** By the last word of a fix's id. Some fixes go by their subject's name alone, and many kinds can share a name. */
 const SUBJECT_KINDS = new Map(
-  Object.entries({ node: 'Node', attachment: 'Node', pod: 'Pod', job: 'Job', claim: 'PersistentVolumeClaim' }),
+  Object.entries({
+    node: ['Node'],
+    attachment: ['Node'],
+    pod: ['Pod'],
+    job: ['Job'],
+    claim: ['PersistentVolumeClaim'],
+    back: ['Deployment'],
+    workload: ['Deployment', 'StatefulSet', 'DaemonSet'],
+  }),
 );
 
 export type Planned = { readonly plan: Plan; readonly why: string } | { readonly withheld: string };
@@ -49,8 +57,9 @@ function subjectsOf(scanned: Scanned, fix: Fix, question: Question): readonly Re
     throw new Failure(`${problem}.${near.length > 0 ? ` Did you mean ${near.join(' or ')}?` : ''}`);
   }
   const wanted = SUBJECT_KINDS.get(fix.id.split('-').at(-1) ?? '');
-  const refs = matches.refs.filter(({ kind }) => !wanted || kind === wanted);
-  if (refs.length === 0) throw new Failure(`${fix.id} takes a ${wanted}, not ${listed(matches.refs.map(formatRef))}.`);
+  const refs = matches.refs.filter(({ kind }) => wanted?.includes(kind) ?? true);
+  if (refs.length === 0)
+    throw new Failure(`${fix.id} takes a ${wanted?.join(' or ')}, not ${listed(matches.refs.map(formatRef))}.`);
   if (new Set(refs.map(({ namespace }) => namespace)).size > 1) throw ambiguous(question, refs);
   return refs;
 }

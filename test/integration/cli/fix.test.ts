@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { addNamespace, barePod } from '../../../sandbox/cluster/workloads.ts';
+import { addNamespace, barePod, controller } from '../../../sandbox/cluster/workloads.ts';
 import { until } from '../../../sandbox/until.ts';
 import { recentEntries } from '../../../src/audit/read.ts';
 import { readClusterUid } from '../../../src/bot/cluster-identity.ts';
@@ -91,6 +91,21 @@ describe.skipIf(await noControlPlane())('stuckbot fix', () => {
     });
   });
 
+  test('a token for one namespace finds an object by its full name, with no -n', async () => {
+    const { api } = stage.plane;
+    const metadata = { namespace: 'team', name: 'web' };
+    const rbac = { apiVersion: 'rbac.authorization.k8s.io/v1', metadata };
+    await addNamespace(api, 'team');
+    await api.create(controller('Deployment', metadata));
+    await api.create({ ...rbac, kind: 'Role', rules: readRules('*') });
+    const subjects = [{ kind: 'ServiceAccount', ...metadata }];
+    await api.create({ ...rbac, kind: 'RoleBinding', roleRef: { kind: 'Role', name: 'web' }, subjects });
+    const { fix } = await terminal(await stage.plane.kubeconfigFor('web', 'team'));
+
+    for (const { stdout } of await Promise.all([fix('roll-back', 'Deployment/team/web'), fix('roll-back', 'team/web')]))
+      expect(stdout).toMatch(/^Withheld: Deployment team\/web has just been changed/);
+  });
+
   test('nothing is written in a dry run, without consent, or during a pause', async () => {
     const { fix, env, store } = await terminal();
     const node = await stage.addNode();
@@ -117,13 +132,16 @@ describe.skipIf(await noControlPlane())('stuckbot fix', () => {
     for (const args of [
       ['cordon-node', node.name.slice(0, -1)],
       ['cordon-node', `Pod/one/${node.name}`],
+      ['roll-back', `one/${node.name}`],
       ['force-delete-pod', node.name],
       ['cordon-nod', node.name],
     ])
       errors.push((await fix(...args, '--yes')).stderr);
 
     expect(errors).toEqual(
-      [/named exactly/, /takes a Node/, /fits Pod\/one/, /mean cordon-node/].map((each) => expect.stringMatching(each)),
+      [/named exactly/, /takes a Node/, /takes a Deployment/, /fits Pod\/one/, /mean cordon-node/].map((each) =>
+        expect.stringMatching(each),
+      ),
     );
     expect(await requests()).toEqual([]);
   });

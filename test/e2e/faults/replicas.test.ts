@@ -1,5 +1,6 @@
 import { describe, expect } from 'vitest';
 import { SECOND } from '../../../src/model/duration.ts';
+import { LEASE_LIFE } from '../../../src/store/leases.ts';
 import { CHANNELS, plainText } from '../../support/on-call.ts';
 import { startPostgres } from '../../support/postgres.ts';
 import { noControlPlane } from '../../support/programs.ts';
@@ -111,6 +112,14 @@ describe.skipIf(await noControlPlane()).concurrent('replicas', PATIENT, () => {
     const orphan = await rig.incident(1, edge);
     await rig.delivered();
     await spoke.stop('SIGKILL');
+    // The cases above wait for a lease to run out, so this one need not.
+    await rig.store.transaction(({ db, now }) =>
+      db
+        .updateTable('leases')
+        .set({ expires_at: now - LEASE_LIFE })
+        .where('name', '=', 'edge')
+        .execute(),
+    );
     await rig.approve(await rig.request(orphan.node, orphan.alert));
     await rig.post(`Approved.*${orphan.node}`);
     await rig.run({ sites: [edge], config });

@@ -78,7 +78,10 @@ interface UnapprovedRequest {
   readonly requested_at: number;
 }
 
-/** By open incident: its latest request, if that still waits for approval or ran out of time waiting. */
+/**
+ * By open incident: its latest request, if that still waits for approval or ran out of time waiting.
+ * A policy's request needs nobody else, and waits only for its delay.
+ */
 async function readUnapproved(db: Db, cluster: string): Promise<Map<string, UnapprovedRequest>> {
   const requests = await db
     .selectFrom('incidents')
@@ -93,8 +96,9 @@ async function readUnapproved(db: Db, cluster: string): Promise<Map<string, Unap
   return new Map(
     [...latest].filter(
       ([, { state, approvers, needed, break_glass }]) =>
-        state === 'requested' ||
-        (state === 'expired' && !break_glass && (JSON.parse(approvers) as Actor[]).length + 1 < needed),
+        (state === 'requested' || state === 'expired') &&
+        !break_glass &&
+        (JSON.parse(approvers) as Actor[]).length + 1 < needed,
     ),
   );
 }
@@ -105,18 +109,21 @@ function incidentSubject(row: SlimRow, request: UnapprovedRequest | undefined, c
   const acknowledgedAt = (row.ack_stops_reminder === 1 ? row.acked_at : null) ?? undefined;
   // Whoever acknowledged a warning has not seen the critical that it became.
   const hasNewsSinceAck = row.news === 'escalated' || (row.told_at ?? 0) > (acknowledgedAt ?? 0);
-  const isDue = ({ after }: Escalation): boolean => {
+  const isUnapproved = ({ after }: Escalation): boolean =>
+    after > 0 && request !== undefined && now - request.requested_at >= Math.min(after, REQUEST_LIFE);
+  const isDue = (escalation: Escalation): boolean => {
+    const { after } = escalation;
     if (after === 0) return acknowledgedAt === undefined || hasNewsSinceAck;
-    if (request && now - request.requested_at >= Math.min(after, REQUEST_LIFE)) return true;
-    return acknowledgedAt === undefined && now - row.opened_at >= after;
+    return isUnapproved(escalation) || (acknowledgedAt === undefined && now - row.opened_at >= after);
   };
   const escalations = isHeldBack(row, context) ? [] : (JSON.parse(row.escalations ?? '[]') as Escalation[]);
+  const unapprovedFix = escalations.some(isUnapproved) ? request?.fix : undefined;
   return {
     id,
     severity,
     acknowledgedAt,
     due: escalations.filter(isDue).map(({ pager }) => pager),
-    fingerprint: `${row.fingerprint} ${request?.fix ?? ''}`,
+    fingerprint: `${row.fingerprint} ${unapprovedFix ?? ''}`,
     async alert() {
       const { facts } = await db.selectFrom('incidents').select('facts').where('id', '=', id).executeTakeFirstOrThrow();
       const incident = JSON.parse(facts) as Incident;
@@ -124,7 +131,7 @@ function incidentSubject(row: SlimRow, request: UnapprovedRequest | undefined, c
         labels: labelsOf(incident, severity),
         since: incident.since,
         runbook: row.runbook ?? undefined,
-        ...describeIncident(incident, request?.fix),
+        ...describeIncident(incident, unapprovedFix),
       };
     },
   };

@@ -110,27 +110,31 @@ describe('what holds back a page', () => {
   });
 
   test.each([
-    ['expired', '[]', 1],
-    ['requested', '[]', 1],
-    ['expired', '[{"id":"U3"}]', 0],
-    ['rejected', '[]', 0],
-  ])('not an acknowledgement, once a request finds no approver: %s, %s', async (state, approvers, pages) => {
-    const { store, scan, pass, pagerDuty } = await rig();
-    await scan(WARNING);
-    await acknowledge(store, { id }, ON_CALL);
-    await store.transaction(({ db, now }) => {
-      const plan = { target: 'Node/worker-2', fix: 'fence-node', risk: 'high', digest: '', why: '', written: 0 };
-      const people = { requester: '{}', needed: 2, approvers, may_approve: '{}', runner: 'leader' };
-      const row = { id: 'r', cluster: 'prod', incident_id: id, state, requested_at: now, expires_at: now };
-      return db
-        .insertInto('requests')
-        .values({ ...row, ...plan, ...people })
-        .execute();
-    });
-    expect(await pass('14m')).toEqual([]);
-    expect(await pass('1m')).toEqual(Array(pages).fill('node-down warning triggered'));
-    for (const { payload } of pagerDuty.alerts) expect(payload.custom_details.description).toContain('no approver');
-  });
+    ['expired', '[]', 2, 1],
+    ['requested', '[]', 2, 1],
+    ['requested', '[]', 1, 0],
+    ['expired', '[{"id":"U3"}]', 2, 0],
+    ['rejected', '[]', 2, 0],
+  ])(
+    'not an acknowledgement, once a request finds no approver: %s, %s of %i',
+    async (state, approvers, needed, pages) => {
+      const { store, scan, pass, pagerDuty } = await rig();
+      await scan(WARNING);
+      await acknowledge(store, { id }, ON_CALL);
+      await store.transaction(({ db, now }) => {
+        const plan = { target: 'Node/worker-2', fix: 'fence-node', risk: 'high', digest: '', why: '', written: 0 };
+        const people = { requester: '{}', needed, approvers, may_approve: '{}', runner: 'leader' };
+        const row = { id: 'r', cluster: 'prod', incident_id: id, state, requested_at: now, expires_at: now };
+        return db
+          .insertInto('requests')
+          .values({ ...row, ...plan, ...people })
+          .execute();
+      });
+      expect(await pass('14m')).toEqual([]);
+      expect(await pass('1m')).toEqual(Array(pages).fill('node-down warning triggered'));
+      for (const { payload } of pagerDuty.alerts) expect(payload.custom_details.description).toContain('no approver');
+    },
+  );
 });
 
 test('a superseded incident stays paged until its root has a page, or resolves', async () => {

@@ -61,6 +61,7 @@ export async function readSubjects(
     .where('cluster', '=', lease)
     .execute();
   const requests = await readUnapproved(db, lease);
+  const lapses = await readLapses(db, lease);
   return [
     // After a time with no leader, an open page stays open, but only a new scan can start one.
     ...unreadable.map((row) => ({
@@ -69,7 +70,7 @@ export async function readSubjects(
     })),
     ...open
       .filter((row) => row.escalations !== null || paged.has(row.id))
-      .map((row) => incidentSubject(row, requests.get(row.id), context)),
+      .map((row) => incidentSubject(row, { request: requests.get(row.id), lapsedAt: lapses.get(row.id) }, context)),
   ];
 }
 
@@ -103,18 +104,44 @@ async function readUnapproved(db: Db, cluster: string): Promise<Map<string, Unap
   );
 }
 
-function incidentSubject(row: SlimRow, request: UnapprovedRequest | undefined, context: Context): Subject {
+/** By open incident that was acknowledged and no longer is: when that ended. */
+async function readLapses(db: Db, cluster: string): Promise<Map<string, number>> {
+  const wasAcknowledged = db
+    .selectFrom('occurrences')
+    .select('incident_id')
+    .where('status', '=', 'open')
+    .where('acked_at', 'is not', null);
+  const lapses = await db
+    .selectFrom('incidents')
+    .innerJoin('moments', 'moments.incident_id', 'incidents.id')
+    .select(['incidents.id', 'at'])
+    .where('incidents.cluster', '=', cluster)
+    .where('status', '=', 'open')
+    .where('ack_stops_reminder', '=', 0)
+    .where('incidents.id', 'in', wasAcknowledged)
+    .whereRef('at', '>=', 'opened_at')
+    .where('data', 'like', '{"kind":"ack-lapsed"%')
+    .orderBy('at')
+    .execute();
+  return new Map(lapses.map(({ id, at }) => [id, at]));
+}
+
+function incidentSubject(
+  row: SlimRow,
+  { request, lapsedAt }: { request?: UnapprovedRequest; lapsedAt?: number },
+  context: Context,
+): Subject {
   const { db, now } = context;
   const { id, severity } = row;
   const acknowledgedAt = (row.ack_stops_reminder === 1 ? row.acked_at : null) ?? undefined;
-  // Whoever acknowledged a warning has not seen the critical that it became.
+  // An acknowledgement does not answer what was announced after it.
   const hasNewsSinceAck = row.news === 'escalated' || (row.told_at ?? 0) > (acknowledgedAt ?? 0);
   const isUnapproved = ({ after }: Escalation): boolean =>
     after > 0 && request !== undefined && now - request.requested_at >= Math.min(after, REQUEST_LIFE);
   const isDue = (escalation: Escalation): boolean => {
     const { after } = escalation;
     if (after === 0) return acknowledgedAt === undefined || hasNewsSinceAck;
-    return isUnapproved(escalation) || (acknowledgedAt === undefined && now - row.opened_at >= after);
+    return isUnapproved(escalation) || (acknowledgedAt === undefined && now - (lapsedAt ?? row.opened_at) >= after);
   };
   const escalations = isHeldBack(row, context) ? [] : (JSON.parse(row.escalations ?? '[]') as Escalation[]);
   const unapprovedFix = escalations.some(isUnapproved) ? request?.fix : undefined;

@@ -137,6 +137,17 @@ describe('what holds back a page', () => {
   );
 });
 
+test('a rise in severity needs a new acknowledgement, and pageAfter counts from the rise', async () => {
+  const { store, scan, pass } = await rig([{ severities: ['critical'], page: ['sre'], pageAfter: '5m' }]);
+  await scan(WARNING);
+  await acknowledge(store, { id }, ON_CALL);
+  await pass('1h');
+  expect([await scan(CRITICAL), await pass('4m')]).toEqual([[], []]);
+  expect(await pass('1m')).toEqual(['node-down critical triggered']);
+  await acknowledge(store, { id }, ON_CALL);
+  expect(await pass()).toEqual(['node-down critical acknowledged']);
+});
+
 test('a superseded incident stays paged until its root has a page, or resolves', async () => {
   const root = (severity) => ({
     ...WELL,

@@ -28,7 +28,7 @@ export async function readVisibleEntries(
   caller: Caller,
   { before, size, ...search }: AuditSearch & { readonly before?: number; readonly size: number },
 ): Promise<AuditPage> {
-  const roles = await authorizer.rolesOf(caller);
+  const roles = await authorizer.rolesOf(caller, 'fresh');
   const isVisible = (entry: AuditEntry): boolean =>
     entry.actor?.id === caller.id || roles.some((role) => coversEntry(role, entry));
   const firstOfFix = new Map<string, number | undefined>();

@@ -1,3 +1,5 @@
+import { Failure } from '../model/failure.ts';
+import { distinct } from '../model/order.ts';
 import { type Actor, actorKind, type Audience } from '../model/request.ts';
 import { listed } from '../model/words.ts';
 import { type Policy, policyRole } from './policies.ts';
@@ -98,10 +100,14 @@ export class Authorizer {
     }
   }
 
-  /** Every role that the caller holds. */
-  async rolesOf({ id }: Caller): Promise<Role[]> {
-    const held = await Promise.all(this.#roles.map((role) => this.#firstHeld(id, [role], 'fresh')));
-    return held.flatMap(({ role }) => role ?? []);
+  /** Every role that the caller holds. It fails rather than say "none" while a user group cannot be read. */
+  async rolesOf({ id }: Caller, freshness: Freshness): Promise<Role[]> {
+    const held = await Promise.all(this.#roles.map((role) => this.#firstHeld(id, [role], freshness)));
+    const roles = held.flatMap(({ role }) => role ?? []);
+    const unread = distinct(held.flatMap(({ unreadGroups }) => unreadGroups));
+    if (roles.length === 0 && unread.length > 0)
+      throw new Failure(`The user group ${listed(unread)} could not be read, so your roles are not known.`);
+    return roles;
   }
 
   async #decide(caller: Caller, action: Action, freshness: Freshness): Promise<Decision> {

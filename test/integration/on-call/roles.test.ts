@@ -17,7 +17,7 @@ import {
 const unattendedFor = async (bot) => (await readFigures(bot.store)).clusters[0]!.unattendedFor;
 
 test('someone who left the user group cannot approve or request while Slack rate-limits', async () => {
-  const { slack, bot, first, second } = await onCall(critical);
+  const { slack, bot, first, second } = await onCall(critical, { visibility: 'roles' });
   const [alert] = slack.messages();
   await requestFix(first, alert, 'fence-node', 'worker-2');
   const request = await slack.waitForPost('Approval needed');
@@ -30,6 +30,7 @@ test('someone who left the user group cannot approve or request while Slack rate
   expect(await isTold(second, () => second.click(alert!, 'fix:fence-node'))).toContain('could not be read');
   expect(await bot.store.db.selectFrom('requests').select('state').execute()).toEqual([{ state: 'requested' }]);
   expect(plainText(await first.ask('/stuck pause'))).toContain('paused');
+  expect(plainText(await first.ask('/stuck'))).toContain('1 open incident');
 });
 
 describe('a critical', () => {

@@ -99,6 +99,12 @@ test('a user group grants its role, and one that cannot be read grants nothing',
   });
 });
 
+test('a user group that cannot be read is not taken for having no role', async () => {
+  const authorizer = gateOf([role({ users: [SECOND], groups: ['S0BROKEN'] })]);
+  await expect(authorizer.rolesOf({ id: FIRST }, 'cached')).rejects.toThrow('S0BROKEN could not be read');
+  expect(await authorizer.rolesOf({ id: SECOND }, 'cached')).toHaveLength(1);
+});
+
 test('nobody is allowed while Slack cannot say who they are', async () => {
   const down = () => Promise.reject(new Error('timeout'));
   const verdict = await new Authorizer([role()], { person: down, members: down }).authorize({ id: FIRST }, fix());

@@ -76,8 +76,11 @@ export function place(incident: Routed, routing: Routing): RouteMatch {
   const [severity = incident.severity] = all.map(severityOf).sort(compareSeverity);
   // Whoever has made it a notice has asked not to be alerted.
   const alerted = severity === 'notice' ? [own] : all.filter((routes) => severityOf(routes) !== 'notice');
+  // A route that applies to the cluster's own people too mentions them once, and not again in each team's copy.
+  const once = (route: Route): Route =>
+    alerted.includes(own) && own.includes(route) ? { ...route, mention: undefined } : route;
   const [first = { channel: routing.channel }, ...copies] = merged(
-    alerted.flatMap((routes) => destinationsOf(routes, routing)),
+    alerted.flatMap((routes) => destinationsOf(routes === own ? routes : routes.map(once), routing)),
   );
   const template = all.flat().find((route) => route.runbook)?.runbook;
   const routed = template && fillIn(template, { ...incident, severity });

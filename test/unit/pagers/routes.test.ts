@@ -42,6 +42,19 @@ test('a notice pages only by a route that asks for notices', () => {
   expect(placed('[{ severities: [notice], page: [sre] }]', 'notice').escalations).toHaveLength(1);
 });
 
+test("a dead node mentions on-call in its own channel, and only the team in a team's copy", () => {
+  const { routes } = parse(
+    'routes: [{ mention: S1, continue: true }, { namespaces: [shop], channel: C2, mention: S2 }]',
+  );
+  const affected = [{ kind: 'Pod', namespace: 'shop', name: 'db' }];
+  const incident = { cluster: 'eu', type: 'node-down', severity: 'critical', cause: { kind: 'Node', name: 'a' } };
+  expect(place({ ...incident, affected }, { channel: 'C1', routes })).toMatchObject({
+    channel: 'C1',
+    mention: 'S1',
+    copies: [{ channel: 'C2', mention: 'S2' }],
+  });
+});
+
 test("a runbook's placeholders are filled in, and cannot change its path", () => {
   expect(placed('[{ runbook: "https://wiki.example/{type}/{reason}/{cluster}?on={namespace}-{name}" }]').runbook).toBe(
     'https://wiki.example/pod-deleting/finalizer/eu%2F1?on=shop-db',

@@ -15,6 +15,9 @@ const SPANS = new Map<string, attention.SnoozeFor>(
   >),
 );
 
+const LOOKING =
+  '👀 stuckbot noted that you are looking. You have no role for this, so on-call must still acknowledge it.';
+
 export const acknowledge: ClickHandler = (deps, { userId, value: id }) =>
   respond(
     deps,
@@ -22,6 +25,7 @@ export const acknowledge: ClickHandler = (deps, { userId, value: id }) =>
     { id },
     {
       success: '👀 Acknowledged.',
+      withoutRole: LOOKING,
       run: (responder) => attention.acknowledge(deps.store, { id }, responder),
     },
   );
@@ -33,6 +37,7 @@ export const acknowledgeAll: ClickHandler = (deps, { userId, value: summary_id }
     { summary_id },
     {
       success: '👀 These are all acknowledged.',
+      withoutRole: LOOKING,
       run: (responder) => attention.acknowledge(deps.store, { summary_id }, responder),
     },
   );
@@ -54,6 +59,8 @@ export const snooze: ClickHandler = async (deps, { userId, value }) => {
 
 interface Response {
   readonly success: string;
+  /** Said in its place to someone whose click holds back no reminder or page. */
+  readonly withoutRole?: string;
   run(responder: attention.Responder): Promise<attention.AttentionResult>;
 }
 
@@ -71,5 +78,6 @@ async function respond(
   const result = await response.run({ actor: decision.actor, responsible: decision.allowed });
   if (result === 'closed') return CLOSED;
   if (result === 'needs-role' && !decision.allowed) return { say: refusalMessage(decision) };
+  if (!decision.allowed && response.withoutRole) return { say: sentence(response.withoutRole) };
   return result === 'done' ? { done: sentence(response.success) } : { say: sentence(response.success) };
 }

@@ -74,7 +74,10 @@ async function withIncident(
   const found = await findIncidents(deps.store.db, object, sees);
   const [only] = found;
   if (only && found.length === 1) return work(only.id, args.slice(naming));
-  if (!only) return sentence(md`No incident${limited && md` within your roles`} involves ${code(object)}.`);
+  if (!only)
+    return sentence(
+      md`No incident${limited && md` within your roles`} involves ${code(object)}. Name it first: ${code(`/stuck ${usage}`)}`,
+    );
   const choices = someLines(
     found,
     5,

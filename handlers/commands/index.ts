@@ -69,7 +69,24 @@ async function answer(deps: Deps, userId: string, text = ''): Promise<Message> {
   return withStoreWarning(deps, command.run(deps, { userId, word, args, mentions }));
 }
 
+const IN_STUCK = md`open the incident in ${code('/stuck')}`;
+/** Words that people type for what only a button does. */
+const BUTTONS = [
+  {
+    words: ['ack', 'acknowledge', 'accept'],
+    how: md`To take an incident, ${IN_STUCK}, and press Acknowledge or Take over.`,
+  },
+  { words: ['snooze'], how: md`To snooze, ${IN_STUCK}, and press ⋯.` },
+  { words: ['approve', 'reject'], how: md`To answer a request, press Approve… in ${code('/stuck')}.` },
+  {
+    words: ['stop', 'cancel', 'abort'],
+    how: md`${code('/stuck pause')} stops all fixes. To stop one, ${IN_STUCK}, and press Stop, Cancel or Reject.`,
+  },
+];
+
 function unknownCommand(word: string, args: readonly string[]): Message {
+  const button = BUTTONS.find(({ words }) => words.includes(word));
+  if (button) return sentence(md`There is no ${code(`/stuck ${word}`)}, so nothing was done. ${button.how}`);
   // `reboot worker-2` is no typo of `report`, which takes only an age.
   const commands = COMMANDS.filter((command) => command !== report || args.every(durationOf));
   const meant = suggest(

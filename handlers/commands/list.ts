@@ -28,8 +28,8 @@ export const mine: Command = {
 };
 
 export const list: Command = {
-  words: TOPIC_WORDS,
-  usage: 'nodes|volumes|pods|namespaces [cluster] [namespace]',
+  words: [...TOPIC_WORDS, 'cluster'],
+  usage: 'nodes|volumes|pods|namespaces|cluster [cluster] [namespace]',
   does: 'Open incidents of one kind, with their fixes.',
   async run(deps, { userId, word, args }) {
     const { sees } = await viewerOf(deps, userId);
@@ -38,7 +38,7 @@ export const list: Command = {
       .filter((cluster) => sees({ cluster }));
     const place = parsePlace(args, clusters);
     if ('blocks' in place) return place;
-    const found = await showList(deps, userId, { topic: topicOf(word), ...place }, 0);
+    const found = await showList(deps, userId, { topic: topicOf(word) ?? 'cluster', ...place }, 0);
     const meant = place.namespace && !place.cluster && suggest(place.namespace, clusters);
     return meant
       ? { ...found, blocks: [...found.blocks, context(md`Did you mean the cluster ${code(meant)}?`)] }

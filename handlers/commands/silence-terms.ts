@@ -98,6 +98,7 @@ function parseTerm(term: string, known: Known): SilenceScope | string {
 function parseWord(term: string, known: Known): SilenceScope | string {
   const cluster = clusterNamed(term, known);
   if (cluster) return { cluster };
+  if (term === 'cluster') return `Name the cluster, as in cluster:${known.clusters[0] ?? 'prod'}.`;
   if (!NAME.test(term)) return notAName(term);
   const type = known.types.includes(term) ? term : topicOf(term);
   return type ? { type } : { name: term };

@@ -17,6 +17,9 @@ import { normalize } from './typed.ts';
 
 const EXAMPLES = md`For example ${code('/stuck silence worker-2 2h replacing its disk')}. What to silence can be a name, ${code('ns:shop')}, ${code('type:node-down')}, ${code('cluster:prod')}, ${code('label:rack=7')}, or several of these, with ${code('*')} for any text.`;
 
+const BY_CAUSE =
+  "A name must be an incident's cause or its namespace. A workload or host that it affects does not count.";
+
 export const silence: Command = {
   words: ['silence', 'mute'],
   usage: 'silence <what> <duration> <reason>',
@@ -31,9 +34,10 @@ export const silence: Command = {
     if (!allowed.ok) return refusalMessage(allowed);
     const { duration, ...wanted } = action;
     const added = await addSilence(deps.store, { ...wanted, scope, by: allowed.actor }, duration);
-    const covered = count(await countCovered(deps.store.db, scope), 'open incident');
+    const covered = await countCovered(deps.store.db, scope);
+    const hint = covered === 0 && scope.name && !scope.kind && ` ${BY_CAUSE}`;
     return sentence(
-      md`${silenceLine(added)}\nIt ${wanted.startsAt ? 'would cover' : 'covers'} ${covered} now. Whatever is still open when it ends is announced then.`,
+      md`${silenceLine(added)}\nIt ${wanted.startsAt ? 'would cover' : 'covers'} ${count(covered, 'open incident')} now.${hint} Whatever is still open when it ends is announced then.`,
     );
   },
 };

@@ -33,6 +33,12 @@ export const why: Command = {
     const answers = (await deps.storeProblem()) ? [] : await askLeaders(deps.store, asked, { object, namespace });
     const silent = asked.filter((name) => !answers.some((answer) => answer.cluster === name));
     const [best, ...others] = answers.sort(compareAnswers);
+    // A Service is healthy while one pod is behind it, though an incident may call its host degraded.
+    if (best?.state === 'healthy' && best.object.startsWith('Service/') && object.includes('.')) {
+      const query = { object: object.toLowerCase(), cluster: best.cluster };
+      const page = await readPage(deps.store.db, query, 0, PAGE_SIZE);
+      if (page.total > 0) return listMessage(query, page, known, deps.display);
+    }
     if (best && (best.exact || silent.length === 0)) return draw(deps, best, others, silent);
 
     const stored = objectIn(namespace ? [object, '-n', namespace] : [object]) ?? object;

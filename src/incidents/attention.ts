@@ -4,7 +4,7 @@ import type { Actor } from '../model/request.ts';
 import type { PersonEvent } from '../model/timeline.ts';
 import type { Handoff } from '../model/tracked.ts';
 import type { Action } from '../permissions/authorizer.ts';
-import { addMessage, latestMessage } from '../store/outbox.ts';
+import { addMessage, latestMessage, refreshMessages } from '../store/outbox.ts';
 import type { Db, Store, Tx } from '../store/store.ts';
 import { updateLatest } from './history/record.ts';
 import {
@@ -133,12 +133,28 @@ function selectOpen(db: Db, selection: Selection): Promise<SlimRow[]> {
     .execute();
 }
 
+/** A request that no longer waits loses its buttons. */
+async function refreshHandoffs(tx: Tx, incidentId: string): Promise<void> {
+  const requests = await tx.db
+    .selectFrom('moments')
+    .select('id')
+    .where('incident_id', '=', incidentId)
+    .where('data', 'like', '{"kind":"handed"%')
+    .execute();
+  await refreshMessages(
+    tx,
+    'moment',
+    requests.map(({ id }) => id),
+  );
+}
+
 async function note(tx: Tx, rows: readonly SlimRow[], event: PersonEvent): Promise<void> {
   await addToTimelines(
     tx,
     rows.map((incident) => ({ incident, event, inThread: true })),
   );
   await refreshIncidentMessages(tx, rows);
+  for (const { id } of rows.filter(({ handoff }) => handoff !== null)) await refreshHandoffs(tx, id);
   await record(tx, {
     action: `incident.${event.kind}`,
     actor: event.by,

@@ -18,7 +18,7 @@ export interface Query {
   readonly severity?: Severity;
   readonly channel?: string;
   readonly summary?: string;
-  /** In lower case: the end of an object's `Kind/namespace/name`, or an incident's id. */
+  /** In lower case: the end of an object's `Kind/namespace/name`, a host, or an incident's id. */
   readonly object?: string;
   /** Only those within the reader's roles, or that the reader is working on. The reader's `Filter` applies it. */
   readonly mine?: boolean;
@@ -115,7 +115,10 @@ function matching(db: Db, query: Query): SelectQueryBuilder<Tables, 'incidents',
 function involves(object: string): Expression<boolean> {
   const name = literal(object);
   const like = [`%/${name}\n%`, `%\n${name}\n%`].map((pattern) => sql`objects like ${pattern} escape '!'`);
-  return sql<boolean>`(id = ${object} or ${sql.join(like, sql` or `)})`;
+  // A host is no object, but it is the name that people know the outage by.
+  const hosts = sql`select incident_id from occurrences where status = 'open' and impact like ${`%"${name}"%`} escape '!'`;
+  const tests = object.includes('.') ? [...like, sql`id in (${hosts})`] : like;
+  return sql<boolean>`(id = ${object} or ${sql.join(tests, sql` or `)})`;
 }
 
 /** The open incidents that involve an object or, if there are none, the one that closed last. */
@@ -177,7 +180,7 @@ export async function tallySummary(db: Db, summaryId: string): Promise<Tally[]> 
     .select(['type', 'severity', 'mention'])
     .select(({ fn }) => fn.countAll<number>().as('total'))
     .select(sql<number>`count(case when status = 'open' then 1 end)`.as('open'))
-    .select(sql<number>`count(case when status = 'open' then acked_by end)`.as('acknowledged'))
+    .select(sql<number>`count(case when status = 'open' and ack_stops_reminder = 1 then 1 end)`.as('acknowledged'))
     .where('summary_id', '=', summaryId)
     .groupBy(['type', 'severity', 'mention'])
     .orderBy('total', 'desc')

@@ -49,12 +49,9 @@ export async function draw(
     }
     case 'moment': {
       const moment = await readMoment(db, subject);
-      return (
-        moment &&
-        (row.incident_id
-          ? incidentEventMessage(moment.data as IncidentEvent, row.incident_id)
-          : announcementMessage(moment.data as Announcement))
-      );
+      if (!row.incident_id) return moment && announcementMessage(moment.data as Announcement);
+      const incident = await readIncident(db, row.incident_id);
+      return moment && incident && incidentEventMessage(moment.data as IncidentEvent, incident);
     }
     default: {
       const request = await readRequest(db, subject);

@@ -19,7 +19,7 @@ import {
 import { clusterLines, holdLines } from './clusters.ts';
 import { ACTION, detailsButton, pageButton, reviewButton } from './controls.ts';
 import { failingLine } from './failing.ts';
-import { headline, type DisplayOptions, statusLine } from './incident-parts.ts';
+import { type DisplayOptions, statusLine, summaryLine } from './incident-parts.ts';
 import { card } from './lists.ts';
 import { clip, code, type Markup, md, name, someLines, time } from './markup.ts';
 import { requestCard, requestHeadline, requestStatus } from './request.ts';
@@ -40,7 +40,7 @@ export function handoverMessage(handover: Handover): Message {
     layout(handover, {
       incidents: open.incidents.map((tracked) =>
         section(
-          md`${headline(tracked)}\n${statusLine(tracked)}`,
+          md`${summaryLine(tracked)}\n${statusLine(tracked)}`,
           reviewButton(tracked) ?? detailsButton(tracked.facts.id, 'Open'),
         ),
       ),

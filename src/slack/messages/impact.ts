@@ -1,4 +1,4 @@
-import { type Change, describeChange, impactClauses } from '../../model/impact.ts';
+import { type Change, describeChange, impactClauses, impactSentence } from '../../model/impact.ts';
 import type { Incident } from '../../model/incident.ts';
 import { clip, join, type Markup, type Maybe, md, someLines, time } from './markup.ts';
 
@@ -7,6 +7,12 @@ export function impactLine({ impact }: Incident): Maybe<Markup> {
     ({ text, since }) => md`${clip(text, 200)}${since !== undefined && md` since ${time(since)}`}`,
   );
   return clauses.length > 0 && join(clauses, '; ');
+}
+
+/** With no times, for a notification or a list. */
+export function impactPreview({ impact }: Incident, limit = 300): Maybe<Markup> {
+  const said = impactSentence(impact);
+  return said !== '' && clip(said, limit);
 }
 
 export function changeLines({ changes = [] }: Incident, most: number, limit: number): Maybe<Markup> {

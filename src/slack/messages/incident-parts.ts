@@ -19,6 +19,7 @@ import {
   reviewButton,
   runbookButton,
 } from './controls.ts';
+import { impactPreview } from './impact.ts';
 import { bold, clip, join, Markup, type Maybe, md, name, time, user } from './markup.ts';
 
 /** The part of the config that changes what a message shows. */
@@ -45,6 +46,11 @@ export function headline(tracked: TrackedIncident): Markup {
   if (status !== 'open') return md`${CLOSED[status][0]} ${bold(facts.title)}`;
   if (clearSince !== undefined) return md`🟢 ${bold(`Looks clear: ${facts.title}`)}`;
   return md`${ICONS[severity]} ${bold(facts.title)}`;
+}
+
+/** In a list, the impact is what tells which incident to take first. */
+export function summaryLine(tracked: TrackedIncident): Markup {
+  return join([headline(tracked), isStanding(tracked) && impactPreview(tracked.facts, 120)], '\n');
 }
 
 export function statusLine(shown: ShownIncident): Markup {
@@ -96,8 +102,8 @@ export function requestLine(request: FixRequest): Markup {
   const { plan, state, requester } = request;
   const title = bold(plan.title, 150);
   if (isDelayed(request))
-    return md`🤖 ${title} runs automatically at ${time(delayEndsAt(request))}. You can stop it in the thread.`;
-  return md`🙋 ${title} ${state === 'requested' ? 'waits for approval' : 'is running'} in the thread. Asked by ${name(requester)}.`;
+    return md`🤖 ${title} runs automatically at ${time(delayEndsAt(request))}, unless someone stops it.`;
+  return md`🙋 ${title} ${state === 'requested' ? 'waits for approval' : 'is running'}. Asked by ${name(requester)}.`;
 }
 
 /** `fence-node` becomes "Fence node". */

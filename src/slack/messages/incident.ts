@@ -1,13 +1,13 @@
 import type { ModalView } from '@slack/types';
-import { impactSentence } from '../../model/impact.ts';
 import type { Incident } from '../../model/incident.ts';
 import type { Plan } from '../../model/plan.ts';
 import { formatRef, shortName } from '../../model/ref.ts';
 import { isStanding, type ShownIncident } from '../../model/tracked.ts';
+import { isDelayed } from '../../requests/delayed.ts';
 import { type Blocks, context, DIVIDER, ICONS, message, type Message, modal, section } from './blocks.ts';
 import { bestEvidence, evidenceLine } from './evidence.ts';
 import { aftermathBlocks, lastTimeLine, noteLine, type ShownLastTime } from './history.ts';
-import { changeLines, impactLine } from './impact.ts';
+import { changeLines, impactLine, impactPreview } from './impact.ts';
 import {
   chain,
   controls,
@@ -31,7 +31,7 @@ export function incidentMessage(tracked: ShownIncident, display: DisplayOptions,
   const impact = standing && impactLine(facts);
   // A locked phone shows only the start of the notification.
   const notification = impact
-    ? md`${ICONS[tracked.severity]} ${clip(impactSentence(facts.impact), 300)}. ${clip(facts.title, 250)}`
+    ? md`${ICONS[tracked.severity]} ${impactPreview(facts)}. ${clip(facts.title, 250)}`
     : headline(tracked);
   return message(join([notification, clip(facts.cluster, 80), mention], ' · '), [
     section(join([join([headline(tracked), mention], ' '), impact], '\n')),
@@ -86,7 +86,9 @@ export function detailsModal(tracked: ShownIncident, display: DisplayOptions): M
     context(statusLine(tracked)),
     ...aftermath(tracked),
     tracked.status === 'open' && tracked.occurrence?.note && context(noteLine(tracked.occurrence.note)),
-    ...tracked.requests.slice(0, 3).flatMap((request) => [...requestCard(request), DIVIDER]),
+    ...tracked.requests
+      .slice(0, 3)
+      .flatMap((request) => [isDelayed(request) && section(requestLine(request)), ...requestCard(request), DIVIDER]),
     ...controls(tracked, offered(tracked, display), { plans: 30, details: false }),
     facts.chain.length > 0 && section(chain(facts, 380)),
     section(md`*Why*\n${facts.explanation}`),

@@ -9,14 +9,14 @@ import { failingLine } from './failing.ts';
 import {
   chain,
   controls,
-  headline,
   type DisplayOptions,
   names,
   offered,
   requestLine,
   statusLine,
+  summaryLine,
 } from './incident-parts.ts';
-import { bold, clip, group, join, type Markup, type Maybe, md } from './markup.ts';
+import { bold, clip, code, group, join, type Markup, type Maybe, md } from './markup.ts';
 
 /** As many as keep a message well inside Slack's unpublished limit on its size. */
 export const PAGE_SIZE = 5;
@@ -37,7 +37,7 @@ export function card(tracked: ShownIncident, display: DisplayOptions, query: Que
     section(
       join(
         [
-          headline(tracked),
+          summaryLine(tracked),
           facts.chain.length > 0 && chain(ends, 130),
           held,
           request && requestLine(request).clip(200),
@@ -50,9 +50,13 @@ export function card(tracked: ShownIncident, display: DisplayOptions, query: Que
   ];
 }
 
+function about(topic: Query['topic']): Maybe<Markup> {
+  return topic && md` about ${topic === 'cluster' ? 'the cluster itself' : topic}`;
+}
+
 function subject({ topic, cluster, namespace, severity, object, mine }: Query, total: number): Markup {
   const what = count(total, severity ? `open ${severity}` : 'open incident');
-  return md`${what}${mine && md` of yours`}${topic && md` about ${topic}`}${object && md` involving ${clip(object, 150)}`}${namespace && md` in namespace ${clip(namespace, 80)}`}${cluster && md` on ${clip(cluster, 80)}`}`;
+  return md`${what}${mine && md` of yours`}${about(topic)}${object && md` involving ${clip(object, 150)}`}${namespace && md` in namespace ${clip(namespace, 80)}`}${cluster && md` on ${clip(cluster, 80)}`}`;
 }
 
 export function listMessage(
@@ -103,9 +107,11 @@ function emptyList(query: Query, scanned: readonly ClusterState[], impaired: boo
 /** A name may be mistyped, and a person may have no role, so neither search gets a green tick. */
 function noneFound({ topic, object, namespace, mine }: Query, isFailing: boolean): Markup {
   if (object) return md`*No open incident involves ${clip(object, 150)}.*`;
-  if (namespace)
-    return md`*No open incident${topic && md` about ${topic}`} is in a namespace named ${clip(namespace, 80)}.*`;
-  if (mine) return md`*No open incident is within your roles, or acknowledged by you.*`;
+  if (namespace) return md`*No open incident${about(topic)} is in a namespace named ${clip(namespace, 80)}.*`;
+  // Whoever types `/stuck cluster` may mean all of it.
+  if (topic === 'cluster')
+    return md`*No open incident${mine && md` of yours`} is about the cluster itself,* such as its control plane or webhooks. ${code('/stuck')} also shows nodes, volumes and pods.`;
+  if (mine) return md`*No open incident${about(topic)} is within your roles, or acknowledged by you.*`;
   return md`${!isFailing && md`✅ `}*${topic ? md`No ${topic} are stuck` : 'Nothing is stuck'}.*`;
 }
 
@@ -142,7 +148,7 @@ export function summaryMessage({ id, cluster, tallies, first }: Summary): Messag
     context(...kinds, total > open && `${total - open} closed`, acknowledged > 0 && `👀 ${acknowledged} acknowledged`),
     ...first.incidents.map((tracked) =>
       section(
-        md`${headline(tracked)}\n${statusLine(tracked)}`,
+        md`${summaryLine(tracked)}\n${statusLine(tracked)}`,
         reviewButton(tracked) ?? detailsButton(tracked.facts.id, 'Open'),
       ),
     ),

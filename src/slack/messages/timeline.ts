@@ -1,13 +1,14 @@
 import { adoptCommand } from '../../model/cluster-identity.ts';
 import { formatScope } from '../../model/silence.ts';
 import { type Announcement, type IncidentEvent, isByPerson, type PersonEvent } from '../../model/timeline.ts';
-import type { News } from '../../model/tracked.ts';
+import { isStanding, type News, type TrackedIncident } from '../../model/tracked.ts';
 import { count, listed } from '../../model/words.ts';
 import { actions, context, ICONS, type Message, message, section, sentence } from './blocks.ts';
 import { holdLines, unreadKinds } from './clusters.ts';
 import { acceptButton, pageButton } from './controls.ts';
 import { silenceLine } from './handover.ts';
 import { noteLine } from './history.ts';
+import { impactPreview } from './impact.ts';
 import { bold, clip, code, group, join, type Markup, md, name, someLines, time, user } from './markup.ts';
 import { reportMessage } from './report.ts';
 
@@ -20,13 +21,17 @@ const NEWS: Record<News, string> = {
 };
 
 /** A reply in an incident's thread. */
-export function incidentEventMessage(event: IncidentEvent, incidentId: string): Message {
-  if (event.kind === 'handed')
-    return message(eventLine(event), [section(eventLine(event)), actions(acceptButton(incidentId))]);
-  return {
-    ...sentence(eventLine(event)),
-    broadcast: event.kind === 'raised' || event.kind === 'reminded',
-  };
+export function incidentEventMessage(event: IncidentEvent, incident: TrackedIncident): Message {
+  const line = eventLine(event);
+  if (event.kind === 'handed') {
+    const isWaiting = incident.status === 'open' && incident.handoff?.to.id === event.to.id;
+    return message(line, [section(line), isWaiting && actions(acceptButton(incident.facts.id))]);
+  }
+  if (event.kind !== 'raised' && event.kind !== 'reminded') return sentence(line);
+  // It notifies people in place of the alert, so it too starts with who is hurt.
+  const impact = isStanding(incident) && impactPreview(incident.facts, 200);
+  const preview = impact ? md`${impact}. ${line}` : line;
+  return { ...message(preview, [section(join([line, impact], '\n'))]), broadcast: true };
 }
 
 function resolvedLine({ fix, clearSince }: Extract<IncidentEvent, { kind: 'resolved' }>): Markup {

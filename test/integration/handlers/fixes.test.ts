@@ -68,9 +68,9 @@ test('a request expires after 15 minutes, and loses its buttons', async () => {
 test('the alert says that a request waits, for as long as it does', async () => {
   const { slack, channel, first } = await onCall(critical);
   await requestFix(first, slack.messages()[0], 'fence-node', 'worker-2');
-  await slack.waitForPost('Fence worker-2 waits for approval in the thread');
+  await slack.waitForPost('Fence worker-2 waits for approval');
   await first.click(await slack.waitForPost('Approval needed'), 'reject');
-  await expect.poll(() => channel()[0]).not.toContain('in the thread');
+  await expect.poll(() => channel()[0]).not.toContain('Asked by');
 });
 
 test('an approver is led to the waiting request from everywhere, and never into asking again', async () => {

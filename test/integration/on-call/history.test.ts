@@ -9,6 +9,9 @@ const well = [healthy(), node('worker-2')];
 test('the resolved alert keeps the outage, and the next alert for that workload recalls it', async () => {
   const { slack, first, nobody, channel, becomes, pass, delivered } = await onCall(dead('worker-2'));
   const [alert] = slack.messages();
+  expect(plainText(await first.ask('/stuck'))).toContain('shop/db is down (0 of 1)');
+  await pass('16m');
+  expect(slack.messages().at(-1)!.text).toMatch(/^shop\/db is down \(0 of 1\).*Reminder/);
   expect(await isTold(nobody, () => nobody.choose(alert!, 'snooze', 'Note…'))).toContain('no role');
   expect(await isTold(first, () => first.choose(alert!, 'snooze', 'Note…'))).toContain('Add a note');
   await first.submit({ note: 'The PSU failed <!channel>' });
@@ -24,8 +27,8 @@ test('the resolved alert keeps the outage, and the next alert for that workload 
   await first.ask('/stuck note node worker-2 Replaced the PSU');
   await delivered();
   await becomes([...dead('worker-3'), node('worker-2')]);
-  expect(channel()[1]).toMatch(/2nd time in 30 days for shop\/db\. Last time it ended in .*Replaced the PSU Thread/);
-  expect(JSON.stringify(slack.messages()[1]!.blocks)).toContain(`/p${alert!.ts.replace('.', '')}`);
+  expect(channel()[2]).toMatch(/2nd time in 30 days for shop\/db\. Last time it ended in .*Replaced the PSU Thread/);
+  expect(JSON.stringify(slack.messages()[2]!.blocks)).toContain(`/p${alert!.ts.replace('.', '')}`);
   expect(plainText(await nobody.ask('/stuck report 30d'))).toMatch(
     /2 incidents in the last 30d.*node-down: 2.*shop\/db on prod: 2 times/s,
   );
@@ -52,6 +55,7 @@ test('a handoff counts only once the person who was asked accepts it', async () 
 
   await second.click(request, 'accept');
   await expect.poll(owner).toContain(USERS.secondOnCall);
+  await expect.poll(() => plainText(slack.message(request.ts))).not.toContain('Accept');
   expect(await isTold(nobody, () => nobody.click(alert!, 'acknowledge'))).toContain('no role');
   expect(plainText(await first.ask('/stuck export worker-2'))).toMatch(
     /asked Second on-call to take over.*took over from First on-call/s,

@@ -42,7 +42,7 @@ describe('a critical', () => {
     const { slack, bot, channel, first, nobody, pass } = await onCall(critical, { roles: [ON_CALL_ROLE, ...roles] });
     const [alert] = slack.messages();
     expect(await isTold(nobody, () => nobody.choose(alert!, 'snooze', 'Snooze for a day'))).toContain('no role');
-    await nobody.click(alert!, 'acknowledge');
+    expect(await isTold(nobody, () => nobody.click(alert!, 'acknowledge'))).toContain('on-call must still');
     await slack.waitForPost('has no role for it');
     await pass('16m');
     expect(channel().at(-1)).toContain('Reminder');

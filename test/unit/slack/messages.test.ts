@@ -274,7 +274,7 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
         'superseded',
         'ignored',
         'abandoned',
-      ].map((kind) => [kind, incidentEventMessage({ ...common, kind }, facts.id)]),
+      ].map((kind) => [kind, incidentEventMessage({ ...common, kind }, tracked)]),
     ),
     ...Object.fromEntries(
       ['blind', 'sighted', 'unwatched', 'reminders', 'digest', 'paused', 'resumed', 'silenced', 'unsilenced'].map(

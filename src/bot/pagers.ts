@@ -1,7 +1,8 @@
 import { readSecret } from '../config/environment.ts';
+import { httpUrl } from '../config/pagers.ts';
 import type { Config } from '../config/schema.ts';
 import { Failure } from '../model/failure.ts';
-import type { SecretUrl } from '../model/secret-url.ts';
+import { SecretUrl } from '../model/secret-url.ts';
 import { Alertmanager } from '../pagers/alertmanager.ts';
 import { Endpoint } from '../pagers/endpoint.ts';
 import type { Pager } from '../pagers/pager.ts';
@@ -24,7 +25,19 @@ export function openPager(name: string, { pagers }: Pick<Config, 'pagers'>, env:
   );
 }
 
-export function openEndpoint(label: string, url: SecretUrl, env: NodeJS.ProcessEnv, authorization?: string): Endpoint {
+/** Reads the heartbeat's URL, and fails without it. Nothing is sent. */
+export function openHeartbeat(
+  { url, urlEnv = '' }: NonNullable<Config['heartbeat']>,
+  env: NodeJS.ProcessEnv,
+): Endpoint {
+  if (url) return openEndpoint('heartbeat.url', url, env);
+  const { data: href } = httpUrl.safeParse(requireSecret(env, urlEnv, 'heartbeat.urlEnv'));
+  if (!href)
+    throw new Failure(`${urlEnv}, which heartbeat.urlEnv names, must hold a URL that begins with https:// or http://`);
+  return openEndpoint('heartbeat.urlEnv', new SecretUrl(href), env);
+}
+
+function openEndpoint(label: string, url: SecretUrl, env: NodeJS.ProcessEnv, authorization?: string): Endpoint {
   return new Endpoint({ label, url, authorization, dispatcher: proxyDispatcher(url.href, env) });
 }
 

@@ -7,7 +7,7 @@ import { updateQueue } from '../pagers/queue.ts';
 import type { Lease } from '../store/lease.ts';
 import type { Store } from '../store/store.ts';
 import { type Running, repeat, together } from './loop.ts';
-import { openEndpoint, openPager } from './pagers.ts';
+import { openHeartbeat, openPager } from './pagers.ts';
 
 const POLL_INTERVAL = SECOND;
 
@@ -28,8 +28,7 @@ export async function startPaging(options: PagingOptions): Promise<Running> {
   const { config, env, store, clusters, leases, log } = options;
   const pagers = Object.keys(config.pagers).map((name) => openPager(name, config, env));
   const heartbeat =
-    config.heartbeat &&
-    new Heartbeat(store, clusters, openEndpoint('heartbeat.url', config.heartbeat.url, env), await store.now());
+    config.heartbeat && new Heartbeat(store, clusters, openHeartbeat(config.heartbeat, env), await store.now());
 
   const loops = pagers.map((pager) => {
     const delivery = new PageDelivery({ ...options, pager });

@@ -3,7 +3,7 @@ import { isLoopback } from '../cluster/live/access/proxy.ts';
 import { RUNBOOK_PLACEHOLDERS, type Route } from '../incidents/routes.ts';
 import { SecretUrl } from '../model/secret-url.ts';
 
-const httpUrl = z.url({
+export const httpUrl = z.url({
   protocol: /^https?$/,
   abort: true,
   error: 'must be a URL that begins with https:// or http://',
@@ -47,9 +47,12 @@ export const pager = z
   })
   .refine((kinds) => Object.keys(kinds).length === 1, 'must have either alertmanager or pagerduty');
 
-export const heartbeat = z.strictObject({
-  url: httpUrl.transform(hide).describe('Gets a GET after each scan that could read every cluster.'),
-});
+export const heartbeat = z
+  .strictObject({
+    url: httpUrl.transform(hide).optional().describe('Gets a GET after each scan that could read every cluster.'),
+    urlEnv: variable.optional().describe('In place of `url`, the variable that holds it. Use this with the chart.'),
+  })
+  .refine((keys) => Object.keys(keys).length === 1, 'must have either url or urlEnv');
 
 export const runbookUrl = z
   .string()

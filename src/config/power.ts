@@ -87,15 +87,17 @@ interface SecretNames {
   readonly pagers?: Readonly<
     Record<string, { pagerduty?: { keyEnv: string }; alertmanager?: { authorizationEnv?: string } }>
   >;
+  readonly heartbeat?: { readonly urlEnv?: string };
   readonly clusters?: readonly { rancher?: { accessKeyEnv: string; secretKeyEnv: string } }[];
 }
 
 const OWN_VARIABLE = /^(?:SLACK_|STUCKBOT_|RANCHER_|PG[A-Z]|KUBECONFIG$)/;
 
-function secretVariables({ power, pagers = {}, clusters = [] }: SecretNames): string[] {
+function secretVariables({ power, pagers = {}, heartbeat, clusters = [] }: SecretNames): string[] {
   return distinct([
     ...power.flatMap(({ secrets }) => Object.values(secrets)),
     ...Object.values(pagers).flatMap((pager) => [pager.pagerduty?.keyEnv, pager.alertmanager?.authorizationEnv]),
+    heartbeat?.urlEnv,
     ...clusters.flatMap(({ rancher }) => [rancher?.accessKeyEnv, rancher?.secretKeyEnv]),
   ]).flatMap((name) => [name, `${name}_FILE`]);
 }

@@ -1,4 +1,4 @@
-import { openPager } from '../../bot/pagers.ts';
+import { openHeartbeat, openPager } from '../../bot/pagers.ts';
 import type { Config } from '../../config/schema.ts';
 import { place } from '../../incidents/routes.ts';
 import { listed } from '../../model/words.ts';
@@ -14,8 +14,14 @@ export async function checkPaging(config: Config | undefined, env: NodeJS.Proces
       return results.map(({ state, text }) => ({ state, text: `Pager ${name}: ${text}` }));
     }),
   );
-  const heartbeat = skip('heartbeat.url is not called, since that would hide a bot that is down.');
-  return [...pagers.flat(), ...checkRoutes(config), ...(config.heartbeat ? [heartbeat] : [])];
+  return [...pagers.flat(), ...checkRoutes(config), ...(await checkHeartbeat(config, env))];
+}
+
+async function checkHeartbeat({ heartbeat }: Config, env: NodeJS.ProcessEnv): Promise<CheckResult[]> {
+  if (!heartbeat) return [];
+  return attempt(async () =>
+    skip(`${openHeartbeat(heartbeat, env).label} is not called, since that would hide a bot that is down.`),
+  );
 }
 
 /** Tries the routes with a critical that is in no namespace and has no type that a route can name. */

@@ -1,6 +1,6 @@
 import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
-import { openEndpoint, openPager } from '../../../src/bot/pagers.ts';
+import { openHeartbeat, openPager } from '../../../src/bot/pagers.ts';
 import { parseConfig } from '../../../src/config/load.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
 import { acknowledge, snooze } from '../../../src/incidents/attention.ts';
@@ -10,7 +10,6 @@ import { forgetCluster, reportUnwatched } from '../../../src/incidents/housekeep
 import { reconcile } from '../../../src/incidents/reconcile.ts';
 import { addSilence } from '../../../src/incidents/silences.ts';
 import { HOUR, parseDuration } from '../../../src/model/duration.ts';
-import { SecretUrl } from '../../../src/model/secret-url.ts';
 import { PageDelivery } from '../../../src/pagers/delivery.ts';
 import { Heartbeat } from '../../../src/pagers/heartbeat.ts';
 import { updateQueue } from '../../../src/pagers/queue.ts';
@@ -236,9 +235,9 @@ test('text past the limits is cut, not refused', async () => {
 test('the heartbeat is called once for each scan that read the cluster', async () => {
   const { store, scan } = await rig();
   let beats = 0;
-  const url = new SecretUrl(await serve((_, response) => response.end(String(++beats))));
+  const url = await serve((_, response) => response.end(String(++beats)));
   await scan(WELL);
-  const heartbeat = new Heartbeat(store, ['prod'], openEndpoint('heartbeat.url', url, {}), await store.now());
+  const heartbeat = new Heartbeat(store, ['prod'], openHeartbeat({ urlEnv: 'PING' }, { PING: url }), await store.now());
   store.advance(1);
   const totals = [];
   for (const diagnosis of [undefined, WELL, undefined, BLIND, CRITICAL]) {

@@ -46,11 +46,12 @@ power: [{ nodes: ["*"], agent: fence_aws, secrets: { password: BMC } }]
 pagers:
   duty: { pagerduty: { keyEnv: DUTY } }
   alerts: { alertmanager: { urls: ["https://alerts.example"], authorizationEnv: ALERTS } }
+heartbeat: { urlEnv: PING }
 clusters: [{ name: old, rancher: { url: "https://rancher.example", accessKeyEnv: OLD_ID, secretKeyEnv: OLD_KEY } }]`,
     'c.yaml',
   );
   const envOf = (names: string) => Object.fromEntries(names.split(' ').map((name) => [name, 'x']));
-  const named = envOf('BMC BMC_FILE DUTY DUTY_FILE ALERTS OLD_ID OLD_KEY');
+  const named = envOf('BMC BMC_FILE DUTY DUTY_FILE ALERTS PING OLD_ID OLD_KEY');
   const own = envOf('SLACK_BOT_TOKEN STUCKBOT_DATABASE PGPASSWORD RANCHER_SECRET_KEY KUBECONFIG');
   const cloud = envOf(
     'PATH HOME HTTPS_PROXY AWS_SECRET_ACCESS_KEY AWS_WEB_IDENTITY_TOKEN_FILE AZURE_CLIENT_SECRET GOOGLE_APPLICATION_CREDENTIALS',

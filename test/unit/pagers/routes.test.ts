@@ -66,6 +66,8 @@ test.each([
   ['routes: [{ pageAfter: 5m }]', 'pageAfter needs page'],
   ['routes: [{ runbook: "https://wiki.example/{typo}" }]', 'unknown placeholder'],
   ['routes: [{ runbook: "javascript:alert(1)" }]', 'begins with https://'],
+  ['heartbeat: {}', 'either url or urlEnv'],
+  ['heartbeat: { urlEnv: "https://ping.example/s3cret" }', 'must name an environment'],
   ['pagers: { sre: {} }', 'either alertmanager or pagerduty'],
   ['pagers: { sre: { alertmanager: { urls: ["s3cret:9093"] } } }', 'begins with https://'],
   ['pagers: { sre: { pagerduty: { keyEnv: KEY, url: s3cret } } }', 'begins with https://'],

@@ -15,8 +15,9 @@ const SHAPES: Record<string, string> = {
   int: 'a whole number',
 };
 
-/** A plain message for a value of the wrong type. */
+/** A plain message for a value of the wrong type, or one that is not among the choices. */
 export function issueMessage(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'invalid_value') return `must be one of: ${issue.values.join(', ')}`;
   if (issue.code !== 'invalid_type') return undefined;
   const { input, expected } = issue;
   if (input === undefined) return 'is required';

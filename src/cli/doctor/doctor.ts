@@ -8,6 +8,7 @@ import { styleFor, type Tone } from '../scan/style.ts';
 import { checkCluster } from './cluster.ts';
 import { attempt, type CheckResult, ok, skip } from './finding.ts';
 import { checkPaging } from './pagers.ts';
+import { checkReasons } from './reasons.ts';
 import { checkSlack } from './slack.ts';
 import { checkStore } from './store.ts';
 
@@ -30,7 +31,11 @@ export async function doctor(options: { config?: string; context?: string }): Pr
       cluster.name ? `Cluster ${cluster.name}` : 'Cluster',
       attempt(() => checkCluster(cluster, loaded, around)),
     ]);
-    return [ok(`${path} is valid.`), ok(`Scan schedule: ${scheduleInWords(loaded.scan.schedule)}.`)];
+    return [
+      ok(`${path} is valid.`),
+      ok(`Scan schedule: ${scheduleInWords(loaded.scan.schedule)}.`),
+      ...checkReasons(loaded),
+    ];
   });
 
   const findings = await report([

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { checkReasons } from '../../../src/cli/doctor/reasons.ts';
 import { parseConfig } from '../../../src/config/load.ts';
 import { place } from '../../../src/incidents/routes.ts';
 import { MINUTE } from '../../../src/model/duration.ts';
@@ -55,6 +56,12 @@ test("a dead node mentions on-call in its own channel, and only the team in a te
   });
 });
 
+test('doctor warns of a reason that would never match', () => {
+  expect(checkReasons(parse('routes: [{ reasons: [no-cpu, "quota-*", node-down, no-memroy] }]'))).toEqual([
+    { state: 'warn', text: expect.stringMatching(/"no-memroy".*Did you mean "no-memory"/) },
+  ]);
+});
+
 test("a runbook's placeholders are filled in, and cannot change its path", () => {
   expect(placed('[{ runbook: "https://wiki.example/{type}/{reason}/{cluster}?on={namespace}-{name}" }]').runbook).toBe(
     'https://wiki.example/pod-deleting/finalizer/eu%2F1?on=shop-db',
@@ -66,6 +73,7 @@ test.each([
   ['routes: [{ pageAfter: 5m }]', 'pageAfter needs page'],
   ['routes: [{ runbook: "https://wiki.example/{typo}" }]', 'unknown placeholder'],
   ['routes: [{ runbook: "javascript:alert(1)" }]', 'begins with https://'],
+  ['routes: [{ severities: [Critical] }]', 'must be one of: critical, warning, notice'],
   ['heartbeat: {}', 'either url or urlEnv'],
   ['heartbeat: { urlEnv: "https://ping.example/s3cret" }', 'must name an environment'],
   ['pagers: { sre: {} }', 'either alertmanager or pagerduty'],

@@ -2,7 +2,9 @@ import { type ClusterState, readWaiting } from '../../src/incidents/clusters.ts'
 import { readIncident, readPage } from '../../src/incidents/incidents.ts';
 import { askLeaders } from '../../src/incidents/questions.ts';
 import { type Answer, compareAnswers } from '../../src/model/answer.ts';
+import { isShort } from '../../src/model/impact.ts';
 import { formatRef, type Ref } from '../../src/model/ref.ts';
+import { isStanding } from '../../src/model/tracked.ts';
 import { type Message, sentence } from '../../src/slack/messages/blocks.ts';
 import { listMessage, PAGE_SIZE } from '../../src/slack/messages/lists.ts';
 import { code, md } from '../../src/slack/messages/markup.ts';
@@ -33,12 +35,8 @@ export const why: Command = {
     const answers = (await deps.storeProblem()) ? [] : await askLeaders(deps.store, asked, { object, namespace });
     const silent = asked.filter((name) => !answers.some((answer) => answer.cluster === name));
     const [best, ...others] = answers.sort(compareAnswers);
-    // A Service is healthy while one pod is behind it, though an incident may call its host degraded.
-    if (best?.state === 'healthy' && best.object.startsWith('Service/') && object.includes('.')) {
-      const query = { object: object.toLowerCase(), cluster: best.cluster };
-      const page = await readPage(deps.store.db, query, 0, PAGE_SIZE);
-      if (page.total > 0) return listMessage(query, page, known, deps.display);
-    }
+    const degraded = best?.state === 'healthy' && (await degradedHost(deps, object.toLowerCase(), known));
+    if (degraded) return degraded;
     if (best && (best.exact || silent.length === 0)) return draw(deps, best, others, silent);
 
     const stored = objectIn(namespace ? [object, '-n', namespace] : [object]) ?? object;
@@ -56,6 +54,20 @@ async function draw({ store, display }: Deps, answer: Answer, others: Answer[], 
   const incident = answer.incident ? await readIncident(store.db, answer.incident) : undefined;
   const { total } = incident ? await readPage(store.db, query, 0, 1) : { total: 0 };
   return answerMessage({ answer, others, silent, incident, involved: { query, total } }, display);
+}
+
+/** A Service is healthy while one pod is behind it, but an alert may say that its host is degraded. */
+async function degradedHost(
+  { store, display }: Deps,
+  host: string,
+  clusters: ClusterState[],
+): Promise<Message | false> {
+  const query = { object: host };
+  const page = await readPage(store.db, query, 0, PAGE_SIZE);
+  const impacts = page.incidents.filter(isStanding).flatMap(({ facts }) => facts.impact ?? []);
+  return (
+    impacts.some((each) => isShort(each) && each.hosts.includes(host)) && listMessage(query, page, clusters, display)
+  );
 }
 
 /** What the store has of an object in clusters whose leader did not answer. */

@@ -40,7 +40,8 @@ async function modalOf(deps: Deps, userId: string, subject: ModalSubject): Promi
   const shown = await readIncident(deps.store.db, subject.incident);
   if (!shown) return asModal(OUTDATED.say);
   const { sees } = await viewerOf(deps, userId);
-  const place = { cluster: shown.facts.cluster, namespaces: namespacesOf(shown.facts) };
+  // A team that was hurt keeps the incident after a fix has moved its pods away.
+  const place = { cluster: shown.facts.cluster, namespaces: shown.occurrence?.namespaces ?? namespacesOf(shown.facts) };
   return sees(place) ? detailsModal(shown, deps.display) : asModal(OUT_OF_SCOPE);
 }
 

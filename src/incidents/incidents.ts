@@ -115,22 +115,35 @@ function matching(db: Db, query: Query): SelectQueryBuilder<Tables, 'incidents',
 function involves(object: string): Expression<boolean> {
   const name = literal(object);
   const like = [`%/${name}\n%`, `%\n${name}\n%`].map((pattern) => sql`objects like ${pattern} escape '!'`);
-  // A host is no object, but it is the name that people know the outage by.
-  const hosts = sql`select incident_id from occurrences where status = 'open' and impact like ${`%"${name}"%`} escape '!'`;
-  const tests = object.includes('.') ? [...like, sql`id in (${hosts})`] : like;
-  return sql<boolean>`(id = ${object} or ${sql.join(tests, sql` or `)})`;
+  const hurtsHost = sql`incidents.id in (select incident_id from occurrences where status = 'open' and ${hasHost(object)})`;
+  return sql<boolean>`(incidents.id = ${object} or ${sql.join([...like, hurtsHost], sql` or `)})`;
 }
 
-/** The open incidents that involve an object or, if there are none, the one that closed last. */
+/** Tests an occurrence. A host is no object, but it is the name that people know an outage by. */
+function hasHost(name: string): Expression<boolean> {
+  return name.includes('.') ? sql`impact like ${`%"${literal(name)}"%`} escape '!'` : sql`false`;
+}
+
+/**
+ * The open incidents that involve an object or, if there are none, the one that closed last.
+ * A fix takes a workload and its namespace out of an incident, so what it has hurt earlier counts too.
+ */
 export async function findIncidents(
   db: Db,
   object: string,
   filter: Filter,
 ): Promise<{ id: string; cluster: string; title: string }[]> {
+  const hurt = db
+    .selectFrom('occurrence_workloads')
+    .select('occurrence_id')
+    .where(sql<boolean>`lower(workload) like ${`%/${literal(object)}`} escape '!'`);
   const rows = await db
     .selectFrom('incidents')
-    .select(['id', 'cluster', 'title', 'status', 'namespaces'])
-    .where(involves(object))
+    .innerJoin('occurrences', (join) =>
+      join.onRef('incident_id', '=', 'incidents.id').onRef('occurrences.opened_at', '=', 'incidents.opened_at'),
+    )
+    .select(['incidents.id', 'incidents.cluster', 'incidents.title', 'incidents.status', 'occurrences.namespaces'])
+    .where((row) => row.or([involves(object), row('occurrences.id', 'in', hurt), hasHost(object)]))
     .orderBy('closed_at', 'desc')
     .execute();
   const shown = rows.filter((row) => filter({ ...row, namespaces: JSON.parse(row.namespaces) as string[] }));

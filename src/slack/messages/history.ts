@@ -42,6 +42,14 @@ export function aftermathBlocks(occurrence: Occurrence): Blocks {
   ];
 }
 
+/** What is left of the outage on an alert that is still open. */
+export function recoveryLine(occurrence: Occurrence): Blocks[number] {
+  const { impact, downFor, recoveredAt } = occurrence;
+  const earlier = md`Earlier: ${clip(pastImpactSentence(impact), 200)}`;
+  const fix = clip(describeFix(occurrence) ?? '', 120);
+  return recoveredAt !== undefined && context(earlier, `Down for ${formatDuration(downFor)}`, fix);
+}
+
 export function noteModal(incidentId: string, title: string): ModalView {
   const hint = 'It goes in the thread and the post-mortem. The latest note is shown if this happens again.';
   return modal('Add a note', [section(bold(title)), textInput(INPUT.note, 'Note', { hint })], {

@@ -6,7 +6,7 @@ import { isStanding, type ShownIncident } from '../../model/tracked.ts';
 import { isDelayed } from '../../requests/delayed.ts';
 import { type Blocks, context, DIVIDER, ICONS, message, type Message, modal, section } from './blocks.ts';
 import { bestEvidence, evidenceLine } from './evidence.ts';
-import { aftermathBlocks, lastTimeLine, noteLine, type ShownLastTime } from './history.ts';
+import { aftermathBlocks, lastTimeLine, noteLine, recoveryLine, type ShownLastTime } from './history.ts';
 import { changeLines, impactLine, impactPreview } from './impact.ts';
 import {
   chain,
@@ -47,9 +47,12 @@ export function incidentMessage(tracked: ShownIncident, display: DisplayOptions,
 }
 
 function aftermath(tracked: ShownIncident): Blocks {
-  const { occurrence, status } = tracked;
+  const { facts, occurrence, status } = tracked;
+  if (!occurrence) return [];
+  // A fenced node can stay down for days after its workloads are back.
+  if (status === 'open') return [!impactLine(facts) && recoveryLine(occurrence)];
   // Any other ending is no recovery: its workloads may still be down.
-  return occurrence && status === 'resolved' ? aftermathBlocks(occurrence) : [];
+  return status === 'resolved' ? aftermathBlocks(occurrence) : [];
 }
 
 /** Only a fix that removes the cause takes the place of the advice. */

@@ -1,6 +1,16 @@
 import { expect, test } from 'vitest';
 import { node, object } from '../../support/objects.ts';
-import { deadWithDisk, healthy, isTold, ON_CALL_ROLE, onCall, opens, plainText, USERS } from '../../support/on-call.ts';
+import {
+  deadWithDisk,
+  healthy,
+  isTold,
+  ON_CALL_ROLE,
+  onCall,
+  opens,
+  plainText,
+  USERS,
+  warning,
+} from '../../support/on-call.ts';
 
 const database = object('StatefulSet', 'db', {}, { spec: { replicas: 1 }, status: { replicas: 1, readyReplicas: 0 } });
 const dead = (name: string) => [healthy(), database, deadWithDisk(name)];
@@ -60,6 +70,15 @@ test('a handoff counts only once the person who was asked accepts it', async () 
   expect(plainText(await first.ask('/stuck export worker-2'))).toMatch(
     /asked Second on-call to take over.*took over from First on-call/s,
   );
+});
+
+test('a team keeps its incident, and its outage, after the workload has left the dead node', async () => {
+  const roles = [ON_CALL_ROLE, { name: 'shop', users: [USERS.noRole], namespaces: ['shop'] }];
+  const { slack, nobody, channel, becomes } = await onCall(dead('worker-2'), { roles, visibility: 'roles' });
+  await becomes(warning);
+  expect(channel()[0]).toMatch(/^🟠.*Earlier: shop\/db was down \(0 of 1\)/s);
+  expect(plainText(await opens(nobody, slack.messages()[0]!, 'details'))).toContain('worker-2 is down');
+  expect(plainText(await nobody.ask('/stuck export shop/db'))).toContain('## Impact');
 });
 
 test('someone with no role takes over from nobody, and sees no history outside their roles', async () => {

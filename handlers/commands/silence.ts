@@ -35,7 +35,7 @@ export const silence: Command = {
     const { duration, ...wanted } = action;
     const added = await addSilence(deps.store, { ...wanted, scope, by: allowed.actor }, duration);
     const covered = await countCovered(deps.store.db, scope);
-    const hint = covered === 0 && scope.name && !scope.kind && ` ${BY_CAUSE}`;
+    const hint = covered === 0 && scope.name && !scope.kind && md` ${BY_CAUSE}`;
     return sentence(
       md`${silenceLine(added)}\nIt ${wanted.startsAt ? 'would cover' : 'covers'} ${count(covered, 'open incident')} now.${hint} Whatever is still open when it ends is announced then.`,
     );

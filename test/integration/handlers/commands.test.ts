@@ -58,7 +58,7 @@ test('a typo gets a suggestion', async () => {
   expect(await says('/stuck stop')).toMatch(/nothing was done.*\/stuck pause/);
   expect(await says('/stuck cluster prod')).toMatch(/^No open incident is about the cluster itself/);
   expect(await says('/stuck silence cluster 1h upgrade')).toContain('as in cluster:prod');
-  expect(await says('/stuck silence db 1h upgrade')).toMatch(/covers 0 open incidents.*cause or its namespace/);
+  expect(await says('/stuck silence db 1h upgrade')).toMatch(/covers 0 open incidents now\. A name must be/);
   expect(await says('/stuck worker-2')).toContain('Did you mean /stuck why worker-2?');
   expect(await says('/stuck why wroker-2.example.com')).toContain('Did you mean /stuck why Node/worker-2.example.com?');
   expect(await says('/stuck why %')).toContain('Nothing named % was found');

@@ -34,7 +34,11 @@ for (const kind of CATALOG.kinds) {
   // An API that the sandbox does not serve has no objects. Left out, it would count as unread.
   const { apiVersion = `${group}/v1`, items = [] } = list ?? {};
   const kept = items.filter(KEEP[id] ?? Boolean);
-  for (const { metadata } of kept) delete metadata.managedFields;
+  for (const object of kept) {
+    delete object.metadata.managedFields;
+    // The scheduler's has the name of the machine that records.
+    delete object.reportingInstance;
+  }
   documents.push(stringify({ apiVersion, kind: `${apiKind(name)}List`, items: kept }));
 }
 await cluster.stop();

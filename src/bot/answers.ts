@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { Snapshot } from '../cluster/snapshot.ts';
 import { unanswerable, why } from '../diagnosis/why/why.ts';
+import type { OwnAccess } from '../executor/own-access.ts';
 import type { Answer, Question } from '../model/answer.ts';
 import type { Diagnosis, ScanSettings } from '../model/diagnosis.ts';
 import type { FixAnswer, FixQuestion } from '../model/fix-question.ts';
@@ -11,23 +12,27 @@ interface Answering {
   readonly watch: Watch;
   readonly settings: ScanSettings;
   readonly diagnosis?: Diagnosis;
+  readonly ownAccess?: OwnAccess;
   readonly log: Logger;
 }
 
 /** Answers from the watched objects as they are now, and from the last scan. It never throws, or the question would block those behind it. */
-export function answerFrom(
-  { watch, settings, diagnosis, log }: Answering,
+export async function answerFrom(
+  { watch, settings, diagnosis, ownAccess, log }: Answering,
   question: Question | FixQuestion,
-): Answer | FixAnswer {
+): Promise<Answer | FixAnswer> {
   const { cluster } = settings;
   const cannot = (reason: string): Answer | FixAnswer =>
     'fix' in question ? { cluster, matches: [], unread: reason } : unanswerable(cluster, question, reason);
   if (!diagnosis) return cannot('stuckbot has no current scan of this cluster');
   try {
     const view = watch.view?.();
-    if ('fix' in question)
-      return view ? planOnRequest(cluster, view, question) : cannot('it is not a Kubernetes cluster');
-    return why({ view: view ?? new Snapshot([], diagnosis.at), diagnosis, settings }, question);
+    if (!('fix' in question))
+      return why({ view: view ?? new Snapshot([], diagnosis.at), diagnosis, settings }, question);
+    if (!view) return cannot('it is not a Kubernetes cluster');
+    const answer = planOnRequest(cluster, view, question);
+    const withheld = answer.plan && (await ownAccess?.whyForbidden(answer.plan));
+    return withheld ? { ...answer, plan: undefined, withheld } : answer;
   } catch (error) {
     log.error({ err: error }, 'A question could not be answered');
     return cannot('stuckbot failed to look at it. The cause is in its log');

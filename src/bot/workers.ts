@@ -106,7 +106,7 @@ export function clusterWorker(services: Services, source: Source, lease: Lease, 
   });
   const questions = repeat('Answering questions', QUESTION_POLL, log, () =>
     answerNext(store, lease, (question) =>
-      answerFrom({ watch, settings: scanSettings(), diagnosis: job.diagnosis, log }, question),
+      answerFrom({ watch, settings: scanSettings(), diagnosis: job.diagnosis, ownAccess, log }, question),
     ),
   );
   return {

@@ -22,16 +22,12 @@ export class OwnAccess {
 
   /** Withholds each fix that has a step which the API server would forbid. */
   async withholdForbidden(diagnosis: Diagnosis): Promise<Diagnosis> {
-    if (this.#client.now() >= this.#forgetAt) {
-      this.#answers.clear();
-      this.#forgetAt = this.#client.now() + ASK_AGAIN_AFTER;
-    }
     const incidents: Incident[] = [];
     for (const incident of diagnosis.incidents) {
       const fixes: Plan[] = [];
       const withheld = [...incident.withheld];
       for (const plan of incident.fixes) {
-        const reason = await this.#whyForbidden(plan);
+        const reason = await this.whyForbidden(plan);
         if (reason) withheld.push({ fix: plan.fix, subject: plan.subject, reason });
         else fixes.push(plan);
       }
@@ -40,7 +36,11 @@ export class OwnAccess {
     return { ...diagnosis, incidents };
   }
 
-  async #whyForbidden({ fix, steps }: Plan): Promise<string | undefined> {
+  async whyForbidden({ fix, steps }: Plan): Promise<string | undefined> {
+    if (this.#client.now() >= this.#forgetAt) {
+      this.#answers.clear();
+      this.#forgetAt = this.#client.now() + ASK_AGAIN_AFTER;
+    }
     for (const step of steps.filter(({ verb }) => verb !== 'power')) {
       const needed = runnerOf(step).permission(step);
       // The widest question comes first, since one answer then serves every object.

@@ -56,7 +56,7 @@ export async function askLeaders<Q extends Question>(
 export async function answerNext(
   store: Store,
   lease: Lease,
-  answer: (question: Question | FixQuestion) => Answer | FixAnswer,
+  answer: (question: Question | FixQuestion) => Promise<Answer | FixAnswer>,
 ): Promise<boolean> {
   const row = await store.db
     .selectFrom('questions')
@@ -66,7 +66,7 @@ export async function answerNext(
     .orderBy('asked_at')
     .executeTakeFirst();
   if (!row) return false;
-  const text = JSON.stringify(answer(JSON.parse(row.question) as Question | FixQuestion));
+  const text = JSON.stringify(await answer(JSON.parse(row.question) as Question | FixQuestion));
   await store.clusterTransaction(
     lease.name,
     ({ db }) =>

@@ -167,6 +167,8 @@ describe.skipIf(await noControlPlane()).concurrent('from Slack to a real cluster
     await api.create(controller('Deployment', web));
     await untilRunning(api, web);
     await kubelets.addNode('planned-2', { labels: { pool: 'planned' } });
+    const db = { namespace: 'planned', name: 'db', podSpec: { nodeName: 'planned-2' } };
+    await api.create(controller('StatefulSet', db));
     const images = async () => (await podsOf(api, web)).map(({ spec }) => spec?.containers[0]?.image);
     const runs = (image: string) => until(image, async () => (await images()).join() === `${image},${image}`);
     const config = {
@@ -175,7 +177,7 @@ describe.skipIf(await noControlPlane()).concurrent('from Slack to a real cluster
       budgets: { cordonShare: 1 },
     };
 
-    await withRig('planner', rulesOf('drain-node', 'restart-workload'), async (rig) => {
+    await withRig('planner', rulesOf('drain-node', 'roll-back'), async (rig) => {
       const { slack, first, store } = rig;
       await rig.run({ config });
       await rig.scans(1);
@@ -223,6 +225,9 @@ describe.skipIf(await noControlPlane()).concurrent('from Slack to a real cluster
       );
       await runs('web:1');
       expect(plainText(await first.ask('/stuck rollback planned/web'))).toContain('already been rolled back');
+      expect(plainText(await first.ask('/stuck restart planned/db'))).toMatch(
+        /^🛑 .*no permission to patch statefulsets/,
+      );
     });
   });
 });

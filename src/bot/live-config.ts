@@ -5,8 +5,11 @@ import { type Replica, recordConfig } from '../audit/start.ts';
 import { loadConfig } from '../config/load.ts';
 import { planReload } from '../config/reload.ts';
 import type { Config } from '../config/schema.ts';
+import { announceConfig } from '../incidents/config-notice.ts';
+import { maskCredentials } from '../model/credentials.ts';
 import { SECOND } from '../model/duration.ts';
 import { Failure } from '../model/failure.ts';
+import type { ConfigNotice } from '../model/timeline.ts';
 import type { Store } from '../store/store.ts';
 import { type Running, repeat } from './loop.ts';
 
@@ -67,13 +70,20 @@ export class LiveConfig {
       if (!(error instanceof Failure)) throw error;
       const outcome = `The old config stays in use: ${error.message}`;
       this.#log.error(outcome);
-      await this.#store.transaction((tx) =>
-        record(tx, { action: 'config.rejected', objects, outcome, details: { replica } }),
-      );
+      await this.#store.transaction(async (tx) => {
+        await record(tx, { action: 'config.rejected', objects, outcome, details: { replica } });
+        await announceConfig(tx, { kind: 'config-rejected', clusters, problem: maskCredentials(error.message) });
+      });
       return;
     }
     const { config, applied, needsRestart } = planReload(this.#current, next);
+    const stopsPolicies = next.automatic.length > 0 && config.automatic.length === 0;
+    const notice: ConfigNotice =
+      needsRestart.length > 0
+        ? { kind: 'config-needs-restart', clusters, keys: needsRestart, stopsPolicies }
+        : { kind: 'config-in-use', clusters };
     if (applied.length + needsRestart.length === 0) {
+      await this.#store.transaction((tx) => announceConfig(tx, notice));
       if (requested) this.#log.info('The config has not changed');
       return;
     }
@@ -83,6 +93,7 @@ export class LiveConfig {
       await record(tx, { action: 'config.reloaded', objects, outcome, details: { replica, applied, needsRestart } });
       const { roles, ...settings } = config;
       await recordConfig(tx, { ...this.#replica, roles, settings });
+      await announceConfig(tx, notice);
     });
     this.#current = config;
     this.#log[restart ? 'warn' : 'info'](`The config was reloaded. ${outcome}`);

@@ -71,6 +71,13 @@ export interface Hold {
   readonly ready: boolean;
 }
 
+/** What became of a config file that changed. */
+export type ConfigNotice = { readonly clusters: readonly string[] } & (
+  | { readonly kind: 'config-rejected'; readonly problem: string }
+  | { readonly kind: 'config-needs-restart'; readonly keys: readonly string[]; readonly stopsPolicies: boolean }
+  | { readonly kind: 'config-in-use' }
+);
+
 /** Something that the channel hears of, apart from any one incident. */
 export type Announcement =
   | {
@@ -90,6 +97,7 @@ export type Announcement =
       readonly server: string;
     }
   | { readonly kind: 'adopted'; readonly cluster: string; readonly uid: string; readonly by: Actor }
+  | ConfigNotice
   | { readonly kind: 'pager-failing'; readonly pager: string; readonly problem: string }
   | { readonly kind: 'pager-back'; readonly pager: string }
   | { readonly kind: 'unwatched'; readonly cluster: string; readonly since: number }

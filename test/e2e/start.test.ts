@@ -44,6 +44,8 @@ describe.skipIf(await noControlPlane())('starting', () => {
     expect(await stuckbot(['config', 'check'], env)).toMatchObject({ code: 0 });
     writeFileSync(env.STUCKBOT_CONFIG, `slack: { channel: ${CHANNELS.incidents} }\nrole: []`);
     await logged('config.rejected');
+    await slack.waitForPost(/Restart stuckbot.*Not applied yet: http/);
+    await slack.waitForPost(/is not valid.*Did you mean "roles"/s);
     expect(await pause()).toContain('All fixes are paused');
     expect(await stuckbot(['config', 'check'], env)).toMatchObject({
       code: 1,

@@ -5,6 +5,7 @@ import { isStanding, type News, type TrackedIncident } from '../../model/tracked
 import { count, listed } from '../../model/words.ts';
 import { actions, context, ICONS, type Message, message, section, sentence } from './blocks.ts';
 import { holdLines, unreadKinds } from './clusters.ts';
+import { configMessage } from './config.ts';
 import { acceptButton, pageButton } from './controls.ts';
 import { silenceLine } from './handover.ts';
 import { noteLine } from './history.ts';
@@ -127,6 +128,10 @@ export function announcementMessage(announcement: Announcement): Message {
       );
     case 'pager-back':
       return sentence(md`✅ *Pages to ${clip(announcement.pager, 80)} work again.*`);
+    case 'config-rejected':
+    case 'config-needs-restart':
+    case 'config-in-use':
+      return configMessage(announcement);
     case 'name-conflict':
       return nameConflict(announcement);
     case 'adopted':

@@ -1,4 +1,5 @@
 import type { ModalView } from '@slack/types';
+import { declineHandoff } from '../../src/incidents/attention.ts';
 import { readIncident } from '../../src/incidents/incidents.ts';
 import { sentence } from '../../src/slack/messages/blocks.ts';
 import { handOffModal, noteModal } from '../../src/slack/messages/history.ts';
@@ -21,14 +22,24 @@ function opening(form: (incidentId: string, title: string) => ModalView): ClickH
 export const note = opening(noteModal);
 export const handOff = opening(handOffModal);
 
-export const accept = forMembers(async (deps, click) => {
-  const shown = await readIncident(deps.store.db, click.value);
-  if (shown?.status !== 'open') return CLOSED;
-  const { handoff } = shown;
-  if (!handoff) return { say: sentence('This handoff is no longer waiting. The alert shows who has the incident.') };
-  if (handoff.to.id !== click.userId) return { say: sentence(md`Only ${name(handoff.to)} can accept this.`) };
-  return acknowledge(deps, click);
-});
+const NOT_WAITING = { say: sentence('This handoff is no longer waiting. The alert shows who has the incident.') };
+
+function forRecipient(answer: ClickHandler): ClickHandler {
+  return forMembers(async (deps, click) => {
+    const shown = await readIncident(deps.store.db, click.value);
+    if (shown?.status !== 'open') return CLOSED;
+    const { handoff } = shown;
+    if (!handoff) return NOT_WAITING;
+    if (handoff.to.id !== click.userId) return { say: sentence(md`Only ${name(handoff.to)} can answer this.`) };
+    return answer(deps, click);
+  });
+}
+
+export const accept = forRecipient(acknowledge);
+
+export const decline = forRecipient(async ({ store }, { userId, value }) =>
+  (await declineHandoff(store, value, userId)) === 'done' ? { done: sentence('Declined.') } : NOT_WAITING,
+);
 
 export const postMortem = forMembers(async (deps, { userId, value }) => ({
   open: asModal(await showPostMortem(deps, userId, value), 'Post-mortem'),

@@ -10,7 +10,7 @@ import { acknowledge, acknowledgeAll, snooze } from './attention.ts';
 import { auditPage, details, page } from './browse.ts';
 import { type ClickHandler, type ClickResult, OUTDATED, parseClick } from './click.ts';
 import { fix } from './fix.ts';
-import { accept, handOff, note, postMortem } from './history.ts';
+import { accept, decline, handOff, note, postMortem } from './history.ts';
 import { Reply } from './reply.ts';
 
 const ACTIONS = new Map<string, ClickHandler>([
@@ -22,6 +22,7 @@ const ACTIONS = new Map<string, ClickHandler>([
   [ACTION.acknowledgeAll, acknowledgeAll],
   [ACTION.snooze, snooze],
   [ACTION.accept, accept],
+  [ACTION.decline, decline],
   [ACTION.note, note],
   [ACTION.handOff, handOff],
   [ACTION.postMortem, postMortem],

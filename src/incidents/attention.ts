@@ -99,6 +99,19 @@ export function handOff(store: Store, id: string, handoff: Handoff): Promise<Att
   });
 }
 
+/** Only the person who was asked can decline. Whoever had the incident keeps it. */
+export function declineHandoff(store: Store, id: string, userId: string): Promise<AttentionResult> {
+  return store.transaction(async (tx) => {
+    const [row] = await selectOpen(tx.db, { id });
+    if (!row) return 'closed';
+    const handoff = handoffOf(row);
+    if (handoff?.to.id !== userId) return 'already';
+    await updateIncidents(tx, [row], { handoff: null });
+    await note(tx, [row], { kind: 'declined', by: handoff.to, from: handoff.by });
+    return 'done';
+  });
+}
+
 export function snooze(store: Store, id: string, responder: Responder, span: SnoozeFor): Promise<AttentionResult> {
   const { actor: by, responsible } = responder;
   return store.transaction(async (tx) => {

@@ -54,7 +54,7 @@ export async function addToTimelines(tx: Tx, entries: readonly NewTimelineEntry[
       // A reply that may replace an earlier one must see them all.
       if (REPLY_GROUPS[event.kind]) await addMessages(tx, replies.splice(0));
       if (await replacesLastReply(tx, incident.id, { id, event })) continue;
-      const priority = ['raised', 'reminded', 'handed'].includes(event.kind) ? URGENT : ORDINARY;
+      const priority = ['raised', 'reminded', 'handed', 'declined'].includes(event.kind) ? URGENT : ORDINARY;
       replies.push({ kind: 'moment', subject: id, cluster: incident.cluster, incidentId: incident.id, priority });
     }
     await addMessages(tx, replies);

@@ -29,7 +29,7 @@ export type IncidentEvent =
   | { readonly kind: 'not-automatic'; readonly title: string; readonly reason: string }
   | { readonly kind: 'acknowledged'; readonly by: Actor; readonly withoutRole?: boolean }
   | ({ readonly kind: 'handed' } & Handoff)
-  | { readonly kind: 'accepted'; readonly by: Actor; readonly from: Actor }
+  | { readonly kind: 'accepted' | 'declined'; readonly by: Actor; readonly from: Actor }
   | ({ readonly kind: 'noted' } & Note)
   | { readonly kind: 'ack-lapsed'; readonly by: Actor }
   | { readonly kind: 'snoozed'; readonly by: Actor; readonly until?: number }
@@ -53,6 +53,7 @@ const BY_PERSON: Record<PersonEvent['kind'], true> = {
   'ack-lapsed': true,
   handed: true,
   accepted: true,
+  declined: true,
   noted: true,
   snoozed: true,
   unsnoozed: true,

@@ -44,6 +44,8 @@ function describeResponse(event: PersonEvent): string {
       return `${event.by.name} asked ${event.to.name} to take over`;
     case 'accepted':
       return `${event.by.name} took over from ${event.from.name}`;
+    case 'declined':
+      return `${event.by.name} declined to take over from ${event.from.name}`;
     case 'noted':
       return `${event.by.name} wrote: ${event.text}`;
     case 'snoozed':

@@ -20,6 +20,7 @@ export const ACTION = {
   acknowledge: 'acknowledge',
   acknowledgeAll: 'acknowledge-all',
   accept: 'accept',
+  decline: 'decline',
   note: 'note',
   handOff: 'hand-off',
   postMortem: 'post-mortem',
@@ -77,8 +78,11 @@ export function acknowledgeButton({ facts, ack }: TrackedIncident): Button {
   return button(ack ? 'Take over' : 'Acknowledge', ACTION.acknowledge, facts.id);
 }
 
-export function acceptButton(incidentId: string): Button {
-  return button('Accept', ACTION.accept, incidentId, { style: 'primary' });
+export function handoffButtons(incidentId: string): Button[] {
+  return [
+    button('Accept', ACTION.accept, incidentId, { style: 'primary' }),
+    button('Decline', ACTION.decline, incidentId),
+  ];
 }
 
 export function noteButton(incidentId: string): Button {

@@ -6,7 +6,7 @@ import { count, listed } from '../../model/words.ts';
 import { actions, context, ICONS, type Message, message, section, sentence } from './blocks.ts';
 import { holdLines, unreadKinds } from './clusters.ts';
 import { configMessage } from './config.ts';
-import { acceptButton, pageButton } from './controls.ts';
+import { handoffButtons, pageButton } from './controls.ts';
 import { silenceLine } from './handover.ts';
 import { noteLine } from './history.ts';
 import { impactPreview } from './impact.ts';
@@ -26,7 +26,7 @@ export function incidentEventMessage(event: IncidentEvent, incident: TrackedInci
   const line = eventLine(event);
   if (event.kind === 'handed') {
     const isWaiting = incident.status === 'open' && incident.handoff?.to.id === event.to.id;
-    return message(line, [section(line), isWaiting && actions(acceptButton(incident.facts.id))]);
+    return message(line, [section(line), isWaiting && actions(...handoffButtons(incident.facts.id))]);
   }
   if (event.kind !== 'raised' && event.kind !== 'reminded') return sentence(line);
   // It notifies people in place of the alert, so it too starts with who is hurt.
@@ -84,6 +84,8 @@ function responseLine(event: PersonEvent): Markup {
       return md`🤝 ${user(event.to)}, ${name(event.by)} asks you to take over this incident.`;
     case 'accepted':
       return md`👀 ${name(event.by)} took this over from ${user(event.from)}.`;
+    case 'declined':
+      return md`✋ ${user(event.from)}, ${name(event.by)} cannot take this over. Keep it, or ask someone else.`;
     case 'noted':
       return noteLine(event);
     case 'ack-lapsed':

@@ -53,6 +53,10 @@ test('a handoff counts only once the person who was asked accepts it', async () 
   expect(await hand(nobody, 'second.on-call')).toContain('no role');
   expect(await hand(first, 'no.role')).toContain('found no role of');
 
+  await hand(first, 'second.on-call');
+  await second.click(await slack.waitForPost('asks you to take over'), 'decline');
+  expect((await slack.waitForPost('cannot take this over')).text).toContain(`<@${USERS.firstOnCall}>`);
+
   await isTold(first, () => first.choose(alert!, 'snooze', 'Hand to…'));
   await first.submit({ person: USERS.secondOnCall });
   await delivered();
@@ -68,7 +72,7 @@ test('a handoff counts only once the person who was asked accepts it', async () 
   await expect.poll(() => plainText(slack.message(request.ts))).not.toContain('Accept');
   expect(await isTold(nobody, () => nobody.click(alert!, 'acknowledge'))).toContain('no role');
   expect(plainText(await first.ask('/stuck export worker-2'))).toMatch(
-    /asked Second on-call to take over.*took over from First on-call/s,
+    /declined to take over.*asked Second on-call to take over.*took over from First on-call/s,
   );
 });
 

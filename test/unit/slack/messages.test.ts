@@ -265,6 +265,7 @@ function surfaces(text: () => string, size: number, pick: <T>(...choices: T[]) =
         'acknowledged',
         'handed',
         'accepted',
+        'declined',
         'noted',
         'ack-lapsed',
         'snoozed',

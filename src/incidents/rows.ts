@@ -164,7 +164,9 @@ export function trackedOf(row: IncidentRow): TrackedIncident {
     clearSince: row.clear_since ?? undefined,
     closedAt: row.closed_at ?? undefined,
     supersededBy: row.superseded_by ?? undefined,
-    ack: row.acked_by ? { by: JSON.parse(row.acked_by) as Actor, at: row.acked_at ?? 0 } : undefined,
+    ack: row.acked_by
+      ? { by: JSON.parse(row.acked_by) as Actor, at: row.acked_at ?? 0, withoutRole: row.ack_stops_reminder === 0 }
+      : undefined,
     handoff: handoffOf(row),
     snooze: row.snoozed_by
       ? { by: JSON.parse(row.snoozed_by) as Actor, until: row.snoozed_until ?? undefined }

@@ -26,7 +26,8 @@ export interface TrackedIncident {
   readonly clearSince?: number;
   readonly closedAt?: number;
   readonly supersededBy?: string;
-  readonly ack?: { readonly by: Actor; readonly at: number };
+  /** `withoutRole` holds back no reminder or page. */
+  readonly ack?: { readonly by: Actor; readonly at: number; readonly withoutRole?: boolean };
   /** `to` has been asked to take it over, and has not accepted yet. */
   readonly handoff?: Handoff;
   /** It can end sooner, when the incident changes. */

@@ -75,7 +75,7 @@ function planButton(plan: Plan, value: string): Button {
 }
 
 export function acknowledgeButton({ facts, ack }: TrackedIncident): Button {
-  return button(ack ? 'Take over' : 'Acknowledge', ACTION.acknowledge, facts.id);
+  return button(ack && !ack.withoutRole ? 'Take over' : 'Acknowledge', ACTION.acknowledge, facts.id);
 }
 
 export function handoffButtons(incidentId: string): Button[] {

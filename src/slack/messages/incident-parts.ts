@@ -66,7 +66,11 @@ export function statusLine(shown: ShownIncident): Markup {
     silence &&
     md`🔕 silenced by ${clip(silence.by.name, 30)} until ${time(windowEnd(silence))}: ${clip(silence.reason, 60)}`;
   const returns = flapping && '🔁 keeps returning, so it stays open longer';
-  const acknowledged = ack && md`👀 acknowledged by ${user(ack.by)}`;
+  const acknowledged =
+    ack &&
+    (ack.withoutRole
+      ? md`👀 ${user(ack.by)} is looking, but on-call has not acknowledged`
+      : md`👀 acknowledged by ${user(ack.by)}`);
   const handed = handoff && md`🤝 waiting for ${clip(handoff.to.name, 40)} to accept`;
   return join([...where, clear, returns, acknowledged, handed, snoozed, silenced], ' · ');
 }

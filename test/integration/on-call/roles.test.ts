@@ -46,6 +46,7 @@ describe('a critical', () => {
     await slack.waitForPost('has no role for it');
     await pass('16m');
     expect(channel().at(-1)).toContain('Reminder');
+    expect(channel()[0]).toMatch(/on-call has not acknowledged.*\[ Acknowledge \]/s);
     expect(await unattendedFor(bot)).toBeGreaterThan(0);
 
     await first.click(alert!, 'acknowledge');

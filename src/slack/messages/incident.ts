@@ -36,9 +36,7 @@ export function incidentMessage(tracked: ShownIncident, display: DisplayOptions,
   return message(join([notification, clip(facts.cluster, 80), mention], ' · '), [
     section(join([join([headline(tracked), mention], ' '), impact], '\n')),
     context(statusLine(tracked)),
-    ...(standing && !tracked.snooze
-      ? explanationBlocks(facts, [...plans, ...tracked.requests.map(({ plan }) => plan)])
-      : []),
+    ...(standing && !tracked.snooze ? explanationBlocks(tracked, plans) : []),
     standing && !tracked.snooze && lastTime && context(lastTimeLine(lastTime, facts.type)),
     ...aftermath(tracked),
     tracked.requests.length > 0 && section(someLines(tracked.requests, 2, requestLine)),
@@ -56,11 +54,12 @@ function aftermath(tracked: ShownIncident): Blocks {
 }
 
 /** Only a fix that removes the cause takes the place of the advice. */
-function explanationBlocks(facts: Incident, plans: readonly Plan[]): Blocks {
-  const hasFix = plans.some(({ mitigation }) => !mitigation);
+function explanationBlocks({ facts, requests }: ShownIncident, plans: readonly Plan[]): Blocks {
+  const hasFix = [...plans, ...requests.map(({ plan }) => plan)].some(({ mitigation }) => !mitigation);
   const links = chain(facts);
   const reasons = withheld({ ...facts, withheld: facts.withheld.filter(({ needless }) => !needless) }, 2);
-  const changes = changeLines(facts, 3, 160);
+  // A request's line would push its button off a phone's screen.
+  const changes = changeLines(facts, requests.length > 0 ? 1 : 3, 160);
   const said = evidenceLine(bestEvidence(facts, hasFix));
   return [
     section(join([facts.chain.length > 0 ? links : clip(facts.explanation, 900), alsoWaiting(facts, links)], '\n')),

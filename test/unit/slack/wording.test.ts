@@ -29,6 +29,14 @@ test('an alert gives its title, its time and each pod once', () => {
   for (const words of [down.title, 'since', 'db-0']) expect(alert.split(words), words).toHaveLength(2);
 });
 
+test('an alert with a request makes room for it by showing one change', () => {
+  const changes = ['first', 'second', 'third'].map((what) => ({ object: down.cause, at: down.since, what }));
+  const requests = [{ plan, state: 'requested', requester: { id: 'U1', name: 'someone' } }];
+  const shown = { facts: { ...down, changes }, status: 'open', severity: 'critical', requests };
+  expect(alertOf(shown.facts)).toContain('third');
+  expect(plainText(incidentMessage(shown, { offersFixes: true }))).toMatch(/first\nand 2 more.*waits for approval/s);
+});
+
 test('advice and its warning stay on the alert unless a fix removes the cause', () => {
   const stuck = pod('web', { node: 'a', waiting: 'ContainerCreating', age: '20m' });
   const error = 'Failed to create pod sandbox: failed to allocate for range 0: no IP addresses available';

@@ -72,7 +72,12 @@ export class LiveConfig {
       this.#log.error(outcome);
       await this.#store.transaction(async (tx) => {
         await record(tx, { action: 'config.rejected', objects, outcome, details: { replica } });
-        await announceConfig(tx, { kind: 'config-rejected', clusters, problem: maskCredentials(error.message) });
+        await announceConfig(tx, {
+          kind: 'config',
+          state: 'rejected',
+          clusters,
+          problem: maskCredentials(error.message),
+        });
       });
       return;
     }
@@ -80,8 +85,8 @@ export class LiveConfig {
     const stopsPolicies = next.automatic.length > 0 && config.automatic.length === 0;
     const notice: ConfigNotice =
       needsRestart.length > 0
-        ? { kind: 'config-needs-restart', clusters, keys: needsRestart, stopsPolicies }
-        : { kind: 'config-in-use', clusters };
+        ? { kind: 'config', state: 'needs-restart', clusters, keys: needsRestart, stopsPolicies }
+        : { kind: 'config', state: 'in-use', clusters };
     if (applied.length + needsRestart.length === 0) {
       await this.#store.transaction((tx) => announceConfig(tx, notice));
       if (requested) this.#log.info('The config has not changed');

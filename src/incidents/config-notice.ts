@@ -11,11 +11,11 @@ export async function announceConfig(tx: Tx, notice: ConfigNotice): Promise<void
     .select('data')
     .where('incident_id', 'is', null)
     .where('cluster', '=', cluster)
-    .where('data', 'like', '{"kind":"config-%')
+    .where('data', 'like', '{"kind":"config",%')
     .orderBy('id', 'desc')
     .limit(1)
     .executeTakeFirst();
-  const hadProblem = last !== undefined && (JSON.parse(last.data) as ConfigNotice).kind !== 'config-in-use';
-  const isNews = notice.kind === 'config-in-use' ? hadProblem : last?.data !== JSON.stringify(notice);
+  const hadProblem = last !== undefined && (JSON.parse(last.data) as ConfigNotice).state !== 'in-use';
+  const isNews = notice.state === 'in-use' ? hadProblem : last?.data !== JSON.stringify(notice);
   if (isNews) await postAnnouncement(tx, notice, { cluster });
 }

@@ -73,10 +73,10 @@ export interface Hold {
 }
 
 /** What became of a config file that changed. */
-export type ConfigNotice = { readonly clusters: readonly string[] } & (
-  | { readonly kind: 'config-rejected'; readonly problem: string }
-  | { readonly kind: 'config-needs-restart'; readonly keys: readonly string[]; readonly stopsPolicies: boolean }
-  | { readonly kind: 'config-in-use' }
+export type ConfigNotice = { readonly kind: 'config'; readonly clusters: readonly string[] } & (
+  | { readonly state: 'rejected'; readonly problem: string }
+  | { readonly state: 'needs-restart'; readonly keys: readonly string[]; readonly stopsPolicies: boolean }
+  | { readonly state: 'in-use' }
 );
 
 /** Something that the channel hears of, apart from any one incident. */

@@ -8,13 +8,14 @@ import type { Thread } from '../model/occurrence.ts';
 import { isStanding, type ShownIncident } from '../model/tracked.ts';
 import type { MessageRow } from '../store/alert-tables.ts';
 import type { Db } from '../store/store.ts';
+import { announcementMessage } from './messages/announcements.ts';
 import { context, type Message } from './messages/blocks.ts';
 import type { ShownLastTime } from './messages/history.ts';
 import { incidentMessage } from './messages/incident.ts';
 import type { DisplayOptions } from './messages/incident-parts.ts';
 import { PAGE_SIZE, summaryMessage } from './messages/lists.ts';
 import { clip, md } from './messages/markup.ts';
-import { announcementMessage, incidentEventMessage } from './messages/timeline.ts';
+import { incidentEventMessage } from './messages/timeline.ts';
 import { breakGlassMessage, outcomeMessage, requestMessage } from './messages/request.ts';
 
 const ABOUT_A_REQUEST = { request: requestMessage, outcome: outcomeMessage, 'break-glass': breakGlassMessage };

@@ -16,7 +16,8 @@ import { handOffModal, noteModal, postMortemMessage } from '../../../src/slack/m
 import { reportMessage } from '../../../src/slack/messages/report.ts';
 import { detailsModal, incidentMessage } from '../../../src/slack/messages/incident.ts';
 import { listMessage, PAGE_SIZE, summaryMessage } from '../../../src/slack/messages/lists.ts';
-import { announcementMessage, incidentEventMessage } from '../../../src/slack/messages/timeline.ts';
+import { announcementMessage } from '../../../src/slack/messages/announcements.ts';
+import { incidentEventMessage } from '../../../src/slack/messages/timeline.ts';
 import { breakGlassModal, planModal } from '../../../src/slack/messages/plan.ts';
 import { asModal, refusalMessage, requestedMessage, waitingMessage } from '../../../src/slack/messages/replies.ts';
 import { breakGlassMessage, outcomeMessage, rejectModal, requestMessage } from '../../../src/slack/messages/request.ts';

@@ -44,6 +44,10 @@ const OF_KUBERNETES: readonly KnownFinalizer[] = [
     does: () => "has the cloud controller delete the Service's load balancer",
   },
   {
+    name: 'snapshot.storage.kubernetes.io/pvc-as-source-protection',
+    does: () => 'waits until the snapshot that is being taken of it is ready',
+  },
+  {
     name: 'snapshot.storage.kubernetes.io/*',
     does: () =>
       'waits until no PVC is being restored from it, and with deletionPolicy Delete has the driver delete the snapshot',

@@ -9,6 +9,7 @@ import { holdersOf, volumeOf } from '../../facts/volumes.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { byName } from '../../model/order.ts';
 import { shortName } from '../../model/ref.ts';
+import { aboutFinalizers } from '../finalizers.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { describeCommand, evidence, finalizersOf, names, says, webhookAdvice } from '../wording.ts';
 
@@ -63,7 +64,8 @@ export const claimDeleting: Scanner<HeldClaim> = {
         };
       }),
 
-  explain({ view }, [symptom]) {
+  explain(scan, [symptom]) {
+    const { view } = scan;
     const { subject: claim, holders, severity, since } = symptom;
     const volume = ifFound(volumeOf(view, claim));
     const erased = volume?.reclaimPolicy === 'Delete';
@@ -82,6 +84,7 @@ export const claimDeleting: Scanner<HeldClaim> = {
       ],
       explanation: [
         `PVC ${shortName(claim)} was deleted and stays because of ${finalizersOf(claim)}.`,
+        ...aboutFinalizers(scan, claim).explanation,
         holders.length > 0 &&
           `It is still named by ${holder}${severity === 'notice' ? ', and even a finished pod holds a PVC' : ''}.`,
         volume && `Its volume ${volume.name} has reclaim policy ${volume.reclaimPolicy}, so ${fate}.`,

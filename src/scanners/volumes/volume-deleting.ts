@@ -8,6 +8,7 @@ import { MINUTE } from '../../model/duration.ts';
 import { distinct, earliest } from '../../model/order.ts';
 import { shortName } from '../../model/ref.ts';
 import { count } from '../../model/words.ts';
+import { aboutFinalizers } from '../finalizers.ts';
 import type { Scanner, Symptom } from '../scanner.ts';
 import { driverNamed, shareCause } from '../shared-cause.ts';
 import { describeCommand, evidence, finalizersOf, names, says } from '../wording.ts';
@@ -82,6 +83,7 @@ export const volumeDeleting: Scanner<VolumeSymptom> = {
         `${volume.name} ${stateOf(volume)}.`,
         volume.claim && `Its PVC ${volume.phase === 'Bound' ? 'is' : 'was'} ${shortName(volume.claim)}.`,
         isHeld(volume) && `It is held by ${finalizersOf(volume)}.`,
+        ...(isHeld(volume) ? aboutFinalizers(scan, volume).explanation : []),
         says('Kubernetes', errors[0]),
         says('It also', errors[1]),
       ],

@@ -97,6 +97,12 @@ export const CLAIM_EXAMPLES = [
     { says: ['snapshot.example/source'] },
   ),
   example(
+    'a deleted claim held by a finalizer that stuckbot knows',
+    [claim('data', { deleted: '11m', finalizers: ['snapshot.storage.kubernetes.io/pvc-as-source-protection'] })],
+    `claim-deleting ${CLAIM} warning`,
+    { says: ['belongs to Kubernetes', 'waits until the snapshot that is being taken of it is ready'] },
+  ),
+  example(
     'a doomed claim on a dead node',
     [deadNode('a', '6m'), disk('data', { deleted: '2m', on: 'a' }), user()],
     [`claim-deleting ${CLAIM} critical retain-volume:low`, 'node-down Node/a critical'],

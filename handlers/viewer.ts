@@ -7,7 +7,7 @@ import type { Deps } from './deps.ts';
 /** The incidents within a person's roles, and those that they are working on. */
 export async function ownIncidents({ store, authorizer }: Deps, userId: string): Promise<Filter> {
   const [roles, handled] = await Promise.all([
-    authorizer.rolesOf({ id: userId }, 'cached'),
+    authorizer.rolesOf({ id: userId }, 'recent'),
     incidentsHandledBy(store.db, userId),
   ]);
   return (incident) => handled.has(incident.id) || concerns(roles, incident);
@@ -28,7 +28,7 @@ const SEES_ALL: Viewer = { limited: false, seesNothing: false, sees: () => true 
 
 export async function viewerOf({ limitsToRoles, authorizer }: Deps, userId: string): Promise<Viewer> {
   if (!limitsToRoles) return SEES_ALL;
-  const roles = await authorizer.rolesOf({ id: userId }, 'cached');
+  const roles = await authorizer.rolesOf({ id: userId }, 'recent');
   if (roles.some(({ clusters, namespaces }) => !clusters && !namespaces)) return SEES_ALL;
   return { limited: true, seesNothing: roles.length === 0, sees: (place) => concerns(roles, place) };
 }

@@ -13,8 +13,11 @@ export interface Person {
   readonly standing: 'member' | 'guest' | 'outsider' | 'inactive';
 }
 
-/** `fresh` fails when the directory does not answer. `cached` then falls back to its last answer. */
-export type Freshness = 'fresh' | 'cached';
+/**
+ * `fresh` fails when the directory does not answer. `cached` then falls back to its last answer.
+ * `recent` is like `cached`, but does not ask again so soon.
+ */
+export type Freshness = 'fresh' | 'cached' | 'recent';
 
 /** The users and user groups that roles name. A lookup that rejects grants nothing. */
 export interface Directory {
@@ -36,7 +39,13 @@ const NOT_A_MEMBER = {
 } as const;
 
 /** These cannot lead to a write, and on-call needs them while the directory is slow. */
-const ALLOWED_ON_CACHED_ANSWER = new Set<Action['act']>(['view', 'acknowledge', 'pause', 'reject', 'stop']);
+const FRESH_ENOUGH: Partial<Record<Action['act'], Freshness>> = {
+  view: 'recent',
+  acknowledge: 'cached',
+  pause: 'cached',
+  reject: 'cached',
+  stop: 'cached',
+};
 
 /** With no roles, policies may still run fixes, and somebody has to be able to stop them. */
 const BRAKES = new Set<Action['act']>(['stop', 'pause']);
@@ -67,7 +76,7 @@ export class Authorizer {
   }
 
   authorize(caller: Caller, action: Action): Promise<Decision> {
-    return this.#decide(caller, action, ALLOWED_ON_CACHED_ANSWER.has(action.act) ? 'cached' : 'fresh');
+    return this.#decide(caller, action, FRESH_ENOUGH[action.act] ?? 'fresh');
   }
 
   /** For someone who was authorized before. An approved fix must not wait for the directory. */

@@ -5,6 +5,8 @@ import { codeOf } from './client.ts';
 
 /** Only long enough to share one answer among a burst of clicks: taking someone's role away works at once. */
 const FRESH = SECOND / 5;
+/** Slack allows about 20 lookups of user groups a minute, and people who only look must leave some for approvals. */
+const RECENT = 30 * SECOND;
 /** How old a cached answer may be when Slack is down or rate-limits. */
 const USABLE = 15 * MINUTE;
 /** How long to wait for a fresh answer when there is an old one. */
@@ -64,7 +66,7 @@ class Lookup<T> {
   async get(id: string, freshness: Freshness): Promise<T> {
     const known = this.#known.get(id);
     const age = performance.now() - (known?.at ?? 0);
-    if (known && age < this.#maxAge) return known.value;
+    if (known && age < Math.max(this.#maxAge, freshness === 'recent' ? RECENT : 0)) return known.value;
     const answer = this.#asking.get(id) ?? this.#ask(id);
     if (freshness === 'fresh' || !known || age > USABLE) return answer;
     const late = new Promise<T>((resolve) => setTimeout(resolve, PATIENCE, known.value).unref());

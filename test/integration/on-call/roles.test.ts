@@ -33,6 +33,16 @@ test('someone who left the user group cannot approve or request while Slack rate
   expect(plainText(await first.ask('/stuck'))).toContain('1 open incident');
 });
 
+test('looking at incidents does not use up the lookups that Slack allows for an approval', async () => {
+  const { slack, first } = await onCall(critical, { visibility: 'roles' });
+  const lookups = () => ['users.info', 'usergroups.users.list'].map((method) => slack.calls(method).length);
+  await first.ask('/stuck');
+  const before = lookups();
+  // Longer than a burst of clicks, which shares one answer anyway.
+  for (const end = performance.now() + 500; performance.now() < end; ) await first.ask('/stuck');
+  expect(lookups()).toEqual(before);
+});
+
 describe('a critical', () => {
   test.each([
     ['no role', []],

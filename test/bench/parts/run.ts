@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../../../src/model/duration.ts';
 import { until } from '../../../sandbox/until.ts';
 import type { Slack } from '../../../sandbox/slack/start.ts';
+import { plainText } from '../../support/on-call.ts';
 import { CHANNELS, USERS } from '../../../sandbox/slack/workspace.ts';
 import { hostName, isDead, nodeAt, podsOn, range } from '../fleet.ts';
 import { memoryOf } from '../processes.ts';
@@ -130,8 +131,8 @@ async function timeWhy(slack: Slack) {
   const waits: number[] = [];
   for (const host of DEAD.slice(0, 10)) {
     const began = performance.now();
-    const answer = await slack.as(USERS.secondOnCall).ask(`/stuck why ledger-${host}-0-0`);
-    assert.ok(JSON.stringify(answer).includes(hostName(host)), `why did not lead to ${hostName(host)}`);
+    const answer = plainText(await slack.as(USERS.secondOnCall).ask(`/stuck why ledger-${host}-0-0`));
+    assert.ok(answer.includes(hostName(host)), `why did not lead to ${hostName(host)}: ${answer}`);
     waits.push(performance.now() - began);
   }
   return waits;

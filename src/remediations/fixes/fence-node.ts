@@ -3,7 +3,7 @@ import { Lease, Node } from '../../cluster/kinds.ts';
 import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
 import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
-import type { Context } from '../../facts/context.ts';
+import { type Context, oncePerScan } from '../../facts/context.ts';
 import { excuseOf } from '../../facts/down-nodes.ts';
 import { holdingsOf } from '../../facts/holdings.ts';
 import {
@@ -52,8 +52,7 @@ export const fenceNode: Fix = {
     const node = existingNode(view, subject);
     const lastSeen = checkSilent(view, node);
     const nodes = read(view.list(Node), 'The other nodes');
-    // Nodes that are parked or being replaced went down on purpose.
-    checkNoPartition(nodes.filter((each) => each.name === node.name || !excuseOf(context, each)));
+    checkNoPartition(excuseOf(context, node) ? [...nodesInService(context), node] : nodesInService(context));
     const pods = sorted(read(view.find(podsOnNode, node.name), `The pods on ${node.name}`));
     const evicted = pods.filter((pod) => !tolerates(pod, TAINT));
     checkSomethingIsFreed(view, node, evicted, nodes);
@@ -132,6 +131,11 @@ function checkSilent(view: View, node: NodeRecord): number {
   }
   return lease.renewedAt;
 }
+
+/** Nodes that are parked or being replaced went down on purpose. */
+const nodesInService = oncePerScan((context) =>
+  known(context.view.list(Node)).filter((node) => !excuseOf(context, node)),
+);
 
 function checkNoPartition(nodes: readonly NodeRecord[]): void {
   const down = downTogether(nodes).length;

@@ -72,7 +72,7 @@ export const SICKNESSES: Record<string, Sickness> = {
     finds: 'claim-pending',
     objects: onEachNode([1, pending], [2, evicted], [1, claim], [10, probe]),
   },
-  zone: { finds: 'node-down', isDead: (host) => host % 3 === 0 },
+  zone: { finds: 'mass-outage', isDead: (host) => host % 3 === 0 },
   pending: { finds: 'pod-unschedulable', objects: onEachNode([10, pending]) },
   events: { finds: 'node-down', objects: onEachNode([100, probe]) },
   drains: {

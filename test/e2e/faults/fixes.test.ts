@@ -104,35 +104,37 @@ describe.skipIf(await noControlPlane()).concurrent('from Slack to a real cluster
       const alerts = {};
       for (const fix of Object.keys(INCIDENTS)) alerts[fix] = await until(`an offer of ${fix}`, () => alertWith(fix));
 
-      // The first run is held at its dry run until all six are approved.
-      const allApproved = until('six approvals', async () => {
-        const requests = await requestsOf(rig);
-        return requests.filter(({ state }) => state !== 'requested').length === 6;
-      });
+      async function ask(fix: string) {
+        await rig.connected();
+        if (fix === 'restart-workload') return requestFix(first, await first.ask('/stuck restart restarted/app'), fix);
+        if (fix !== 'remove-finalizer') return requestFix(first, alerts[fix], fix);
+        await requestFix(first, alerts[fix], fix, 'legacy');
+        return rig.approve(await rig.post('Approval needed: Remove acme.io/backup'));
+      }
+
       const tried = new Set<string>();
       const frozen: string[] = [];
+      let asked: Promise<unknown> | undefined;
       rig.prod.proxy.intercept = async ({ method, headers }) => {
         const id = headers['user-agent']!.split('request-')[1];
         if (!id || (method !== 'PATCH' && method !== 'DELETE')) return undefined;
-        await allApproved;
+        // A frozen bot could not answer the person's last click.
+        await asked;
         // A step comes twice: first as a dry run.
         if (tried.has(id) && bots.at(-1)!.child.kill('SIGSTOP')) frozen.push(id);
         tried.add(id);
         return undefined;
       };
-      await requestFix(first, alerts['remove-finalizer'], 'remove-finalizer', 'legacy');
-      const risky = await rig.post('Approval needed: Remove acme.io/backup');
-      const { 'remove-finalizer': _, ...others } = alerts as Record<string, object>;
-      const restart = await first.ask('/stuck restart restarted/app');
-      for (const [fix, from] of Object.entries({ ...others, 'restart-workload': restart }))
-        await requestFix(first, from, fix);
-      await rig.approve(risky);
 
-      for (let kills = 0; kills < 6; kills++) {
-        const id = await until('a step', () => frozen[kills]);
+      // One at a time: runs take turns, so a kill would also end another one before its write.
+      for (const [kills, fix] of [...Object.keys(INCIDENTS), 'restart-workload'].entries()) {
+        asked = ask(fix);
+        await asked;
+        const id = await until(`the step of ${fix}`, () => frozen[kills]);
         await until('its write', async () => (await tracesOf({ id })).written.length > 0);
         await bots.at(-1)!.stop('SIGKILL');
         bots.push(await rig.succeed({ config }));
+        await until('its Event', async () => (await tracesOf({ id })).events.length > 0);
       }
 
       // The pod is still in its back-off, and its last exit still says that the disk is full.

@@ -69,7 +69,8 @@ test('export gives every entry, in a form that can be checked without stuckbot',
 test('filters take ages, and times in UTC unless they name a zone', async () => {
   const store = await testStore();
   for (const at of [Date.parse('2020-03-01T23:30Z'), Date.parse('2020-03-02T00:30Z'), Date.now() - DAY]) {
-    await store.transaction((tx) => record({ ...tx, now: at }, { action: 'test', objects: [`Node/n${at}`] }));
+    store.advance(at - (await store.now()));
+    await store.transaction((tx) => record(tx, { action: 'test', objects: [`Node/n${at}`] }));
   }
   const found = (...args) => parseLines(audit(store.location, ['export', ...args]).stdout).map(({ seq }) => seq);
   expect(found('--since', '2020-03-02', '--until', '2d')).toEqual([2]);

@@ -178,6 +178,8 @@ describe.skipIf(await noControlPlane()).concurrent('a process that ends', PATIEN
     const bot = await (await rig.open()).run();
     const { node, alert } = await rig.incident();
     const request = await rig.request(node, alert);
+    // The request looked up its approvers, and a click right after it would reuse that answer.
+    await rig.scans(2);
     rig.slack.faults.beforeAnswer = async (method) => {
       if (method !== 'users.info') return;
       bot.child.kill('SIGTERM');

@@ -1,11 +1,11 @@
 import { HOUR, MINUTE } from '../model/duration.ts';
 import { compareSeverity } from '../model/incident.ts';
 import { groupBy } from '../model/order.ts';
-import type { Actor } from '../model/request.ts';
 import { orderedId } from '../store/ids.ts';
 import { addMessage, latestMessage, ORDINARY, refreshMessages, URGENT } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
-import { copiesOf, refreshIncidentMessages, type SlimRow, updateIncidents } from './rows.ts';
+import { endAcknowledgements } from './attention.ts';
+import { copiesOf, type SlimRow, updateIncidents } from './rows.ts';
 import { addToTimelines, readTimeline } from './timeline.ts';
 
 const MAX_SEPARATE_MESSAGES = 5;
@@ -24,7 +24,9 @@ export async function announce(tx: Tx, unmuted: readonly SlimRow[]): Promise<voi
   await updateIncidents(tx, [...stale], { news: null });
   const risen = unmuted.filter((row) => row.news === 'escalated' && !stale.has(row));
   await updateIncidents(tx, risen, { reminded_at: null });
-  await endAcknowledgements(tx, risen);
+  // Whoever acknowledged a warning has not seen the critical that it became.
+  const acknowledged = risen.filter((row) => row.ack_stops_reminder === 1);
+  await endAcknowledgements(tx, acknowledged);
   await announceCopies(tx, unmuted, stale);
 
   for (const group of groupBy(unmuted, (row) => `${row.channel} ${row.severity}`).values()) {
@@ -43,21 +45,6 @@ export async function announce(tx: Tx, unmuted: readonly SlimRow[]): Promise<voi
     for (const row of alone) await announceSeparately(tx, row);
     await summarise(tx, fresh.slice(alone.length), recent);
   }
-}
-
-/** Whoever acknowledged a warning has not seen the critical that it became. */
-async function endAcknowledgements(tx: Tx, risen: readonly SlimRow[]): Promise<void> {
-  const acknowledged = risen.filter((row) => row.ack_stops_reminder === 1);
-  await updateIncidents(tx, acknowledged, { acked_by: null, acked_at: null, ack_stops_reminder: 0 });
-  await addToTimelines(
-    tx,
-    acknowledged.map((row) => ({
-      incident: row,
-      event: { kind: 'ack-lapsed', by: JSON.parse(row.acked_by ?? '') as Actor },
-      inThread: true,
-    })),
-  );
-  await refreshIncidentMessages(tx, acknowledged);
 }
 
 /** Posts each alert in its further channels. In a flood, a channel gets a few at a time, and the rest follow. */

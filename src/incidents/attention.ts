@@ -84,6 +84,20 @@ export function acknowledge(store: Store, selection: Selection, responder: Respo
   });
 }
 
+/** For acknowledgements that no longer count. It says so in each thread, and leaves a waiting handoff as it is. */
+export async function endAcknowledgements(tx: Tx, rows: readonly SlimRow[]): Promise<void> {
+  await updateIncidents(tx, rows, { acked_by: null, acked_at: null, ack_stops_reminder: 0 });
+  await addToTimelines(
+    tx,
+    rows.map((row) => ({
+      incident: row,
+      event: { kind: 'ack-lapsed', by: JSON.parse(row.acked_by ?? '') as Actor },
+      inThread: true,
+    })),
+  );
+  await refreshIncidentMessages(tx, rows);
+}
+
 /** Asks someone to take an incident over. Its acknowledgement, reminder and pages stay as they are until they accept. */
 export function handOff(store: Store, id: string, handoff: Handoff): Promise<AttentionResult> {
   return store.transaction(async (tx) => {

@@ -1,13 +1,14 @@
 import { HOUR, MINUTE } from '../model/duration.ts';
 import { groupBy } from '../model/order.ts';
-import { type Actor, LIVE_STATES } from '../model/request.ts';
+import { LIVE_STATES } from '../model/request.ts';
 import { postAnnouncement } from '../store/announcements.ts';
 import { latestMessage } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
 import { announce, announceSeparately } from './announce.ts';
+import { endAcknowledgements } from './attention.ts';
 import { readHolds } from './holds.ts';
 import { openRows } from './reconcile.ts';
-import { NOT_ACKED, NOT_SNOOZED, refreshIncidentMessages, type SlimRow, updateIncidents } from './rows.ts';
+import { NOT_SNOOZED, refreshIncidentMessages, type SlimRow, updateIncidents } from './rows.ts';
 import { activeSilences, covers, markSilenced } from './silences.ts';
 import { addToTimelines } from './timeline.ts';
 
@@ -41,18 +42,11 @@ export async function followUp(tx: Tx, cluster: string): Promise<void> {
 async function expire(tx: Tx, open: readonly SlimRow[]): Promise<boolean> {
   const woken = open.filter((row) => row.snoozed_by !== null && (row.snoozed_until ?? 0) <= tx.now);
   await updateIncidents(tx, woken, { ...NOT_SNOOZED, news: 'woke' });
+  await refreshIncidentMessages(tx, woken);
 
   const dropped = open.filter((row) => row.acked_at !== null && row.acked_at <= tx.now - ACK_LIFE);
-  await updateIncidents(tx, dropped, { ...NOT_ACKED, reminded_at: null });
-  await addToTimelines(
-    tx,
-    dropped.map((row) => ({
-      incident: row,
-      event: { kind: 'ack-lapsed', by: JSON.parse(row.acked_by ?? '') as Actor },
-      inThread: true,
-    })),
-  );
-  await refreshIncidentMessages(tx, [...woken, ...dropped]);
+  await updateIncidents(tx, dropped, { handoff: null, reminded_at: null });
+  await endAcknowledgements(tx, dropped);
   return woken.length + dropped.length > 0;
 }
 

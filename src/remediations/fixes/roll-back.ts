@@ -21,6 +21,7 @@ import { progressOf } from '../progress.ts';
 import { chooseRevision } from '../revisions.ts';
 import { checkReplacesAll, checkStoppable, rolloutWarnings } from '../rollout.ts';
 import { deletion, expecting, once, patch, targetOf } from '../steps.ts';
+import { hostPathData } from '../successors/mounted.ts';
 import { changeableWorkload, livePods, rolloutProgress } from '../workloads.ts';
 
 const KINDS = [Deployment, StatefulSet, DaemonSet];
@@ -45,7 +46,7 @@ export const rollBack: Fix = {
     risk: 'medium',
     does: "Returns a Deployment, StatefulSet or DaemonSet to its last revision that has ready pods or, if its rollout left none, to the one before. A Deployment gets that revision's annotations too. A StatefulSet's unready pod is then deleted, since it would wait for that pod.",
     onlyIf:
-      'The new revision is itself at fault: none of its pods is ready, and not because of a node, the scheduler or a registry that the older revision needs too. After a finished rollout, they must have crashed within an hour. No policy runs it then, or once the new revision has run with a writable PVC. On request, a revision that looks healthy can be rolled back too, if new pods could start. That skips restarts, and never undoes an earlier rollback.',
+      'The new revision is itself at fault: none of its pods is ready, and not because of a node, the scheduler or a registry that the older revision needs too. After a finished rollout, they must have crashed within an hour. No policy runs it then, or once the new revision has run with a writable PVC, hostPath or other disk. On request, a revision that looks healthy can be rolled back too, if new pods could start. That skips restarts, and never undoes an earlier rollback.',
     workedWhen: 'The rollout is complete.',
   },
   leadsAdvice: true,
@@ -150,12 +151,21 @@ function deletions(pods: readonly PodRecord[]): Step[] {
 }
 
 function migrationWarning({ number, pods }: WorkloadRevision): string | undefined {
-  const started = pods.filter(({ containers }) => containers.some(hasRun));
-  const claim = started.flatMap(({ claims }) => claims).find(({ readOnly, ephemeral }) => !readOnly && !ephemeral);
+  const [storage] = pods.filter(({ containers }) => containers.some(hasRun)).flatMap((pod) => writtenBy(pod) ?? []);
   return (
-    claim &&
-    `Revision ${number} has run with PVC ${claim.name}, and may have changed its data in a way that the older one cannot read.`
+    storage &&
+    `Revision ${number} has run with ${storage}, and may have changed its data in a way that the older one cannot read.`
   );
+}
+
+/** Storage that a pod may write to, and that outlives it. */
+function writtenBy(pod: PodRecord): string | undefined {
+  const claim = pod.claims.find(({ readOnly, ephemeral }) => !readOnly && !ephemeral);
+  if (claim) return `PVC ${claim.name}`;
+  const path = hostPathData(pod);
+  if (path) return `the hostPath ${path}`;
+  const disk = pod.inline.find(({ readOnly, plugin }) => !readOnly && plugin !== 'host-path');
+  return disk && `its volume ${disk.volume}`;
 }
 
 function imageChange({ template: now }: WorkloadRevision, { template: then }: WorkloadRevision): string {

@@ -99,13 +99,17 @@ function deadDriver(
 const NODE_FILES =
   /^\/?$|\.(sock|lock)$|^\/(boot|dev|etc|lib|lib64|proc|run|sys|tmp|usr\/(s?bin|lib\w*|share|src)|opt\/cni|var\/(cache|log|run|tmp|lib\/(kubelet|docker|containerd|containers|cni)))(\/|$)/;
 
+/** The first hostPath in which a pod may keep data of its own. */
+export function hostPathData({ inline }: PodRecord): string | undefined {
+  return inline.find(({ hostPath, readOnly }) => hostPath && !readOnly && !NODE_FILES.test(hostPath))?.hostPath;
+}
+
 /** The scheduler does not know that a hostPath holds data, so a pod on another node gets an empty directory. */
 function dataLeftBehind(context: Context, removal: Removal, successor: Successor): DrainFinding | undefined {
   const { pod, next } = successor;
   const needed = volumesOf(context, next);
   const path =
-    volumesOf(context, pod).find((volume) => volume.hostPath && needed.includes(volume))?.hostPath ??
-    pod.inline.find(({ hostPath, readOnly }) => hostPath && !readOnly && !NODE_FILES.test(hostPath))?.hostPath;
+    volumesOf(context, pod).find((volume) => volume.hostPath && needed.includes(volume))?.hostPath ?? hostPathData(pod);
   if (!path || !mayMove(removal, successor)) return undefined;
   const message = `${shortName(pod)} keeps data in the hostPath ${path} of ${pod.nodeName}. On another node, its replacement would start without that data.`;
   return finding(pod, 'host-path', message);

@@ -220,6 +220,11 @@ describe('roll-back', () => {
     member(1, 2, updated),
     ...disk('data'),
   ];
+  /** No other node takes its successor, so it leaves no hostPath behind. */
+  const writingTo = (source: object) => [
+    ...stateful({ ...crashing('5m'), volumes: [{ name: 'files', ...source }] }),
+    ...['b', 'c', 'd'].map((name) => node(name, { cordoned: '1h' })),
+  ];
   const migrating = {
     waiting: 'PodInitializing',
     spec: { initContainers: [{ name: 'migrate', image: 'web:2' }] },
@@ -231,6 +236,10 @@ describe('roll-back', () => {
     [/^withheld.*was ready before/, released('2d')],
     [/^Roll back shop.db to revision 1.*A policy may/, stateful(crashing('5m'))],
     [/^Roll back.*has run with PVC data.*Only a person/, stateful({ ...crashing('5m'), claims: ['data'] })],
+    [/^Roll back.*has run with the hostPath .srv.db.*Only a person/, writingTo({ hostPath: { path: '/srv/db' } })],
+    [/^Roll back.*has run with its volume files.*Only a person/, writingTo({ nfs: { server: 'nas', path: '/db' } })],
+    [/^Roll back.*A policy may/, writingTo({ hostPath: { path: '/var/log' } })],
+    [/^Roll back.*A policy may/, writingTo({ nfs: { server: 'nas', path: '/db', readOnly: true } })],
     [/^Roll back.*A policy may/, stateful({ waiting: 'ErrImagePull', message: 'not found', claims: ['data'] })],
     [/^withheld/, stateful(migrating)],
     [/^withheld.*OnDelete/, stateful(crashing('5m'), { updateStrategy: { type: 'OnDelete' } })],

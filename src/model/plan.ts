@@ -157,6 +157,8 @@ export interface Plan {
   /** For a plan that replaces several pods: each names the uid of the one that it replaces. */
   readonly successors?: readonly (Successor & { readonly replaces: string })[];
   readonly awaits?: readonly AwaitedWorkload[];
+  /** Some of what waited when it was offered, and must go on for it to have worked. */
+  readonly unblocks?: readonly Target[];
   /** For a plan whose pods are picked later: what their eviction may cost, such as `downtime Deployment/shop/web`. */
   readonly harms?: readonly string[];
   readonly endangered: readonly Disk[];

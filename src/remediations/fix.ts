@@ -35,7 +35,16 @@ export interface Draft
     Partial<
       Pick<
         Plan,
-        'why' | 'needsPerson' | 'awaits' | 'harms' | 'successors' | 'displaces' | 'warnings' | 'loss' | 'namespaces'
+        | 'why'
+        | 'needsPerson'
+        | 'awaits'
+        | 'unblocks'
+        | 'harms'
+        | 'successors'
+        | 'displaces'
+        | 'warnings'
+        | 'loss'
+        | 'namespaces'
       >
     > {
   /** The pods that go as a result of its steps. One that a step deletes, or whose owner it deletes, need not be listed. */

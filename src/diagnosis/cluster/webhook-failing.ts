@@ -122,7 +122,7 @@ export const webhookFailing = scanner({
         ? [
             `If its software was uninstalled, delete ${nameOf(configuration)}. ${next} If the software is still wanted, bring its server back instead.`,
           ]
-        : [fix, bypass],
+        : [fix, !server.down && bypass],
       harm: "Do not delete pods, the webhook's own included, or roll back workloads: it may refuse their replacements. It refuses a force delete too.",
       commands: [describeCommand(configuration), ...(pod ? [inspectCommand(pod)] : [])],
       affected: server.down ? server.pods : [],

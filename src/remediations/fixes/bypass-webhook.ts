@@ -1,25 +1,29 @@
+import type { Kind } from '../../cluster/kind.ts';
 import { MutatingWebhookConfiguration } from '../../cluster/kinds.ts';
+import type { Meta } from '../../cluster/records/meta.ts';
 import type { Webhook, WebhooksRecord } from '../../cluster/records/webhooks.ts';
-import type { View } from '../../cluster/view.ts';
+import { isFound, type View } from '../../cluster/view.ts';
 import { webhookInTheWay } from '../../diagnosis/cluster/admission.ts';
 import { LONGEST_RETRY, serverOf } from '../../diagnosis/cluster/webhooks.ts';
-import { waitersOn } from '../../diagnosis/engine/graph.ts';
+import { buildGraph, vertexOf, waitersOn } from '../../diagnosis/engine/graph.ts';
 import { nameOf } from '../../diagnosis/engine/vertex.ts';
 import { formatDuration, MINUTE } from '../../lib/duration.ts';
 import { distinct } from '../../lib/order.ts';
+import { atOnce } from '../../lib/pausable.ts';
 import { listed } from '../../lib/words.ts';
-import type { Step } from '../../model/plan.ts';
+import type { Step, Target } from '../../model/plan.ts';
 import { byName, type Ref } from '../../model/ref.ts';
 import type { Fix, Suited } from '../fix.ts';
 import { needless, read, withhold } from '../guard.ts';
 import type { PlanContext } from '../hooks.ts';
-import { progressOf } from '../progress.ts';
-import { patch } from '../steps.ts';
+import { lookUp, progressOf, withOutcome } from '../progress.ts';
+import { patch, targetOf } from '../steps.ts';
 import { CONFIGURATIONS, noteBypass, SET_FAILURE_POLICY, setFailurePolicy } from '../webhooks.ts';
 
 /** A configuration can hold many webhooks, so the subject is one of them, by its name. */
 export const WEBHOOK = 'Webhook';
 const MAX_OFFERED = 3;
+const MAX_AWAITED = 5;
 
 interface Entry {
   readonly configuration: WebhooksRecord;
@@ -34,13 +38,15 @@ export const bypassWebhook: Fix = {
     risk: 'high',
     does: 'Sets one webhook to `failurePolicy: Ignore`, and notes that in the annotation `stuckbot/bypassed`. The plan says what is not enforced meanwhile.',
     onlyIf: 'It has no server: its Service is gone, or has no ready pod.',
-    workedWhen: 'It fails open.',
+    workedWhen: 'It fails open, and what it refused has gone on.',
   },
   optIn: 'role',
+  leadsAdvice: true,
   rules: [SET_FAILURE_POLICY],
-  deadline: MINUTE,
+  deadline: LONGEST_RETRY + 3 * MINUTE,
 
-  plan({ view }, subject) {
+  plan(context, subject) {
+    const { view } = context;
     const closed = CONFIGURATIONS.flatMap((kind) => byName(read(view.list(kind), `The ${kind.plural}`)))
       .flatMap((configuration) => configuration.webhooks.map((webhook) => ({ configuration, webhook })))
       .filter(({ webhook }) => webhook.failsClosed);
@@ -58,6 +64,7 @@ export const bypassWebhook: Fix = {
       why: 'The webhook has no server, so only its failurePolicy refuses these requests.',
       mitigation: true,
       steps: entries.map(bypass),
+      unblocks: refusedBy(context, entries),
       warnings: [
         ...distinct(entries.map(notEnforced)),
         ...(isUninstalled
@@ -67,17 +74,52 @@ export const bypassWebhook: Fix = {
     };
   },
 
-  worked: progressOf,
+  worked: (view, plan) =>
+    (plan.unblocks ?? []).reduce(
+      (progress, waiter) =>
+        withOutcome(
+          progress,
+          hasGoneOn(view, waiter) && `${nameOf(waiter)} has gone on`,
+          `${nameOf(waiter)} still waits. Kubernetes can take ${formatDuration(LONGEST_RETRY)} to retry it`,
+        ),
+      progressOf(view, plan),
+    ),
 };
 
-function webhooksInTheWay({ subjects }: Suited, context: PlanContext): Ref[] {
-  const names = subjects
+/** What waits on these configurations, the oldest first, with the webhook that still refuses it. */
+function refusalsBy(context: PlanContext, configurations: readonly Ref[]): { waiter: Meta; kind: Kind; by: string }[] {
+  return configurations
     .flatMap((configuration) => waitersOn(context, configuration))
-    .map(({ object, state }) => object && state && webhookInTheWay(context, object, state))
-    .flatMap((blocking) => (blocking && !blocking.lifted ? blocking.webhook.name : []));
-  return distinct(names)
+    .flatMap(({ object, kind, state }) => {
+      const blocking = object && state && webhookInTheWay(context, object, state);
+      return kind && blocking && !blocking.lifted ? { waiter: object, kind, by: blocking.webhook.name } : [];
+    });
+}
+
+function webhooksInTheWay({ subjects }: Suited, context: PlanContext): Ref[] {
+  return distinct(refusalsBy(context, subjects).map(({ by }) => by))
     .slice(0, MAX_OFFERED)
     .map((name) => ({ kind: WEBHOOK, name }));
+}
+
+function refusedBy(context: PlanContext, entries: readonly Entry[]): Target[] {
+  // A scan has built its graph. A run needs none, and would have to read the whole cluster for it.
+  if (context.onRequest && !context.written) atOnce(buildGraph(context));
+  const configurations = entries.map(({ configuration }) => configuration);
+  return (
+    refusalsBy(context, configurations)
+      .filter(({ by }) => entries.some(({ webhook }) => webhook.name === by))
+      // Of a kind that it does not know, a run can see only that an object is gone.
+      .filter(({ waiter, kind }) => !kind.generic || waiter.deletedAt !== undefined)
+      .slice(0, MAX_AWAITED)
+      .map(({ waiter, kind }) => targetOf({ ...waiter, resource: kind.generic ? kind.id : undefined }))
+  );
+}
+
+function hasGoneOn(view: View, waiter: Target): boolean {
+  const object = lookUp(view, waiter);
+  if (!isFound(object)) return object === 'absent';
+  return object.deletedAt === undefined && vertexOf({ view, integrations: [] }, object).state?.health !== 'waiting';
 }
 
 /** A person may name a configuration instead, if that leaves no doubt. */

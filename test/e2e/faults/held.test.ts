@@ -144,7 +144,7 @@ describe.skipIf(await noControlPlane()).concurrent('temporary changes, on a real
         () => rig.approve(request),
         async () => (await policy()) === 'Ignore',
       );
-      await rig.post('Succeeded: Bypass.*interrupted after its last step');
+      await rig.post('Succeeded: Bypass.*interrupted after its last step.*billing/invoices.* has gone on');
       await until('the Deployment to run', () => deadWebhook.recovered(cluster));
       await rig.scans();
       const overview = await rig.first.ask('/stuck');

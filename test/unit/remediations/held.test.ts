@@ -1,4 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { requestContext } from '../../../src/bot/subjects.ts';
+import { diagnose } from '../../../src/diagnosis/diagnose.ts';
+import { bypassWebhook } from '../../../src/remediations/fixes/bypass-webhook.ts';
+import { offer } from '../../../src/remediations/offer.ts';
 import { hasFix } from '../../../src/permissions/roles.ts';
 import { found } from '../../support/diagnoses.ts';
 import {
@@ -12,7 +16,7 @@ import {
   withoutAddress,
 } from '../../support/held.ts';
 import { condition, disk, event, node, object, pod } from '../../support/objects.ts';
-import { db, offerIn, planIn, TOLERANT } from './scenes.ts';
+import { db, offerIn, planIn, TOLERANT, viewIn } from './scenes.ts';
 
 const texts = ({ steps }) => steps.map(({ text }) => text);
 const diskless = (name, options = {}) => waitingPod(name, { claims: [], ...options });
@@ -102,6 +106,33 @@ describe('bypass-webhook', () => {
       { op: 'add', path: '/metadata/annotations', value: { 'stuckbot/bypassed': 'pods.example' } },
     ]);
     expect([risk, ...warnings]).toEqual(['high', expect.stringContaining('in every namespace: create of pods')]);
+  });
+
+  const refusal = condition('ReplicaFailure', 'True', '20m', { message: 'failed calling webhook "pods.example"' });
+  const web = (status: object) => object('ReplicaSet', 'web', { spec: { replicas: 1 }, status });
+  const refused = web({ replicas: 0, conditions: [refusal] });
+  const incidentWith = (changes) => diagnose(viewIn(BYPASS, changes), { cluster: 'test' }).incidents[0];
+
+  test.each([
+    ['an alert', () => incidentWith({ refused }).fixes.find(({ fix }) => fix === BYPASS.fix)],
+    [
+      'a request',
+      () => {
+        const context = requestContext({ view: viewIn(BYPASS, { refused }), settings: {} });
+        return offer(context, [{ fix: bypassWebhook, subject: BYPASS.subject }]).fixes[0];
+      },
+    ],
+  ])('from %s has worked only once what it refused has gone on', (_, planned) => {
+    const open = hooks([hook('pods.example', { failurePolicy: 'Ignore' })]);
+    const progressWith = (set) => bypassWebhook.worked(viewIn(BYPASS, { hooks: open, set }), planned());
+    expect(progressWith(refused)).toMatchObject({ worked: false, pending: [expect.stringContaining('shop/web')] });
+    expect(progressWith(web({ replicas: 1 })).worked).toBe(true);
+  });
+
+  test('leads the advice, and the deletion of what was left behind follows', () => {
+    expect(incidentWith({ refused, service: [], server: [] }).advice).toMatch(
+      /^Bypass the webhook pods.example.*For the fault itself: If its software was uninstalled/,
+    );
   });
 
   test('says that the deletions which it holds up will go ahead', () => {

@@ -167,8 +167,8 @@ export class Writer {
   async #send(step: Step): Promise<WriteResult> {
     const { store, lease } = this.#setup;
     const journal = this.#journal;
-    // Slack allows few lookups, so a large plan shares them. The config's roles and policies are never cached.
-    await checkRoles(this.#setup, journal.request, 'recent');
+    // A large plan shares its lookups, and Slack's silence leaves none half done. The config is never cached.
+    await checkRoles(this.#setup, journal.request, 'last-known');
     if (!lease.isHeld()) await renewLease(store, lease);
     await journal.sending(step, async ({ db }) => {
       if (this.#setup.settings.dryRun) throw new RunStopped('dryRun was turned on in the config.', 'cancelled');

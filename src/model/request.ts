@@ -89,6 +89,11 @@ export interface FixRequest {
   readonly rejectedBy?: Actor;
 }
 
+/** Nobody is told to ask themselves. */
+export function othersIn({ users, groups }: Audience, { id }: Pick<Actor, 'id'>): Audience {
+  return { users: users.filter((each) => each !== id), groups };
+}
+
 export function isLive({ state }: Pick<FixRequest, 'state'>): boolean {
   return (LIVE_STATES as readonly RequestState[]).includes(state);
 }

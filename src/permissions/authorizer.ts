@@ -1,7 +1,7 @@
 import { Failure } from '../lib/failure.ts';
 import { distinct } from '../lib/order.ts';
 import { listed } from '../lib/words.ts';
-import { type Actor, actorKind, type Audience } from '../model/request.ts';
+import { type Actor, actorKind, type Audience, othersIn } from '../model/request.ts';
 import { type Policy, policyRole, UNDOER_ROLE } from './policies.ts';
 import { type Action, type Role, rolesCovering } from './roles.ts';
 
@@ -14,10 +14,10 @@ export interface Person {
 }
 
 /**
- * `fresh` fails when the directory does not answer. `cached` then falls back to its last answer.
- * `recent` is like `cached`, but does not ask again so soon.
+ * `fresh` fails when the directory does not answer. `cached` then falls back to its last answer, for a while.
+ * `recent` is like `cached`, but does not ask again so soon. `last-known` is like `recent`, however old the answer.
  */
-export type Freshness = 'fresh' | 'cached' | 'recent';
+export type Freshness = 'fresh' | 'cached' | 'recent' | 'last-known';
 
 /** The users and user groups that roles name. A lookup that rejects grants nothing. */
 export interface Directory {
@@ -124,7 +124,12 @@ export class Authorizer {
   async #decide(caller: Caller, action: Action, freshness: Freshness): Promise<Decision> {
     const person = await this.#person(caller, freshness).catch(() => undefined);
     const actor = { id: caller.id, name: person?.name ?? caller.id };
-    const refuse = (reason: string): Decision => ({ allowed: false, actor, reason, ask: this.audience(action) });
+    const refuse = (reason: string): Decision => ({
+      allowed: false,
+      actor,
+      reason,
+      ask: othersIn(this.audience(action), caller),
+    });
     if (!person) return refuse('Your account could not be looked up, so nothing is allowed. Try again in a moment.');
     if (person.standing !== 'member') return refuse(NOT_A_MEMBER[person.standing]);
     if (this.#needsNoRole(action)) return { allowed: true, actor };

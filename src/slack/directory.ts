@@ -11,6 +11,13 @@ const RECENT = 30 * SECOND;
 const USABLE = 15 * MINUTE;
 /** How long after a call began its answer is waited for, when there is an old one. */
 const PATIENCE = SECOND;
+/** For how long an answer spares a call, and for how long it stands in for one that fails. */
+const LIMITS: Readonly<Record<Freshness, { reuse: number; fallBack: number }>> = {
+  fresh: { reuse: 0, fallBack: 0 },
+  cached: { reuse: 0, fallBack: USABLE },
+  recent: { reuse: RECENT, fallBack: USABLE },
+  'last-known': { reuse: RECENT, fallBack: Infinity },
+};
 const TRANSIENT = new Set(['internal_error', 'fatal_error', 'service_unavailable', 'ratelimited', 'request_timeout']);
 
 export interface Home {
@@ -46,9 +53,10 @@ export class SlackDirectory implements Directory {
    */
   async members(groupId: string, freshness: Freshness = 'fresh'): Promise<readonly string[]> {
     const age = this.#groups.age(groupId);
-    if (freshness === 'recent' && age >= RECENT) {
+    const { reuse, fallBack } = LIMITS[freshness];
+    if (reuse > 0 && age >= reuse) {
       const listed = this.#allGroups.get('', freshness).catch(() => undefined);
-      await (age > USABLE ? listed : Promise.race([listed, this.#allGroups.overdue('')]));
+      await (age >= fallBack ? listed : Promise.race([listed, this.#allGroups.overdue('')]));
     }
     return this.#groups.get(groupId, freshness);
   }
@@ -84,9 +92,10 @@ class Lookup<T> {
   async get(id: string, freshness: Freshness): Promise<T> {
     const known = this.#known.get(id);
     const age = this.age(id);
-    if (known && age < Math.max(this.#maxAge, freshness === 'recent' ? RECENT : 0)) return known.value;
+    const { reuse, fallBack } = LIMITS[freshness];
+    if (known && age < Math.max(this.#maxAge, reuse)) return known.value;
     const answer = this.#asking.get(id)?.answer ?? this.#ask(id);
-    if (freshness === 'fresh' || !known || age > USABLE) return answer;
+    if (!known || age >= fallBack) return answer;
     const late = this.overdue(id).then(() => known.value);
     return Promise.race([answer, late]).catch((error: unknown) =>
       isFinal(error) ? Promise.reject(error) : known.value,

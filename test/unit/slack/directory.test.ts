@@ -14,9 +14,9 @@ async function afterApproval() {
   };
   const directory = new SlackDirectory({ usergroups }, async () => ({ teamId: 'T1' }));
   await directory.members('S1');
-  const membersWithin = async (wait: number) => {
+  const membersWithin = async (wait: number, freshness = 'recent') => {
     let members;
-    void directory.members('S1', 'recent').then((found) => (members = found));
+    void directory.members('S1', freshness).then((found) => (members = found));
     await vi.advanceTimersByTimeAsync(wait);
     return members;
   };
@@ -45,4 +45,14 @@ test('an older answer is replaced while Slack answers, and one that is too old i
   slack.silent = true;
   vi.advanceTimersByTime(16 * MINUTE);
   expect(await membersWithin(MINUTE)).toBeUndefined();
+});
+
+test('a fix that is under way outlasts a silent Slack, and still hears that a role was taken away', async () => {
+  const { slack, membersWithin } = await afterApproval();
+  slack.users = ['U2'];
+  vi.advanceTimersByTime(MINUTE);
+  expect(await membersWithin(0, 'last-known')).toEqual(['U2']);
+  slack.silent = true;
+  vi.advanceTimersByTime(60 * MINUTE);
+  expect(await membersWithin(2 * SECOND, 'last-known')).toEqual(['U2']);
 });

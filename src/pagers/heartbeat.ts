@@ -1,4 +1,5 @@
-import { readClusters } from '../incidents/clusters.ts';
+import { Alert } from '../cluster/records/alerts.ts';
+import { type ClusterState, readClusters } from '../incidents/clusters.ts';
 import type { Store } from '../store/store.ts';
 import type { Endpoint } from './endpoint.ts';
 
@@ -22,11 +23,15 @@ export class Heartbeat {
     // After a failover, the store's clock may be behind the times that it holds.
     this.#lastBeat = Math.min(this.#lastBeat, now);
     const scanned = (await readClusters(this.#store.db, now)).filter(
-      ({ name, scannedAt, blindSince }) =>
-        this.#clusters.includes(name) && scannedAt > this.#lastBeat && scannedAt <= now && blindSince === undefined,
+      ({ name, scannedAt }) => this.#clusters.includes(name) && scannedAt > this.#lastBeat && scannedAt <= now,
     );
-    if (scanned.length < this.#clusters.length) return;
+    if (scanned.length < this.#clusters.length || scanned.some(isBlind)) return;
     this.#lastBeat = Math.max(...scanned.map(({ scannedAt }) => scannedAt));
     await this.#endpoint.request();
   }
+}
+
+/** Without Alertmanager stuckbot still watches the cluster, and says by itself what it lacks. */
+function isBlind({ unread }: ClusterState): boolean {
+  return unread.some(({ kind }) => kind !== Alert.name);
 }

@@ -275,11 +275,12 @@ test('the heartbeat is called once for each scan that read the cluster', async (
   await scan(WELL);
   const heartbeat = new Heartbeat(store, ['prod'], openHeartbeat({ urlEnv: 'PING' }, { PING: url }), await store.now());
   store.advance(1);
+  const withoutAlerts = { ...WELL, unread: [{ kind: 'PrometheusAlert', reason: 'no answer' }] };
   const totals = [];
-  for (const diagnosis of [undefined, WELL, undefined, BLIND, CRITICAL]) {
+  for (const diagnosis of [undefined, WELL, undefined, BLIND, CRITICAL, withoutAlerts]) {
     if (diagnosis) await scan(diagnosis);
     await heartbeat.beatIfScanned();
     totals.push(beats);
   }
-  expect(totals).toEqual([0, 1, 1, 1, 2]);
+  expect(totals).toEqual([0, 1, 1, 1, 2, 3]);
 });

@@ -2,7 +2,7 @@ import type { Kind } from '../cluster/kind.ts';
 import type { ScanSettings } from '../model/diagnosis.ts';
 import { customFix } from '../remediations/custom.ts';
 import { mayDrift } from '../remediations/drift.ts';
-import type { Fix } from '../remediations/fix.ts';
+import type { Fix, Write } from '../remediations/fix.ts';
 import { bypassWebhook } from '../remediations/fixes/bypass-webhook.ts';
 import { cordonNode } from '../remediations/fixes/cordon-node.ts';
 import { deleteAttachment } from '../remediations/fixes/delete-attachment.ts';
@@ -66,11 +66,12 @@ const REPAIRS: readonly Fix[] = [
 const SYNC_KINDS = INTEGRATIONS.flatMap(({ syncKinds = [] }) => syncKinds);
 const PAUSING = REPAIRS.filter(mayDrift).map(({ id }) => id);
 
-/** A fix that Argo CD or Flux could undo also has the rights to pause them. */
-export const FIXES: readonly Fix[] = [
-  ...REPAIRS.map((fix) => (mayDrift(fix) ? { ...fix, rules: [...fix.rules, ...SYNC_KINDS.map(pauseRule)] } : fix)),
-  resumeSync(SYNC_KINDS, PAUSING),
-];
+export const FIXES: readonly Fix[] = [...REPAIRS, resumeSync(SYNC_KINDS, PAUSING)];
+
+/** All that a fix may write. One that Argo CD or Flux could undo may also pause them. */
+export function writesOf(fix: Fix): readonly Write[] {
+  return mayDrift(fix) ? [...fix.rules, ...SYNC_KINDS.map(pauseRule)] : fix.rules;
+}
 
 export const FIX_IDS: readonly string[] = FIXES.map(({ id }) => id);
 

@@ -8,7 +8,7 @@ import { listed } from '../../lib/words.ts';
 import { attempt, type CheckResult, compareClock, fail, ok, warn } from './finding.ts';
 import { checkIdentities } from './identities.ts';
 import { checkClusterUid } from './identity.ts';
-import { enabledFixes, READS, type RequiredAccess, writesFor } from './needs.ts';
+import { enabledFixes, logReadsFor, READS, type RequiredAccess, writesFor } from './needs.ts';
 import { checkOperators } from './operators.ts';
 import { checkAlerts } from './pagers.ts';
 import { checkPower } from './power.ts';
@@ -32,7 +32,7 @@ export async function checkCluster(
       ...(await attempt(() => Promise.all(config.watch.groups.map((group) => checkWatchedGroup(client, group))))),
       ...(await attempt(() => checkOperators(client, config.watch.groups))),
       ...(await attempt(() => checkAlerts(config, name, around.env))),
-      ...(await attempt(() => checkWrites(client, config, name))),
+      ...(await attempt(() => checkRoles(client, config, name))),
       ...(await attempt(() => checkIdentities(client, config, name))),
       ...(await attempt(() => checkPower(client, powerAccess(config, name, around.env)))),
     ];
@@ -78,17 +78,18 @@ async function servedReads(client: ApiClient): Promise<typeof READS> {
   return READS.filter((_, at) => served[at]);
 }
 
-async function checkWrites(client: ApiClient, config: Config, name: string): Promise<CheckResult[]> {
+async function checkRoles(client: ApiClient, config: Config, name: string): Promise<CheckResult[]> {
   const fixes = enabledFixes(config, name).map(({ id }) => id);
-  if (fixes.length > 0)
-    return checkNeeds(
-      client,
-      writesFor(config, name),
-      `It may write all that is needed for ${listed(fixes, fixes.length)}.`,
-    );
-  return config.roles.some((role) => role.fixes.length > 0)
-    ? [warn(`No role has fixes on ${name}. If one should, add ${name} to its clusters.`)]
-    : [];
+  const logs = logReadsFor(config, name);
+  const allowed = [
+    fixes.length > 0 && `It may write all that is needed for ${listed(fixes, fixes.length)}.`,
+    logs.some(({ purpose }) => purpose === 'logs') && 'It may read logs in each namespace that a role with logs names.',
+  ].filter(Boolean);
+  const hasNone = fixes.length === 0 && config.roles.some((role) => role.fixes.length > 0);
+  return [
+    ...(allowed.length > 0 ? await checkNeeds(client, [...writesFor(config, name), ...logs], allowed.join(' ')) : []),
+    ...(hasNone ? [warn(`No role has fixes on ${name}. If one should, add ${name} to its clusters.`)] : []),
+  ];
 }
 
 async function checkNeeds(

@@ -1,3 +1,4 @@
+import { writesOf } from '../../catalog/fixes.ts';
 import type { ApiClient } from '../../cluster/live/client.ts';
 import { identitiesOn } from '../../config/identities.ts';
 import type { Config } from '../../config/schema.ts';
@@ -12,7 +13,9 @@ import { lacking, permissionsOf } from './self-review.ts';
 /** Asks the cluster about each mapped person, as the executor does before a fix. */
 export async function checkIdentities(client: ApiClient, config: Config, cluster: string): Promise<CheckResult[]> {
   const identities = Object.entries(identitiesOn(config, cluster));
-  const needs = enabledFixes(config, cluster).flatMap(({ id, rules }) => rules.map((rule) => ({ rule, purpose: id })));
+  const needs = enabledFixes(config, cluster).flatMap((fix) =>
+    writesOf(fix).map((rule) => ({ rule, purpose: fix.id })),
+  );
   if (identities.length === 0 || needs.length === 0) return [];
   // The check of stuckbot's own permissions reports this.
   if ((await lacking(client, [{ rule: REVIEW_ACCESS, purpose: 'identities' }])).length > 0) return [];

@@ -1,5 +1,5 @@
 import { CATALOG } from '../../catalog/catalog.ts';
-import { fixesWith } from '../../catalog/fixes.ts';
+import { fixesWith, writesOf } from '../../catalog/fixes.ts';
 import type { Kind } from '../../cluster/kind.ts';
 import type { Config } from '../../config/schema.ts';
 import { matchesGlob } from '../../lib/glob.ts';
@@ -14,6 +14,8 @@ export const REVIEW_ACCESS: Rule = {
   resources: ['subjectaccessreviews'],
   verbs: ['create'],
 };
+
+const READ_LOGS: Rule = { apiGroups: [''], resources: ['pods/log'], verbs: ['get'] };
 
 export interface RequiredAccess {
   readonly rule: Rule;
@@ -30,8 +32,12 @@ export const READS: readonly (RequiredAccess & { readonly kind: Kind })[] = CATA
 
 type Grant = Pick<Role, 'fixes' | 'clusters' | 'namespaces'>;
 
+function isOn(cluster: string, { clusters = ['*'] }: Grant): boolean {
+  return clusters.some((each) => matchesGlob(each, cluster));
+}
+
 function grantsOn({ roles, automatic }: Config, cluster: string): Grant[] {
-  return [...roles, ...automatic].filter(({ clusters = ['*'] }) => clusters.some((each) => matchesGlob(each, cluster)));
+  return [...roles, ...automatic].filter((grant) => isOn(cluster, grant));
 }
 
 function fixesOf(config: Config, grants: readonly Grant[]): Fix[] {
@@ -63,15 +69,25 @@ function placesOf(write: Write, { namespaces }: Grant): readonly (string | undef
 export function writesFor(config: Config, cluster: string): RequiredAccess[] {
   if (enabledFixes(config, cluster).length === 0) return [];
   const writes = grantsOn(config, cluster).flatMap((grant) =>
-    fixesOf(config, [grant]).flatMap(({ id, rules }) =>
-      rules.flatMap((write) =>
-        placesOf(write, grant).map((namespace) => ({ rule: ruleOf(write), namespace, purpose: id })),
+    fixesOf(config, [grant]).flatMap((fix) =>
+      writesOf(fix).flatMap((write) =>
+        placesOf(write, grant).map((namespace) => ({ rule: ruleOf(write), namespace, purpose: fix.id })),
       ),
     ),
   );
-  return [
-    ...writes,
-    { rule: LEAVE_EVENTS, purpose: 'the Event that a fix leaves' },
-    ...(Object.keys(config.identities).length > 0 ? [{ rule: REVIEW_ACCESS, purpose: 'identities' }] : []),
-  ];
+  return [...writes, { rule: LEAVE_EVENTS, purpose: 'the Event that a fix leaves' }, ...reviewsFor(config)];
+}
+
+/** RBAC has no patterns, so one such as `shop-*` is granted nothing. */
+export function logReadsFor(config: Config, cluster: string): RequiredAccess[] {
+  const named = config.roles
+    .filter((role) => role.logs && isOn(cluster, role))
+    .flatMap(({ namespaces = ['*'] }) => namespaces);
+  if (named.length === 0) return [];
+  const places = named.includes('*') ? [undefined] : named.filter((each) => !each.includes('*'));
+  return [...places.map((namespace) => ({ rule: READ_LOGS, namespace, purpose: 'logs' })), ...reviewsFor(config)];
+}
+
+function reviewsFor({ identities }: Config): RequiredAccess[] {
+  return Object.keys(identities).length > 0 ? [{ rule: REVIEW_ACCESS, purpose: 'identities' }] : [];
 }

@@ -108,7 +108,8 @@ describe.skipIf(await noControlPlane())('doctor', () => {
     const { doctor } = await prepare({
       roles: [
         { ...ON_CALL_ROLE, fixes: ['drain-node', 'fence-node'] },
-        { ...ON_CALL_ROLE, name: 'elsewhere', clusters: ['staging-*'] },
+        { ...ON_CALL_ROLE, name: 'elsewhere', clusters: ['staging-*'], logs: true },
+        { ...ON_CALL_ROLE, name: 'shop', fixes: [], namespaces: ['shop', 'shop-*'], logs: true },
       ],
       identities: { [USERS.firstOnCall]: { user: 'first' } },
       watch: { groups: ['autoscaling', 'batch', 'typo.test'] },
@@ -133,6 +134,7 @@ describe.skipIf(await noControlPlane())('doctor', () => {
         /may not create pods\/eviction, for drain-node/,
         /may not create events/,
         /may not create subjectaccessreviews, for identities/,
+        /may not get pods\/log, for logs. Add to a Role in shop:/,
       ),
     );
   });

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { z } from 'zod';
 import { GAUGES } from '../../../src/bot/metrics.ts';
-import { FIXES } from '../../../src/catalog/fixes.ts';
+import { FIXES, writesOf } from '../../../src/catalog/fixes.ts';
 import { isNamespaced, LEAVE_EVENTS, type Need, READS, REVIEW_ACCESS, ruleOf } from '../../../src/cli/doctor/needs.ts';
 import { CUSTOM_FIX_LIMITS } from '../../../src/config/custom-fixes.ts';
 import { DURATION_PATTERN } from '../../../src/lib/duration.ts';
@@ -49,7 +49,7 @@ const RULES = {
   anyFix: [LEAVE_EVENTS],
   identities: [REVIEW_ACCESS],
   wildcard: FIXES.filter(({ optIn }) => !optIn).map(({ id }) => id),
-  fixes: Object.fromEntries(FIXES.map(({ id, rules }) => [id, rules.map(chartWrite)])),
+  fixes: Object.fromEntries(FIXES.map((fix) => [fix.id, writesOf(fix).map(chartWrite)])),
   customFix: { counter: CUSTOM_FIX_COUNTER, ...CUSTOM_FIX_LIMITS },
   setByServer: [
     ['metadata', 'generation'],
@@ -142,7 +142,7 @@ test('the page on deploying lists the rules, the alerts and the metrics', async 
   const whenRead = ({ kind, namespace }) =>
     `${kind.optional ? 'optional' : 'required'}${namespace ? `, in \`${namespace}\`` : ''}`;
   const writes = groupBy(
-    FIXES.flatMap(({ id, rules }) => rules.map((rule) => ({ id, cells: [...row(rule), fieldsOf(rule)] }))),
+    FIXES.flatMap((fix) => writesOf(fix).map((rule) => ({ id: fix.id, cells: [...row(rule), fieldsOf(rule)] }))),
     ({ cells }) => cells.join(),
   );
   await expectSections('docs/permissions.md', {

@@ -33,7 +33,7 @@ export const fix: ClickHandler = async (deps, { userId, variant, value, surface 
   }
   const { cluster, plan, incidentId } = offer;
   const allowed = await authorize(deps, userId, { act: 'fix', cluster, plan }, { incidentId });
-  const refusal = allowed.ok ? await pausedRefusal(deps.store.db) : allowed;
+  const refusal = allowed.ok ? await pausedRefusal(deps.store.db, userId) : allowed;
   if (refusal) return { say: refusalMessage(refusal) };
   // The button is older than someone's request. Details shows that request, with Approve.
   const shown = incidentId === undefined ? undefined : await readIncident(deps.store.db, incidentId);

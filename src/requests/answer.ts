@@ -1,5 +1,5 @@
 import { formatRef } from '../model/ref.ts';
-import { type Actor, actorKind, type FixRequest, hasStepsLeft } from '../model/request.ts';
+import { type Actor, actorKind, type FixRequest, hasStepsLeft, othersIn } from '../model/request.ts';
 import type { Tx } from '../store/store.ts';
 import { agree } from './agree.ts';
 import { authorize, NOBODY, refuse, type RequestDeps, type RequestRefusal, type Result } from './authorize.ts';
@@ -26,7 +26,7 @@ export async function approve(deps: RequestDeps, answer: Answer & { readonly bre
   const { actor } = allowed;
   return deps.store.transaction(async (tx) => {
     const request = await current(tx, seen);
-    const refusal = refusalFor(request, actor, breakGlass) ?? (await pausedRefusal(tx.db));
+    const refusal = refusalFor(request, actor, breakGlass) ?? (await pausedRefusal(tx.db, actor.id));
     if (refusal) return refuseAnswer(tx, { actor, act: 'approve' }, { ...refusal, request });
     return { ok: true, request: await agree(tx, request, actor, breakGlass) };
   });
@@ -74,7 +74,7 @@ async function current(tx: Tx, seen: FixRequest): Promise<FixRequest> {
 
 function refusalFor(request: FixRequest, actor: Actor, breakGlass?: string): Refusal | undefined {
   if (request.state !== 'requested') return tooLate(request);
-  const ask = request.mayApprove;
+  const ask = request.approvers.reduce(othersIn, request.mayApprove);
   if (request.approvers.some(({ id }) => id === actor.id)) {
     return { code: 'repeat', reason: 'You have already approved this. It waits for someone else.', ask };
   }

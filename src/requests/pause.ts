@@ -22,11 +22,11 @@ export async function readPauses(db: Db): Promise<Pause[]> {
 }
 
 /** Says who paused fixes and why, if anyone has. */
-export async function pausedRefusal(db: Db): Promise<Omit<RequestRefusal, 'ok'> | undefined> {
+export async function pausedRefusal(db: Db, readerId?: string): Promise<Omit<RequestRefusal, 'ok'> | undefined> {
   const pauses = await readPauses(db);
   if (pauses.length === 0) return undefined;
   const who = listed(pauses.map(({ by, why }) => (why ? `${by.name} (${why})` : by.name)));
-  const ask = { users: pauses.map(({ by }) => by.id), groups: [] };
+  const ask = { users: pauses.map(({ by }) => by.id).filter((id) => id !== readerId), groups: [] };
   return { code: 'paused', reason: `Fixes are paused by ${who}. "/stuck resume" allows them again.`, ask };
 }
 

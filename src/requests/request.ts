@@ -4,7 +4,15 @@ import { planDigest } from '../model/digest.ts';
 import { NODE_LIST } from '../model/drain.ts';
 import { isPool, type Plan } from '../model/plan.ts';
 import { formatRef } from '../model/ref.ts';
-import { type Actor, actorKind, type Audience, type FixRequest, LEADER, LIVE_STATES } from '../model/request.ts';
+import {
+  type Actor,
+  actorKind,
+  type Audience,
+  type FixRequest,
+  LEADER,
+  LIVE_STATES,
+  othersIn,
+} from '../model/request.ts';
 import { batches } from '../store/batches.ts';
 import { isKnownPlan } from '../store/previous-release.ts';
 import type { Db, Tx } from '../store/store.ts';
@@ -70,7 +78,7 @@ export async function createRequest(
     vouched: asked.vouched?.trim() || undefined,
     needed,
     approvers: [],
-    mayApprove: { ...audience, users: audience.users.filter((id) => id !== actor.id) },
+    mayApprove: othersIn(audience, actor),
     requestedAt: tx.now,
     expiresAt: tx.now + delay + REQUEST_LIFE,
     written: 0,
@@ -83,19 +91,20 @@ export async function createRequest(
 
 async function refusalFor(
   db: Db,
-  { cluster, plan, vouched, runner }: NewRequest,
+  { actorId, cluster, plan, vouched, runner }: NewRequest,
 ): Promise<Omit<RequestRefusal, 'ok'> | undefined> {
   if (plan.vouch && !vouched?.trim()) {
     return { code: 'not-vouched', reason: `Say how you checked that ${plan.vouch.statement}.`, ask: NOBODY };
   }
-  const paused = await pausedRefusal(db);
+  const paused = await pausedRefusal(db, actorId);
   if (paused) return paused;
   const other = await conflictingRequest(db, cluster, plan, runner);
   if (!other) return undefined;
   const waiting = isDelayed(other) ? 'about to run' : 'waiting for approval';
   const stage = other.state === 'requested' ? waiting : other.state;
-  const reason = `${other.requester.name} has already asked for "${other.plan.title}", which is ${stage}. An object gets one fix at a time.`;
-  const ask = actorKind(other.requester) === 'user' ? { users: [other.requester.id], groups: [] } : NOBODY;
+  const isOwn = other.requester.id === actorId;
+  const reason = `${isOwn ? 'You have' : `${other.requester.name} has`} already asked for "${other.plan.title}", which is ${stage}. An object gets one fix at a time.`;
+  const ask = !isOwn && actorKind(other.requester) === 'user' ? { users: [other.requester.id], groups: [] } : NOBODY;
   return { code: 'busy', reason, ask, request: other };
 }
 

@@ -54,7 +54,7 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
       const click = (actorId) => approve(deps, { actorId, requestId });
       expect(await click(FIRST)).toMatchObject({ code: 'self-approval', ask: { users: [SECOND, THIRD] } });
       expect(await click(SECOND)).toMatchObject({ ok: true, request: { state: 'requested' } });
-      expect(await click(SECOND)).toMatchObject({ code: 'repeat', request: { state: 'requested' } });
+      expect(await click(SECOND)).toMatchObject({ code: 'repeat', ask: { users: [THIRD] } });
       expect(await click(THIRD)).toMatchObject({ ok: true, request: { state: 'approved' } });
       expect(actions().join(' ')).toBe(
         'request.created attempt.refused request.agreed attempt.refused request.approved',
@@ -103,7 +103,8 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
       const first = await asked({ plan: planFor('worker-2', { steps }) });
       const overlapping = planFor('worker-3', { steps: [deletePod('job-1999')] });
       expect(await ask()).toMatchObject({ code: 'busy', request: { id: first.id } });
-      expect(await ask({ plan: overlapping })).toMatchObject({ code: 'busy', ask: { users: [FIRST] } });
+      expect(await ask({ plan: overlapping })).toMatchObject({ code: 'busy', ask: { users: [] } });
+      expect(await ask({ actorId: SECOND })).toMatchObject({ code: 'busy', ask: { users: [FIRST] } });
       const elsewhere = await asked({ cluster: 'staging' });
       const collide = ({ db }) =>
         db.updateTable('requests').set({ cluster: 'prod' }).where('id', '=', elsewhere.id).execute();
@@ -199,6 +200,8 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
       const refusal = { code: 'paused', reason: expect.stringContaining('third on-call (etcd restore)') };
       expect(await ask({ plan: planFor('worker-3') })).toMatchObject(refusal);
       expect(await approve(deps, { actorId: SECOND, requestId })).toMatchObject(refusal);
+      const inShop = { actorId: THIRD, plan: planFor('web', { namespaces: ['shop'] }) };
+      expect(await ask(inShop)).toMatchObject({ ...refusal, ask: { users: [] } });
       expect(await resume(deps, { actorId: FIRST })).toEqual({ ok: true, changed: true, pauses: [] });
       expect(await approve(deps, { actorId: SECOND, requestId })).toMatchObject({ ok: true });
       expect(actions().filter((action) => action.startsWith('fixes.'))).toEqual(['fixes.paused', 'fixes.resumed']);

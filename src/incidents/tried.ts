@@ -1,5 +1,4 @@
-import { stepMeaning } from '../model/digest.ts';
-import type { Plan } from '../model/plan.ts';
+import type { Plan, Step } from '../model/plan.ts';
 import type { FixRequest } from '../model/request.ts';
 import type { ShownIncident, TrackedIncident } from '../model/tracked.ts';
 import { findRequests } from '../requests/read.ts';
@@ -20,8 +19,13 @@ export function readTried(db: Db, { facts, openedAt }: TrackedIncident): Promise
 export function repeats(plan: Plan, { plan: earlier }: FixRequest): boolean {
   if (plan.fix !== earlier.fix) return false;
   if (plan.successor && earlier.successor) return offerKey(plan) === offerKey(earlier);
-  const written = new Set(earlier.steps.map(stepMeaning));
-  return plan.steps.every((step) => written.has(stepMeaning(step)));
+  const written = new Set(earlier.steps.map(actionOf));
+  return plan.steps.every((step) => written.has(actionOf(step)));
+}
+
+/** A second retry or restart writes other values than the first, so steps are compared as people read them. */
+function actionOf({ target, text }: Step): string {
+  return `${target.uid} ${text}`;
 }
 
 /** The last fix that the incident has outlasted: its effect was not seen, or the last scan would offer it again. */

@@ -48,13 +48,7 @@ export const nodeDeleting = scanner({
       chain: [
         { text: `${node.name} cannot finish deleting`, since },
         { text: `held by ${finalizersOf(node)}` },
-        ...(abandoned
-          ? [
-              {
-                text: `its ${listed(kinds)} ${kinds.length > 1 ? 'are' : 'is'} gone, so nothing will remove the finalizer`,
-              },
-            ]
-          : []),
+        ...(abandoned ? [{ text: `its ${listed(kinds)} ${kinds.length > 1 ? 'are' : 'is'} gone` }] : []),
       ],
       explanation: [
         `${node.name} was deleted and stays because of ${finalizersOf(node)}.`,

@@ -83,6 +83,7 @@ function fromNode(context: PlanContext, node: NodeRecord): Draft | undefined {
     label: LABEL,
     title: `Remove ${finalizer} from ${node.name}`,
     summary: `${because}, so nothing else will remove this finalizer. Without it, the deletion of ${node.name} can finish.`,
+    why: 'Nothing else will remove it, and the node cannot go until it is removed.',
     steps: [removal(node, finalizer, node.name, sameReadiness(node))],
     removes: pods,
     warnings: [NO_UNDO, ...(pods.length > 0 ? [`These pods go with the node: ${named(pods)}.`] : [])],

@@ -134,7 +134,7 @@ export function summaryMessage({ id, cluster, tallies, first }: Summary): Messag
     const over = md`✅ *${total ? `All ${count(total, 'incident')} of this summary are closed` : 'These incidents have moved to newer messages'}*`;
     return message(over, [section(over), context(place)]);
   }
-  const what = count(total, critical ? 'more critical incident' : 'incident');
+  const what = count(total, critical ? 'more critical incident' : total > 1 ? 'incident' : 'more incident');
   const heading = join(
     [
       md`${ICONS[critical ? 'critical' : 'warning']} *${what} ${total > 1 ? 'opened together' : 'opened'} on ${place}*`,
@@ -156,8 +156,8 @@ export function summaryMessage({ id, cluster, tallies, first }: Summary): Messag
       ),
     ),
     actions(
-      { ...pageButton(`See all ${open.toLocaleString('en-US')}`, { summary: id }, 0), style: 'primary' },
-      acknowledged < open && button('Acknowledge all', ACTION.acknowledgeAll, id),
+      open > 1 && { ...pageButton(`See all ${open.toLocaleString('en-US')}`, { summary: id }, 0), style: 'primary' },
+      acknowledged < open && button(open > 1 ? 'Acknowledge all' : 'Acknowledge', ACTION.acknowledgeAll, id),
     ),
   ]);
 }

@@ -117,8 +117,9 @@ test('a plan names an eviction, and leaves out its JSON', () => {
 
 test('one incident did not open together', () => {
   const tallies = [{ type: 'node-down', severity: 'warning', total: 1, open: 1, acknowledged: 0 }];
-  const { text } = summaryMessage({ id: 's', cluster: 'prod', tallies, first: { incidents: [] } });
-  expect(text).toContain('1 incident opened on prod');
+  const summary = plainText(summaryMessage({ id: 's', cluster: 'prod', tallies, first: { incidents: [] } }));
+  expect(summary).toContain('1 more incident opened on prod');
+  expect(summary).not.toMatch(/See all|Acknowledge all/);
 });
 
 test('an alert does not offer to replace the successor of a pod whose replacement did not help', () => {
@@ -134,4 +135,24 @@ test('an alert does not offer to replace the successor of a pod whose replacemen
 
   expect(alert).toMatch(/Replace csi-1 ran at .*Move pod: Only this node has the fault/s);
   expect(alert).not.toContain('Replace pod');
+});
+
+test('a retry or a restart that did not help is not offered again, but a larger PVC is', () => {
+  const writing = (label: string, text: string, value: string) => {
+    const target = { kind: 'Deployment', name: 'web', uid: 'web' };
+    const steps = [
+      { verb: 'patch', target, text, operations: [{ op: 'add', path: '/metadata/annotations/n', value }] },
+    ];
+    return planFor('web', { fix: label, label, title: text, steps });
+  };
+  const earlier = [writing('Retry', 'Retry web', '1'), writing('Expand', 'Expand to 30Gi', '30Gi')];
+  const fixes = [writing('Retry', 'Retry web', '2'), writing('Expand', 'Expand to 45Gi', '45Gi')];
+  const facts = { ...incidentOf(deadWithDisk), fixes };
+  const tried = earlier.map((each) => ({ state: 'succeeded', plan: each, endedAt: 1 }));
+  const shown = { facts, status: 'open', severity: facts.severity, requests: [], tried };
+
+  const alert = incidentMessage(shown, { offersFixes: true });
+
+  expect(plainText(alert)).toMatch(/Retry web ran at .*has not ended this/);
+  expect(JSON.stringify(alert).match(/fix:\w+/g)).toEqual(['fix:Expand']);
 });

@@ -1,5 +1,5 @@
 import { fixesWith } from '../catalog/fixes.ts';
-import { Event, Node } from '../cluster/kinds.ts';
+import { Event } from '../cluster/kinds.ts';
 import { isRead, known, type View } from '../cluster/view.ts';
 import { nameOf } from '../diagnosis/engine/vertex.ts';
 import { suggest } from '../lib/suggest.ts';
@@ -8,18 +8,12 @@ import { ANY_FIX, type FixAnswer, type FixQuestion } from '../model/fix-question
 import type { Plan } from '../model/plan.ts';
 import { byName, formatRef, plainRef, type Ref, shortName } from '../model/ref.ts';
 import { checkDrain } from '../remediations/drain/check.ts';
-import {
-  drainSubject,
-  type NodeSelection,
-  selectionError,
-  selectionIn,
-  typedSelection,
-} from '../remediations/drain/selection.ts';
+import { selectionIn } from '../remediations/drain/selection.ts';
 import type { Fix } from '../remediations/fix.ts';
 import { drainNode } from '../remediations/fixes/drain-node.ts';
 import type { PlanContext } from '../remediations/hooks.ts';
 import { type Offer, offer } from '../remediations/offer.ts';
-import { findSubjects, type Known, requestContext } from './subjects.ts';
+import { findSelection, findSubjects, type Known, requestContext } from './subjects.ts';
 
 /** Finds the object that was named, and plans the fix for it with the same guards as in an incident. */
 export function planOnRequest(
@@ -32,8 +26,11 @@ export function planOnRequest(
   const context = requestContext({ view, settings, diagnosis });
   const all = fixesWith(settings, view.kinds);
   const fix = all.find(({ id }) => id === question.fix);
-  const selection = question.fix === drainNode.id && typedSelection(question.object);
-  if (selection) return { cluster, ...planDrain(context, selection) };
+  const nodes = findSelection(view, fix, question);
+  if (nodes && 'subject' in nodes)
+    return { cluster, matches: [nodes.subject], ...planFor(context, fix, nodes.subject) };
+  // A selection that fits no node here may be meant for another cluster.
+  if (nodes) return { cluster, matches: [], ...nodes };
   const found = findSubjects({ view, diagnosis }, fix, question);
   // A name that only resembles an object's is never enough to change that object.
   const exact = found && !found.note ? found.refs : [];
@@ -80,16 +77,6 @@ function worthFixing(context: PlanContext, fixes: readonly Fix[], refs: readonly
   return worth.length > 0 ? worth : refs;
 }
 
-/** A selection that fits no node here may be meant for another cluster. */
-function planDrain(context: PlanContext, selection: NodeSelection): Omit<FixAnswer, 'cluster'> {
-  const { view } = context;
-  if (!isRead(view, Node)) return { matches: [], unread: 'its nodes could not be read' };
-  const withheld = selectionError(view, selection);
-  if (withheld) return { matches: [], withheld };
-  const subject = drainSubject(view, selection);
-  return { matches: [subject], ...planFor(context, drainNode, subject) };
-}
-
 function planFor(
   context: PlanContext,
   fix: Fix | undefined,
@@ -98,7 +85,7 @@ function planFor(
   if (!fix) return { withheld: 'The replica that watches this cluster has no such fix.' };
   const { fixes, withheld } = offer(context, [{ fix, subject }]);
   const [plan] = fixes;
-  const check = fix.id === drainNode.id ? checkDrain(context, selectionIn(subject)) : undefined;
+  const check = fix === drainNode ? checkDrain(context, selectionIn(subject)) : undefined;
   return {
     plan,
     withheld: plan ? undefined : (withheld[0]?.reason ?? `${fix.id} does not apply to ${nameOf(subject)}.`),

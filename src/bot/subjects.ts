@@ -1,12 +1,14 @@
 import { contextOf } from '../catalog/context.ts';
 import { Node, PersistentVolume, PersistentVolumeClaim, VolumeAttachment } from '../cluster/kinds.ts';
-import { known, type View } from '../cluster/view.ts';
+import { isRead, known, type View } from '../cluster/view.ts';
 import { findObjects, type Matches } from '../diagnosis/why/find.ts';
 import type { Question } from '../model/answer.ts';
 import type { Diagnosis, ScanSettings } from '../model/diagnosis.ts';
 import type { Ref } from '../model/ref.ts';
+import { drainSubject, selectionError, typedSelection } from '../remediations/drain/selection.ts';
 import type { Fix } from '../remediations/fix.ts';
 import { WEBHOOK } from '../remediations/fixes/bypass-webhook.ts';
+import { drainNode } from '../remediations/fixes/drain-node.ts';
 import type { PlanContext } from '../remediations/hooks.ts';
 import { CONFIGURATIONS } from '../remediations/webhooks.ts';
 
@@ -19,6 +21,19 @@ export interface Known {
 
 export function requestContext({ view, settings, diagnosis }: Known): PlanContext {
   return contextOf(view, settings, { outages: diagnosis?.memory.outages, onRequest: true });
+}
+
+/** Only a drain takes several nodes. Gives nothing for a question that is about one object. */
+export function findSelection(
+  view: View,
+  fix: Fix | undefined,
+  { object }: Question,
+): { subject: Ref } | { withheld: string } | { unread: string } | undefined {
+  const selection = fix === drainNode && typedSelection(object);
+  if (!selection) return undefined;
+  if (!isRead(view, Node)) return { unread: 'its nodes could not be read' };
+  const withheld = selectionError(view, selection);
+  return withheld ? { withheld } : { subject: drainSubject(view, selection) };
 }
 
 /** What a person's words may mean as the subject of a fix, or of any fix. */

@@ -31,7 +31,7 @@ export function reconsider(context: PlanContext, fix: Fix | undefined, approved:
     newWork(approved, plan) ??
     newConfirmation(approved, plan) ??
     newHeartbeat(approved, plan) ??
-    newDecision(approved, plan) ??
+    newCost(approved, plan) ??
     newDanger(approved, plan);
   return reason ? { reason, needless: false } : { plan };
 }
@@ -60,9 +60,15 @@ function newConfirmation({ vouch: given, proof }: Plan, { vouch: needed }: Plan)
   return `${needed.name} is not the machine that was confirmed.`;
 }
 
-function newDecision({ needsPerson: shown = '' }: Plan, { needsPerson }: Plan): string | undefined {
-  const unseen = needsPerson?.split(/(?<=\.) /).find((sentence) => !shown.includes(sentence));
-  return unseen && `${unseen} Nobody approved that.`;
+function newCost(approved: Plan, plan: Plan): string | undefined {
+  const shown = new Set(costsOf(approved));
+  const cost = costsOf(plan).find((each) => !shown.has(each));
+  return cost && `${cost} Nobody approved that.`;
+}
+
+/** What only a person can weigh, a sentence each. */
+function costsOf({ harms = [], needsPerson }: Plan): string[] {
+  return [...harms.map((harm) => `It would now have this cost: ${harm}.`), ...(needsPerson?.split(/(?<=\.) /) ?? [])];
 }
 
 function newHeartbeat(approved: Plan, plan: Plan): string | undefined {
@@ -79,8 +85,6 @@ export function newDanger(approved: Plan, plan: Plan): string | undefined {
   const claims = plan.endangered.filter(({ volume }) => !shown.has(volume)).map(({ claim }) => claim);
   if (claims.length > 0) return `It would now destroy the data of ${named(claims)}, which nobody approved.`;
   if (plan.loss && !approved.loss) return `${plan.loss} Nobody approved that.`;
-  const harm = plan.harms?.find((each) => !approved.harms?.includes(each));
-  if (harm) return `Its pods have changed, and it would now have a cost that nobody approved: ${harm}.`;
   if (RISKS.indexOf(plan.risk) <= RISKS.indexOf(approved.risk)) return undefined;
   return `It is now ${plan.risk} risk, and was approved as ${approved.risk} risk.`;
 }

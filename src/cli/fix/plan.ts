@@ -1,6 +1,4 @@
-import { findSubjects, requestContext } from '../../bot/subjects.ts';
-import { Node } from '../../cluster/kinds.ts';
-import { isRead } from '../../cluster/view.ts';
+import { findSelection, findSubjects, requestContext } from '../../bot/subjects.ts';
 import { type Scanned, why } from '../../diagnosis/why/why.ts';
 import { Failure } from '../../lib/failure.ts';
 import { distinct } from '../../lib/order.ts';
@@ -8,14 +6,7 @@ import { listed } from '../../lib/words.ts';
 import type { Question } from '../../model/answer.ts';
 import type { Plan } from '../../model/plan.ts';
 import { formatRef, type Ref } from '../../model/ref.ts';
-import {
-  drainSubject,
-  type NodeSelection,
-  selectionError,
-  typedSelection,
-} from '../../remediations/drain/selection.ts';
 import type { Fix } from '../../remediations/fix.ts';
-import { drainNode } from '../../remediations/fixes/drain-node.ts';
 import { offer } from '../../remediations/offer.ts';
 
 export type Planned = { readonly plan: Plan; readonly why: string } | { readonly withheld: string };
@@ -38,8 +29,9 @@ export function planFor(scanned: Scanned, fix: Fix, question: Question): Planned
 
 /** Unlike `why`, a fix takes no partial name and never picks among namespaces. */
 function subjectsOf(scanned: Scanned, fix: Fix, question: Question): readonly Ref[] {
-  const selection = fix.id === drainNode.id && typedSelection(question.object);
-  if (selection) return [selected(scanned, selection)];
+  const nodes = findSelection(scanned.view, fix, question);
+  if (nodes && 'subject' in nodes) return [nodes.subject];
+  if (nodes) throw new Failure('unread' in nodes ? 'The nodes could not be read.' : nodes.withheld);
   const matches = findSubjects(scanned, fix, question);
   if (!matches || matches.note) {
     const { summary, suggestions } = why(scanned, question);
@@ -53,12 +45,6 @@ function subjectsOf(scanned: Scanned, fix: Fix, question: Question): readonly Re
     throw new Failure(`${fix.id} takes a ${wanted?.join(' or ')}, not ${listed(matches.refs.map(formatRef))}.`);
   if (new Set(refs.map(({ namespace }) => namespace)).size > 1) throw ambiguous(question, refs);
   return refs;
-}
-
-function selected({ view }: Scanned, selection: NodeSelection): Ref {
-  const problem = isRead(view, Node) ? selectionError(view, selection) : 'The nodes could not be read.';
-  if (problem) throw new Failure(problem);
-  return drainSubject(view, selection);
 }
 
 function ambiguous({ object }: Question, refs: readonly Ref[]): Failure {

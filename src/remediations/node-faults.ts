@@ -3,10 +3,10 @@ import { CSINode, Node } from '../cluster/kinds.ts';
 import { conditionOf } from '../cluster/records/meta.ts';
 import type { NodeRecord } from '../cluster/records/nodes.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
-import { ifFound, known } from '../cluster/view.ts';
+import { ifFound, known, type View } from '../cluster/view.ts';
 import { type Context, oncePerRecord } from '../diagnosis/engine/context.ts';
 import { errorSignature } from '../diagnosis/engine/statements.ts';
-import { networkPluginsOn, sandboxErrorOf } from '../diagnosis/nodes/network-plugins.ts';
+import { lacksNetwork, networkPluginsOn, sandboxErrorOf } from '../diagnosis/nodes/network-plugins.ts';
 import { pressuresOn } from '../diagnosis/nodes/nodes.ts';
 import { isStarting } from '../diagnosis/pods/pods.ts';
 import { mountFailureOf } from '../diagnosis/volumes/mount-faults.ts';
@@ -25,9 +25,14 @@ const OF_THE_DISK =
 const OF_THE_POD = /network-?attachment-?definition|OOM-killed|memory limit|sysctl|sethostname|seccomp/i;
 
 /** Its kubelet runs, and can therefore remove a pod, but has no network plugin. */
-export function lacksNetwork(node: NodeRecord): boolean {
-  const { status, message = '' } = conditionOf(node, 'Ready') ?? {};
-  return status === 'False' && message.includes('NetworkPluginNotReady') && !message.includes('PLEG');
+export function lacksOnlyNetwork(node: NodeRecord): boolean {
+  return lacksNetwork(node) && !/PLEG|runtime is down/.test(conditionOf(node, 'Ready')?.message ?? '');
+}
+
+/** Whether a pod still runs under a working kubelet, though its node is NotReady. */
+export function runsWithoutNetwork(view: View, { ready, nodeName = '' }: PodRecord): boolean {
+  const node = ready && ifFound(view.get(Node, nodeName));
+  return Boolean(node && lacksOnlyNetwork(node));
 }
 
 /** Whether a pod has not started, for a reason that another node need not share. */
@@ -35,7 +40,7 @@ export const isHeldByItsNode = oncePerRecord((context, pod: PodRecord): boolean 
   const { view } = context;
   const node = isStarting(pod) && ifFound(view.get(Node, pod.nodeName ?? ''));
   if (!node) return false;
-  if (lacksNetwork(node)) return true;
+  if (lacksOnlyNetwork(node)) return true;
   const sandbox = sandboxErrorOf(view, pod);
   if (sandbox) return !OF_THE_POD.test(sandbox);
   const mount = mountFailureOf(context, pod);

@@ -4,7 +4,8 @@ import type { StoragePlugin } from '../cluster/records/csi-plugins.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
 import type { VolumeRecord } from '../cluster/records/storage.ts';
 import { ifFound, isFound, known, lookUpRef, type View } from '../cluster/view.ts';
-import { networkPluginsOn } from '../diagnosis/nodes/network-plugins.ts';
+import { outlastsPlugin } from '../diagnosis/nodes/network-failing.ts';
+import { networkPluginsOn, sandboxErrorOf } from '../diagnosis/nodes/network-plugins.ts';
 import { rejectionLoopsOn } from '../diagnosis/nodes/rejections.ts';
 import { temporaryTaintOf } from '../diagnosis/nodes/temporary-taints.ts';
 import { hasRunningContainer, isLive } from '../diagnosis/pods/pods.ts';
@@ -132,6 +133,15 @@ export function stuckController(context: PlanContext, waiters: readonly Ref[]): 
   ];
   const [leader] = stuck ? controllerPodsOf(context, stuck.call.driver, stuck.call.operation) : [];
   return leader?.ready ? [leader] : [];
+}
+
+/** The network plugin of the first node on which a restart could end the sandbox errors of these pods. */
+export function stuckNetworkPlugin(context: PlanContext, pods: readonly PodRecord[]): PodRecord[] {
+  const curable = pods.filter((pod) => !outlastsPlugin(sandboxErrorOf(context.view, pod) ?? ''));
+  return distinct(curable.map(({ nodeName }) => nodeName))
+    .sort()
+    .flatMap((nodeName) => networkPluginsOn(context, nodeName))
+    .slice(0, 1);
 }
 
 /** The pod of a driver that is down, unless the fault is in its rights. */

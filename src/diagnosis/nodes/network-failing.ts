@@ -12,13 +12,16 @@ import { isTerminating, podTrouble, waitingSince } from '../pods/pods.ts';
 import { workloadOf } from '../workloads/workloads.ts';
 import { networkPluginsOn, sandboxErrorOf } from './network-plugins.ts';
 
+const RANGE_FULL = /no IP addresses available in range set/;
+const OLD_BRIDGE = /already has an IP address different from/;
+
 const NETWORK_FAULTS: readonly (readonly [RegExp, string])[] = [
   [
     /unauthorized/i,
     "Restart the network plugin's pod on the node: its token is refused, and a restart writes a new one. Running pods keep their networks.",
   ],
   [
-    /no IP addresses available in range set/,
+    RANGE_FULL,
     "If the node runs fewer pods than its range has addresses, they have leaked: drain it, stop its containers, clear /var/lib/cni/networks and start it again. Clearing that under running pods hands out an IP address twice. If the range is really full, lower the node's maxPods.",
   ],
   [
@@ -34,7 +37,7 @@ const NETWORK_FAULTS: readonly (readonly [RegExp, string])[] = [
     'Install the CNI binary that the error names on the node, in the directory that its container runtime uses.',
   ],
   [
-    /already has an IP address different from/,
+    OLD_BRIDGE,
     'Drain the node, and delete the bridge that the error names, or reboot it: the bridge still has an address from an earlier pod range.',
   ],
   [
@@ -62,6 +65,11 @@ const OTHER_FAULTS: typeof NETWORK_FAULTS = [
     'The node has run out of a kernel resource or of disk. Read its kernel log.',
   ],
 ];
+
+/** The plugin is not to blame, or the fault is in the node's own files and devices. */
+export function outlastsPlugin(error: string): boolean {
+  return meaningOf(OTHER_FAULTS, error) !== undefined || RANGE_FULL.test(error) || OLD_BRIDGE.test(error);
+}
 
 function networkAdvice(errors: readonly string[], nodeName: string, plugin: PodRecord | undefined): string {
   const advice = meaningOf(NETWORK_FAULTS, ...errors);

@@ -2,10 +2,13 @@ import type { PodRecord } from '../../cluster/records/pods.ts';
 import { meaningOf } from '../engine/statements.ts';
 import { cannotBeCreated } from './pods.ts';
 
+const NAME_TAKEN = /name .*is (reserved|already in use)/;
+const STALE_MOUNT = /stale (NFS )?file handle|transport endpoint is not connected/i;
+
 /** The pod is not at fault, so all that fail in one of these ways on a node share a cause. */
 const OF_THE_NODE: typeof MEANINGS = [
   [
-    /name .*is (reserved|already in use)/,
+    NAME_TAKEN,
     "Cordon the node and move the pods that wait, then check whether its disk is slow or throttled: an earlier try still hangs in the container runtime. A mount that hangs does the same, and the runtime's log shows which.",
   ],
   [
@@ -25,7 +28,7 @@ const MEANINGS: readonly (readonly [RegExp, string])[] = [
     "The container's command is not in its image. Correct the command or the image.",
   ],
   [
-    /stale (NFS )?file handle|transport endpoint is not connected/i,
+    STALE_MOUNT,
     'Replace the pod, so that its volume is mounted again: the mount went stale when its server or FUSE process went away. If the new pod fails too, move every pod that uses this volume off the node, since they can share one mount.',
   ],
   [
@@ -46,4 +49,15 @@ export function containerAdvice(pod: PodRecord | undefined): string | undefined 
 /** What to do about the node, where it is the node that cannot create a container of the pod. */
 export function runtimeFaultOf(pod: PodRecord | undefined): string | undefined {
   return meaningOf(OF_THE_NODE, pod?.containers.find(cannotBeCreated)?.message);
+}
+
+/** The kubelet keeps these for as long as the pod exists, however often it tries the container. */
+const OF_THIS_POD: typeof MEANINGS = [
+  [STALE_MOUNT, 'A new pod mounts the volume again, which a restart of its container does not.'],
+  [NAME_TAKEN, "A new pod's containers get new names, so the earlier try is no longer in their way."],
+];
+
+/** Why a new pod could create the container that this one cannot. */
+export function whyNewPodHelps(pod: PodRecord): string | undefined {
+  return meaningOf(OF_THIS_POD, pod.containers.find(cannotBeCreated)?.message);
 }

@@ -125,7 +125,9 @@ export function runningInitContainer({ phase, containers }: PodRecord): Containe
 export function podTrouble(pod: PodRecord): string {
   if (!pod.nodeName) return 'cannot be scheduled';
   const { containers } = pod;
-  const crashed = containers.find(hasCrashed) ?? containers.find(({ ready, lastExitCode }) => !ready && lastExitCode);
+  const crashed =
+    containers.find(hasCrashed) ??
+    containers.find((each) => !each.ready && each.lastExitCode && !cannotBeCreated(each));
   if (crashed) {
     const ended = crashed.state === 'terminated';
     const [code, reason] = ended ? [crashed.exitCode, crashed.reason] : [crashed.lastExitCode, crashed.lastReason];

@@ -18,7 +18,7 @@ import { ordinalOf, type Successor, successorOf } from '../../scheduling/success
 import { CORDON_NODES, DELETE_PODS, type Fix, type InScope, itsNode, type Suited } from '../fix.ts';
 import { attempt, existingNode, GuardFailed, named, needless, read, sorted, withhold } from '../guard.ts';
 import type { PlanContext } from '../hooks.ts';
-import { isHeldByItsNode, isSoundFor, lacksNetwork, sharesMountError } from '../node-faults.ts';
+import { isHeldByItsNode, isSoundFor, lacksOnlyNetwork, sharesMountError } from '../node-faults.ts';
 import { progressOf } from '../progress.ts';
 import { awaitedSuccessor, successorsLike } from '../replacements.ts';
 import { deletion, once } from '../steps.ts';
@@ -39,7 +39,7 @@ export const movePod: Fix = {
     'mount-failing': nodeOfMounts,
     'network-failing': itsNode,
     'node-unhealthy': itsNode,
-    'node-down': ({ cause }, { view }) => distinct([ifFound(view.get(Node, cause.name))]).filter(lacksNetwork),
+    'node-down': ({ cause }, { view }) => distinct([ifFound(view.get(Node, cause.name))]).filter(lacksOnlyNetwork),
   },
   reference: {
     risk: 'medium',

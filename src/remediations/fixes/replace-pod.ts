@@ -7,6 +7,7 @@ import { askIntegrations } from '../../diagnosis/engine/context.ts';
 import { nameOf } from '../../diagnosis/engine/vertex.ts';
 import { drainOf } from '../../diagnosis/nodes/drains.ts';
 import { networkPluginsOn } from '../../diagnosis/nodes/network-plugins.ts';
+import { whyNewPodHelps } from '../../diagnosis/pods/container-errors.ts';
 import { isLive, isOnLiveNode } from '../../diagnosis/pods/pods.ts';
 import { missingClaimsOf, statefulSetThatMakes } from '../../diagnosis/volumes/volumes.ts';
 import { stallOf, statefulSetStuckOn, workloadRecord } from '../../diagnosis/workloads/workloads.ts';
@@ -16,6 +17,7 @@ import { byName, compareRefs, type Ref, shortName } from '../../model/ref.ts';
 import { DELETE_PODS, type Fix, type Suited } from '../fix.ts';
 import { existing, named, needless, read, withhold } from '../guard.ts';
 import type { PlanContext } from '../hooks.ts';
+import { runsWithoutNetwork } from '../node-faults.ts';
 import {
   type Gain,
   pluginGain,
@@ -23,6 +25,7 @@ import {
   rejectingDevicePlugin,
   silentDevicePlugin,
   stuckController,
+  stuckNetworkPlugin,
   stuckNodePlugin,
   taintRemovers,
 } from '../plugins.ts';
@@ -37,11 +40,14 @@ export const replacePod: Fix = {
   takes: ['Pod'],
   // One pod at a time: if its successor fails too, the others are no worse off.
   suits: {
-    'network-failing': (incident, context) =>
-      distinct(podsOf(incident, context).map(({ nodeName }) => nodeName))
-        .sort()
-        .flatMap((nodeName) => networkPluginsOn(context, nodeName))
-        .slice(0, 1),
+    'network-failing': (incident, context) => stuckNetworkPlugin(context, podsOf(incident, context)),
+    'node-down': ({ cause }, context) =>
+      networkPluginsOn(context, cause.name)
+        .slice(0, 1)
+        .filter((pod) => runsWithoutNetwork(context.view, pod)),
+    // What several pods of one node share is the node's.
+    'still-waiting': (incident, context) =>
+      incident.cause.kind === Node.name ? [] : podsOf(incident, context).filter(whyNewPodHelps).slice(0, 1),
     'driver-down': (incident, context) =>
       // A new pod of a bad release would crash too.
       itsBadRelease(incident, context).length > 0 ? [] : podOfDownDriver(context, incident.subjects),
@@ -77,7 +83,7 @@ export const replacePod: Fix = {
     risk: 'medium; high for a CSI node plugin that may serve mounts itself (FUSE, nbd), with the pods named',
     does: "Deletes one unready pod, or a storage, network or device plugin's pod, with its grace period. Its controller creates it again.",
     onlyIf:
-      "The new pod would differ, or it is a plugin's pod, or a scheduling gate may have missed it, or it serves nothing and its PDB holds a drain. Its node is Ready.",
+      "The new pod would differ, or it is a plugin's pod, or a scheduling gate may have missed it, or a stale mount or a reserved name blocks its container, or it serves nothing and its PDB holds a drain. Its node is Ready, or lacks only its network.",
     workedWhen: 'Its successor stays ready. In a drain, it is gone.',
   },
   rules: [DELETE_PODS],
@@ -90,7 +96,7 @@ export const replacePod: Fix = {
     const pod = existing(view.get(Pod, subject.name, subject.namespace), `Pod ${name}`);
     if (!isLive(pod)) needless(`${name} has finished, or is already being deleted.`);
     const controller = controllerOf(view, pod);
-    if (pod.nodeName && !isOnLiveNode(view, pod))
+    if (pod.nodeName && !isOnLiveNode(view, pod) && !runsWithoutNetwork(view, pod))
       withhold(`${pod.nodeName} is not Ready, so it could not stop ${name}.`);
     const { benefit, warnings = [], needsNoSuccessor, ...gain } = gainOf(context, pod);
     return {
@@ -146,10 +152,18 @@ function gainOf(context: PlanContext, pod: PodRecord): Gain {
   }
   return (
     gateGain(view, pod) ??
+    containerGain(pod) ??
     drainGain(context, pod) ??
     pluginGain(context, pod) ??
     withhold(`A new pod would be the same as ${shortName(pod)}, so replacing it would not help.`)
   );
+}
+
+function containerGain(pod: PodRecord): Gain | undefined {
+  const benefit = whyNewPodHelps(pod);
+  if (benefit && mainContainerRuns(pod))
+    withhold(`Another container of ${shortName(pod)} still runs, and may be serving.`);
+  return benefit ? { benefit } : undefined;
 }
 
 function gateGain(view: View, pod: PodRecord): Gain | undefined {

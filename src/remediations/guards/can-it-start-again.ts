@@ -15,6 +15,7 @@ import { summarize } from '../drain/finding.ts';
 import { drainStartBlockers } from '../drain/room.ts';
 import { read, withhold } from '../guard.ts';
 import type { PlanContext } from '../hooks.ts';
+import { runsWithoutNetwork } from '../node-faults.ts';
 import { causesDowntime } from '../rollout.ts';
 import { hasStarted, startBlockers } from '../successors/blockers.ts';
 import { checkRoomBeside, checkRoomInPlace, findNodeInPlace, surges } from '../successors/in-place.ts';
@@ -28,7 +29,9 @@ export const canItStartAgain: Guard = (context, proposal) => {
   const evicted = new Set((proposal.drains ? proposal.removes : evictions).map(({ uid }) => uid));
   const drained = pods.filter(({ uid }) => evicted.has(uid));
   // What runs on a node that is down has stopped already.
-  const others = pods.filter((pod) => !evicted.has(pod.uid) && (!pod.nodeName || isOnLiveNode(view, pod)));
+  const isUp = (pod: PodRecord): boolean =>
+    !pod.nodeName || isOnLiveNode(view, pod) || (proposal.subject.kind !== Node.name && runsWithoutNetwork(view, pod));
+  const others = pods.filter((pod) => !evicted.has(pod.uid) && isUp(pod));
   if (drained.length > 0)
     checkDrained(
       context,

@@ -18,7 +18,9 @@ export function readTried(db: Db, { facts, openedAt }: TrackedIncident): Promise
 /** Whether a plan would do again what a request has done. */
 export function repeats(plan: Plan, { plan: earlier }: FixRequest): boolean {
   if (plan.fix !== earlier.fix) return false;
-  if (plan.successor && earlier.successor) return offerKey(plan) === offerKey(earlier);
+  // A pod that was there before the earlier fix is no successor, and has had no try of its own.
+  const wasThere = plan.steps.some(({ target }) => earlier.successor?.except.includes(target.uid));
+  if (plan.successor && earlier.successor && !wasThere) return offerKey(plan) === offerKey(earlier);
   const written = new Set(earlier.steps.map(actionOf));
   return plan.steps.every((step) => written.has(actionOf(step)));
 }

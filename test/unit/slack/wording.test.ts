@@ -156,3 +156,16 @@ test('a retry or a restart that did not help is not offered again, but a larger 
   expect(plainText(alert)).toMatch(/Retry web ran at .*has not ended this/);
   expect(JSON.stringify(alert).match(/fix:\w+/g)).toEqual(['fix:Expand']);
 });
+
+test("an alert still offers to replace a pod's sibling, which is no successor", () => {
+  const successor = { controller: { kind: 'ReplicaSet', name: 'web' }, except: ['web-1', 'web-2'] };
+  const replace = (uid) => {
+    const steps = [{ verb: 'delete', target: { kind: 'Pod', name: uid, uid }, text: `Delete ${uid}` }];
+    return planFor(uid, { fix: 'replace-pod', label: 'Replace pod', successor, steps });
+  };
+  const facts = { ...incidentOf(deadWithDisk), fixes: [replace('web-2')] };
+  const tried = [{ state: 'succeeded', plan: replace('web-1'), endedAt: 1 }];
+  const shown = { facts, status: 'open', severity: facts.severity, requests: [], tried };
+
+  expect(plainText(incidentMessage(shown, { offersFixes: true }))).toContain('Replace pod');
+});

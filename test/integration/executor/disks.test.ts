@@ -162,6 +162,11 @@ describe.skipIf(await noControlPlane())('the fixes that could cost a disk', () =
     });
     await until('the quota', async () => (await stored('ResourceQuota', metadata)).status.used);
     await api.remove(pathOf(subject.kind, subject));
+    const { claimRef: _, ...disk } = (await stored('PersistentVolume', volume)).spec;
+    const twin = { kind: 'PersistentVolume', metadata: { name: 'same-disk' } };
+    await api.create({ apiVersion: 'v1', ...twin, spec: { ...disk, storageClassName: 'unused' } });
+    await expect.poll(() => offered(client(), 'rebind-volume', subject).catch(String)).toContain('has the same disk');
+    await api.remove(pathOf(twin.kind, twin.metadata));
     const plan = await until('the offer', () => offered(client(), 'rebind-volume', subject).catch(() => undefined));
 
     const { rig, request } = await runKilled(plan, 1);

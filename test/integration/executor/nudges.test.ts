@@ -149,20 +149,27 @@ describe.skipIf(await noControlPlane())('restarts and retries on a real cluster'
     });
   });
 
-  test('a wedged driver is restarted, and its databases start', async () => {
+  test('a wedged driver is restarted, but not with nowhere to go, and its databases start', async () => {
     await wedgedDriver.start(cluster);
     const [pod] = await podsOf(cluster.api, { namespace: 'kube-system', name: 'san-csi-example-controller' });
     const { plan, runKilled } = await setUp(MINUTE / 2);
     expect(await wedgedDriver.recovered(cluster)).toBe(false);
-    const { ended } = await runKilled(
-      await plan('replace-pod', { kind: 'Pod', namespace: 'kube-system', name: pod!.metadata.name }),
-    );
+    const restart = () => plan('replace-pod', { kind: 'Pod', namespace: 'kube-system', name: pod!.metadata.name });
+    const cordon = (unschedulable: boolean) =>
+      Promise.all(
+        ['san-1', 'san-2'].map((name) => cluster.api.patch(pathOf('Node', { name }), { spec: { unschedulable } })),
+      );
+    await cordon(true);
+    expect(await restart()).toContain('no Ready node could take one');
+    await cordon(false);
+    await expect.poll(restart).toHaveProperty('steps');
+    const { ended } = await runKilled(await restart());
     expect(await ended()).toMatchObject({ state: 'succeeded', written: 1 });
     await expect.poll(() => wedgedDriver.recovered(cluster)).toBe(true);
     expect(await cluster.storage.audit('san.csi.example')).toEqual(CLEAN);
   });
 
-  test('an attachment in back-off is retried, and its database starts', async () => {
+  test('an attachment in back-off is retried, but not while its disk is elsewhere, and its database starts', async () => {
     const { api, storage } = cluster;
     const driver = 'slow.csi.example';
     const workload = await database('backoff');
@@ -170,14 +177,23 @@ describe.skipIf(await noControlPlane())('restarts and retries on a real cluster'
     await storage.addVolume({ ...workload, driver });
     storage.setFault(driver, { operation: 'attach', error: 'rpc error: code = Internal desc = busy' });
     await api.create(controller('StatefulSet', workload));
-    const { metadata } = await until('an error', async () =>
+    const { metadata, spec } = await until('an error', async () =>
       (await api.list<any>(pathOf('VolumeAttachment'))).find(
         ({ spec, status }) => spec.attacher === driver && status.attachError,
       ),
     );
     storage.setFault(driver);
     const { plan, runKilled } = await setUp(7 * MINUTE);
-    const { ended } = await runKilled(await plan('retry', { kind: 'VolumeAttachment', name: metadata.name }));
+    const subject = { kind: 'VolumeAttachment', name: metadata.name };
+    await api.create({
+      apiVersion: 'storage.k8s.io/v1',
+      kind: subject.kind,
+      metadata: { name: 'elsewhere' },
+      spec: { ...spec, attacher: 'absent.csi.example', nodeName: 'elsewhere' },
+    });
+    expect(await plan('retry', subject)).toContain('could end up on both nodes');
+    await api.remove(pathOf(subject.kind, { name: 'elsewhere' }));
+    const { ended } = await runKilled(await plan('retry', subject));
     expect(await ended()).toMatchObject({ state: 'succeeded', written: 1 });
     await untilRunning(api, workload);
     expect(await storage.audit(driver)).toEqual(CLEAN);

@@ -61,7 +61,7 @@ export const bypassWebhook: Fix = {
       label: 'Bypass webhook',
       title: `Bypass the webhook ${name}`,
       summary: `Lets requests pass unchecked while ${name} has no server. Kubernetes can take ${formatDuration(LONGEST_RETRY)} to retry what it refused. stuckbot undoes this once the server is ready.`,
-      why: 'The webhook has no server, so only its failurePolicy refuses these requests.',
+      why: 'It has no server, so failurePolicy: Ignore lets these requests pass. Its rules are not enforced meanwhile.',
       mitigation: true,
       steps: entries.map(bypass),
       unblocks: refusedBy(context, entries),

@@ -1,5 +1,6 @@
 import type { PodRecord } from '../../cluster/records/pods.ts';
-import { meaningOf } from '../engine/statements.ts';
+import type { View } from '../../cluster/view.ts';
+import { errorsOf, meaningOf } from '../engine/statements.ts';
 import { cannotBeCreated } from './pods.ts';
 
 const NAME_TAKEN = /name .*is (reserved|already in use)/;
@@ -51,13 +52,26 @@ export function runtimeFaultOf(pod: PodRecord | undefined): string | undefined {
   return meaningOf(OF_THE_NODE, pod?.containers.find(cannotBeCreated)?.message);
 }
 
+/** The runtime's error for a container that it created and could not start. That shows as a crash. */
+function startErrorOf(view: View, pod: PodRecord): string | undefined {
+  const failed = pod.containers.some(
+    ({ ready, reason, lastReason }) => !ready && [reason, lastReason].includes('StartError'),
+  );
+  return failed ? errorsOf(view, pod, /^Failed$/)[0] : undefined;
+}
+
+/** What to do about a container that the runtime could not start. */
+export function startAdvice(error: string | undefined): string | undefined {
+  return meaningOf(MEANINGS, error);
+}
+
 /** The kubelet keeps these for as long as the pod exists, however often it tries the container. */
 const OF_THIS_POD: typeof MEANINGS = [
   [STALE_MOUNT, 'A new pod mounts the volume again, which a restart of its container does not.'],
   [NAME_TAKEN, "A new pod's containers get new names, so the earlier try is no longer in their way."],
 ];
 
-/** Why a new pod could create the container that this one cannot. */
-export function whyNewPodHelps(pod: PodRecord): string | undefined {
-  return meaningOf(OF_THIS_POD, pod.containers.find(cannotBeCreated)?.message);
+/** Why a new pod could start the container that this one cannot. */
+export function whyNewPodHelps(view: View, pod: PodRecord): string | undefined {
+  return meaningOf(OF_THIS_POD, pod.containers.find(cannotBeCreated)?.message, startErrorOf(view, pod));
 }

@@ -2,6 +2,7 @@ import type { Container, PodRecord } from '../../cluster/records/pods.ts';
 import { formatDuration, SECOND } from '../../lib/duration.ts';
 import { count, listed } from '../../lib/words.ts';
 import { meaningOf } from '../engine/statements.ts';
+import { startAdvice } from '../pods/container-errors.ts';
 import { hasCrashed, podTrouble } from '../pods/pods.ts';
 import { exitOf, type Fault, wasReady } from './faults.ts';
 import { allowanceOf, type ProbeResult } from './probes.ts';
@@ -75,6 +76,10 @@ export function faultAdvice(pod: PodRecord, fault: Fault, owner: string): string
   if (result) return probeAdvice(result, container, owner, wasReady(pod, fault)) ?? unhealthyAdvice(result, log, owner);
   if (container.noSpace)
     return `Find out what is full for container ${container.name} in ${pod.name}: its last output says that it has no space. Its log has the whole error.`;
+  if (exitOf(container).reason === 'StartError') {
+    const unstarted = `Correct what the runtime's error names in the events of ${pod.name}. Container ${container.name} never started, so it has no log.`;
+    return meaningOf(START_ERRORS, error) ?? startAdvice(error) ?? unstarted;
+  }
   const meaning = EXIT_CODES[exitOf(container).code ?? -1];
   return (
     meaningOf(START_ERRORS, error) ??

@@ -45,9 +45,8 @@ export const replacePod: Fix = {
       networkPluginsOn(context, cause.name)
         .slice(0, 1)
         .filter((pod) => runsWithoutNetwork(context.view, pod)),
-    // What several pods of one node share is the node's.
-    'still-waiting': (incident, context) =>
-      incident.cause.kind === Node.name ? [] : podsOf(incident, context).filter(whyNewPodHelps).slice(0, 1),
+    'still-waiting': itsBlockedPod,
+    'workload-failing': itsBlockedPod,
     'driver-down': (incident, context) =>
       // A new pod of a bad release would crash too.
       itsBadRelease(incident, context).length > 0 ? [] : podOfDownDriver(context, incident.subjects),
@@ -117,6 +116,12 @@ export const replacePod: Fix = {
   worked: replacementProgress,
 };
 
+/** What several pods of one node share is the node's fault. */
+function itsBlockedPod(incident: Suited, context: PlanContext): PodRecord[] {
+  const pods = incident.cause.kind === Node.name ? [] : podsOf(incident, context);
+  return pods.filter((pod) => whyNewPodHelps(context.view, pod)).slice(0, 1);
+}
+
 function podsOf({ subjects }: Suited, { view }: PlanContext): PodRecord[] {
   const refs = subjects.filter(({ kind }) => kind === Pod.name);
   return byName(distinct(refs.map(({ name, namespace }) => ifFound(view.get(Pod, name, namespace)))));
@@ -152,15 +157,15 @@ function gainOf(context: PlanContext, pod: PodRecord): Gain {
   }
   return (
     gateGain(view, pod) ??
-    containerGain(pod) ??
+    containerGain(view, pod) ??
     drainGain(context, pod) ??
     pluginGain(context, pod) ??
     withhold(`A new pod would be the same as ${shortName(pod)}, so replacing it would not help.`)
   );
 }
 
-function containerGain(pod: PodRecord): Gain | undefined {
-  const benefit = whyNewPodHelps(pod);
+function containerGain(view: View, pod: PodRecord): Gain | undefined {
+  const benefit = whyNewPodHelps(view, pod);
   if (benefit && mainContainerRuns(pod))
     withhold(`Another container of ${shortName(pod)} still runs, and may be serving.`);
   return benefit ? { benefit } : undefined;

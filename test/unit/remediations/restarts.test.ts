@@ -36,6 +36,29 @@ describe('a container that cannot be created again', () => {
   });
 });
 
+describe('a container that the runtime cannot start', () => {
+  const crashLooping = (error: string, reason = 'StartError') => {
+    const state = { waiting: { reason: 'CrashLoopBackOff' } };
+    const containerStatuses = [{ name: 'app', state, lastState: { terminated: { exitCode: 128, reason } } }];
+    const failing = pod('db-0', { owner: 'StatefulSet/db', node: 'a', unready: '40m', status: { containerStatuses } });
+    return [db, failing, event(failing, 'Failed', `OCI runtime create failed: ${error}`, { first: '39m', count: 9 })];
+  };
+
+  test('gets a new pod for a stale mount', () => {
+    const error = 'error mounting "/var/lib/kubelet/pods/1/volumes/data/mount": transport endpoint is not connected';
+    expect(incidentOf(crashLooping(error))).toMatchObject({
+      advice: expect.stringMatching(/^Replace the pod/),
+      fixes: [{ title: 'Replace shop/db-0' }],
+    });
+    expect(offered(crashLooping(error, 'Error'))).toEqual([]);
+  });
+
+  test('has no log to read', () => {
+    const { advice, fixes } = incidentOf(crashLooping('unable to apply the AppArmor profile'));
+    expect({ advice, fixes }).toEqual({ advice: expect.stringMatching(/^Correct .* has no log/), fixes: [] });
+  });
+});
+
 describe('a Ready network plugin', () => {
   const plugin = [
     object('DaemonSet', 'cni'),

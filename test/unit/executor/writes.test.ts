@@ -1,7 +1,10 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { HOUR, MINUTE, SECOND } from '../../../src/lib/duration.ts';
+import { Authorizer } from '../../../src/permissions/authorizer.ts';
+import { SlackDirectory } from '../../../src/slack/directory.ts';
 import { isStep } from '../../support/executor.ts';
 import { lease, node } from '../../support/objects.ts';
+import { role } from '../../support/people.ts';
 import { SCENES } from '../remediations/scenes.ts';
 import { orphans, rigWith } from './rig.ts';
 
@@ -168,4 +171,20 @@ test('stopping does not wait for an API server that is silent', async () => {
   await rig.wait(SECOND);
   await rig.stop();
   expect(await rig.read(asked)).toMatchObject({ state: 'refused', outcome: expect.stringContaining('shut down') });
+});
+
+test('a run that has begun finishes though Slack has been down for an hour', async () => {
+  const rig = await rigWith(node('w1'), orphans(2));
+  const users = { info: vi.fn(async () => ({ user: { team_id: 'T1' } })) };
+  const authorizer = new Authorizer([role()], new SlackDirectory({ users }, async () => ({ teamId: 'T1' })));
+  vi.spyOn(rig.authorizer, 'recheck').mockImplementation((...args) => authorizer.recheck(...args));
+  rig.atStep(1, (forward) => {
+    users.info.mockRejectedValue(new Error('Slack is down'));
+    const now = performance.now.bind(performance);
+    const later = vi.spyOn(performance, 'now').mockImplementation(() => now() + HOUR);
+    onTestFinished(() => later.mockRestore());
+    return forward();
+  });
+
+  expect(await rig.run('delete-attachment', 'gone')).toMatchObject({ state: 'succeeded', written: 2 });
 });

@@ -9,7 +9,7 @@ const report = { namespace: 'analytics', name: 'report', claim: 'report-data', p
 export const diskStillAttached = {
   id: 'disk-still-attached',
   label: 'Jam a disk’s detach',
-  story: 'An EBS volume cannot be deleted because it is "currently attached", and this time the detach never ends.',
+  story: 'An EBS volume cannot be deleted because it is "still attached", and this time the detach never ends.',
   incident: 'detach-failing',
 
   async start(cluster) {

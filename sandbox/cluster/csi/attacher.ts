@@ -26,7 +26,14 @@ export async function syncAttachment(
     return;
   }
   if (operation === 'attach' && status?.attached) return;
-  const answer = driver.call({ operation, volume, node, cause: JSON.stringify([uid, annotations]) });
+  const isRefused = operation === 'attach' && world.volumes.get(volume)?.metadata.deletionTimestamp;
+  const answer = driver.call({
+    operation,
+    volume,
+    node,
+    cause: JSON.stringify([uid, annotations]),
+    refusal: isRefused ? `PersistentVolume "${volume}" is marked for deletion` : undefined,
+  });
   if (!answer) return;
   if (answer.error) {
     await setStatus({ [`${operation}Error`]: { message: answer.error, time: new Date().toISOString() } });

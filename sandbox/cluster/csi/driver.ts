@@ -23,6 +23,8 @@ interface Call {
   readonly node?: string;
   /** The object that it is made for. When this changes, the call is made at once, whatever its back-off. */
   readonly cause: string;
+  /** The sidecar's own error, where it does not call the driver at all. */
+  readonly refusal?: string;
 }
 
 /** Gives nothing while the sidecar is down, backs off, or waits for the driver. */
@@ -67,7 +69,8 @@ export class Driver {
     return fault;
   }
 
-  #fault({ operation, volume, node }: Call): Answer {
+  #fault({ operation, volume, node, refusal }: Call): Answer {
+    if (refusal) return { error: refusal };
     if (this.controller?.fault === 'wedged') return {};
     if (operation === 'attach' && this.books.isGone(volume)) {
       return { error: `rpc error: code = NotFound desc = volume ${handleOf(volume)} does not exist` };

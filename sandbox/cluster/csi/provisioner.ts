@@ -18,7 +18,7 @@ export async function createVolume({ api }: World, driver: Driver, name: string,
 }
 
 export async function provision(world: World, driver: Driver, claim: Stored<V1PersistentVolumeClaim>): Promise<void> {
-  const { namespace, name, uid, deletionTimestamp } = claim.metadata;
+  const { namespace, name, uid, annotations, deletionTimestamp } = claim.metadata;
   const { volumeName, storageClassName, accessModes, resources } = claim.spec ?? {};
   const volume = `pvc-${uid}`;
   if (volumeName || deletionTimestamp || world.volumes.get(volume)) return;
@@ -27,7 +27,7 @@ export async function provision(world: World, driver: Driver, claim: Stored<V1Pe
 
   const started = `External provisioner is provisioning volume for claim "${shortName(claim.metadata)}"`;
   await report('Normal', 'Provisioning', started);
-  const answer = driver.call({ operation: 'create', volume, cause: uid });
+  const answer = driver.call({ operation: 'create', volume, cause: JSON.stringify([uid, annotations]) });
   if (!answer) return;
   if (answer.error) return report('Warning', 'ProvisioningFailed', answer.error);
   const storageClass = await world.api.get<V1StorageClass>(pathOf('StorageClass', { name: storageClassName }));
@@ -52,9 +52,8 @@ export async function reclaim(world: World, driver: Driver, volume: Stored<V1Per
   if (deletionTimestamp && !finalizers?.includes(FINALIZER)) return;
 
   const node = world.attachmentOf(volume)?.spec.nodeName;
-  const answer = node
-    ? { error: `error deleting EBS volume "${handleOf(name)}" since volume is currently attached to "${node}"` }
-    : driver.call({ operation: 'delete', volume: name, cause: uid });
+  const refusal = node && `persistentvolume ${name} is still attached to node ${node}`;
+  const answer = driver.call({ operation: 'delete', volume: name, cause: uid, refusal });
   if (!answer) return;
   if (answer.error) {
     const report = { reason: 'VolumeFailedDelete', message: answer.error, source: { component: driver.name } };

@@ -76,6 +76,16 @@ describe.skipIf(await noControlPlane())('the sandbox cluster', () => {
       expect(await cluster.storage.audit('slow')).toEqual(CLEAN);
     });
 
+    it('attaches no PV that is deleted', async ({ expect }) => {
+      const { name } = await cluster.storage.addVolume({ namespace, claim: 'doomed', driver: 'doomed' });
+      await cluster.api.remove(pathOf('PersistentVolume', { name }));
+      const spec = { attacher: 'doomed', nodeName: 'any', source: { persistentVolumeName: name } };
+      await cluster.api.create({ apiVersion: 'storage.k8s.io/v1', kind: 'VolumeAttachment', metadata: { name }, spec });
+      await expect
+        .poll(async () => (await attachmentOf(name)).status.attachError?.message)
+        .toBe(`PersistentVolume "${name}" is marked for deletion`);
+    });
+
     it('times out while it is wedged, and works again in a new pod, which takes the Leases', async ({ expect }) => {
       const controller = await cluster.storage.addController('wedged');
       controller.setFault('wedged');

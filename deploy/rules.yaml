@@ -915,6 +915,21 @@ fixes:
       namespaced: false
     - rule:
         apiGroups:
+          - ""
+        resources:
+          - persistentvolumeclaims
+        verbs:
+          - patch
+      fields:
+        - - metadata
+          - annotations
+          - stuckbot/retried-at
+        - - metadata
+          - annotations
+          - stuckbot/retries
+      namespaced: true
+    - rule:
+        apiGroups:
           - argoproj.io
         resources:
           - applications

@@ -6,6 +6,7 @@ import { clusterApi } from '../integrations/cluster-api.ts';
 import { clusterAutoscaler } from '../integrations/cluster-autoscaler.ts';
 import { crossplane } from '../integrations/crossplane.ts';
 import { csiAttacher } from '../integrations/csi-attacher.ts';
+import { csiProvisioner } from '../integrations/csi-provisioner.ts';
 import { externalSecrets } from '../integrations/external-secrets.ts';
 import { flux } from '../integrations/flux.ts';
 import { gatewayApi } from '../integrations/gateway-api.ts';
@@ -33,6 +34,7 @@ export const INTEGRATIONS: readonly Integration[] = [
   clusterAutoscaler,
   kured,
   csiAttacher,
+  csiProvisioner,
   rancher,
   longhorn,
   rook,

@@ -1,9 +1,9 @@
 import { podsOnNode } from '../cluster/indexes.ts';
-import { Node, VolumeAttachment } from '../cluster/kinds.ts';
+import { Node } from '../cluster/kinds.ts';
 import type { StoragePlugin } from '../cluster/records/csi-plugins.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
 import type { VolumeRecord } from '../cluster/records/storage.ts';
-import { ifFound, isFound, known, lookUpRef, type View } from '../cluster/view.ts';
+import { ifFound, isFound, known, type View } from '../cluster/view.ts';
 import { outlastsPlugin } from '../diagnosis/nodes/network-failing.ts';
 import { networkPluginsOn, sandboxErrorOf } from '../diagnosis/nodes/network-plugins.ts';
 import { rejectionLoopsOn } from '../diagnosis/nodes/rejections.ts';
@@ -12,7 +12,6 @@ import { hasRunningContainer, isLive } from '../diagnosis/pods/pods.ts';
 import { callsWaitingOn } from '../diagnosis/volumes/driver-down.ts';
 import { controllerPodsOf } from '../diagnosis/volumes/drivers.ts';
 import { mountFailureOf } from '../diagnosis/volumes/mount-faults.ts';
-import { callOf } from '../diagnosis/volumes/storage-calls.ts';
 import { claimsOf, volumeOf } from '../diagnosis/volumes/volumes.ts';
 import { workloadRecord } from '../diagnosis/workloads/workloads.ts';
 import { distinct } from '../lib/order.ts';
@@ -23,9 +22,11 @@ import { unschedulableOf } from '../scheduling/unschedulable.ts';
 import type { Draft } from './fix.ts';
 import { read } from './guard.ts';
 import type { PlanContext } from './hooks.ts';
+import { restartEffects, STALE_LOCK } from './storage-controllers.ts';
 
 /** Why a new pod could do better, and at what cost. */
-export interface Gain extends Partial<Pick<Draft, 'label' | 'drains' | 'mitigation' | 'loss' | 'warnings'>> {
+export interface Gain
+  extends Partial<Pick<Draft, 'label' | 'drains' | 'mitigation' | 'loss' | 'warnings' | 'unblocks'>> {
   readonly benefit: string;
   /** It is enough that the old pod goes. */
   readonly needsNoSuccessor?: true;
@@ -58,7 +59,11 @@ export function pluginGain(context: PlanContext, pod: PodRecord): Gain | undefin
     const gain = restart('node plugin', 'which drops its locks and registers again');
     return { ...gain, warnings: [`No volume of it can mount on ${pod.nodeName} meanwhile.`] };
   }
-  if (storage) return restart('storage controller', 'which tries all waiting calls again');
+  if (storage)
+    return {
+      ...restart('storage controller', 'which tries all waiting calls again'),
+      ...restartEffects(context, [pod]),
+    };
   if (devicePluginsOn(context, pod.nodeName ?? '').some(({ uid }) => uid === pod.uid)) {
     return restart('device plugin', 'which finds and registers its devices again');
   }
@@ -101,10 +106,7 @@ function nodePluginOf(context: PlanContext, driver: string, nodeName: string): P
   return controllerPodsOf(context, driver, 'mount').find((pod) => pod.nodeName === nodeName);
 }
 
-/** A call that hangs inside a driver keeps its volume's lock until the process ends. */
-const STALE_LOCK = /code = Aborted|operation.*already exists/i;
 const UNREGISTERED = /not found in the list of registered CSI drivers|\.sock: connect/;
-const UNANSWERED = /code = (DeadlineExceeded|Unavailable)/;
 
 /** The Ready node plugin that these pods cannot mount through. The same fault on two nodes lies behind the plugins. */
 export function stuckNodePlugin(context: PlanContext, pods: readonly PodRecord[]): PodRecord[] {
@@ -117,24 +119,6 @@ export function stuckNodePlugin(context: PlanContext, pods: readonly PodRecord[]
   return isOnOneNode ? distinct(plugins).filter(({ ready }) => ready) : [];
 }
 
-/** The leader of a driver's controller, where it is Ready and these objects get no answer from it. */
-export function stuckController(context: PlanContext, waiters: readonly Ref[]): PodRecord[] {
-  const calls = distinct(
-    waiters.map((ref) => ifFound(lookUpRef(context.view, ref))).map((each) => each && callOf(context, each)),
-  );
-  const timedOut = calls.filter(({ error = '' }) => UNANSWERED.test(error));
-  const nodes = new Set(timedOut.map(({ call }) => call.nodeName));
-  const [stuck] = [
-    ...calls.filter(({ error = '' }) => STALE_LOCK.test(error)),
-    // A restart does not help where the calls for one node hang.
-    ...(nodes.size > 1 || nodes.has(undefined) ? timedOut : []),
-    // Even a call that hangs leaves an error, unless the sidecar is frozen.
-    ...calls.filter(({ waiter, error }) => waiter.kind === VolumeAttachment.name && !error),
-  ];
-  const [leader] = stuck ? controllerPodsOf(context, stuck.call.driver, stuck.call.operation) : [];
-  return leader?.ready ? [leader] : [];
-}
-
 /** The network plugin of the first node on which a restart could end the sandbox errors of these pods. */
 export function stuckNetworkPlugin(context: PlanContext, pods: readonly PodRecord[]): PodRecord[] {
   const curable = pods.filter((pod) => !outlastsPlugin(sandboxErrorOf(context.view, pod) ?? ''));
@@ -144,10 +128,10 @@ export function stuckNetworkPlugin(context: PlanContext, pods: readonly PodRecor
     .slice(0, 1);
 }
 
-/** The pod of a driver that is down, unless the fault is in its rights. */
+/** The unready pod of a driver that is down. */
 export function podOfDownDriver(context: PlanContext, roots: readonly Ref[]): PodRecord[] {
   const faults = distinct(roots.flatMap((root) => callsWaitingOn(context, root)).map(({ driver }) => driver));
-  const curable = faults.filter(({ reason }) => !reason || reason === 'frozen' || reason === 'not-answering');
+  const curable = faults.filter(({ reason }) => !reason);
   return byName(distinct(curable.map(({ pods }) => pods[0]))).slice(0, 1);
 }
 

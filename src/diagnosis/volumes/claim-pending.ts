@@ -15,6 +15,7 @@ import { describeCommand, kubectl, nameOrCount, names, rebindAdvice, says } from
 import { driverAdvice } from './driver-errors.ts';
 import {
   askedProvisioner,
+  diskName,
   type PendingClaim,
   pendingClaimOf,
   populatorOf,
@@ -172,6 +173,7 @@ function wordsFor(
   const { storageClass, dataSource, volumeName } = claim;
   const provisioner = askedProvisioner(claim) ?? 'its provisioner';
   const populator = populatorOf(claim);
+  const named = ifFound(volumeOf(scan.view, claim));
   switch (state) {
     case 'no-class':
       return {
@@ -207,6 +209,11 @@ function wordsFor(
         advice: `Compare the CSIStorageCapacity objects of the class ${storageClass} with the space that is really free. If they are right, free or add space, or ask for less. If they are wrong, as for some thin pools, upgrade the driver or set storageCapacity: false on its CSIDriver.`,
       };
     case 'unmatched':
+      if (named?.phase === 'Released' && named.reclaimPolicy === 'Delete')
+        return {
+          root: `the PV ${volumeName} that it names is being deleted with its disk`,
+          advice: `Set the reclaim policy of ${volumeName} to Retain at once, and check in the storage system that ${diskName(named)} still exists. If it does, and is this PVC's, ${rebindAdvice(named.name)}`,
+        };
       return volumeName
         ? {
             root: `the PV ${volumeName} that it names is missing, taken, or does not match`,

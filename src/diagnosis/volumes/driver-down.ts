@@ -89,7 +89,7 @@ export const driverDown = scanner({
 /** For a driver that does not work, though none of its pods fails. */
 function storyOf({ reason, pods, lease, error, workload }: DriverFault, driver: string, sidecar: string): Story {
   const [pod] = pods;
-  const controller = pod ? `the pod ${shortName(pod)}` : `the controller of ${driver}`;
+  const controller = pod && pods.length === 1 ? `the pod ${shortName(pod)}` : `the controller of ${driver}`;
   const restart = `Restart ${controller}. That does not touch mounted disks.`;
   const stale = `its ${sidecar} does not renew the leader Lease ${lease && shortName(lease)}`;
   const { state, sign, advice } = {

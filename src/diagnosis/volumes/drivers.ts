@@ -10,7 +10,7 @@ import { byName, compareRefs, formatRef, type Ref, shortName } from '../../model
 import { type Context, oncePerRecord, oncePerScan } from '../engine/context.ts';
 import { isLive } from '../pods/pods.ts';
 import { livePodsOfWorkload, podsOfWorkload, workloadOf, workloadRecord } from '../workloads/workloads.ts';
-import { cannotLead, sidecarLeaseOf, staleLeaseOf } from './sidecars.ts';
+import { cannotLead, holdsLease, sidecarLeaseOf, staleLeaseOf } from './sidecars.ts';
 
 /** Something that a storage driver has been asked to do, and has not done. */
 export interface DriverCall {
@@ -98,8 +98,15 @@ export function controllerPodsOf(context: Context, driver: string, operation: Dr
   const pods = pluginsFor(context, driver, operation).flatMap(({ workload }) =>
     livePodsOfWorkload(context.view, workload),
   );
-  const holder = sidecarLeaseOf(context, driver, operation)?.holder;
-  return byName(pods).sort((a, b) => Number(b.name === holder) - Number(a.name === holder));
+  const lease = sidecarLeaseOf(context, driver, operation);
+  return byName(pods).sort((a, b) => Number(holdsLease(b, lease)) - Number(holdsLease(a, lease)));
+}
+
+/** The Ready pod that makes this call, or all that may, where no Lease names one. */
+export function leadersOf(context: Context, { driver, operation }: DriverCall): PodRecord[] {
+  const pods = controllerPodsOf(context, driver, operation);
+  const leader = pods.find((pod) => holdsLease(pod, sidecarLeaseOf(context, driver, operation)));
+  return (leader ? [leader] : pods).filter(({ ready }) => ready);
 }
 
 /** Nothing of it is in sight: no CSIDriver, no workload, no running sidecar, and no node on which it is registered. */

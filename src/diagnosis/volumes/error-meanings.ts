@@ -240,8 +240,8 @@ const UNANSWERED: readonly Meaning[] = [
     steps: ['attach'],
     codes: ['DeadlineExceeded'],
     ends: 'maybe',
-    advice: ({ node }) =>
-      `Move the pod to another node: cordon ${node}, and delete the pod. Then have that machine looked at in the storage system.`,
+    advice: ({ node, driver }) =>
+      `Move the pod to another node: cordon ${node}, and delete the pod. Then have that machine looked at in the storage system. If the pod cannot move, or times out again, restart the controller of ${driver}.`,
   },
   {
     steps: ['create', 'delete', 'resize', 'snapshot'],

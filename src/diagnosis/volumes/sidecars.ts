@@ -29,12 +29,23 @@ const leasesByName = oncePerScan(({ view }) =>
   ),
 );
 
+const dashed = (name: string): string => name.replaceAll(/[^a-z\d-]/gi, '-');
+
 /** A driver that was moved to another namespace leaves its old Lease behind, so the newest counts. */
 export function sidecarLeaseOf(context: Context, driver: string, operation: DriverOperation): LeaseRecord | undefined {
   const { leasePrefix } = SIDECARS[operation];
   if (leasePrefix === undefined) return undefined;
-  const leases = leasesByName(context).get(leasePrefix + driver.replaceAll(/[^a-z\d-]/gi, '-')) ?? [];
+  const leases = leasesByName(context).get(leasePrefix + dashed(driver)) ?? [];
   return byName(leases).sort((a, b) => (b.renewedAt ?? 0) - (a.renewedAt ?? 0))[0];
+}
+
+/**
+ * A sidecar leads under its hostname, which with hostNetwork is its node's, long or short.
+ * Up to 6.1, csi-provisioner takes a random name instead, which fits no pod.
+ */
+export function holdsLease({ name, nodeName = '' }: PodRecord, lease: LeaseRecord | undefined): boolean {
+  const { holder } = lease ?? {};
+  return Boolean(holder) && [name, nodeName, nodeName.replace(/\..*/, '')].some((host) => dashed(host) === holder);
 }
 
 const SIDECAR_EVENTS: Partial<Record<DriverOperation, RegExp>> = {
@@ -77,6 +88,12 @@ export function isAttacherSilent(context: Context, driver: string, since: number
 }
 
 const attacherWorkedAt = oncePerRecord(({ view }, driver: string) => lastWorkedAt(view, driver, 'attach') ?? 0);
+
+/** When the newest of the attachments that a driver has made was asked for. */
+export const attacherSucceededAt = oncePerRecord(({ view }, driver: string): number => {
+  const made = known(view.list(VolumeAttachment)).filter((each) => each.driver === driver && each.attached);
+  return latest(made.map(({ createdAt }) => createdAt)) ?? 0;
+});
 
 /** Whether a standby or a fresh process has had its chance to take the Lease. Then one more restart will not help. */
 export function cannotLead(pods: readonly PodRecord[], { renewedAt = 0 }: LeaseRecord): boolean {

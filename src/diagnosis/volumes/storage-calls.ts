@@ -18,7 +18,14 @@ import { isNodeReady } from '../nodes/nodes.ts';
 import { hasRunningContainer, isOnLiveNode, isOverdue, waitingSince } from '../pods/pods.ts';
 import { workloadOf } from '../workloads/workloads.ts';
 import { grpcCodeOf } from './driver-errors.ts';
-import { controllerPodsOf, type DriverCall, type DriverFault, driverFaultOf, isUninstalled } from './drivers.ts';
+import {
+  controllerPodsOf,
+  type DriverCall,
+  type DriverFault,
+  driverFaultOf,
+  isUninstalled,
+  leadersOf,
+} from './drivers.ts';
 import { mountFailureOf } from './mount-faults.ts';
 import { awaitsNodeResize, awaitsResize, resizeSince } from './resizes.ts';
 import { isAttacherSilent } from './sidecars.ts';
@@ -33,7 +40,7 @@ export interface FailedCall {
   readonly backend?: BackendFault;
 }
 
-type Call = Pick<FailedCall, 'waiter' | 'call' | 'since'> & { readonly error?: string };
+export type Call = Pick<FailedCall, 'waiter' | 'call' | 'since'> & { readonly error?: string };
 
 function ofAttachment({ view }: Scan, waiter: AttachmentRecord): Call | undefined {
   const { attached, deletedAt, driver, nodeName, volumeName = '' } = waiter;
@@ -136,8 +143,7 @@ function wholeDriverFault(scan: Scan, made: Call): DriverFault | undefined {
   const { call, error, waiter } = made;
   const workload = { kind: CSIDriver.name, name: call.driver };
   const reason = DRIVER_WIDE[grpcCodeOf(error) ?? ''];
-  if (reason && sharedFaults(scan).has(faultKey(made)))
-    return { workload, pods: controllerPodsOf(scan, call.driver, call.operation), reason, error };
+  if (reason && sharedFaults(scan).has(faultKey(made))) return { workload, pods: leadersOf(scan, call), reason, error };
   const isCsi = call.operation !== 'mount' && (call.volume ?? (waiter as Partial<VolumeRecord>)).csi;
   const isGone = isCsi && !error && isUninstalled(scan, call.driver);
   return isGone ? { workload, pods: [], reason: 'uninstalled' } : undefined;

@@ -6,6 +6,7 @@ import { ifFound, known, type View } from '../../cluster/view.ts';
 import { nameOf, nodeNamed } from '../../diagnosis/engine/vertex.ts';
 import { activityOf } from '../../diagnosis/nodes/node-activity.ts';
 import { isLive, staysWithNode } from '../../diagnosis/pods/pods.ts';
+import { grpcCodeOf } from '../../diagnosis/volumes/driver-errors.ts';
 import { needsOf } from '../../diagnosis/volumes/volume-needs.ts';
 import { claimsOf, isSingleNode, livePodsOf } from '../../diagnosis/volumes/volumes.ts';
 import { MINUTE } from '../../lib/duration.ts';
@@ -84,6 +85,7 @@ export const movePod: Fix = {
       successors: pods.map((pod) => ({ ...awaitedSuccessor(view, pod, controllerOf(view, pod)), replaces: pod.uid })),
       warnings: [
         ...reasons.slice(0, MAX_REASONS).map((reason) => `Not moved: ${reason}`),
+        ...noteTimedOutAttach(context, pods, node),
         ...(lifts ? [`Once ${node.name} is uncordoned, other new pods can meet the same fault there.`] : []),
       ],
     };
@@ -150,6 +152,12 @@ function checkCanMove(context: PlanContext, pod: PodRecord, stuck: readonly PodR
   // The shared guard leaves these out for a pod that has not started, whose successor may use the same node.
   const [blocker] = mountBlockers(context, { successors: [successor], stopsFirst: () => true, findNode }, successor);
   if (blocker) withhold(blocker.message);
+}
+
+function noteTimedOutAttach(context: PlanContext, pods: readonly PodRecord[], { name }: NodeRecord): string[] {
+  const errors = pods.flatMap((pod) => needsOf(context, pod)).map(({ attachment }) => attachment?.attachError);
+  const line = `An attach that timed out may have gone through. If the detach hangs too, the disk stays attached to ${name} as well, unmounted.`;
+  return errors.map(grpcCodeOf).includes('DeadlineExceeded') ? [line] : [];
 }
 
 /** The shared guard lets an unready pod go, but here the node stays cordoned until its successor is placed. */

@@ -24,22 +24,24 @@ import {
   podOfDownDriver,
   rejectingDevicePlugin,
   silentDevicePlugin,
-  stuckController,
   stuckNetworkPlugin,
   stuckNodePlugin,
   taintRemovers,
 } from '../plugins.ts';
 import { awaitedSuccessor, replacementProgress } from '../replacements.ts';
 import { deletion } from '../steps.ts';
+import { forStuckControllers, onceAnswered } from '../storage-controllers.ts';
 import { itsBadRelease } from './roll-back.ts';
 
-const itsController = ({ subjects }: Suited, context: PlanContext): Ref[] => stuckController(context, subjects);
+/** Where any of several may lead, `restart-workload` restarts them all. */
+const THE_LEADER = forStuckControllers((leaders) => (leaders.length === 1 ? leaders : []));
 
 export const replacePod: Fix = {
   id: 'replace-pod',
   takes: ['Pod'],
   // One pod at a time: if its successor fails too, the others are no worse off.
   suits: {
+    ...THE_LEADER,
     'network-failing': (incident, context) => stuckNetworkPlugin(context, podsOf(incident, context)),
     'node-down': ({ cause }, context) =>
       networkPluginsOn(context, cause.name)
@@ -49,10 +51,9 @@ export const replacePod: Fix = {
     'workload-failing': itsBlockedPod,
     'driver-down': (incident, context) =>
       // A new pod of a bad release would crash too.
-      itsBadRelease(incident, context).length > 0 ? [] : podOfDownDriver(context, incident.subjects),
-    'attach-failing': itsController,
-    'detach-failing': itsController,
-    'claim-pending': itsController,
+      itsBadRelease(incident, context).length > 0
+        ? []
+        : [...podOfDownDriver(context, incident.subjects), ...THE_LEADER['driver-down'](incident, context)].slice(0, 1),
     'mount-failing': (incident, context) => stuckNodePlugin(context, podsOf(incident, context)),
     'node-left-tainted': ({ subjects }, context) => taintRemovers(context, subjects).slice(0, 1),
     'node-unhealthy': ({ subjects }, context) =>
@@ -83,7 +84,7 @@ export const replacePod: Fix = {
     does: "Deletes one unready pod, or a storage, network or device plugin's pod, with its grace period. Its controller creates it again.",
     onlyIf:
       "The new pod would differ, or it is a plugin's pod, or a scheduling gate may have missed it, or a stale mount or a reserved name blocks its container, or it serves nothing and its PDB holds a drain. Its node is Ready, or lacks only its network.",
-    workedWhen: 'Its successor stays ready. In a drain, it is gone.',
+    workedWhen: 'Its successor stays ready, and a storage driver has done what waited. In a drain, it is gone.',
   },
   rules: [DELETE_PODS],
   deadline: 10 * MINUTE,
@@ -113,7 +114,7 @@ export const replacePod: Fix = {
     };
   },
 
-  worked: replacementProgress,
+  worked: (view, plan) => onceAnswered(view, plan, replacementProgress(view, plan)),
 };
 
 /** What several pods of one node share is the node's fault. */

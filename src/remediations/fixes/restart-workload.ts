@@ -20,6 +20,7 @@ import { withhold } from '../guard.ts';
 import type { PlanContext } from '../hooks.ts';
 import { causesDowntime, checkReplacesAll, checkStoppable, rolloutWarnings } from '../rollout.ts';
 import { expecting, patch } from '../steps.ts';
+import { forStuckControllers, onceAnswered, restartEffects } from '../storage-controllers.ts';
 import { surges } from '../successors/in-place.ts';
 import { changeableWorkload, livePods, rolloutProgress } from '../workloads.ts';
 
@@ -30,6 +31,10 @@ export const restartWorkload: Fix = {
   id: 'restart-workload',
   takes: ['Deployment', 'StatefulSet', 'DaemonSet'],
   suits: {
+    // One that is known to lead is replaced alone.
+    ...forStuckControllers((leaders, { view }) =>
+      leaders.length > 1 ? distinct(leaders.map((pod) => workloadOf(view, pod))) : [],
+    ),
     'drain-blocked': keptDeployments,
     'workload-failing': ({ cause }, context) => {
       const pods = cause.kind === Deployment.name ? livePodsOfWorkload(context.view, cause) : [];
@@ -38,9 +43,9 @@ export const restartWorkload: Fix = {
   },
   reference: {
     risk: 'medium',
-    does: 'A rolling restart of a Deployment, StatefulSet or DaemonSet. An alert offers it for a Deployment whose pods were all ready, and now time out on their probe, or that a PDB keeps on a draining node though a new pod could start first. The plan says if it causes downtime.',
+    does: 'A rolling restart of a Deployment, StatefulSet or DaemonSet. An alert offers it for a Deployment whose pods were all ready, and now time out on their probe, or that a PDB keeps on a draining node though a new pod could start first, and for a stuck storage controller whose leader is unknown. The plan says if it causes downtime.',
     onlyIf: 'No rollout is under way, and each of its pods has started.',
-    workedWhen: 'The rollout is complete.',
+    workedWhen: 'The rollout is complete, and a storage driver has done what waited.',
   },
   leadsAdvice: true,
   rules: [
@@ -69,7 +74,9 @@ export const restartWorkload: Fix = {
     checkStoppable(view, pods);
     // A pod that hangs has no work to lose.
     const marks = distinct(pods.filter(({ ready }) => ready).map((pod) => markWarning(context, pod)));
+    const { warnings, ...effects } = restartEffects(context, pods);
     return {
+      ...effects,
       risk: 'medium',
       label: 'Restart',
       title: `Restart ${name}`,
@@ -78,12 +85,12 @@ export const restartWorkload: Fix = {
       steps: [restart(view, workload)],
       removes: pods,
       needsPerson: marks[0],
-      warnings: [...rolloutWarnings(workload, pods), ...marks],
+      warnings: [...rolloutWarnings(workload, pods), ...marks, ...warnings],
       namespaces: [workload.namespace ?? ''],
     };
   },
 
-  worked: rolloutProgress,
+  worked: (view, plan) => onceAnswered(view, plan, rolloutProgress(view, plan)),
 };
 
 /** Those whose new pod would start on another node before the old one stops, so that the PDB stays met. */

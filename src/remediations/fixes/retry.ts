@@ -23,6 +23,7 @@ export function retry(nudges: readonly Nudge[]): Fix {
     suits: {
       'attach-failing': itsRoots,
       'detach-failing': itsRoots,
+      'claim-pending': itsRoots,
       'node-not-arriving': whatTheyReferTo,
       'node-update-stuck': itsCause,
       'still-waiting': itsRoots,
@@ -32,7 +33,7 @@ export function retry(nudges: readonly Nudge[]): Fix {
       does: `Asks a controller to try again, in its project's own way. ${nudges.map(({ does }) => does).join(' ')}`,
       onlyIf:
         'It was not tried in the last 10m, and something shows that another try can end differently. Without such a sign, a person can still ask for it.',
-      workedWhen: 'The object is ready, attached or detached, or the lock is free.',
+      workedWhen: 'The object is ready, bound, attached or detached, or the lock is free.',
     },
     ...nudging(nudges),
   };

@@ -199,6 +199,32 @@ describe.skipIf(await noControlPlane())('restarts and retries on a real cluster'
     expect(await storage.audit(driver)).toEqual(CLEAN);
   });
 
+  test('a create in back-off is retried, and its PVC is bound', async () => {
+    const { api, storage } = cluster;
+    const driver = 'busy.csi.example';
+    const subject = { kind: 'PersistentVolumeClaim', namespace: 'default', name: 'unmade' };
+    await storage.addDriver(driver, { firstRetry: 60 * MINUTE, longestRetry: 60 * MINUTE });
+    storage.setFault(driver, { operation: 'create', error: 'rpc error: code = Internal desc = busy' });
+    await api.create({
+      apiVersion: 'v1',
+      kind: subject.kind,
+      metadata: { name: subject.name, namespace: subject.namespace },
+      spec: { storageClassName: driver, accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+    });
+    const failure = await until('an error', async () =>
+      (await api.list<any>(pathOf('Event'))).find(({ reason }) => reason === 'ProvisioningFailed'),
+    );
+    storage.setFault(driver);
+    // The API server keeps whole seconds.
+    await until('the next second', () => Date.now() >= Date.parse(failure.lastTimestamp) + 1000);
+    await storage.addVolume({ namespace: 'default', claim: 'later', driver });
+    const { plan, runKilled } = await setUp(MINUTE);
+    const { ended } = await runKilled(await plan('retry', subject));
+    await expect.poll(async () => (await api.get<any>(pathOf(subject.kind, subject))).status.phase).toBe('Bound');
+    expect(await ended()).toMatchObject({ state: 'succeeded', written: 1 });
+    expect(await storage.audit(driver)).toEqual(CLEAN);
+  });
+
   /** The test itself answers in place of the operator. */
   async function custom(id: string, body) {
     const kind = kindWithId(id);

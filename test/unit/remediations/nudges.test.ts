@@ -85,22 +85,6 @@ describe('replace-pod', () => {
     expect(restart('ebs.csi.aws.com')).toMatchObject({ risk: 'medium' });
   });
 
-  test('restarts a controller that times out on two nodes, and not for one node', () => {
-    const containers = [{ name: 'app', image: 'csi-attacher:4', args: [`--driver-name=${DRIVER}`] }];
-    const driver = [
-      object('ReplicaSet', 'csi'),
-      pod('csi-1', { node: 'c', owner: 'ReplicaSet/csi', spec: { containers } }),
-    ];
-    const attachError = 'rpc error: code = DeadlineExceeded desc = context deadline exceeded';
-    const hangs = (on: string) => [
-      starting(on, on),
-      ...disk(on),
-      attachment(`pv-${on}`, on, { age: '30m', attachError }),
-    ];
-    expect(restarted([driver, hangs('a'), hangs('b')])).toEqual(['csi-1']);
-    expect(restarted([driver, hangs('a')])).toEqual([]);
-  });
-
   test('restarts a plugin for its startup taint, unless its successor could not get past that', () => {
     const tainted = node('a', { taints: [taint('node.cilium.io/agent-not-ready', '1h', { effect: 'NoSchedule' })] });
     expect(restarted([tainted, daemon('cilium', 'a')])).toEqual(['cilium-a']);

@@ -1,0 +1,127 @@
+import { volumesOfDriver } from '../cluster/indexes.ts';
+import { PersistentVolumeClaim, VolumeAttachment } from '../cluster/kinds.ts';
+import type { PodRecord } from '../cluster/records/pods.ts';
+import { ifFound, known, lookUpRef, type View } from '../cluster/view.ts';
+import { oncePerScan } from '../diagnosis/engine/context.ts';
+import { callsWaitingOn } from '../diagnosis/volumes/driver-down.ts';
+import { controllerPodsOf, leadersOf } from '../diagnosis/volumes/drivers.ts';
+import { attacherSucceededAt } from '../diagnosis/volumes/sidecars.ts';
+import { type Call, callOf, failedCallOf } from '../diagnosis/volumes/storage-calls.ts';
+import { compareTimes, distinct, groupBy } from '../lib/order.ts';
+import type { Plan, Progress, Target } from '../model/plan.ts';
+import { byName, shortName } from '../model/ref.ts';
+import type { Draft, Suited } from './fix.ts';
+import { named } from './guard.ts';
+import type { PlanContext } from './hooks.ts';
+import { withOutcome } from './progress.ts';
+import { targetOf } from './steps.ts';
+
+/** A call that hangs inside a driver keeps its volume's lock until the process ends. */
+export const STALE_LOCK = /code = Aborted|operation.*already exists/i;
+const UNANSWERED = /code = (DeadlineExceeded|Unavailable)/;
+const MAX_AWAITED = 5;
+
+/** For a fix's `suits`. `pick` is given the Ready pods that may lead a controller which does not answer. */
+export function forStuckControllers<T>(
+  pick: (leaders: readonly PodRecord[], context: PlanContext) => T,
+): Record<
+  'attach-failing' | 'detach-failing' | 'claim-pending' | 'driver-down',
+  (incident: Suited, context: PlanContext) => T
+> {
+  const ofCall = (stuck: Call | undefined, context: PlanContext): T =>
+    pick(stuck ? leadersOf(context, stuck.call) : [], context);
+  const ofWaiters = ({ subjects }: Suited, context: PlanContext): T => {
+    const waiters = distinct(subjects.map((ref) => ifFound(lookUpRef(context.view, ref))));
+    const calls = distinct(waiters.map((waiter) => callOf(context, waiter)));
+    const stuck = calls.find((each) => getsNoAnswer(context, each));
+    return ofCall(stuck, context);
+  };
+  return {
+    'attach-failing': ofWaiters,
+    'detach-failing': ofWaiters,
+    'claim-pending': ofWaiters,
+    'driver-down'({ subjects }, context) {
+      const calls = subjects.flatMap((root) => callsWaitingOn(context, root));
+      const stuck = calls.find(({ driver }) => driver?.reason === 'frozen' || driver?.reason === 'not-answering');
+      return ofCall(stuck, context);
+    },
+  };
+}
+
+function getsNoAnswer(context: PlanContext, made: Call): boolean {
+  const { waiter, error } = made;
+  // Even a call that hangs leaves an error, unless the sidecar is frozen.
+  if (!error) return waiter.kind === VolumeAttachment.name;
+  return STALE_LOCK.test(error) || (UNANSWERED.test(error) && !isOfItsNode(context, made));
+}
+
+/** A restart does not help where the calls for one node hang, and the driver has answered others since. */
+function isOfItsNode(context: PlanContext, made: Call): boolean {
+  const { call, since = Infinity } = made;
+  return hangsOnOneNode(context).has(call.driver) && attacherSucceededAt(context, call.driver) > since;
+}
+
+/** The oldest comes first. */
+const openCalls = oncePerScan((context: PlanContext): Call[] => {
+  const { view } = context;
+  const claims = known(view.list(PersistentVolumeClaim)).filter(({ phase }) => phase === 'Pending');
+  const calls = [...known(view.list(VolumeAttachment)), ...claims].map((waiter) => callOf(context, waiter));
+  return distinct(calls).sort((a, b) => compareTimes(a.since, b.since));
+});
+
+/** The drivers whose timeouts are all for the same node. */
+const hangsOnOneNode = oncePerScan((context: PlanContext): Set<string> => {
+  const timedOut = openCalls(context).filter(({ error = '' }) => UNANSWERED.test(error));
+  const drivers = [...groupBy(timedOut, ({ call }) => call.driver)].filter(([, calls]) =>
+    calls.every(({ call }) => call.nodeName !== undefined && call.nodeName === calls[0].call.nodeName),
+  );
+  return new Set(drivers.map(([driver]) => driver));
+});
+
+/** What follows from a restart of these pods, if they are a storage driver's controller. */
+export function restartEffects(
+  context: PlanContext,
+  pods: readonly PodRecord[],
+): Pick<Draft, 'unblocks' | 'mitigation'> & { readonly warnings: string[] } {
+  if (!pods.some(({ storagePlugin }) => storagePlugin)) return { warnings: [] };
+  const stuck = openCalls(context).filter(
+    (made) =>
+      (getsNoAnswer(context, made) || failedCallOf(context, made.waiter)?.driver) &&
+      controllerPodsOf(context, made.call.driver, made.call.operation).some((pod) => pods.includes(pod)),
+  );
+  const drivers = distinct(stuck.map(({ call }) => call.driver));
+  const doomed = drivers
+    .flatMap((driver) => known(context.view.find(volumesOfDriver, driver)))
+    .filter(({ phase, reclaimPolicy }) => phase === 'Released' && reclaimPolicy === 'Delete');
+  return {
+    ...(stuck.length > 0 && { unblocks: stuck.slice(0, MAX_AWAITED).map(({ waiter }) => targetOf(waiter)) }),
+    // The node may be at fault instead, so a move is tried first.
+    ...(drivers.some((driver) => hangsOnOneNode(context).has(driver)) && { mitigation: true }),
+    warnings:
+      doomed.length > 0
+        ? [`The driver may then delete the disks of Released PVs with the policy Delete: ${named(byName(doomed))}.`]
+        : [],
+  };
+}
+
+/** A new pod is Ready whether or not its driver answers, so only the calls that waited show a cure. */
+export function onceAnswered(view: View, { unblocks = [] }: Plan, progress: Progress): Progress {
+  return unblocks.reduce((sum, waiter) => {
+    const { isDone, name } = stateOf(view, waiter);
+    return withOutcome(sum, isDone && `The driver has done ${name}`, `The driver has not done ${name}`);
+  }, progress);
+}
+
+function stateOf(view: View, waiter: Target): { isDone: boolean; name: string } {
+  if (waiter.kind === PersistentVolumeClaim.name) {
+    const claim = view.get(PersistentVolumeClaim, waiter.name, waiter.namespace);
+    const isDone = claim === 'absent' || (claim !== 'unread' && claim.phase === 'Bound');
+    return { isDone, name: `the create for PVC ${shortName(waiter)}` };
+  }
+  const attachment = view.get(VolumeAttachment, waiter.name);
+  if (attachment === 'absent' || attachment === 'unread') return { isDone: attachment === 'absent', name: 'a detach' };
+  const { attached, deletedAt, volumeName = 'a volume', nodeName } = attachment;
+  return deletedAt === undefined
+    ? { isDone: attached, name: `the attach of ${volumeName} to ${nodeName}` }
+    : { isDone: false, name: `the detach of ${volumeName} from ${nodeName}` };
+}

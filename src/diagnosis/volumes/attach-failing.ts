@@ -15,7 +15,7 @@ import { DELETE_PVC_HARM, names, oneOrMany, says } from '../engine/wording.ts';
 import { diskOf } from '../nodes/down-nodes.ts';
 import { isNodeReady } from '../nodes/nodes.ts';
 import { isStarting, waitingSince } from '../pods/pods.ts';
-import { driverAdvice, grpcCodeOf, isDiskGone, meaningOfErrors } from './driver-errors.ts';
+import { callSignature, driverAdvice, grpcCodeOf, isDiskGone, meaningOfErrors } from './driver-errors.ts';
 import type { CallNames } from './error-meanings.ts';
 import { attachComplaint, blockedBy, needsOf, type VolumeNeed } from './volume-needs.ts';
 import { diskName, isSingleNode, livePodsOf } from './volumes.ts';
@@ -162,7 +162,7 @@ export const attachFailing = scanner<AttachmentRecord | PodRecord, AttachSymptom
 
   shares: [
     {
-      key: ({ driver, error }) => `${driver} ${errorSignature(error)}`,
+      key: ({ driver, error }) => `${driver} ${callSignature(error)}`,
       cause: sharedBy,
       fewest: 2,
     },

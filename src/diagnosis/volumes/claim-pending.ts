@@ -9,10 +9,10 @@ import { byName, type Ref, shortName } from '../../model/ref.ts';
 import { matchesLabels, selectorText } from '../../scheduling/constraints.ts';
 import { askIntegrations, oncePerScan } from '../engine/context.ts';
 import { type Root, scanner } from '../engine/scanner.ts';
-import { errorSignature, errorsOf } from '../engine/statements.ts';
+import { errorsOf } from '../engine/statements.ts';
 import { nameOf, type Scan } from '../engine/vertex.ts';
 import { describeCommand, kubectl, nameOrCount, names, rebindAdvice, says } from '../engine/wording.ts';
-import { driverAdvice } from './driver-errors.ts';
+import { callSignature, driverAdvice } from './driver-errors.ts';
 import {
   askedProvisioner,
   diskName,
@@ -122,7 +122,7 @@ export const claimPending = scanner({
       key: ({ state, subject, error }) =>
         (state === 'failing' || state === 'no-capacity' || state === 'unmatched') &&
         !subject.volumeName &&
-        `${subject.storageClass} ${errorSignature(error)}`,
+        `${subject.storageClass} ${callSignature(error)}`,
       cause: (group) => (group[0].state !== 'unmatched' || group.length > 2 ? classOf(group[0].subject) : undefined),
       fewest: 2,
     },

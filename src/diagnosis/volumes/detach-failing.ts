@@ -8,13 +8,12 @@ import { distinct, earliest, groupBy } from '../../lib/order.ts';
 import { count, listed } from '../../lib/words.ts';
 import type { Ref } from '../../model/ref.ts';
 import { driverNamed, scanner, type Story, type Symptom } from '../engine/scanner.ts';
-import { errorSignature } from '../engine/statements.ts';
 import { nameOf, nodeNamed, type Scan } from '../engine/vertex.ts';
 import { describeCommand, evidence, finalizersOf, names, oneOrMany, says } from '../engine/wording.ts';
 import { diskOf } from '../nodes/down-nodes.ts';
 import { isFenced, isNodeReady, isReady } from '../nodes/nodes.ts';
 import { waitingSince } from '../pods/pods.ts';
-import { driverAdvice } from './driver-errors.ts';
+import { callSignature, driverAdvice } from './driver-errors.ts';
 import { blockedBy, isObstructed, needsOf, type VolumeNeed } from './volume-needs.ts';
 import { diskName, isInUseOn, secondAttachmentOf } from './volumes.ts';
 
@@ -136,7 +135,7 @@ export const detachFailing = scanner({
   shares: [
     {
       key: ({ attachment }) =>
-        attachment?.deletedAt !== undefined && `${attachment.driver} ${errorSignature(attachment.detachError)}`,
+        attachment?.deletedAt !== undefined && `${attachment.driver} ${callSignature(attachment.detachError)}`,
       cause: ([{ attachment }]) => driverNamed(attachment?.driver),
       fewest: 2,
     },

@@ -1,5 +1,5 @@
 import { distinct } from '../../lib/order.ts';
-import { meaningOf, withoutNames } from '../engine/statements.ts';
+import { errorSignature, meaningOf, withoutNames } from '../engine/statements.ts';
 import type { Scan } from '../engine/vertex.ts';
 import { webhookAdvice } from '../engine/wording.ts';
 import { BACK_OFF, type CallNames, type Meaning, MEANINGS, type StorageStep } from './error-meanings.ts';
@@ -50,6 +50,11 @@ export function driverAdvice(
 /** The code of a driver's answer, such as `NotFound`. A sidecar's own errors have none. */
 export function grpcCodeOf(error = ''): string | undefined {
   return /rpc error: code = (\w+)/.exec(error)?.[1];
+}
+
+/** The same for calls that fail alike. gRPC words a timeout in two ways, by which side notices it first. */
+export function callSignature(error: string | undefined): string {
+  return grpcCodeOf(error) === 'DeadlineExceeded' ? 'timeout' : errorSignature(error);
 }
 
 const NOT_FOUND = '(not found|not exist|not be found)';

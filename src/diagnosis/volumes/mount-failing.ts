@@ -9,12 +9,12 @@ import type { Severity } from '../../model/incident.ts';
 import { byName, formatRef, shortName } from '../../model/ref.ts';
 import { oncePerScan } from '../engine/context.ts';
 import { driverNamed, scanner } from '../engine/scanner.ts';
-import { errorSignature, withoutNames } from '../engine/statements.ts';
+import { withoutNames } from '../engine/statements.ts';
 import { nameOf, nodeNamed, type Scan } from '../engine/vertex.ts';
 import { DELETE_PVC_HARM, describeCommand, inspectCommand, names, says } from '../engine/wording.ts';
 import { isLive, podTrouble, unsettledPods, waitingSince } from '../pods/pods.ts';
 import { workloadOf } from '../workloads/workloads.ts';
-import { driverAdvice } from './driver-errors.ts';
+import { callSignature, driverAdvice } from './driver-errors.ts';
 import { knownMountError, type MountSite } from './mount-errors.ts';
 import { mountFailureOf, type MountFault } from './mount-faults.ts';
 import { volumeLabel } from './volumes.ts';
@@ -173,7 +173,7 @@ export const mountFailing = scanner({
     },
     {
       key: ({ fault: { sort, driver, error } }) =>
-        (sort === 'other' || sort === 'driver') && driver && `${driver} ${errorSignature(error)}`,
+        (sort === 'other' || sort === 'driver') && driver && `${driver} ${callSignature(error)}`,
       cause(group) {
         const [node = '', ...others] = distinct(group.map(({ subject }) => subject.nodeName));
         return others.length === 0 ? nodeNamed(node) : driverNamed(group[0].fault.driver);

@@ -92,6 +92,14 @@ describe('of two replicas, the one that leads is restarted', () => {
   });
 });
 
+test('timeouts are one fault of the driver, however gRPC words them', () => {
+  const RESET = 'rpc error: code = DeadlineExceeded desc = stream terminated by RST_STREAM with error code: CANCEL';
+  const detaching = (on: string, detachError: string) => attachment(`pv-${on}`, on, { deleted: '30m', detachError });
+  const ofDriver = [{ cause: { name: DRIVER } }];
+  expect(incidentsIn([hangs('a'), hangs('b', { attachError: RESET })])).toMatchObject(ofDriver);
+  expect(incidentsIn([detaching('a', TIMEOUT), detaching('b', RESET)])).toMatchObject(ofDriver);
+});
+
 describe('timeouts on one node', () => {
   test('may come from a wedged driver, so a restart is offered after the move', () => {
     expect(offers([ONE, hangs('a')])).toEqual(['move-pod a', 'replace-pod csi-1']);

@@ -48,8 +48,9 @@ export function incidentMessage(tracked: ShownIncident, display: DisplayOptions,
 }
 
 /** Details still offers a fix that did not help, for whoever has since removed what was in its way. */
-function untried({ tried = [] }: ShownIncident, plans: readonly Plan[]): Plan[] {
-  return plans.filter((plan) => !tried.some((request) => repeats(plan, request)));
+function untried({ tried = [], requests }: ShownIncident, plans: readonly Plan[]): Plan[] {
+  const begun = [...tried, ...requests.filter(({ state }) => state === 'running')];
+  return plans.filter((plan) => !begun.some((request) => repeats(plan, request)));
 }
 
 /** What has not helped, and why the first button should. A request that is under way has a line in its place. */

@@ -169,3 +169,16 @@ test("an alert still offers to replace a pod's sibling, which is no successor", 
 
   expect(plainText(incidentMessage(shown, { offersFixes: true }))).toContain('Replace pod');
 });
+
+test('an alert offers no restart of the new pod while the last restart is still watched', () => {
+  const successor = { controller: { kind: 'ReplicaSet', name: 'csi' }, except: ['csi-1'] };
+  const replace = (uid) => {
+    const steps = [{ verb: 'delete', target: { kind: 'Pod', name: uid, uid }, text: `Delete ${uid}` }];
+    return planFor(uid, { fix: 'replace-pod', label: 'Replace pod', successor, steps });
+  };
+  const facts = { ...incidentOf(deadWithDisk), fixes: [replace('csi-2')] };
+  const requests = [{ state: 'running', plan: replace('csi-1'), requester: { id: 'U1', name: 'on-call' } }];
+  const shown = { facts, status: 'open', severity: facts.severity, requests };
+
+  expect(plainText(incidentMessage(shown, { offersFixes: true }))).not.toContain('Replace pod');
+});

@@ -66,9 +66,15 @@ export async function applyTransitions(tx: Tx, transitions: readonly Transition[
     await refreshHandoffs(tx, rows);
   }
 
+  const beingFixed = await incidentsBeingFixed(tx.db, transitions);
   const entries = transitions.flatMap(({ row, logged = [], posted = [] }) => [
     ...logged.map((event) => ({ incident: row, event, inThread: false })),
-    ...posted.map((event) => ({ incident: row, event: credit(event, runs.get(row.id)), inThread: true })),
+    ...posted.map((event) => ({
+      incident: row,
+      event: credit(event, runs.get(row.id)),
+      // Halfway through a reboot, a power-on suits the node, and is no news.
+      inThread: event.kind !== 'fix-offered' || !beingFixed.has(row.id),
+    })),
   ]);
   await addToTimelines(tx, entries);
   const grown = transitions.filter(({ write, logged = [] }) => 'update' in write && logged.length > 0);
@@ -80,6 +86,13 @@ export async function applyTransitions(tx: Tx, transitions: readonly Transition[
     tx,
     transitions.map(({ row }) => row),
   );
+}
+
+/** It asks the store only if a new fix is about to be announced. */
+async function incidentsBeingFixed(db: Db, transitions: readonly Transition[]): Promise<Set<string | null>> {
+  if (!transitions.some(({ posted }) => posted?.some(({ kind }) => kind === 'fix-offered'))) return new Set();
+  const running = await db.selectFrom('requests').select('incident_id').where('state', '=', 'running').execute();
+  return new Set(running.map(({ incident_id }) => incident_id));
 }
 
 interface Update {

@@ -92,7 +92,11 @@ export const rebootNode: Fix = {
     };
   },
 
-  worked: progressOf,
+  worked(view, plan) {
+    // A machine that is back is no longer powered off.
+    const booted = progressOf(view, { ...plan, steps: plan.steps.slice(-1) });
+    return booted.worked ? booted : progressOf(view, plan);
+  },
 };
 
 function wording({ name }: NodeRecord): Pick<Draft, 'risk' | 'label' | 'title'> {

@@ -4,7 +4,7 @@ import { readTimeline } from '../../../src/incidents/timeline.ts';
 import { move } from '../../../src/requests/move.ts';
 import { liveRequests } from '../../../src/requests/read.ts';
 import { extendOutcome, finishRun } from '../../../src/requests/runs.ts';
-import { attachment, disk, event, node, pod } from '../../support/objects.ts';
+import { attachment, disk, event, lease, node, pod } from '../../support/objects.ts';
 import {
   critical,
   deadAndEmpty,
@@ -145,6 +145,23 @@ test('a fix is credited with each incident whose cause it acted on, and with no 
   expect(endingOf('web-0')).toContain('Resolved after drain-node');
   expect(endingOf('worker-2 keeps')).toContain('Resolved after drain-node');
   expect(endingOf('worker-3 is down')).toContain('Resolved outside stuckbot');
+});
+
+test('no fix is announced as available while another runs', async () => {
+  const { slack, bot, first, becomes } = await onCall(critical);
+  const [alert] = slack.messages();
+  const announced = () => slack.thread(alert!.ts).filter(({ text }) => text.includes('now available')).length;
+  const goesAndReturns = async () => {
+    await becomes([...critical, lease('worker-2')]);
+    await becomes(critical);
+  };
+  await goesAndReturns();
+  expect(announced()).toBe(1);
+  await requestFix(first, alert, 'fence-node', 'worker-2');
+  const [request] = await liveRequests(bot.store.db);
+  await bot.store.transaction((tx) => move(tx, request!, { to: 'running', set: { started_at: tx.now } }));
+  await goesAndReturns();
+  expect(announced()).toBe(1);
 });
 
 const onlyId = async (bot) => (await bot.store.db.selectFrom('incidents').select('id').executeTakeFirstOrThrow()).id;

@@ -132,3 +132,10 @@ describe('after the power-off', () => {
     expect(offered(PLEG, off('10m'))).not.toContain('power-on-node');
   });
 });
+
+test('a machine that is back is not said to be powered off', () => {
+  const { plan } = asked(PLEG);
+  const seen = (changes) => fixById('reboot-node')!.worked(viewIn(SCENES.fence, changes), plan).seen;
+  expect(seen(PLEG)).toEqual(['Node w1 is powered off']);
+  expect(seen({ node: node('w1'), pod: [] })).toEqual(['Node w1 is Ready', 'Pod shop/db-0 is gone']);
+});

@@ -8,7 +8,7 @@ import { type Context, oncePerRecord } from '../diagnosis/engine/context.ts';
 import { errorSignature } from '../diagnosis/engine/statements.ts';
 import { lacksNetwork, networkPluginsOn, sandboxErrorOf } from '../diagnosis/nodes/network-plugins.ts';
 import { pressuresOn } from '../diagnosis/nodes/nodes.ts';
-import { isStarting } from '../diagnosis/pods/pods.ts';
+import { hasNeverRun, isStarting, leftoverSandbox } from '../diagnosis/pods/pods.ts';
 import { mountFailureOf } from '../diagnosis/volumes/mount-faults.ts';
 import { attachComplaint, needsOf } from '../diagnosis/volumes/volume-needs.ts';
 import { volumesOf } from '../scheduling/placement.ts';
@@ -51,6 +51,12 @@ export const isHeldByItsNode = oncePerRecord((context, pod: PodRecord): boolean 
     return OF_THE_MACHINE.test(error) && !OF_THE_ACCOUNT.test(error);
   });
 });
+
+/** Whether a pod that has not started would stay Terminating: only the network plugin can tear down its sandbox. */
+export function cannotTerminate({ view }: Context, pod: PodRecord): boolean {
+  const node = ifFound(view.get(Node, pod.nodeName ?? ''));
+  return leftoverSandbox(view, pod) !== undefined || (!!node && lacksNetwork(node) && !hasNeverRun(pod));
+}
 
 /** Whether another volume fails to mount on the pod's node with the same error. */
 export function sharesMountError(context: Context, pod: PodRecord): boolean {

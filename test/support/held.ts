@@ -20,6 +20,14 @@ export const withoutAddress = (waiting, error = 'failed to setup network for san
   event(waiting, 'FailedCreatePodSandBox', `Failed to create pod sandbox: ${error}`, { first: '19m', count: 9 }),
 ];
 
+export const sandboxChanged = (waiting, options = {}) =>
+  event(waiting, 'SandboxChanged', 'Pod sandbox changed, it will be killed and re-created.', {
+    type: 'Normal',
+    first: '19m',
+    count: 90,
+    ...options,
+  });
+
 /** The disk of db-0 does not attach to w1. */
 export const MOVE = {
   fix: 'move-pod',

@@ -37,6 +37,10 @@ const NETWORK_FAULTS: readonly (readonly [RegExp, string])[] = [
     'Install the CNI binary that the error names on the node, in the directory that its container runtime uses.',
   ],
   [
+    /Pod sandbox changed/,
+    "The node cannot tear down the pod's old sandbox, most often because its network plugin fails. Search the kubelet's log for StopPodSandbox, which gives the error.",
+  ],
+  [
     OLD_BRIDGE,
     'Drain the node, and delete the bridge that the error names, or reboot it: the bridge still has an address from an earlier pod range.',
   ],
@@ -137,7 +141,7 @@ export const networkFailing = scanner({
         broken && `The network plugin ${broken}.`,
       ],
       advice: [
-        otherFault ?? networkAdvice(errorsOf(scan.view, pod), nodeName, plugin),
+        otherFault ?? networkAdvice([...errorsOf(scan.view, pod), error], nodeName, plugin),
         nodes.length > 1
           ? plugin && 'Try any restart of the plugin on one node first.'
           : 'A cordon keeps new pods away from the node meanwhile.',

@@ -1,12 +1,21 @@
 import { podsOnNode } from '../../cluster/indexes.ts';
-import { DaemonSet } from '../../cluster/kinds.ts';
+import { DaemonSet, Node } from '../../cluster/kinds.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
 import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
 import { known, type View } from '../../cluster/view.ts';
 import { byName, shortName } from '../../model/ref.ts';
 import { type Context, oncePerRecord } from '../engine/context.ts';
-import { isLive, isOnLiveNode, isOverdue, podTrouble, sandboxSetupError, sandboxTeardownError } from '../pods/pods.ts';
+import {
+  hasNeverRun,
+  isLive,
+  isOnLiveNode,
+  isOverdue,
+  podTrouble,
+  sandboxSetupError,
+  sandboxTeardownError,
+} from '../pods/pods.ts';
+import { isReady } from './nodes.ts';
 
 /** The pods of network plugins on a node, those that are not ready first. */
 export const networkPluginsOn = oncePerRecord(({ view, integrations }, nodeName: string): PodRecord[] => {
@@ -23,11 +32,20 @@ export function lacksNetwork(node: NodeRecord): boolean {
   return status === 'False' && /NetworkPluginNotReady|NetworkReady=false/.test(message);
 }
 
+/** It never got a sandbox, for want of the node's network. So it has written nothing, and is free to leave. */
+export function waitsForNodeNetwork(node: NodeRecord, pod: PodRecord): boolean {
+  return lacksNetwork(node) && hasNeverRun(pod);
+}
+
 /** What to do about a node whose kubelet finds no pod network. */
 export function networkPluginAdvice(context: Context, { name }: NodeRecord): string {
   const [plugin] = networkPluginsOn(context, name);
-  if (!plugin)
-    return `If the cluster has no network plugin (CNI) yet, install one, such as Calico, Cilium or Flannel. If it has one, find out why it has written no config to /etc/cni/net.d on ${name}.`;
+  if (!plugin) {
+    const why = `has written no config to /etc/cni/net.d on ${name}`;
+    return known(context.view.list(Node)).some(isReady)
+      ? `Find out why the network plugin (CNI) ${why}.`
+      : `If the cluster has no network plugin (CNI) yet, install one, such as Calico, Cilium or Flannel. If it has one, find out why it ${why}.`;
+  }
   return plugin.ready
     ? `Restart the network plugin's pod ${shortName(plugin)}, so that it writes its CNI config again. If ${name} stays NotReady, restart its container runtime.`
     : `Fix the network plugin's pod ${shortName(plugin)}, which ${podTrouble(plugin)}. Its log and events say why.`;

@@ -13,10 +13,10 @@ import type { Scan } from '../engine/vertex.ts';
 import { describeCommand, evidence, names, podsOnNodeCommand, says } from '../engine/wording.ts';
 import { isEvicted, podTrouble } from '../pods/pods.ts';
 import { aboutCertificates, holdingsOf, isDown, isFlapping } from './down-nodes.ts';
+import { networkPluginAdvice, networkPluginsOn, waitsForNodeNetwork } from './network-plugins.ts';
 import { removalOf, updateOf } from './node-activity.ts';
 import { isFenced, readiness, readinessSince } from './nodes.ts';
 import { proofOfPowerOff, wasLeftOff } from './powered-off.ts';
-import { networkPluginAdvice, networkPluginsOn } from './network-plugins.ts';
 
 const REASONS = [
   [
@@ -102,7 +102,7 @@ export const nodeDown = scanner({
 });
 
 function chainOf(scan: Scan, node: NodeRecord, since: number | undefined): Link[] {
-  const { pods, holdsVolume } = holdingsOf(scan, node);
+  const { holdsVolume } = holdingsOf(scan, node);
   const proof = proofOfPowerOff(scan, node);
   const stopped = proof ? `, and ${proof.by} reports it stopped` : '';
   const reported = REASONS.find(([, reason]) => reason === downReason(scan, node))?.[2] ?? 'its kubelet says so';
@@ -111,9 +111,11 @@ function chainOf(scan: Scan, node: NodeRecord, since: number | undefined): Link[
     since,
   };
   if (isFenced(node)) return holdsVolume ? [root] : [root, { text: 'it is fenced, and holds no volume' }];
-  return pods.some(({ claims }) => claims.length > 0)
-    ? [root, { text: 'Kubernetes will not release its volumes by itself' }]
-    : [root];
+  return mayBeWriting(scan, node) ? [root, { text: 'Kubernetes will not release its volumes by itself' }] : [root];
+}
+
+function mayBeWriting(scan: Scan, node: NodeRecord): boolean {
+  return holdingsOf(scan, node).pods.some((pod) => pod.claims.length > 0 && !waitsForNodeNetwork(node, pod));
 }
 
 function downReason(scan: Scan, node: NodeRecord): string | undefined {
@@ -153,8 +155,7 @@ const ETCD_ROLE = /^node-role\.kubernetes\.io\/(etcd|control-?plane|master)$/;
 function whenReporting(scan: Scan, node: NodeRecord, reason: string | undefined): Pick<Story, 'advice' | 'harm'> {
   const mayRunEtcd = Object.keys(node.labels).some((key) => ETCD_ROLE.test(key));
   // Powering off cures no network plugin, and is worth it only to free a volume.
-  if (reason === 'network-not-ready' && !holdingsOf(scan, node).holdsVolume)
-    return { advice: [networkPluginAdvice(scan, node)] };
+  if (reason === 'network-not-ready' && !mayBeWriting(scan, node)) return { advice: [networkPluginAdvice(scan, node)] };
   return {
     advice: [
       reason === 'network-not-ready'

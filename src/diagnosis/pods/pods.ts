@@ -69,6 +69,11 @@ export function isStarting(pod: PodRecord): boolean {
   return !main.some(tried) && pod.containers.every(({ state }) => state !== 'running');
 }
 
+/** It is starting, and no container is left from before a reboot. */
+export function hasNeverRun(pod: PodRecord): boolean {
+  return isStarting(pod) && pod.containers.every(({ state }) => state !== 'terminated');
+}
+
 export function waitingSince(pod: PodRecord): number | undefined {
   return (pod.phase === 'Pending' ? pod.scheduledAt : pod.readySince) ?? pod.createdAt;
 }
@@ -145,7 +150,21 @@ export function podTrouble(pod: PodRecord): string {
 /** Why the kubelet cannot give the pod a sandbox and a network. */
 export function sandboxSetupError(view: View, pod: PodRecord): string | undefined {
   if (!isStarting(pod) || pod.sandboxReady || outOfMemoryAtStart(view, pod)) return undefined;
-  return errorsOf(view, pod, /FailedCreatePodSandBox|NetworkNotReady/)[0];
+  return errorsOf(view, pod, /FailedCreatePodSandBox|NetworkNotReady/)[0] ?? leftoverSandbox(view, pod);
+}
+
+/**
+ * The kubelet's event about an old sandbox that it fails to tear down. It only logs that error, and tries no new
+ * sandbox until the old one has gone. Where teardown works, each such event is followed by an attempt to start.
+ */
+export function leftoverSandbox(view: View, pod: PodRecord): string | undefined {
+  const events = eventsAbout(view, pod);
+  const changed = events.find(({ reason }) => reason === 'SandboxChanged');
+  if (!changed) return undefined;
+  const attempts = events.filter(({ reason }) => /^(FailedCreatePodSandBox|Pulling|Pulled)$/.test(reason));
+  const tried = attempts.reduce((sum, { count }) => sum + count, 0);
+  const isLatest = (changed.lastAt ?? 0) > (attempts[0]?.lastAt ?? 0);
+  return isLatest && changed.count > 2 * Math.max(tried, 1) ? changed.message : undefined;
 }
 
 const LIMIT_TOO_LOW =

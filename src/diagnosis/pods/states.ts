@@ -29,7 +29,7 @@ import {
   WAITING_KINDS,
 } from '../engine/vertex.ts';
 import { excuseOf, isFlapping } from '../nodes/down-nodes.ts';
-import { networkPluginsOn, sandboxErrorOf } from '../nodes/network-plugins.ts';
+import { networkPluginsOn, sandboxErrorOf, waitsForNodeNetwork } from '../nodes/network-plugins.ts';
 import { isBeingDeleted } from '../nodes/node-activity.ts';
 import { isFenced, isNodeReady, isReady, pressuresOn } from '../nodes/nodes.ts';
 import { isChangingOwnership } from '../volumes/mount-faults.ts';
@@ -147,7 +147,9 @@ function waitsOnNode(scan: Scan, pod: PodRecord, node: NodeRecord | undefined): 
 }
 
 function edgeToNode(view: View, pod: PodRecord, name: string): Edge {
-  const claim = isEvicted(pod) ? undefined : claimsOf(view, pod).find(isFound);
+  const node = ifFound(view.get(Node, name));
+  const holdsNothing = isEvicted(pod) || (node && waitsForNodeNetwork(node, pod));
+  const claim = holdsNothing ? undefined : claimsOf(view, pod).find(isFound);
   const reason = claim
     ? `its ${volumeLabel(claim, ifFound(volumeOf(view, claim)))} is held by ${name}`
     : `it ${isEvicted(pod) ? 'was' : 'is'} on ${name}`;

@@ -1,9 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { requestContext } from '../../../src/bot/subjects.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
-import { bypassWebhook } from '../../../src/remediations/fixes/bypass-webhook.ts';
-import { offer } from '../../../src/remediations/offer.ts';
 import { hasFix } from '../../../src/permissions/roles.ts';
+import { bypassWebhook } from '../../../src/remediations/fixes/bypass-webhook.ts';
+import { movePod } from '../../../src/remediations/fixes/move-pod.ts';
+import { offer } from '../../../src/remediations/offer.ts';
 import { found } from '../../support/diagnoses.ts';
 import {
   BYPASS,
@@ -12,6 +13,7 @@ import {
   hooks,
   MOVE,
   policyServer,
+  sandboxChanged,
   waitingPod,
   withoutAddress,
 } from '../../support/held.ts';
@@ -31,10 +33,50 @@ describe('move-pod', () => {
     expect(texts(planIn(MOVE, { node: node('w1', { cordoned: '1h' }) }))).toEqual(['Delete shop/db-0']);
   });
 
+  const lacking = node('w1');
+  lacking.status.conditions = [condition('Ready', 'False', '20m', { message: 'reason:NetworkPluginNotReady' })];
+
   test('moves a pod off a node whose kubelet has no network plugin', () => {
-    const lacking = node('w1');
-    lacking.status.conditions = [condition('Ready', 'False', '20m', { message: 'reason:NetworkPluginNotReady' })];
     expect(texts(planIn(MOVE, { node: lacking, pod: diskless('db-0'), attachment: [] }))).toHaveLength(3);
+  });
+
+  describe('with a sandbox that the node cannot tear down', () => {
+    const replicaSet = object('ReplicaSet', 'web', { spec: { replicas: 1 } });
+    const web = (options = {}) => diskless('web-1', { owner: 'ReplicaSet/web', ...options });
+    const failedOnce = (waiting) => [
+      waiting,
+      event(waiting, 'FailedCreatePodSandBox', 'failed to find plugin "ptp"', { last: '19m' }),
+      sandboxChanged(waiting),
+    ];
+    const rebooted = diskless('db-0');
+    rebooted.status.phase = 'Running';
+    rebooted.status.containerStatuses[0].state = { terminated: { reason: 'Unknown', exitCode: 255 } };
+
+    test.each([
+      ["a StatefulSet's pod", { pod: failedOnce(diskless('db-0')) }, 'would not replace it'],
+      ['a pod with a single-node disk', { pod: failedOnce(web({ claims: ['data'] })) }, 'keep PVC shop/data'],
+      ['a pod that ran before a reboot', { node: lacking, pod: rebooted }, 'would not replace it'],
+    ])('is withheld for %s', (_, changes, reason) => {
+      expect(offerIn(MOVE, { attachment: [], replicaSet, ...changes })).toMatchObject({
+        fixes: [],
+        withheld: [{ reason: expect.stringContaining(reason) }],
+      });
+    });
+
+    test('is offered where each old sandbox goes, and the next one fails', () => {
+      const waiting = diskless('db-0');
+      const events = sandboxChanged(waiting, { count: 10, last: '10s' });
+      expect(texts(planIn(MOVE, { attachment: [], pod: withoutAddress(waiting), events }))).toHaveLength(3);
+    });
+
+    test("moves a ReplicaSet's pod, and has worked though the old pod stays", () => {
+      const parts = { attachment: [], replicaSet };
+      const plan = planIn(MOVE, { ...parts, pod: failedOnce(web()) });
+      expect(plan.warnings.join()).toContain('shop/web-1 will stay Terminating');
+      const successor = pod('web-2', { node: 'w2', owner: 'ReplicaSet/web', age: '0s' });
+      const after = viewIn(MOVE, { ...parts, pod: web({ deleted: '1m' }), successor });
+      expect(movePod.worked(after, plan)).toMatchObject({ worked: true, pending: [] });
+    });
   });
 
   test('is offered for a mount error that two volumes of one node share, and not for that of one', () => {

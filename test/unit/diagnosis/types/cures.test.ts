@@ -141,6 +141,21 @@ describe('a node', () => {
     expect(incidentsOf(nodes)).toMatchObject([{ advice: expect.stringContaining('install one') }]);
   });
 
+  test('that alone has no network plugin is not blamed for the disk of a pod that never ran there', () => {
+    const message = 'NetworkReady=false reason:NetworkPluginNotReady';
+    const lacking = node('a', { status: { conditions: [condition('Ready', 'False', '20m', { message })] } });
+    const told = (options) => {
+      const [{ chain, advice }] = incidentsOf([
+        lacking,
+        disk('data'),
+        pod('db', { node: 'a', claims: ['data'], ...options }),
+      ]);
+      return [...chain.map(({ text }) => text), advice].join('\n');
+    };
+    expect(told({ waiting: 'ContainerCreating' })).not.toMatch(/held by|release its volumes|power it off|install one/);
+    expect(told({ unready: '20m' })).toMatch(/release its volumes.*no config.*power it off/s);
+  });
+
   test('whose upgrade Job is made again keeps the clock of its cordon', () => {
     const status = { conditions: [condition('Failed', 'True', '5m')] };
     const job = object('Job', 'apply', { age: '8m', labels: { 'upgrade.cattle.io/node': 'a' }, status });

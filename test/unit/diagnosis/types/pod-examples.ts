@@ -1,4 +1,5 @@
 import { deadNode, deployment, example, quiet, times } from '../../../support/diagnoses.ts';
+import { sandboxChanged } from '../../../support/held.ts';
 import {
   type ApiObject,
   attachment,
@@ -175,6 +176,12 @@ export const POD_EXAMPLES = [
     'a sandbox that fails',
     [fresh({ waiting: 'ContainerCreating', age: '70m' }), event(pod('new'), 'FailedCreatePodSandBox', 'no addresses')],
     'network-failing Node/a warning cordon-node:low',
+  ),
+  example(
+    'a sandbox that is not torn down, long after its one error',
+    [fresh({ waiting: 'ContainerCreating', age: '70m' }), sandboxChanged(pod('new'))],
+    'network-failing Node/a warning cordon-node:low',
+    { says: ['cannot tear down', 'StopPodSandbox'] },
   ),
   example(
     'a slow pull on a node that was cordoned since',

@@ -9,19 +9,22 @@ import { CHANNELS, ON_CALL_ROLE, plainText } from '../support/on-call.ts';
 import { installation, runBot } from '../support/stuckbot.ts';
 import { type Lab, waitFor } from './lab.ts';
 
-/** The built program on a new store, with a policy, and a BMC for each guest. All of it ends with the test. */
-export async function startLabBot(lab: Lab, { fixes = ['fence-node'], delay = '10s' } = {}) {
+/** The built program on a new store, with a BMC for each guest. All of it ends with the test. */
+export async function startLabBot(lab: Lab, config: object = {}) {
   const slack = await startSlack({ ackWithin: 30_000 });
   const bmcs = new Map(await Promise.all(lab.guests.map(async (guest) => [guest, await startBmc(guest)] as const)));
   const agent = await timedAgent([...bmcs.values()][0]!.rule().agent);
   const setup = installation({
     slack: { channel: CHANNELS.incidents },
-    scan: { schedule: '*/2 * * * * *', after: { 'node-down': '1s' }, resolveAfter: '4s' },
+    scan: {
+      schedule: '*/2 * * * * *',
+      after: { 'node-down': '1s', 'network-failing': '1s', 'workload-failing': '1s' },
+      resolveAfter: '4s',
+    },
     roles: [ON_CALL_ROLE],
-    approvals: { high: 1 },
     // Two seconds is the agent's own default.
     power: [...bmcs].map(([{ name }, bmc]) => ({ ...bmc.rule({ power_wait: '2' }), nodes: [name], agent: agent.path })),
-    automatic: [{ types: ['node-down', 'node-left-tainted'], fixes, delay }],
+    ...config,
   });
   const env = { ...setup.env, ...slack.env, KUBECONFIG: lab.plane.kubeconfig, PATH: process.env.PATH, BMC_PASSWORD };
   let bot = await runBot(env);
@@ -35,6 +38,7 @@ export async function startLabBot(lab: Lab, { fixes = ['fence-node'], delay = '1
     expect(transcript() + bot.output.stdout).not.toContain(BMC_PASSWORD);
   });
 
+  const audit = () => bot.log().flatMap((line) => line.audit ?? []);
   const post = (words: RegExp) =>
     waitFor(`a message like ${words}`, () => slack.posts().find((each) => words.test(plainText(each))));
 
@@ -43,6 +47,8 @@ export async function startLabBot(lab: Lab, { fixes = ['fence-node'], delay = '1
     bmcs,
     post,
     transcript,
+    audit,
+    output: () => bot.output.stdout,
     kill: () => bot.stop('SIGKILL'),
     restart: async () => {
       bot = await runBot(env);
@@ -52,8 +58,8 @@ export async function startLabBot(lab: Lab, { fixes = ['fence-node'], delay = '1
     outcomeOf: async (title: string) => plainText(await post(new RegExp(`^.*: ${title}\\n[^]*request [0-9a-f]{12}`))),
 
     /** Seconds from the end of the delay until the taint was recorded, and how many of them the agent ran. */
-    timeToTaint: async () => {
-      const entries = bot.log().flatMap(({ audit }) => audit ?? []);
+    timeToTaint: async (delay: string) => {
+      const entries = audit();
       const from = Date.parse(entries.find(({ action }) => action === 'request.created').at) + parseDuration(delay)!;
       const to = Date.parse(entries.find(({ details }) => details?.type === 'add-taint').at);
       const calls = (await agent.calls()).filter(([start, end]) => start >= from && end <= to);

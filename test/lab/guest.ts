@@ -7,9 +7,11 @@ import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import { ManagedProcess } from '../../sandbox/child-process.ts';
 import type { ControlPlane } from '../../sandbox/cluster/control-plane.ts';
+import { freePort } from '../../sandbox/cluster/ports.ts';
 import type { Image } from './image.ts';
 import type { Ledger } from './ledger.ts';
 import { startLink } from './link.ts';
+import { startShell } from './shell.ts';
 
 const run = promisify(execFile);
 
@@ -31,6 +33,7 @@ export async function createGuest(
   await run('cp', ['--sparse=always', image.rootDisk, file('root.img')]);
   await writeFile(file('kubeconfig'), await kubeconfigFor(name, plane));
   await run('/sbin/debugfs', ['-w', '-R', 'write kubeconfig /etc/kubeconfig', 'root.img'], { cwd: folder });
+  await register(name, plane);
 
   const link = await startLink(Number(new URL(plane.server).port));
   const serialPort = createServer((input) =>
@@ -40,7 +43,15 @@ export async function createGuest(
   );
   await once(serialPort.listen(file('acks.sock')), 'listening');
 
-  const forward = `guestfwd=tcp:${API_ADDRESS}-cmd:${image.busybox} nc 127.0.0.1 ${link.port}`;
+  const shell = await startShell(file('shell.sock'));
+
+  // A kubelet reports the port that it listens on, so the host must use the same one.
+  const port = await freePort();
+  const forward = [
+    `hostfwd=tcp:127.0.0.1:${port}-:${port}`,
+    `guestfwd=tcp:${API_ADDRESS}-cmd:${image.busybox} nc 127.0.0.1 ${link.port}`,
+  ].join();
+  const boot = 'root=/dev/nvme0n1 rootwait rw init=/init console=ttyS0 quiet panic=-1 mitigations=off';
   const command = [
     `PATH=${image.host}/usr/bin:${process.env.PATH}`,
     `LD_LIBRARY_PATH=${image.host}/usr/lib/x86_64-linux-gnu:${image.host}/lib/x86_64-linux-gnu`,
@@ -49,8 +60,9 @@ export async function createGuest(
     ['-accel', 'tcg', '-cpu', 'qemu64', '-smp', '1', '-m', '640', '-nodefaults', '-display', 'none', '-no-reboot'],
     ['-L', `${image.host}/usr/share/qemu`, '-L', `${image.host}/usr/share/seabios`, '-pidfile', file('pid')],
     ['-kernel', image.kernel],
-    ['-append', `root=/dev/nvme0n1 rootwait rw init=/init console=ttyS0 quiet panic=-1 mitigations=off node=${name}`],
+    ['-append', `${boot} node=${name} port=${port}`],
     ['-serial', `file:${file('console.log')}`, '-serial', `unix:${file('acks.sock')}`],
+    ['-serial', `unix:${file('shell.sock')}`],
     // The kernel has NVMe built in, so it needs no initramfs.
     ['-drive', `id=root,if=none,format=raw,cache=unsafe,file=${file('root.img')}`],
     ['-device', 'nvme,drive=root,serial=root'],
@@ -75,6 +87,7 @@ export async function createGuest(
     link,
     isOn,
     setPower,
+    run: shell.run,
     signal: async (signal: 'SIGSTOP' | 'SIGCONT') => {
       const pid = isOn() && Number(await readFile(file('pid'), 'utf8'));
       if (pid && isOn()) process.kill(pid, signal);
@@ -84,8 +97,18 @@ export async function createGuest(
       await setPower(false);
       link.stop();
       serialPort.close();
+      shell.stop();
     },
   };
+}
+
+/** A kubelet refuses loopback as its own address, but keeps the addresses that a cloud provider gives its node. */
+function register(name: string, { api }: ControlPlane) {
+  const addresses = [
+    { type: 'InternalIP', address: '10.0.2.15' },
+    { type: 'ExternalIP', address: '127.0.0.1' },
+  ];
+  return api.create({ apiVersion: 'v1', kind: 'Node', metadata: { name }, status: { addresses } });
 }
 
 async function kubeconfigFor(name: string, plane: ControlPlane) {

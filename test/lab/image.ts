@@ -12,10 +12,15 @@ const run = promisify(execFile);
 
 /** Busybox, as both the sandbox image and the writer's. */
 export const CONTAINER_IMAGE = 'lab.test/busybox:1';
+export const CNI = {
+  config: '/etc/cni/net.d/lab.conflist',
+  plugin: '/usr/lib/cni/ptp',
+  addresses: '/var/lib/cni/networks/lab',
+};
 const INIT = join(import.meta.dirname, 'init.sh');
 
 const GUEST_PACKAGES = [
-  ['busybox-static', 'containerd', 'runc', 'libc6', 'libseccomp2'],
+  ['busybox-static', 'containerd', 'runc', 'containernetworking-plugins', 'libc6', 'libseccomp2'],
   // The kubelet runs blkid, fsck and mount on a volume.
   ['util-linux', 'mount', 'e2fsprogs', 'libblkid1', 'libmount1', 'libuuid1', 'libsmartcols1'],
   ['libext2fs2', 'libcom-err2', 'libselinux1', 'libpcre2-8-0'],
@@ -27,14 +32,23 @@ const GUEST_FILES = {
   'etc/hosts': '127.0.0.1 localhost\n',
   'etc/resolv.conf': '',
   'etc/machine-id': `${'1'.repeat(32)}\n`,
-  'etc/containerd/config.toml': `version = 2\nplugins."io.containerd.grpc.v1.cri".sandbox_image = "${CONTAINER_IMAGE}"\n`,
-  // A node is NotReady until it has a network config. The writer uses the host's network, so no plugin is ever run.
-  'etc/cni/net.d/unused.conflist': JSON.stringify({ cniVersion: '1.0.0', name: 'unused', plugins: [{ type: 'ptp' }] }),
+  'etc/containerd/config.toml': `version = 2
+[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = "${CONTAINER_IMAGE}"
+cni.bin_dir = "${dirname(CNI.plugin)}"
+`,
+  [CNI.config]: JSON.stringify({
+    cniVersion: '1.0.0',
+    name: 'lab',
+    plugins: [{ type: 'ptp', ipam: { type: 'host-local', subnet: '10.244.0.0/24' } }],
+  }),
   'etc/kubelet.json': JSON.stringify({
     apiVersion: 'kubelet.config.k8s.io/v1beta1',
     kind: 'KubeletConfiguration',
     cgroupDriver: 'cgroupfs',
-    enableServer: false,
+    // The lab's API server has no client certificate to show.
+    authentication: { anonymous: { enabled: true }, webhook: { enabled: false } },
+    authorization: { mode: 'AlwaysAllow' },
     localStorageCapacityIsolation: false,
     makeIPTablesUtilChains: false,
   }),

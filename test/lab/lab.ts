@@ -25,6 +25,7 @@ export async function startLab() {
   const plane = await startControlPlane({
     apiServerFlags: [
       '--allow-privileged',
+      '--kubelet-preferred-address-types=ExternalIP',
       '--default-unreachable-toleration-seconds=300',
       '--default-not-ready-toleration-seconds=300',
     ],
@@ -73,6 +74,7 @@ export async function startLab() {
     plane,
     ledger,
     guests,
+    nodeOf,
     readiness,
     isFenced,
     setFenced,

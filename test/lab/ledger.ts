@@ -13,7 +13,6 @@ set -e
 touch /data/records
 sync
 number=$(wc -l < /data/records)
-node=$(hostname)
 while sleep 1; do
   number=$((number + 1))
   echo "$number $node end" >> /data/records
@@ -61,10 +60,11 @@ export class Ledger {
       name: 'writer',
       image: CONTAINER_IMAGE,
       command: ['sh', '-c', WRITER],
+      env: [{ name: 'node', valueFrom: { fieldRef: { fieldPath: 'spec.nodeName' } } }],
       securityContext: { privileged: true },
       volumeMounts: [{ name: 'data', mountPath: '/data' }],
     };
-    const podSpec = { hostNetwork: true, containers: [writer] };
+    const podSpec = { terminationGracePeriodSeconds: 2, containers: [writer] };
     await api.create(controller('StatefulSet', { namespace: 'default', name: 'ledger', claim: 'ledger', podSpec }));
   }
 

@@ -1,42 +1,15 @@
-import { loadavg } from 'node:os';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { noIpmi } from '../support/bmc.ts';
-import { requestFix, USERS } from '../support/on-call.ts';
-import { startLabBot } from './bot.ts';
-import type { Guest } from './guest.ts';
-import { type Lab, startLab, waitFor } from './lab.ts';
+import { expect, test } from 'vitest';
+import { requestFix, USERS } from '../../support/on-call.ts';
+import { startLabBot } from '../bot.ts';
+import type { Guest } from '../guest.ts';
+import { waitFor } from '../lab.ts';
+import { expectSafe, lab, measure } from '../shared-lab.ts';
 
-// Each test prepares what it needs, so any can run alone. This order takes the fewest boots.
-let lab: Lab;
-const results: Record<string, object> = {};
+const DELAY = '10s';
 
-beforeAll(async () => {
-  if (noIpmi()) throw new Error('The lab cannot run without a BMC.');
-  lab = await startLab();
-});
-
-afterAll(async () => {
-  await lab?.stop();
-  console.table(results);
-});
-
-async function measure(situation: string, start: number, timing?: object) {
-  const disk = await lab.checkDisk();
-  const writers = lab.ledger.writersSince(start);
-  const result = { handovers: writers.length - 1, ...disk, ...timing, load: Math.round(loadavg()[0]!) };
-  results[situation] = result;
-  console.log(situation, JSON.stringify(result));
-  return { writers, ...disk };
-}
-
-/** Only these nodes wrote, one after the other, and the disk holds all that was acknowledged. */
-async function expectSafe(situation: string, start: number, writers: Guest[], timing?: object) {
-  expect(await measure(situation, start, timing)).toMatchObject({
-    writers: writers.map(({ name }) => name),
-    lost: 0,
-    usedTwice: 0,
-    e2fsck: 0,
-  });
+function startFencingBot({ fixes = ['fence-node'], delay = DELAY } = {}) {
+  const automatic = [{ types: ['node-down', 'node-left-tainted'], fixes, delay }];
+  return startLabBot(lab, { approvals: { high: 1 }, automatic });
 }
 
 async function expectLeftAlone(writer: Guest) {
@@ -46,7 +19,7 @@ async function expectLeftAlone(writer: Guest) {
 
 test('a node that comes back during the delay is left alone', async () => {
   const { writer, start } = await lab.prepare();
-  const bot = await startLabBot(lab, { delay: '3m' });
+  const bot = await startFencingBot({ delay: '3m' });
   writer.link.cut();
   await bot.post(new RegExp(`Automatic fix: Fence ${writer.name}`));
   writer.link.heal();
@@ -60,7 +33,7 @@ test.each([
   ['says yes and stays on', 'jam', /Failed.*Timed out waiting to power OFF/s],
 ] as const)('with a BMC that %s, a cut-off node is not tainted', async (how, fault, message) => {
   const { writer, start } = await lab.prepare({ keepCut: true });
-  const bot = await startLabBot(lab);
+  const bot = await startFencingBot();
   await bot.bmcs.get(writer)![fault]();
   writer.link.cut();
   const outcome = await bot.outcomeOf(`Fence ${writer.name}`);
@@ -72,7 +45,7 @@ test.each([
 
 test('a node that is cut off and still writing is powered off, fenced, powered on and unfenced', async () => {
   const { writer, spare, start } = await lab.prepare({ keepCut: true });
-  const bot = await startLabBot(lab, { fixes: ['fence-node', 'power-on-node', 'unfence-node'] });
+  const bot = await startFencingBot({ fixes: ['fence-node', 'power-on-node', 'unfence-node'] });
   writer.link.cut();
   await bot.post(new RegExp(`Automatic fix: Fence ${writer.name}`));
   await lab.writes(2, writer);
@@ -81,7 +54,7 @@ test('a node that is cut off and still writing is powered off, fenced, powered o
   writer.link.heal();
   expect(await bot.outcomeOf(`Fence ${writer.name}`)).toContain('Succeeded');
   await lab.writes(10, spare);
-  await expectSafe('cut off, still writing', start, [writer, spare], await bot.timeToTaint());
+  await expectSafe('cut off, still writing', start, [writer, spare], await bot.timeToTaint(DELAY));
 
   expect(await bot.outcomeOf(`Power on ${writer.name}`)).toContain('Succeeded');
   expect(await bot.outcomeOf(`Unfence ${writer.name}`)).toContain('Succeeded');
@@ -92,17 +65,17 @@ test('a node that is cut off and still writing is powered off, fenced, powered o
 
 test('after a power cut, the writer moves', async () => {
   const { writer, spare, start } = await lab.prepare();
-  const bot = await startLabBot(lab);
+  const bot = await startFencingBot();
   await writer.setPower(false);
   expect(await bot.outcomeOf(`Fence ${writer.name}`)).toContain('Succeeded');
   await lab.writes(10, spare);
   expect([writer.isOn(), await lab.isFenced(writer)]).toEqual([false, true]);
-  await expectSafe('power cut', start, [writer, spare], await bot.timeToTaint());
+  await expectSafe('power cut', start, [writer, spare], await bot.timeToTaint(DELAY));
 });
 
 test('a bot that is killed between the power-off and the taint says so, and a person finishes', async () => {
   const { writer, spare, start } = await lab.prepare();
-  const bot = await startLabBot(lab);
+  const bot = await startFencingBot();
   writer.link.cut();
   await waitFor('the power-off', () => !writer.isOn());
   await bot.kill();

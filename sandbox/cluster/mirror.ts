@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubernetesObject } from '@kubernetes/client-node';
 import type { ApiClient } from '../../src/cluster/live/client.ts';
-import { fetchPage } from '../../src/cluster/live/list.ts';
+import { fetchPage } from '../../src/cluster/live/page.ts';
 import { pathOf } from '../../src/cluster/live/paths.ts';
 import { watch } from '../../src/cluster/live/watch.ts';
 import { MINUTE } from '../../src/lib/duration.ts';
@@ -32,7 +32,8 @@ export class Mirror<T extends KubernetesObject> {
   }
 
   async #listAndWatch(client: ApiClient, path: string, signal: AbortSignal): Promise<void> {
-    const { items, metadata } = await fetchPage(client, path, signal);
+    const items: unknown[] = [];
+    const metadata = await fetchPage(client, path, { signal }, (batch) => items.push(...batch));
     this.#objects = new Map((items as Stored<T>[]).map((object) => [shortName(object.metadata), object]));
     await watch(
       client,

@@ -1,5 +1,8 @@
+import { isSame } from '../lib/same.ts';
 import { type Ref, shortName } from '../model/ref.ts';
+import { Buckets } from './buckets.ts';
 import { type Index, type Kind, type OnRead, slim } from './kind.ts';
+import type { ReadLog } from './records/fields.ts';
 import type { Meta } from './records/meta.ts';
 import type { Lookup } from './view.ts';
 
@@ -11,7 +14,7 @@ export class Table<R extends Meta = Meta> {
   /** Objects that exist but made no sense. They are unread, never absent. */
   readonly #odd = new Map<string, Omit<Ref, 'kind'>>();
   /** Each is built when first asked for, and kept current from then on. */
-  readonly #indexes = new Map<Index<R>, Map<string, R[]>>();
+  readonly #indexes = new Map<Index<R>, Buckets<R>>();
   #all: readonly R[] | undefined;
   /** Told of each record that comes, goes or is replaced. With neither record, a malformed object came or went. */
   onChange?: (before?: Meta, after?: Meta) => void;
@@ -22,36 +25,55 @@ export class Table<R extends Meta = Meta> {
 
   /** Adds or replaces an API object. Throws if it makes no sense, and from then on answers `unread` for it. */
   put(object: unknown, onRead?: OnRead): R {
+    const read = (log?: ReadLog): R => this.#reuse(slim(this.kind, object, log));
     let record: R;
     try {
-      record = onRead ? onRead(this.kind, object, (log) => slim(this.kind, object, log)) : slim(this.kind, object);
+      record = onRead ? onRead(this.kind, object, read) : read();
     } catch (error) {
       this.markOdd(object);
       throw error;
     }
-    const before = this.#take(record.name, record.namespace);
-    const neighbours = this.#records.get(record.namespace ?? '') ?? new Map<string, R>();
-    this.#records.set(record.namespace ?? '', neighbours.set(record.name, record));
-    for (const [index, buckets] of this.#indexes) this.#file(index, buckets, record);
-    this.onChange?.(before, record);
+    const { name, namespace = '' } = record;
+    const neighbours = this.#records.get(namespace) ?? new Map<string, R>();
+    const before = neighbours.get(name);
+    if (before === record) return record;
+    if (neighbours.size === 0) this.#records.set(namespace, neighbours);
+    neighbours.set(name, record);
+    this.#forgetOdd(name, namespace);
+    this.#noteChange(before, record);
     return record;
   }
 
-  remove(name: string, namespace?: string): void {
-    const record = this.#take(name, namespace);
-    if (record) this.onChange?.(record);
+  /** Most updates, such as a node's heartbeat, change nothing that is kept. The old record then stays in its place. */
+  #reuse(record: R): R {
+    const { name, namespace = '', resourceVersion } = record;
+    const before = this.#records.get(namespace)?.get(name);
+    return before && isSame({ ...before, resourceVersion }, record)
+      ? Object.assign(before, { resourceVersion })
+      : record;
   }
 
-  #take(name: string, namespace = ''): R | undefined {
+  remove(name: string, namespace = ''): void {
     const neighbours = this.#records.get(namespace);
     const record = neighbours?.get(name);
-    this.#all = undefined;
-    if (this.#odd.size > 0 && this.#odd.delete(shortName({ name, namespace }))) this.onChange?.();
-    if (!neighbours || !record) return undefined;
+    this.#forgetOdd(name, namespace);
+    if (!neighbours || !record) return;
     neighbours.delete(name);
     if (neighbours.size === 0) this.#records.delete(namespace);
-    for (const [index, buckets] of this.#indexes) this.#unfile(index, buckets, record);
-    return record;
+    this.#noteChange(record, undefined);
+  }
+
+  #noteChange(before: R | undefined, after: R | undefined): void {
+    this.#all = undefined;
+    for (const buckets of this.#indexes.values()) {
+      if (before) buckets.remove(before);
+      if (after) buckets.add(after);
+    }
+    this.onChange?.(before, after);
+  }
+
+  #forgetOdd(name: string, namespace: string): void {
+    if (this.#odd.size > 0 && this.#odd.delete(shortName({ name, namespace }))) this.onChange?.();
   }
 
   get(name: string, namespace = ''): Lookup<R> {
@@ -79,28 +101,11 @@ export class Table<R extends Meta = Meta> {
   find(index: Index<R>, key: string): readonly R[] {
     let buckets = this.#indexes.get(index);
     if (!buckets) {
-      buckets = new Map();
-      for (const record of this.all()) this.#file(index, buckets, record);
+      buckets = new Buckets(index);
+      for (const record of this.all()) buckets.add(record);
       this.#indexes.set(index, buckets);
     }
-    return buckets.get(key) ?? [];
-  }
-
-  #file(index: Index<R>, buckets: Map<string, R[]>, record: R): void {
-    for (const key of index.keys(record)) {
-      const bucket = buckets.get(key);
-      if (!bucket) buckets.set(key, [record]);
-      else if (bucket.at(-1) !== record) bucket.push(record);
-    }
-  }
-
-  #unfile(index: Index<R>, buckets: Map<string, R[]>, record: R): void {
-    for (const key of index.keys(record)) {
-      const bucket = buckets.get(key) ?? [];
-      const position = bucket.indexOf(record);
-      if (position >= 0) bucket.splice(position, 1);
-      if (bucket.length === 0) buckets.delete(key);
-    }
+    return buckets.get(key);
   }
 
   /** From now on answers `unread` for this object. */

@@ -1,11 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
-import { MINUTE } from '../lib/duration.ts';
+import { MINUTE, SECOND } from '../lib/duration.ts';
+import { isSame } from '../lib/same.ts';
 import type { Unread } from '../model/diagnosis.ts';
+import { podsInState } from './indexes.ts';
 import type { Index, Kind } from './kind.ts';
+import { Pod } from './kinds.ts';
 import type { Meta } from './records/meta.ts';
 import type { LeaseRecord } from './records/nodes.ts';
+import type { PodRecord } from './records/pods.ts';
 import type { Reading, Snapshot } from './snapshot.ts';
-import type { Listing, Lookup, Question, View } from './view.ts';
+import { known, type Listing, type Lookup, type Question, type View } from './view.ts';
+
+/**
+ * Pods that run well count only towards replicas and room, and a large cluster replaces some all the time. A diagnosis
+ * lags behind them by a second for each this many pods, so only a cluster whose scan is costly ever skips one.
+ */
+const PODS_PER_SECOND = 3000;
 
 /** Notes what one scan asks of a snapshot, and then follows its tables, to tell whether every answer still holds. */
 export class TrackedView implements View {
@@ -15,11 +25,14 @@ export class TrackedView implements View {
   readonly #polled = new Map<Question<never, unknown>, Map<unknown, unknown>>();
   /** The first time at which the clock gives another answer. */
   #expiresAt = Infinity;
+  /** For how long settled pods may come and go unnoticed. */
+  readonly #patience: number;
 
   /** It takes the tables over from any earlier one. */
   constructor(view: Snapshot) {
     this.#view = view;
     this.kinds = view.kinds;
+    this.#patience = Math.min(MINUTE, (known(view.list(Pod)).length / PODS_PER_SECOND) * SECOND);
     for (const kind of view.kinds) {
       const [reading, reads] = [view.reading(kind), new Reads()];
       this.#reads.set(kind.id, reads);
@@ -78,7 +91,7 @@ export class TrackedView implements View {
     const isSameKind = (kind: Kind, at: number): boolean =>
       later.kinds[at]?.id === kind.id &&
       isSameReading(this.#view.reading(kind), later.reading(kind)) &&
-      !this.#reads.get(kind.id)?.isOutdated();
+      !this.#reads.get(kind.id)?.isOutdated(later.now - this.#view.now < this.#patience);
     return (
       later.now >= this.#view.now &&
       later.now < this.#expiresAt &&
@@ -109,24 +122,37 @@ class Reads {
   /** Judged only at the next scan, since a new pod is unsettled at first. */
   readonly #added = new Set<Meta>();
   #hasChanged = false;
+  #hasLostSettledPod = false;
 
   noteChange(before?: Meta, after?: Meta): void {
-    if (this.#hasChanged) return;
+    if (this.#hasChanged || (before && after && this.#isRenewal(before, after))) return;
     if (before && !this.#added.delete(before) && this.#wasRead(before)) {
-      // A node's heartbeat changes nothing that is kept of it.
-      const unimportant = { resourceVersion: '', ...(this.#isRenewal(before, after) && { renewedAt: 0 }) };
-      this.#hasChanged = !isDeepStrictEqual({ ...before, ...unimportant }, { ...after, ...unimportant });
-    } else if (after) this.#added.add(after);
+      if (this.#isSettledPod(before)) this.#hasLostSettledPod = true;
+      else this.#hasChanged = true;
+    }
+    if (after) this.#added.add(after);
     else if (!before) this.#hasChanged = true;
   }
 
-  isOutdated(): boolean {
-    return this.#hasChanged || [...this.#added].some((record) => this.#wasRead(record));
+  isOutdated(ignoreSettledPods: boolean): boolean {
+    const counts = (record: Meta): boolean =>
+      !(ignoreSettledPods && this.#isSettledPod(record)) && this.#wasRead(record);
+    return this.#hasChanged || (this.#hasLostSettledPod && !ignoreSettledPods) || [...this.#added].some(counts);
+  }
+
+  /** Not one that was asked for by name, since that may be part of an incident. */
+  #isSettledPod(record: Meta): boolean {
+    return (
+      record.kind === Pod.name && !this.names.has(record.name) && podsInState.keys(record as PodRecord).length === 0
+    );
   }
 
   /** Of a Lease that was only listed. One that comes back after a silence is a change. */
-  #isRenewal({ name, renewedAt = 0 }: LeaseRecord, after?: LeaseRecord): boolean {
-    return !this.names.has(name) && (after?.renewedAt ?? 0) - renewedAt <= MINUTE;
+  #isRenewal(before: LeaseRecord, after: LeaseRecord): boolean {
+    const [{ name, renewedAt: last }, { renewedAt, resourceVersion }] = [before, after];
+    if (!last || !renewedAt || renewedAt - last > MINUTE || this.names.has(name) || this.#added.has(before))
+      return false;
+    return isSame({ ...before, renewedAt, resourceVersion }, after);
   }
 
   #wasRead(record: Meta): boolean {

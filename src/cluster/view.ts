@@ -1,3 +1,4 @@
+import { groupBy } from '../lib/order.ts';
 import type { Unread } from '../model/diagnosis.ts';
 import type { Ref } from '../model/ref.ts';
 import { type Index, isReadIn, type Kind } from './kind.ts';
@@ -58,18 +59,31 @@ export function ifFound<T extends object>(answer: Lookup<T>): T | undefined {
   return isFound(answer) ? answer : undefined;
 }
 
+const kindsByName = new WeakMap<View, Map<string, Kind[]>>();
+
+export function kindsNamed(view: View, name: string): readonly Kind[] {
+  if (!kindsByName.has(view))
+    kindsByName.set(
+      view,
+      groupBy(view.kinds, (kind) => kind.name),
+    );
+  return kindsByName.get(view)?.get(name) ?? [];
+}
+
 /** The object that a reference names. One of a kind that stuckbot does not read is `unread`. */
 export function lookUpRef(view: View, { kind, name, namespace }: Ref): Lookup<Meta> {
-  const candidates = view.kinds.filter((each) => each.name === kind && isReadIn(each, namespace));
-  const answers = candidates.map((each) => view.get(each, name, namespace));
-  return answers.find(isFound) ?? (answers.includes('absent') ? 'absent' : 'unread');
+  let answer: Lookup<Meta> = 'unread';
+  for (const each of kindsNamed(view, kind)) {
+    const found = isReadIn(each, namespace) ? view.get(each, name, namespace) : 'unread';
+    if (isFound(found)) return found;
+    if (found === 'absent') answer = found;
+  }
+  return answer;
 }
 
 /** Two API groups can each have a kind of the record's name. */
 export function kindOf(view: View, object: Meta): Kind | undefined {
-  return view.kinds.find(
-    (each) => each.name === object.kind && view.get(each, object.name, object.namespace) === object,
-  );
+  return kindsNamed(view, object.kind).find((each) => view.get(each, object.name, object.namespace) === object);
 }
 
 export function isRead(view: View, kind: Kind): boolean {

@@ -31,3 +31,13 @@ export function groupBy<T, K = string>(items: Iterable<T>, keyOf: (item: T) => K
 export function distinct<T>(items: readonly (T | undefined)[]): T[] {
   return [...new Set(items)].filter((item) => item !== undefined);
 }
+
+/** Not frozen, since V8 optimizes no loop that has met a frozen array. */
+export const NONE: readonly never[] = [];
+
+/** As `flatMap`, but several times faster, and with none of the spare room that a growing array keeps. */
+export function gather<T, U>(items: readonly T[], read: (item: T) => readonly U[]): readonly U[] {
+  const all: U[] = [];
+  for (const item of items) for (const found of read(item)) all.push(found);
+  return all.length === 0 ? NONE : all.slice();
+}

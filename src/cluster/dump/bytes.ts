@@ -52,8 +52,9 @@ export class Bytes {
     return line;
   }
 
-  async *rest(): AsyncGenerator<Buffer> {
-    for (let chunk = await this.peek(); chunk.length > 0; chunk = await this.peek()) {
+  /** In chunks of at least `length` bytes, but for the last. */
+  async *rest(length = 1): AsyncGenerator<Buffer> {
+    for (let chunk = await this.peek(length); chunk.length > 0; chunk = await this.peek(length)) {
       this.skip(chunk.length);
       yield chunk;
     }

@@ -1,5 +1,6 @@
 import { MINUTE, SECOND } from '../../lib/duration.ts';
-import { END_OF_TIME, NONE } from '../records/fields.ts';
+import { NONE } from '../../lib/order.ts';
+import { END_OF_TIME } from '../records/fields.ts';
 import { isRaw, type Raw, textOf } from './identify.ts';
 
 /** A kubelet renews its Lease every 10 seconds and its Node's status every 5 minutes. Saving a dump takes time too. */

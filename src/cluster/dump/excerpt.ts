@@ -1,4 +1,4 @@
-import type { ReadLog } from '../records/fields.ts';
+import { type ReadLog, setOwn } from '../records/fields.ts';
 import type { Raw } from './identify.ts';
 
 /** Stands for text that a reader knows to be there, and was not given. */
@@ -51,12 +51,6 @@ export class Excerpt implements ReadLog {
 }
 
 const UNREAD = new Excerpt();
-
-/** A label may be called `__proto__`. Object.fromEntries is safe too, but several times slower. */
-function setOwn(object: Record<string, unknown>, key: string, value: unknown): void {
-  if (key === '__proto__') Object.defineProperty(object, key, { value, enumerable: true });
-  else object[key] = value;
-}
 
 /** A reader may pick several parts of one text. */
 function combine(a: string | undefined, b: string | undefined): string | undefined {

@@ -16,11 +16,13 @@ const CLOSE_OBJECT = 0x7d;
 const GUESS_LENGTH = 64 * 1024;
 const MAX_MISSES = 100;
 
+type JsonSink = Pick<Sink, 'item' | 'document'>;
+
 /**
  * Reads the object or array that `bytes` starts with. A list may be longer than a string can be, so each item's
  * bounds are found in the bytes, and the items are parsed one at a time.
  */
-export async function readJson(bytes: Bytes, sink: Sink): Promise<void> {
+export async function readJson(bytes: Bytes, sink: JsonSink): Promise<void> {
   const pieces = new Pieces(bytes);
   const firstLine = bytes.line;
   const next = async (): Promise<Piece> => pieces.next() ?? (await pieces.fetch());
@@ -38,7 +40,7 @@ export async function readJson(bytes: Bytes, sink: Sink): Promise<void> {
   }
 }
 
-async function readItems(pieces: Pieces, sink: Sink, head: Raw | undefined): Promise<void> {
+async function readItems(pieces: Pieces, sink: JsonSink, head: Raw | undefined): Promise<void> {
   pieces.enterArray();
   for (;;) {
     const piece = pieces.next() ?? (await pieces.fetch());

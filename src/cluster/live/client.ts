@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
-import { pipeline } from 'node:stream';
+import { pipeline, type Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { formatDuration, SECOND } from '../../lib/duration.ts';
@@ -23,6 +23,8 @@ export interface ApiRequest {
   readonly userAgent?: string;
   /** Milliseconds for the whole answer, retries included. */
   readonly timeout?: number;
+  /** The answer comes bit by bit, as a watch's does. A proxy that compressed it would hold it back. */
+  readonly trickles?: true;
   readonly signal?: AbortSignal;
 }
 
@@ -34,7 +36,7 @@ export interface ApiResponse {
 }
 
 /** Takes the body of a 200 answer as it arrives. */
-type Reader = (body: AsyncIterable<Buffer>) => Promise<void>;
+type Reader = (body: Readable) => Promise<unknown>;
 
 /** A client for one API server. */
 export class ApiClient {
@@ -67,7 +69,7 @@ export class ApiClient {
 
   /**
    * Rejects, with a Failure, only when no answer came. A read is repeated when it is throttled or its credential has
-   * expired; a write is never repeated. With a `reader`, a 200 answer has no `body`.
+   * expired; a write is never repeated. With a `reader`, the `body` of a 200 answer is what that gives.
    */
   async send(request: ApiRequest, reader?: Reader): Promise<ApiResponse> {
     const timeout = request.timeout ?? DEFAULT_TIMEOUT;
@@ -131,14 +133,18 @@ export class ApiClient {
       accept: 'application/json',
       'user-agent': userAgent,
       ...(body !== undefined && { 'content-type': contentType }),
-      ...(this.#access.endpoint.compress && !reader && { 'accept-encoding': 'gzip' }),
+      ...(this.#access.endpoint.compress && !request.trickles && { 'accept-encoding': 'gzip' }),
     };
     const sentAt = performance.now();
     const answer = await this.#transport.exchange({ method, path, headers, body, credential, signal });
     const status = answer.statusCode ?? 0;
     // Other answers may come from a proxy, with a clock of its own.
     if (status < 300) this.#clock.observe(answer.headers.date, sentAt);
-    return { status, headers: answer.headers, body: await (reader && status === 200 ? reader : readBody)(answer) };
+    return {
+      status,
+      headers: answer.headers,
+      body: await (reader && status === 200 ? reader : readBody)(decoded(answer)),
+    };
   }
 }
 
@@ -149,9 +155,12 @@ export function retryAfter({ status, headers }: ApiResponse): number | undefined
   return ((seconds >= 0 ? seconds : 1) + Math.random() / 4) * SECOND;
 }
 
-async function readBody(answer: IncomingMessage): Promise<unknown> {
-  // An error anywhere in the pipeline also ends the loop below.
-  const body = answer.headers['content-encoding'] === 'gzip' ? pipeline(answer, createGunzip(), () => {}) : answer;
+function decoded(answer: IncomingMessage): Readable {
+  // An error anywhere in the pipeline also reaches whoever reads its end.
+  return answer.headers['content-encoding'] === 'gzip' ? pipeline(answer, createGunzip(), () => {}) : answer;
+}
+
+async function readBody(body: Readable): Promise<unknown> {
   let text = '';
   for await (const chunk of body.setEncoding('utf8')) text += chunk;
   try {

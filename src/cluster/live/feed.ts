@@ -8,7 +8,8 @@ import { Table } from '../table.ts';
 import type { ApiClient } from './client.ts';
 import { Unserved } from './discovery.ts';
 import type { Latch } from './latch.ts';
-import { failedReading, fetchPage, listInto, type Position, putOrSkip } from './list.ts';
+import { failedReading, listInto, type Position, putOrSkip } from './list.ts';
+import { fetchPage } from './page.ts';
 import { withQuery } from './paths.ts';
 import { isRefusal, Refusal } from './refusal.ts';
 import type { Ticker } from './ticker.ts';
@@ -107,8 +108,8 @@ export class Feed {
   /** After etcd is restored from a backup, a watch from a version that lies in its future stays quiet for ever. */
   async #wasRolledBack({ path, resourceVersion }: Position): Promise<boolean> {
     const { client, signal, timing } = this.#setting;
-    const { metadata } = await fetchPage(client, withQuery(path, { limit: '1' }), signal, timing.patience);
-    return Number(metadata.resourceVersion) < Number(resourceVersion);
+    const latest = await fetchPage(client, withQuery(path, { limit: '1' }), { signal, timeout: timing.patience });
+    return Number(latest.resourceVersion) < Number(resourceVersion);
   }
 
   async #watch(from: Position): Promise<void> {

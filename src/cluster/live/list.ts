@@ -1,5 +1,4 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { MINUTE } from '../../lib/duration.ts';
 import { messageOf } from '../../lib/failure.ts';
 import { formatRef } from '../../model/ref.ts';
 import type { Kind, OnRead, Scope } from '../kind.ts';
@@ -10,12 +9,11 @@ import { ifFound } from '../view.ts';
 import type { ApiClient } from './client.ts';
 import { atServedVersion, Unserved } from './discovery.ts';
 import { Latch } from './latch.ts';
+import { fetchPage } from './page.ts';
 import { pathOf, withQuery } from './paths.ts';
-import { isRefusal, Refusal } from './refusal.ts';
+import { isRefusal } from './refusal.ts';
 
 const PAGE_SIZE = 500;
-/** The event loop gets a turn after each batch, so that Slack is answered while a large cluster loads. */
-const ITEMS_PER_TURN = 100;
 const MAX_RESTARTS = 2;
 
 /** Called for an object that was malformed and was skipped, as in `Pod/shop/web-0: why`. */
@@ -33,11 +31,6 @@ export interface ListOptions extends Scope {
 export interface Position {
   readonly path: string;
   readonly resourceVersion: string;
-}
-
-interface Page {
-  readonly items: unknown[] | null;
-  readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
 }
 
 /** Lists a kind into a new table. Never rejects: what went wrong is in the reading. */
@@ -79,40 +72,33 @@ async function readPages(
   path: string,
   { fieldSelector, signal, onSkipped, onRead, latch = new Latch() }: ListOptions,
 ): Promise<string> {
-  const fetch = (token?: string): Promise<Page> =>
-    fetchPage(client, withQuery(path, { limit: String(PAGE_SIZE), fieldSelector, continue: token }), signal);
   const listed = new Set<Meta | undefined>();
-  const take = async ({ items }: Page): Promise<void> => {
-    while (items?.length) {
-      // The first pause also lets the next request leave, so that the server works on it meanwhile.
-      await nextTurn();
-      await latch.change(() => {
-        for (const item of items.splice(0, ITEMS_PER_TURN)) {
-          listed.add(unchangedRecord(table, item) ?? putOrSkip(table, item, onSkipped, onRead));
-        }
-      });
-    }
+  const take = async (items: readonly unknown[]): Promise<void> => {
+    // Slack is answered while a large cluster loads.
+    await nextTurn();
+    await latch.change(() => {
+      for (const item of items) listed.add(unchangedRecord(table, item) ?? putOrSkip(table, item, onSkipped, onRead));
+    });
   };
-  let page = await fetch();
-  while (page.metadata.continue) [page] = await Promise.all([fetch(page.metadata.continue), take(page)]);
-  await take(page);
+  const readFrom = async (token?: string, after?: Promise<unknown>): Promise<string> => {
+    let rest: Promise<string> | undefined;
+    const query = { limit: String(PAGE_SIZE), fieldSelector, continue: token };
+    const page = fetchPage(client, withQuery(path, query), { signal, after }, (items, { continue: next }) => {
+      if (next && !rest) {
+        // The server works on the next page meanwhile. That may fail before anything awaits it.
+        rest = readFrom(next, page);
+        rest.catch(() => undefined);
+      }
+      return take(items);
+    });
+    const { resourceVersion } = await page;
+    return rest ?? resourceVersion;
+  };
+  const resourceVersion = await readFrom();
   await latch.change(() => {
     for (const record of table.all()) if (!listed.has(record)) table.remove(record.name, record.namespace);
   });
-  return page.metadata.resourceVersion;
-}
-
-export async function fetchPage(
-  client: ApiClient,
-  path: string,
-  signal?: AbortSignal,
-  timeout = MINUTE,
-): Promise<Page> {
-  const response = await client.send({ method: 'GET', path, timeout, signal });
-  const page = response.body as Partial<Page> | null;
-  const isList = (Array.isArray(page?.items) || page?.items === null) && page.metadata;
-  if (response.status !== 200 || !isList) throw new Refusal(client, response);
-  return page as Page;
+  return resourceVersion;
 }
 
 /** Most of a second list is what the table has already, and keeping that leaves no garbage. */

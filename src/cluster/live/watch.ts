@@ -38,7 +38,8 @@ export async function watch(client: ApiClient, from: Position, options: WatchOpt
     timeoutSeconds: String(Math.ceil(lifetime / SECOND)),
   });
   let failure: Failure | undefined;
-  const response = await client.send({ method: 'GET', path, timeout: lifetime + patience, signal }, async (body) => {
+  const request = { method: 'GET', path, timeout: lifetime + patience, trickles: true, signal } as const;
+  const response = await client.send(request, async (body) => {
     onOpen?.();
     let taken = 0;
     for await (const line of linesOf(body)) {

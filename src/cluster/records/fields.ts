@@ -1,7 +1,6 @@
 import { maskCredentials } from '../../lib/credentials.ts';
-import { shareMessage, shareText } from './share.ts';
-
-export const NONE: readonly never[] = Object.freeze([]);
+import { NONE } from '../../lib/order.ts';
+import { EMPTY, shareMessage, shareText } from './share.ts';
 
 /** Kubernetes' times have four-digit years. Adding to a much later one would overflow a Date. */
 export const END_OF_TIME = Date.UTC(10_000, 0);
@@ -11,8 +10,6 @@ const MAX_ITEMS = 10_000;
 export const TOO_MANY_ITEMS = 'is past the limit of 10,000 items';
 
 type Raw = Readonly<Record<string, unknown>>;
-
-const EMPTY: Raw = Object.freeze({});
 
 /** No name, label or image has these, and a credential within other text needs one. */
 const MAY_HOLD_CREDENTIAL = /[\s={]|@(?!sha\d)|:\/\//;
@@ -123,7 +120,7 @@ export class Fields<Model = any> {
     if (value === undefined) return undefined;
     const text = value instanceof Date ? value.toISOString() : value;
     if (typeof text !== 'string') this.#fail(key, 'is not a time');
-    const time = text === '' ? 0 : Date.parse(text);
+    const time = text === '' ? 0 : parseTime(text);
     if (!(time < END_OF_TIME)) this.#fail(key, 'is not a time');
     this.#log?.field(key, text);
     return time > 0 ? time : undefined;
@@ -146,11 +143,13 @@ export class Fields<Model = any> {
 
   /** A map of text, such as labels. */
   pairs(key: Key<Model>, keep?: (name: string) => boolean): Readonly<Record<string, string>> {
-    if (!this.has(key)) return EMPTY as Record<string, string>;
+    if (!this.has(key)) return EMPTY;
     const map: Fields = this.at(key);
     const names = keep ? map.keys().filter(keep) : map.keys();
-    if (names.length === 0) return EMPTY as Record<string, string>;
-    return Object.fromEntries(names.map((name) => [name, map.text(name) ?? '']));
+    if (names.length === 0) return EMPTY;
+    const pairs: Record<string, string> = {};
+    for (const name of names) setOwn(pairs, name, map.text(name) ?? '');
+    return pairs;
   }
 
   #value(key: string): unknown {
@@ -201,13 +200,6 @@ export class Fields<Model = any> {
   }
 }
 
-/** As `flatMap`, but several times faster, and with none of the spare room that a growing array keeps. */
-export function gather<T, U>(items: readonly T[], read: (item: T) => readonly U[]): readonly U[] {
-  const all: U[] = [];
-  for (const item of items) for (const found of read(item)) all.push(found);
-  return all.length === 0 ? NONE : all.slice();
-}
-
 function typeOf(value: unknown): string {
   if (!Array.isArray(value)) return value === null || value instanceof Date ? 'other' : typeof value;
   const isObject = (item: unknown): boolean => !Array.isArray(item) && typeOf(item) === 'object';
@@ -216,4 +208,18 @@ function typeOf(value: unknown): string {
 
 function masked(text: string): string {
   return MAY_HOLD_CREDENTIAL.test(text) ? shareMessage(text) : text;
+}
+
+/** A label may be called `__proto__`. Object.fromEntries is safe too, but several times slower. */
+export function setOwn(object: Record<string, unknown>, key: string, value: unknown): void {
+  if (key === '__proto__') Object.defineProperty(object, key, { value, enumerable: true });
+  else object[key] = value;
+}
+
+let lastParsed = { text: '', time: 0 };
+
+/** The times in one object are often the same. */
+function parseTime(text: string): number {
+  if (text !== lastParsed.text) lastParsed = { text, time: Date.parse(text) };
+  return lastParsed.time;
 }

@@ -5,8 +5,9 @@ import type {
   V1PodStatus,
   V1TopologySpreadConstraint,
 } from '@kubernetes/client-node';
+import { gather } from '../../lib/order.ts';
 import { parseQuantity } from '../../lib/quantity.ts';
-import { type Fields, gather, type Key } from './fields.ts';
+import type { Fields, Key } from './fields.ts';
 import { readEqualities, readNodeTerms, readOptionalSelector, type Selector } from './selectors.ts';
 import { share } from './share.ts';
 

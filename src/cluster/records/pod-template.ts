@@ -1,5 +1,6 @@
+import { distinct, gather, NONE } from '../../lib/order.ts';
 import { readStoragePlugin, type StoragePlugin } from './csi-plugins.ts';
-import { type Fields, NONE } from './fields.ts';
+import type { Fields } from './fields.ts';
 import type { Labels } from './meta.ts';
 import { type Placement, readPlacement, readTolerations, type Toleration } from './pod-placement.ts';
 import { share } from './share.ts';
@@ -21,21 +22,20 @@ export interface PodTemplate {
 }
 
 export function readPodTemplate(template: Fields, kind: string): PodTemplate {
-  const containers = [...template.at('spec').list('initContainers'), ...template.at('spec').list('containers')];
-  const annotations = template.at('metadata').at('annotations');
-  return share({
-    labels: template.at('metadata').pairs('labels'),
-    nodeName: template.at('spec').word('nodeName'),
-    containers: containers.map((container) => container.text('name') ?? ''),
-    images: containers.map((container) => container.text('image') ?? ''),
+  const metadata = template.at('metadata');
+  const spec = template.at('spec');
+  const containers = [...spec.list('initContainers'), ...spec.list('containers')];
+  const annotations = metadata.at('annotations');
+  return {
+    labels: share(metadata.pairs('labels')),
+    nodeName: spec.word('nodeName'),
+    containers: share(containers.map((container) => container.text('name') ?? '')),
+    images: share(containers.map((container) => container.text('image') ?? '')),
     annotated: annotations.keys().length > 0,
     restartedAt: annotations.text('kubectl.kubernetes.io/restartedAt') ?? '',
-    tolerations: kind === 'DaemonSet' ? readTolerations(template.at('spec')) : NONE,
-    placement: readPlacement(template.at('spec')),
-    claims: template
-      .at('spec')
-      .each('volumes', (volume) => volume.at('persistentVolumeClaim').text('claimName'))
-      .filter((name) => name !== undefined),
-    storagePlugin: readStoragePlugin(template.at('spec')),
-  });
+    tolerations: kind === 'DaemonSet' ? readTolerations(spec) : NONE,
+    placement: readPlacement(spec),
+    claims: gather(spec.list('volumes'), (volume) => distinct([volume.at('persistentVolumeClaim').text('claimName')])),
+    storagePlugin: readStoragePlugin(spec),
+  };
 }

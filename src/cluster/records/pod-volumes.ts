@@ -1,5 +1,6 @@
 import type { V1PodSpec, V1Volume, V1VolumeMount } from '@kubernetes/client-node';
-import { type Fields, gather, NONE } from './fields.ts';
+import { gather, NONE } from '../../lib/order.ts';
+import type { Fields } from './fields.ts';
 import { type InTreeVolume, readInTreeVolume } from './in-tree.ts';
 import { share } from './share.ts';
 import { isWellKnownSidecar } from './sidecars.ts';

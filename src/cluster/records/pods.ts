@@ -106,7 +106,8 @@ export function readPod(object: Fields<V1Pod>, { name }: Meta): Omit<PodRecord, 
   const status = object.at('status');
   const { claims, mounts, sources, inline, emptyDir } = readPodVolumes(spec, name);
   const conditions = status.list('conditions');
-  const condition = (type: string): Fields | undefined => conditions.find((each) => each.text('type') === type);
+  const types = conditions.map((each) => each.text('type'));
+  const condition = (type: string): Fields | undefined => conditions.find((_, at) => types[at] === type);
   const ready = condition('Ready');
   const scheduled = condition('PodScheduled');
   const initialized = condition('Initialized');

@@ -1,4 +1,5 @@
-import { type Fields, NONE } from './fields.ts';
+import { NONE } from '../../lib/order.ts';
+import type { Fields } from './fields.ts';
 import { type Condition, conditionStatus } from './meta.ts';
 
 /** A field in which a controller says how things are, such as `phase: Failed` or `ceph.health: HEALTH_ERR`. */

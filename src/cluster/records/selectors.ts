@@ -1,5 +1,6 @@
 import type { V1LabelSelector, V1LabelSelectorRequirement, V1NodeSelector } from '@kubernetes/client-node';
-import { type Fields, type Key, NONE } from './fields.ts';
+import { NONE } from '../../lib/order.ts';
+import type { Fields, Key } from './fields.ts';
 
 export interface Requirement {
   readonly key: string;

@@ -1,4 +1,8 @@
 import { maskCredentials } from '../../lib/credentials.ts';
+import { NONE } from '../../lib/order.ts';
+import { isSame } from '../../lib/same.ts';
+
+export const EMPTY: Readonly<Record<string, never>> = Object.freeze({});
 
 const GENERATION_SIZE = 20_000;
 
@@ -32,7 +36,7 @@ export function shareText(text: string): string {
 
 /** For plain data that replicas have in common: labels, tolerations, containers. Nobody may change the result. */
 export function share<T extends object>(value: T): T {
-  if (Object.isFrozen(value)) return value;
+  if (value === NONE || value === EMPTY) return value;
   // As a key, its JSON would be slower to make, and take more memory than the value.
   const known = values.share(hashOf(value, 0) >> 1, () => value);
   return isSame(known, value) ? known : value;
@@ -53,16 +57,4 @@ function hashOf(value: unknown, seed: number): number {
 
 function mix(hash: number, part: number): number {
   return Math.imul(hash ^ part, 16_777_619);
-}
-
-/** The order of keys counts, or what is printed would depend on which object came first. */
-function isSame(a: unknown, b: unknown): boolean {
-  if (a === b) return true;
-  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false;
-  if (Array.isArray(a) || Array.isArray(b))
-    return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, at) => isSame(item, b[at]));
-  const keys = Object.keys(b);
-  let at = 0;
-  for (const key in a) if (key !== keys[at++] || !isSame((a as Data)[key], (b as Data)[key])) return false;
-  return at === keys.length;
 }

@@ -108,3 +108,26 @@ test('an index follows its table', () => {
   table.remove('web', 'shop');
   expect([on('b'), table.all(), table.get('web', 'shop')]).toEqual([[], [], 'absent']);
 });
+
+test('an update that changes nothing kept leaves the record in place, with the new version', () => {
+  const table = new Table(Node);
+  const version = (resourceVersion: string, more = {}) => node('a', { ...more, metadata: { resourceVersion } });
+  const first = table.put(version('1'));
+  expect(table.put(version('2'))).toBe(first);
+  expect(table.get('a')).toMatchObject({ resourceVersion: '2' });
+  expect(table.put(version('3', { cordoned: '1h' }))).toMatchObject({ cordoned: true, resourceVersion: '3' });
+  expect(first).toMatchObject({ cordoned: false, resourceVersion: '2' });
+});
+
+test.each([1, 2, 40])('an index follows %i records with one key as they come and go', (size) => {
+  const table = new Table(Pod);
+  const names = () => table.find(podsOnNode, 'a').map(({ name }) => name);
+  const all = Array.from({ length: size }, (_, at) => `web-${at}`);
+  expect(names()).toEqual([]);
+  for (const name of all) table.put(pod(name, { node: 'a' }));
+  for (const [at, name] of all.entries()) {
+    expect(names()).toEqual(all.slice(at));
+    table.put(pod(name, { node: 'b' }));
+  }
+  expect([names().length, table.find(podsOnNode, 'b').length]).toEqual([0, size]);
+});

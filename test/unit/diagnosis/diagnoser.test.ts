@@ -144,6 +144,27 @@ test('renewals, heartbeats and a healthy rollout are no changes, until the backs
   expect(kept).toEqual([true, true, true, true, false]);
 });
 
+test.each([
+  ['a small cluster never skips a scan', 10, [false, false, false]],
+  ['a large one lags for a moment', 9000, [true, true, false]],
+])('while pods that run well come and go, %s', async (_, size, expected) => {
+  const running = Array.from({ length: size }, (_, at) => pod(`web-${at}`, { node: 'worker-1' }));
+  // The room for a pending pod depends on all the others.
+  const cluster = new WatchedCluster([node('worker-1'), ...running, pod('db-0', { age: '1h' })]);
+  await cluster.scan();
+  await cluster.scan();
+  const kept: boolean[] = [];
+  for (const { metadata } of running.slice(0, 3)) {
+    cluster.tableOf(running[0])?.remove(metadata.name, metadata.namespace);
+    cluster.put(pod(`${metadata.name}-new`, { node: 'worker-1' }));
+    cluster.wait(1100);
+    kept.push(await cluster.scan());
+  }
+  expect(kept).toEqual(expected);
+  cluster.put(pod('web-5', { node: 'worker-1', deleted: '1h' }));
+  expect(await cluster.scan()).toBe(false);
+});
+
 test('a Lease that stops being renewed is noticed', async () => {
   const cluster = await quietCluster();
   cluster.wait(15 * SECOND, [lease('worker-1')]);

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import type { ApiRequest, ApiResponse } from '../../../src/cluster/live/client.ts';
 import { type ApiObject, NOW } from '../../support/objects.ts';
 import type { FakeClock } from './fake-clock.ts';
@@ -33,10 +34,12 @@ export class FakeApi {
     return NOW + this.#clock.now();
   }
 
-  async send(request: ApiRequest) {
+  async send(request: ApiRequest, reader?: (body: Readable) => Promise<unknown>) {
     this.requests.push(request);
     this.#clock.noteActivity();
-    return this.intercept(request, () => structuredClone(this.#answer(request)));
+    const response = await this.intercept(request, () => structuredClone(this.#answer(request)));
+    if (!reader || response.status !== 200) return response;
+    return { ...response, body: await reader(Readable.from(Buffer.from(JSON.stringify(response.body)))) };
   }
 
   put(object: ApiObject) {

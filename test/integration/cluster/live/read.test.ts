@@ -137,6 +137,30 @@ describe.skipIf(await noControlPlane())('a live cluster', () => {
       expect(view.get(Node, 'node-100')).toBe('unread');
     });
 
+    it.each([
+      ['a login page', '<html><style>p { margin: 0 }</style>Sign in'],
+      ['nothing', undefined],
+      ['an object', { kind: 'Node', metadata: { name: 'node-100' } }],
+      ['a list with no metadata', { items: [] }],
+    ])('and an answer of 200 with %s is no empty list', async (_, body) => {
+      const { proxy, client } = await proxied();
+      proxy.intercept = ({ path }) => (path === '/api/v1/nodes' ? { status: 200, body } : undefined);
+      const view = await readOnce(client, [Node, Pod]);
+      expect(view.unread()).toEqual([{ kind: 'Node', reason: expect.stringContaining('not as a Kubernetes API') }]);
+    });
+
+    it('in pages whose token follows the items, as for a custom resource, over kept connections', async () => {
+      const { proxy, client } = await proxied();
+      proxy.intercept = ({ path, query }) => {
+        if (path !== '/api/v1/nodes') return undefined;
+        const page = Number(query.get('continue'));
+        const items = NODES.map((name) => ({ metadata: { name: `${name}-${page}`, labels: { a: 'x'.repeat(999) } } }));
+        return { status: 200, body: { items, metadata: { continue: page < 5 ? String(page + 1) : '' } } };
+      };
+      expect(known((await readOnce(client, [Node])).list(Node))).toHaveLength(6 * NODES.length);
+      expect(proxy.connections).toBeLessThanOrEqual(2);
+    });
+
     it('with forbidden kinds unread, and a Failure when all are', async () => {
       const view = await readOnce(
         await testClient(await plane.limitedUser('narrow', readRules('pods'))),

@@ -19,8 +19,7 @@ import type { Lease } from '../store/lease.ts';
 import type { Db, Store, Tx } from '../store/store.ts';
 import { readClusters } from './clusters.ts';
 import { readIncident } from './incidents.ts';
-import { openRows } from './reconcile.ts';
-import { SLIM_COLUMNS, type SlimRow } from './rows.ts';
+import { openRows, SLIM_COLUMNS, type SlimRow } from './rows.ts';
 import { activeSilences, covers } from './silences.ts';
 import { addToTimelines, readTimeline } from './timeline.ts';
 

@@ -11,6 +11,7 @@ import type { Incident } from '../model/incident.ts';
 import { formatRef, type Ref } from '../model/ref.ts';
 import type { IncidentRow } from '../store/alert-tables.ts';
 import type { Db } from '../store/store.ts';
+import { selectOpen } from './rows.ts';
 
 const TYPES = [webhookFailing.type];
 const VOLUME_WAITS = [claimPending, attachFailing, detachFailing, mountFailing, driverDown].map(({ type }) => type);
@@ -76,11 +77,8 @@ function openIncidents(
   cluster: string,
   types: readonly string[],
 ): Promise<Pick<IncidentRow, 'id' | 'type' | 'objects'>[]> {
-  return db
-    .selectFrom('incidents')
+  return selectOpen(db, cluster)
     .select(['id', 'type', 'objects'])
-    .where('status', '=', 'open')
-    .where('cluster', '=', cluster)
     .where('type', 'in', types)
     .orderBy('opened_at')
     .execute();

@@ -8,8 +8,15 @@ import { announce, announceSeparately } from './announce.ts';
 import { endAcknowledgements } from './attention.ts';
 import { readHeldNodes } from './clusters.ts';
 import { readHolds } from './holds.ts';
-import { openRows } from './reconcile.ts';
-import { NOT_SNOOZED, refreshHandoffs, refreshIncidentMessages, type SlimRow, updateIncidents } from './rows.ts';
+import {
+  NOT_SNOOZED,
+  refreshHandoffs,
+  refreshIncidentMessages,
+  selectOpen,
+  SLIM_COLUMNS,
+  type SlimRow,
+  updateIncidents,
+} from './rows.ts';
 import { activeSilences, covers, markSilenced } from './silences.ts';
 import { addToTimelines } from './timeline.ts';
 
@@ -19,8 +26,8 @@ const MAX_TITLES = 5;
 
 /** Ends expired snoozes and acknowledgements, and sends the announcements and reminders that are due. */
 export async function followUp(tx: Tx, cluster: string): Promise<void> {
-  let open = await openRows(tx.db, cluster);
-  if (await expire(tx, open)) open = await openRows(tx.db, cluster);
+  let open = await rowsToFollow(tx, cluster);
+  if (await expire(tx, open)) open = await rowsToFollow(tx, cluster);
   await markSilenced(tx, open);
 
   const active = open.filter((row) => row.clear_since === null);
@@ -37,6 +44,22 @@ export async function followUp(tx: Tx, cluster: string): Promise<void> {
   );
   await announce(tx, unmuted);
   await remind(tx, cluster, unmuted);
+}
+
+/** The open incidents. While there is no news and no silence, those for which nothing can fall due are left out. */
+async function rowsToFollow({ db, now }: Tx, cluster: string): Promise<SlimRow[]> {
+  const open = selectOpen(db, cluster).select(SLIM_COLUMNS);
+  if ((await activeSilences(db, now)).length > 0) return open.execute();
+  const marks = ['news', 'snoozed_by', 'acked_at', 'silence_id', 'copies'] as const;
+  const pending = await open
+    .where((row) =>
+      row.or([
+        ...marks.map((column) => row(column, 'is not', null)),
+        row('severity', '=', 'critical').and('reminded_at', 'is', null),
+      ]),
+    )
+    .execute();
+  return pending.some(({ news, severity }) => news !== null && severity !== 'notice') ? open.execute() : pending;
 }
 
 /** Returns whether any snooze or acknowledgement expired. */

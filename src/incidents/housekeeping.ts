@@ -8,7 +8,8 @@ import { FLEET } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
 import { SCAN_GRACE } from './clusters.ts';
 import { close } from './lifecycle.ts';
-import { applyTransitions, openRows } from './reconcile.ts';
+import { applyTransitions } from './reconcile.ts';
+import { openRows } from './rows.ts';
 import { advanceSilences } from './silences.ts';
 
 const FORGET_CLUSTER_AFTER = 7 * DAY;

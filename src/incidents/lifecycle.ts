@@ -1,7 +1,6 @@
 import { CATALOG } from '../catalog/catalog.ts';
 import { reportedName } from '../cluster/kind.ts';
 import { DAY, HOUR, MINUTE } from '../lib/duration.ts';
-import type { Pausable } from '../lib/pausable.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
 import { compareSeverity, type Incident } from '../model/incident.ts';
 import type { IncidentEvent } from '../model/timeline.ts';
@@ -47,13 +46,21 @@ export interface Transition {
   readonly newThread?: boolean;
 }
 
-/** `known` holds the cluster's open incidents, and closed ones that the diagnosis has found again. */
+/** What the store has of a cluster's open incidents, and of closed ones that the diagnosis has found again. */
+export interface Stored {
+  /** The ids of those that are open, and just as the diagnosis has them. */
+  readonly unchanged: ReadonlySet<string>;
+  /** The others, by id. */
+  readonly rows: ReadonlyMap<string, SlimRow>;
+}
+
+/** One for each incident that may have changed. They are made as they are asked for, since each holds all its facts. */
 export function* transitionsOf(
   diagnosis: Diagnosis,
-  known: ReadonlyMap<string, SlimRow>,
+  { unchanged, rows }: Stored,
   rules: Rules,
   now: number,
-): Pausable<Transition[]> {
+): Generator<Transition | undefined> {
   const unread = new Set(diagnosis.unread.map(({ kind }) => kind));
   // Generic kinds are found through discovery and deleted namespaces. While those are unread, so is any generic kind.
   const genericUnread = [...unread].some((kind) => kind === 'Namespace' || kind.startsWith('*.'));
@@ -69,7 +76,7 @@ export function* transitionsOf(
   const transitionOf = (diagnosed: Incident): Transition | undefined => {
     const incident = withAffectedKinds(diagnosed, unread);
     const placement = place(incident, rules);
-    const row = known.get(incident.id);
+    const row = rows.get(incident.id);
     if (!row) return open(incident, placement, now);
     if (row.status !== 'open') return reopen(row, incident, placement, { now, urgent: fencedButReady.has(row.cause) });
     if (!dependsOnUnread(row)) return update(row, incident, placement, { now, allRead });
@@ -78,18 +85,14 @@ export function* transitionsOf(
     const basis = [...new Set([...(JSON.parse(row.basis) as string[]), ...incident.basis])];
     return update(row, { ...incident, basis }, placement, { now, allRead });
   };
-  const present: (Transition | undefined)[] = [];
-  for (const incident of diagnosis.incidents) {
-    present.push(transitionOf(incident));
-    yield;
-  }
+  for (const incident of diagnosis.incidents) if (!unchanged.has(incident.id)) yield transitionOf(incident);
 
   const found = new Set(diagnosis.incidents.map(({ id }) => id));
   const ignored = new Set(diagnosis.ignored);
   const waiting = new Set(diagnosis.waiting.flatMap(({ id, absorbed }) => [id, ...absorbed]));
   const roots = new Map(diagnosis.incidents.flatMap((root) => root.absorbed.map((id) => [id, root] as const)));
-  const missing = [...known.values()].filter((row) => row.status === 'open' && !found.has(row.id));
-  const absent = missing.map((row) => {
+  const missing = [...rows.values()].filter((row) => row.status === 'open' && !found.has(row.id));
+  yield* missing.map((row) => {
     if (ignored.has(row.id)) return close(row, { kind: 'ignored' }, now);
     if (dependsOnUnread(row) || waiting.has(row.id)) return resetClearSince(row);
     const root = roots.get(row.id);
@@ -99,7 +102,6 @@ export function* transitionsOf(
       return close(row, { kind: 'resolved', clearSince }, now);
     return row.clear_since === null ? { row, write: { update: { clear_since: now } } } : undefined;
   });
-  return [...present, ...absent].filter((transition) => transition !== undefined);
 }
 
 /** A flapping incident stays open through its gaps, so it keeps its acknowledgement and its page, and wakes nobody. */
@@ -109,7 +111,7 @@ function flappingHold({ recurrences, opened_at }: SlimRow, clearSince: number): 
 }
 
 /** An incident resolves only if the kinds that it affects are read too, except those that are unread from the start. */
-function withAffectedKinds(incident: Incident, unread: ReadonlySet<string>): Incident {
+export function withAffectedKinds(incident: Incident, unread: ReadonlySet<string>): Incident {
   const kinds = incident.affected.map(({ kind }) => kind).filter((kind) => !unread.has(kind));
   return { ...incident, basis: [...new Set([...incident.basis, ...kinds])] };
 }

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { groupBy } from '../lib/order.ts';
+import { distinct, groupBy } from '../lib/order.ts';
 import { withPauses } from '../lib/pausable.ts';
 import type { Diagnosis } from '../model/diagnosis.ts';
 import type { Actor } from '../model/request.ts';
@@ -10,43 +10,58 @@ import { batches } from '../store/batches.ts';
 import type { Lease } from '../store/lease.ts';
 import type { Db, Store, Tx } from '../store/store.ts';
 import { fromExcluded } from '../store/upsert.ts';
+import { Fingerprints } from './fingerprints.ts';
 import { latestRuns, type Run } from './history/credit.ts';
 import { recordOccurrences } from './history/record.ts';
-import { type Rules, type Transition, transitionsOf } from './lifecycle.ts';
-import { refreshHandoffs, refreshIncidentMessages, SLIM_COLUMNS, type SlimRow, updateIncidents } from './rows.ts';
+import { type Rules, type Stored, type Transition, transitionsOf } from './lifecycle.ts';
+import {
+  refreshHandoffs,
+  refreshIncidentMessages,
+  selectOpen,
+  SLIM_COLUMNS,
+  type SlimRow,
+  updateIncidents,
+} from './rows.ts';
 import { addToTimelines, pruneTimelines } from './timeline.ts';
 
 /** Small enough that a click never waits long for the write lock. */
 const TRANSITIONS_PER_TRANSACTION = 50;
 
+interface Leader {
+  readonly store: Store;
+  readonly lease: Lease;
+  /** Those of its last scan. */
+  readonly fingerprints?: Fingerprints;
+}
+
 /** Updates a cluster's stored incidents to match a diagnosis. */
-export async function reconcile(store: Store, lease: Lease, diagnosis: Diagnosis, rules: Rules): Promise<void> {
-  const transitions = await withPauses(
-    transitionsOf(diagnosis, await readKnown(store.db, diagnosis), rules, await store.now()),
-  );
+export async function reconcile(
+  { store, lease, fingerprints = new Fingerprints() }: Leader,
+  diagnosis: Diagnosis,
+  rules: Rules,
+): Promise<void> {
+  const stored = await readStored(store.db, diagnosis, await withPauses(fingerprints.of(diagnosis, rules)));
+  const transitions = transitionsOf(diagnosis, stored, rules, await store.now());
   for (const batch of batches(transitions, TRANSITIONS_PER_TRANSACTION)) {
-    await store.clusterTransaction(diagnosis.cluster, (tx) => applyTransitions(tx, batch), lease);
+    const due = batch.filter((transition) => transition !== undefined);
+    if (due.length > 0) await store.clusterTransaction(diagnosis.cluster, (tx) => applyTransitions(tx, due), lease);
     // SQLite answers without ever yielding to the event loop.
     await setImmediate();
   }
 }
 
-export function openRows(db: Db, cluster: string): Promise<SlimRow[]> {
-  return db
-    .selectFrom('incidents')
-    .select(SLIM_COLUMNS)
-    .where('status', '=', 'open')
-    .where('cluster', '=', cluster)
-    .execute();
-}
-
-async function readKnown(db: Db, { cluster, incidents }: Diagnosis): Promise<Map<string, SlimRow>> {
-  const known = new Map((await openRows(db, cluster)).map((row) => [row.id, row]));
-  for (const ids of batches(incidents.map(({ id }) => id).filter((id) => !known.has(id)))) {
-    const closed = await db.selectFrom('incidents').select(SLIM_COLUMNS).where('id', 'in', ids).execute();
-    for (const row of closed) known.set(row.id, row);
+/** Reads whole rows only where they may change. In a large outage, most are as the last scan left them. */
+async function readStored(db: Db, { cluster }: Diagnosis, fingerprints: ReadonlyMap<string, string>): Promise<Stored> {
+  const open = await selectOpen(db, cluster).select(['id', 'fingerprint', 'clear_since']).execute();
+  const same = open.filter((row) => row.clear_since === null && row.fingerprint === fingerprints.get(row.id));
+  const unchanged = new Set(same.map(({ id }) => id));
+  const others = distinct([...open.map(({ id }) => id), ...fingerprints.keys()].filter((id) => !unchanged.has(id)));
+  const rows = new Map<string, SlimRow>();
+  for (const ids of batches(others)) {
+    for (const row of await db.selectFrom('incidents').select(SLIM_COLUMNS).where('id', 'in', ids).execute())
+      rows.set(row.id, row);
   }
-  return known;
+  return { unchanged, rows };
 }
 
 export async function applyTransitions(tx: Tx, transitions: readonly Transition[]): Promise<void> {

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { SelectQueryBuilder } from 'kysely';
 import { planDigest } from '../model/digest.ts';
 import { type Incident, namespacesOf } from '../model/incident.ts';
 import type { Plan } from '../model/plan.ts';
@@ -8,8 +9,10 @@ import type { IncidentSnapshot } from '../model/timeline.ts';
 import type { Handoff, TrackedIncident } from '../model/tracked.ts';
 import type { IncidentRow } from '../store/alert-tables.ts';
 import { batches } from '../store/batches.ts';
+import type { Db } from '../store/engine.ts';
 import { refreshMessages } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
+import type { Tables } from '../store/tables.ts';
 import type { Destination, RouteMatch } from './routes.ts';
 
 const MAX_AFFECTED_KEPT = 200;
@@ -61,6 +64,14 @@ export const SLIM_COLUMNS = [
 
 export const NOT_SNOOZED = { snoozed_by: null, snoozed_until: null, snooze_ends_on_change: 0 } as const;
 export const NOT_ACKED = { acked_by: null, acked_at: null, ack_stops_reminder: 0, handoff: null } as const;
+
+export function selectOpen(db: Db, cluster: string): SelectQueryBuilder<Tables, 'incidents', object> {
+  return db.selectFrom('incidents').where('status', '=', 'open').where('cluster', '=', cluster);
+}
+
+export function openRows(db: Db, cluster: string): Promise<SlimRow[]> {
+  return selectOpen(db, cluster).select(SLIM_COLUMNS).execute();
+}
 
 function hash(value: unknown): string {
   return createHash('sha1').update(JSON.stringify(value)).digest('base64');

@@ -8,6 +8,7 @@ import { type Lease, LeaseLost } from '../store/lease.ts';
 import type { Store } from '../store/store.ts';
 import { type FixPolicy, noteFailedScan, readMemory, recordScan } from './clusters.ts';
 import { withContinuedIds } from './continuation.ts';
+import { Fingerprints } from './fingerprints.ts';
 import { followUp } from './follow-up.ts';
 import type { Rules } from './lifecycle.ts';
 import { reconcile } from './reconcile.ts';
@@ -31,6 +32,7 @@ export interface ScanJobOptions {
 export class ScanJob {
   readonly #options: ScanJobOptions;
   readonly #task: ScheduledTask;
+  readonly #fingerprints = new Fingerprints();
   #latest: Promise<void> = Promise.resolve();
   #diagnosis?: Diagnosis;
   #isUnrecorded = false;
@@ -93,7 +95,7 @@ export class ScanJob {
     const problem = await checkIdentity();
     this.#diagnosis = problem ? undefined : found;
     if (problem?.different) return;
-    if (!problem) await reconcile(store, lease, found, rules);
+    if (!problem) await reconcile({ store, lease, fingerprints: this.#fingerprints }, found, rules);
     const diagnosis = problem ? unidentified(found, problem.reason, memory) : found;
     const untilNext = Math.max(0, (this.#task.getNextRun()?.getTime() ?? 0) - Date.now());
     await store.clusterTransaction(

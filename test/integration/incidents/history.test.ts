@@ -32,8 +32,7 @@ describe.each(databases(await startPostgres()))('on $name', ({ newLocation }) =>
     const pass = (time: string) => store.advance(parseDuration(time)!);
     const scan = (...incidents) =>
       reconcile(
-        store,
-        undefined,
+        { store },
         { cluster: 'prod', incidents, unread: [], waiting: [], ignored: [] },
         { channel: 'C1', routes: [], resolveAfter: 0 },
       );

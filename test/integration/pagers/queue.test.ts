@@ -63,7 +63,7 @@ async function rig(routes = ROUTES, location?: string) {
     return deliver();
   };
   const scan = async (diagnosis) => {
-    await reconcile(store, leases[0], diagnosis, rules);
+    await reconcile({ store, lease: leases[0] }, diagnosis, rules);
     await store.transaction((tx) => recordScan(tx, diagnosis, POLICY, 0).then(() => followUp(tx, 'prod')));
     return pass();
   };

@@ -43,7 +43,7 @@ describe.runIf(postgres)('50 clusters on one PostgreSQL', () => {
       const replica = replicas[index % 2];
       const lease = (await acquireLease(replica, cluster, 'a'))!;
       for (const incidents of [[nodeDown(cluster)], []])
-        await reconcile(replica, lease, { cluster, incidents, unread: [], waiting: [], ignored: [] }, RULES);
+        await reconcile({ store: replica, lease }, { cluster, incidents, unread: [], waiting: [], ignored: [] }, RULES);
       await renewLease(replica, lease);
     };
     await whileBusy(store, slow, () => Promise.all(others.map(openAndResolve)));

@@ -21,7 +21,7 @@ async function pendingBehindCordon() {
   const diagnosis = diagnosisOf([nodes, pod('web', { age: '1h' })]);
   const { cluster } = diagnosis;
   const lease = await acquireLease(store, cluster, 'test');
-  await reconcile(store, lease, diagnosis, { channel: 'C0ONE', routes: [], resolveAfter: 0 });
+  await reconcile({ store, lease }, diagnosis, { channel: 'C0ONE', routes: [], resolveAfter: 0 });
   const options = { store, lease, cluster, authorizer: gateOf(), policies: [POLICY], dryRun: false };
   return {
     options,

@@ -131,7 +131,7 @@ test('the alert names what to revert, with no credential', async () => {
   const objects = [...release(ARGO).slice(0, -1), application(HEALS)];
   const failing = { owner: 'ReplicaSet/web-2', node: 'a', age: '1h', image: 'web:2', waiting: 'ErrImagePull' };
   const diagnosis = diagnosisOf([objects, pod('new', { ...failing, message: 'not found' })]);
-  await reconcile(store, undefined, diagnosis, { channel: 'C0ONE', routes: [], resolveAfter: 0 });
+  await reconcile({ store }, diagnosis, { channel: 'C0ONE', routes: [], resolveAfter: 0 });
   const shown = (await readIncident(store.db, diagnosis.incidents[0]!.id))!;
   const alert = plainText(incidentMessage(shown, { offersFixes: true }));
   expect(alert).toMatch(/git\.example\/shop\.git, path web, revert commit ccccccc/);

@@ -4,15 +4,17 @@ import type { NodeRecord } from '../cluster/records/nodes.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
 import type { BudgetRecord } from '../cluster/records/workloads.ts';
 import { ifFound, known } from '../cluster/view.ts';
-import { askIntegrations, type Context, oncePerRecord } from '../diagnosis/engine/context.ts';
+import { askIntegrations, type Context, oncePerRecord, oncePerScan } from '../diagnosis/engine/context.ts';
 import { refuses } from '../diagnosis/nodes/drains.ts';
 import { removalOf } from '../diagnosis/nodes/node-activity.ts';
 import { isNodeReady, isReady } from '../diagnosis/nodes/nodes.ts';
 import { isLive, staysWithNode } from '../diagnosis/pods/pods.ts';
 import { budgetsOf, podsOfWorkload, workloadOf } from '../diagnosis/workloads/workloads.ts';
+import { distinct } from '../lib/order.ts';
+import { byName } from '../model/ref.ts';
 import { SchedulingState } from './cluster-state.ts';
 import { nodeSuitsPod } from './constraints.ts';
-import { fitsIn, type Unplaced, whyUnplaced } from './placement.ts';
+import { demandsOf, fitsIn, meetsDemands, type Unplaced, whyUnplaced } from './placement.ts';
 import { successorOf } from './successor.ts';
 
 const HOSTNAME = 'kubernetes.io/hostname';
@@ -29,12 +31,38 @@ export function isReplaced({ owner }: PodRecord): boolean {
   return owner?.controller === true;
 }
 
-/** The nodes that can take pods while these are drained. */
-export function nodesLeft(context: Context, drained: readonly NodeRecord[]): NodeRecord[] {
+const lastingNodes = oncePerScan((context) =>
+  byName(known(context.view.list(Node)).filter((node) => isReady(node) && !removalOf(context, node))),
+);
+
+function without(nodes: readonly NodeRecord[], drained: readonly NodeRecord[]): NodeRecord[] {
   const names = new Set(drained.map(({ name }) => name));
-  return new SchedulingState(context)
-    .nodes()
-    .filter((node) => !names.has(node.name) && isReady(node) && !removalOf(context, node));
+  return nodes.filter(({ name }) => !names.has(name));
+}
+
+/** The nodes that can take pods while these are drained, by name. */
+export function nodesLeft(context: Context, drained: readonly NodeRecord[]): NodeRecord[] {
+  return without(lastingNodes(context), drained);
+}
+
+/** A scan may ask about thousands of blocked evictions, and most of their pods demand the same. */
+const nodesByDemands = oncePerScan(() => new Map<string, NodeRecord[]>());
+
+/** Of the nodes that are left, those that have room for one of these pods, and suit it. No trial needs any other. */
+export function candidateNodes(
+  context: Context,
+  drained: readonly NodeRecord[],
+  pods: readonly PodRecord[],
+): NodeRecord[] {
+  const lists = pods.filter(isReplaced).map((pod) => {
+    const { next } = successorOf(context, pod);
+    const key = demandsOf(context, next);
+    const nodes = nodesByDemands(context).get(key) ?? lastingNodes(context).filter(meetsDemands(context, next));
+    nodesByDemands(context).set(key, nodes);
+    return nodes;
+  });
+  const [first = [], ...more] = distinct(lists);
+  return without(more.length > 0 ? byName(distinct(first.concat(...more))) : first, drained);
 }
 
 /** One way that a drain can go: pods are evicted as their PDBs allow, and their replacements are placed in turn. */
@@ -51,16 +79,14 @@ export class DrainSimulation {
   readonly scaleUps = new Map<PodRecord, string>();
   readonly #context: Context;
   readonly #state: SchedulingState;
-  readonly #drained: ReadonlySet<string>;
-  readonly #others: readonly NodeRecord[];
+  readonly #drained: readonly NodeRecord[];
   readonly #added = new Map<NodeRecord, string>();
   /** For each PDB, how many of its ready pods are evicted and not yet replaced. */
   readonly #missing = new Map<BudgetRecord, number>();
 
-  constructor(context: Context, drained: readonly NodeRecord[], others: readonly NodeRecord[]) {
+  constructor(context: Context, drained: readonly NodeRecord[]) {
     this.#context = context;
-    this.#drained = new Set(drained.map(({ name }) => name));
-    this.#others = others;
+    this.#drained = drained;
     this.#state = new SchedulingState(context);
     for (const node of drained) this.#state.setNode({ ...node, cordoned: true });
   }
@@ -84,7 +110,7 @@ export class DrainSimulation {
 
   /** Why a pod's successor has no node. */
   explain(pod: PodRecord): Unplaced {
-    return whyUnplaced(this.#state, successorOf(this.#context, pod).next, this.#others);
+    return whyUnplaced(this.#state, successorOf(this.#context, pod).next, nodesLeft(this.#context, this.#drained));
   }
 
   /** As with one of three masters: its PDB lets it go, replicas serve elsewhere, and its own node will take it again. */
@@ -96,7 +122,7 @@ export class DrainSimulation {
     if (!node || !budget || !workload || removalOf(context, node)) return false;
     if (this.blocked.some((other) => budgetsAsked(context, other).includes(budget))) return false;
     const serves = ({ ready, nodeName = '' }: PodRecord): boolean =>
-      ready && !this.#drained.has(nodeName) && isNodeReady(context.view, nodeName);
+      ready && !this.#drained.some(({ name }) => name === nodeName) && isNodeReady(context.view, nodeName);
     const { next } = successorOf(context, pod);
     return (
       nodeSuitsPod(uncordoned(node), next) && known(podsOfWorkload(context.view, workload)).filter(isLive).some(serves)

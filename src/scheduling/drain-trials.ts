@@ -3,7 +3,7 @@ import type { PodRecord } from '../cluster/records/pods.ts';
 import { type Context, oncePerScan } from '../diagnosis/engine/context.ts';
 import { groupBy } from '../lib/order.ts';
 import { byName, formatRef } from '../model/ref.ts';
-import { DrainSimulation, isReplaced, nodesLeft, type Scoring } from './drain-simulation.ts';
+import { candidateNodes, DrainSimulation, isReplaced, type Scoring } from './drain-simulation.ts';
 import { volumesOf } from './placement.ts';
 
 /** How many different nodes the plain trials start from. */
@@ -40,10 +40,10 @@ export function forecastDrain(context: Context, drained: readonly NodeRecord[], 
 const forecasts = oncePerScan(() => new Map<string, Forecast>());
 
 function simulate(context: Context, drained: readonly NodeRecord[], pods: readonly PodRecord[]): Forecast {
-  const others = byName(nodesLeft(context, drained));
-  const start = (): DrainSimulation => new DrainSimulation(context, drained, others);
+  const others = candidateNodes(context, drained, pods);
+  const start = (): DrainSimulation => new DrainSimulation(context, drained);
   const largestFirst = byName(pods).sort((a, b) => compareSizes(b, a));
-  const orders = [largestFirst, largestFirst.toReversed()];
+  const orders = pods.length > 1 ? [largestFirst, largestFirst.toReversed()] : [largestFirst];
   const targets = hardestToPlace(context, start(), largestFirst, others);
   // A large drain gets fewer trials, so that its check stays quick enough to repeat before each write.
   const share = Math.min(1, FULL_TRIALS_UP_TO / pods.length);

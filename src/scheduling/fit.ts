@@ -75,6 +75,12 @@ function roomObstacles(state: SchedulingState, { placement }: PodRecord, node: N
   return port ? [...obstacles, { reason: 'host-port', what: port, pod: ports.get(port) }] : obstacles;
 }
 
+/** What keeps a pod off a node, leaving aside its rules about other pods and theirs about it. */
+export function ownObstacles(state: SchedulingState, pod: PodRecord, node: NodeRecord): Obstacle[] {
+  const selector = selectorObstacle(pod, node);
+  return [...(selector ? [selector] : []), ...taintObstacles(pod, node), ...roomObstacles(state, pod, node)];
+}
+
 /** Gives, for any node, all that keeps the scheduler from placing the pod there. Volumes are not weighed. */
 export function obstaclesFor(
   context: Context,
@@ -82,13 +88,7 @@ export function obstaclesFor(
   state = new SchedulingState(context),
 ): (node: NodeRecord) => Obstacle[] {
   const neighbours = interPodChecks(state, pod);
-  return (node) =>
-    [
-      selectorObstacle(pod, node),
-      ...taintObstacles(pod, node),
-      ...roomObstacles(state, pod, node),
-      ...neighbours.map((check) => check(node)),
-    ].filter((obstacle) => obstacle !== undefined);
+  return (node) => [...ownObstacles(state, pod, node), ...neighbours.flatMap((check) => check(node) ?? [])];
 }
 
 /** Whether a rule of its own, or of another pod, ties its place to other pods. If not, only its demands decide. */

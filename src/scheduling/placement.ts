@@ -2,13 +2,13 @@ import type { NodeRecord } from '../cluster/records/nodes.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
 import type { VolumeRecord } from '../cluster/records/storage.ts';
 import { isFound } from '../cluster/view.ts';
-import { oncePerRecord } from '../diagnosis/engine/context.ts';
+import { type Context, oncePerRecord } from '../diagnosis/engine/context.ts';
 import { claimsOf, volumeLabel, volumeOf } from '../diagnosis/volumes/volumes.ts';
 import { distinct } from '../lib/order.ts';
-import type { SchedulingState } from './cluster-state.ts';
+import { SchedulingState } from './cluster-state.ts';
 import { nodeSuitsVolume, placeOf } from './constraints.ts';
 import { hasDevicesFor } from './devices.ts';
-import { type Obstacle, obstaclesFor } from './fit.ts';
+import { type Obstacle, obstaclesFor, ownObstacles } from './fit.ts';
 import { obstacleText } from './obstacle-text.ts';
 import { mainObstacle } from './unschedulable.ts';
 import { isFull } from './volume-placement.ts';
@@ -37,6 +37,26 @@ const nodesReaching = oncePerRecord((context, volume: VolumeRecord) => {
     return answers.get(node) === true;
   };
 });
+
+/** The same for pods that demand the same of a node, whatever they demand of other pods. */
+export function demandsOf(context: Context, pod: PodRecord): string {
+  const { nodeSelector, terms, requests, hostPorts } = pod.placement;
+  return JSON.stringify([
+    nodeSelector,
+    terms,
+    requests,
+    hostPorts,
+    pod.tolerations,
+    volumesOf(context, pod).map(placeOf),
+  ]);
+}
+
+/** Gives, for any node, whether it meets those demands now. No eviction from another node can change that. */
+export function meetsDemands(context: Context, pod: PodRecord): (node: NodeRecord) => boolean {
+  const state = new SchedulingState(context);
+  const reachable = volumesOf(context, pod).map((volume) => nodesReaching(context, volume));
+  return (node) => reachable.every((reaches) => reaches(node)) && ownObstacles(state, pod, node).length === 0;
+}
 
 /** Gives, for any node, whether the scheduler could place a new pod there, with its volumes and devices. */
 export function fitsIn(state: SchedulingState, pod: PodRecord): (node: NodeRecord) => boolean {

@@ -16,7 +16,7 @@ import { compareText, groupBy } from '../lib/order.ts';
 import { byName, compareRefs } from '../model/ref.ts';
 import { nodeSuitsVolume, placeOf } from './constraints.ts';
 import { dependsOnOtherPods, type Obstacle, obstaclesFor } from './fit.ts';
-import { misfitOf } from './volume-placement.ts';
+import { awaitsScheduler, misfitOf } from './volume-placement.ts';
 
 export interface MainObstacle {
   /** The one demand that rules out the nodes that come closest. Absent when only the scheduler's words tell. */
@@ -180,19 +180,23 @@ function takenPort(context: Context, pod: PodRecord): Obstacle | undefined {
 }
 
 /** For a pod that the scheduler has turned down for a reason other than its volumes. */
-export const unschedulableOf = oncePerRecord((context, pod: PodRecord): Unschedulable | undefined => {
-  const { view } = context;
-  if (pod.nodeName || !isLive(pod) || pod.gates.length > 0) return undefined;
-  const verdict = schedulerVerdict(view, pod);
-  if ((!verdict && !pod.answered) || missingClaimsOf(view, pod).length > 0 || misfitOf(context, pod)) return undefined;
-  if (needsOf(context, pod).some(({ claim }) => isUnusable(context, claim))) return undefined;
-  const key = questionOf(context, pod);
-  const answer = answers(context).get(key) ?? workOut(context, pod);
-  answers(context).set(key, answer);
-  if (answer.reason) return answer;
-  const reason = reasonInVerdict(verdict ?? '', pod);
-  return { ...answer, reason, obstacle: reason === 'host-port' ? takenPort(context, pod) : undefined };
-});
+export const unschedulableOf = oncePerRecord(
+  (context, pod: PodRecord): Unschedulable | undefined => {
+    const { view } = context;
+
+    const verdict = schedulerVerdict(view, pod);
+    if ((!verdict && !pod.answered) || missingClaimsOf(view, pod).length > 0 || misfitOf(context, pod))
+      return undefined;
+    if (needsOf(context, pod).some(({ claim }) => isUnusable(context, claim))) return undefined;
+    const key = questionOf(context, pod);
+    const answer = answers(context).get(key) ?? workOut(context, pod);
+    answers(context).set(key, answer);
+    if (answer.reason) return answer;
+    const reason = reasonInVerdict(verdict ?? '', pod);
+    return { ...answer, reason, obstacle: reason === 'host-port' ? takenPort(context, pod) : undefined };
+  },
+  (pod) => awaitsScheduler(pod) && isLive(pod),
+);
 
 /** Whether a pod has to wait for this claim. One that awaits its first consumer waits for the pod instead. */
 export function isUnusable(context: Context, claim: ClaimRecord): boolean {

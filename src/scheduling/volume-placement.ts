@@ -62,49 +62,56 @@ export function isFull(
   return [...others, ...more].filter((each) => each.driver === driver).length >= limit;
 }
 
-export const misfitOf = oncePerRecord((context, pod: PodRecord): Misfit | undefined => {
-  const { view } = context;
-  const needs = pod.nodeName || pod.gates.length > 0 ? [] : needsOf(context, pod);
-  if (needs.length < pod.claims.length || needs.some(({ claim }) => claim.phase !== 'Bound')) return undefined;
-  const volumes = distinct(needs.map(({ volume }) => volume));
-  if (volumes.length === 0) return undefined;
-  const wishes = [pod.placement, pod.tolerations];
-  const usable = (node: NodeRecord): boolean => isReady(node) && nodeSuitsPod(node, pod);
-  const reachableBy = (volume: VolumeRecord): readonly NodeRecord[] =>
-    remembered(context, ['reachable', placeOf(volume)], () =>
-      byName(candidatesFor(view, volume).filter((node) => nodeSuitsVolume(node, volume))),
-    );
-  const fitting = ([first, ...rest]: readonly VolumeRecord[]): readonly NodeRecord[] =>
-    remembered(context, ['fitting', wishes, first && [first, ...rest].map(placeOf)], () =>
-      (first ? reachableBy(first) : known(view.list(Node))).filter(
-        (node) => usable(node) && rest.every((volume) => nodeSuitsVolume(node, volume)),
-      ),
-    );
+export function awaitsScheduler({ nodeName, gates }: PodRecord): boolean {
+  return !nodeName && gates.length === 0;
+}
 
-  const volume =
-    volumes.find((each) => fitting([each]).length === 0) ??
-    volumes.find((_, index) => fitting(volumes.slice(0, index + 1)).length === 0);
-  if (volume) {
-    const reachable = reachableBy(volume);
-    // A pod that no node would take even without its volume has another problem.
-    if (reachable.length > 0 && fitting([]).length === 0) return undefined;
-    const down = remembered(context, ['down', wishes, placeOf(volume)], () => {
-      const selected = reachable.filter((node) => podSelectsNode(pod, node));
-      return selected.some(isReady) ? [] : selected;
-    });
-    return { volume, reachable, down, atLimit: false };
-  }
+export const misfitOf = oncePerRecord(
+  (context, pod: PodRecord): Misfit | undefined => {
+    const { view } = context;
+    const needs = needsOf(context, pod);
+    if (needs.length < pod.claims.length || needs.some(({ claim }) => claim.phase !== 'Bound')) return undefined;
+    const volumes = distinct(needs.map(({ volume }) => volume));
+    if (volumes.length === 0) return undefined;
+    const wishes = [pod.placement, pod.tolerations];
+    const usable = (node: NodeRecord): boolean => isReady(node) && nodeSuitsPod(node, pod);
+    const reachableBy = (volume: VolumeRecord): readonly NodeRecord[] =>
+      remembered(context, ['reachable', placeOf(volume)], () =>
+        byName(candidatesFor(view, volume).filter((node) => nodeSuitsVolume(node, volume))),
+      );
+    const fitting = ([first, ...rest]: readonly VolumeRecord[]): readonly NodeRecord[] =>
+      remembered(context, ['fitting', wishes, first && [first, ...rest].map(placeOf)], () =>
+        (first ? reachableBy(first) : known(view.list(Node))).filter(
+          (node) => usable(node) && rest.every((volume) => nodeSuitsVolume(node, volume)),
+        ),
+      );
 
-  const nodes = fitting(volumes);
-  const verdict = schedulerVerdict(view, pod) ?? '';
-  // Disks that Kubernetes does not know of can use up slots too, so the scheduler's own count is taken as well.
-  const [, refused = 0] = /(\d+) node\(s\) exceed max volume count/.exec(verdict) ?? [];
-  const limited =
-    volumes.find((each) => nodes.every((node) => isFull(view, node, each))) ??
-    (Number(refused) >= nodes.length ? volumes[0] : undefined);
-  if (limited) return { volume: limited, reachable: nodes, down: [], atLimit: true };
-  // Only the scheduler knows of spare CPU and pod affinity. If it blames the volume, other nodes had room.
-  const confining = volumes.find((each) => fitting([each]).length < fitting([]).length);
-  const blamed = confining && VOLUME_VERDICT.test(verdict);
-  return blamed ? { volume: confining, reachable: reachableBy(confining), down: [], atLimit: false } : undefined;
-});
+    const volume =
+      volumes.find((each) => fitting([each]).length === 0) ??
+      volumes.find((_, index) => fitting(volumes.slice(0, index + 1)).length === 0);
+    if (volume) {
+      const reachable = reachableBy(volume);
+      // A pod that no node would take even without its volume has another problem.
+      if (reachable.length > 0 && fitting([]).length === 0) return undefined;
+      const down = remembered(context, ['down', wishes, placeOf(volume)], () => {
+        const selected = reachable.filter((node) => podSelectsNode(pod, node));
+        return selected.some(isReady) ? [] : selected;
+      });
+      return { volume, reachable, down, atLimit: false };
+    }
+
+    const nodes = fitting(volumes);
+    const verdict = schedulerVerdict(view, pod) ?? '';
+    // Disks that Kubernetes does not know of can use up slots too, so the scheduler's own count is taken as well.
+    const [, refused = 0] = /(\d+) node\(s\) exceed max volume count/.exec(verdict) ?? [];
+    const limited =
+      volumes.find((each) => nodes.every((node) => isFull(view, node, each))) ??
+      (Number(refused) >= nodes.length ? volumes[0] : undefined);
+    if (limited) return { volume: limited, reachable: nodes, down: [], atLimit: true };
+    // Only the scheduler knows of spare CPU and pod affinity. If it blames the volume, other nodes had room.
+    const confining = volumes.find((each) => fitting([each]).length < fitting([]).length);
+    const blamed = confining && VOLUME_VERDICT.test(verdict);
+    return blamed ? { volume: confining, reachable: reachableBy(confining), down: [], atLimit: false } : undefined;
+  },
+  (pod) => awaitsScheduler(pod) && pod.claims.length > 0,
+);

@@ -1,6 +1,7 @@
 import { Node } from '../cluster/kinds.ts';
 import type { NodeRecord } from '../cluster/records/nodes.ts';
 import type { Listing, Lookup, View } from '../cluster/view.ts';
+import { compareText } from '../lib/order.ts';
 import { listed } from '../lib/words.ts';
 import { type Ref, shortName } from '../model/ref.ts';
 
@@ -51,7 +52,9 @@ export function existingNode(view: View, { name }: Ref): NodeRecord {
 
 /** Listings come in no order, and a plan must not depend on one. */
 export function sorted<T extends Omit<Ref, 'kind'>>(objects: readonly T[]): T[] {
-  return objects.toSorted((a, b) => (shortName(a) < shortName(b) ? -1 : 1));
+  return objects.toSorted((a, b) =>
+    a.namespace === b.namespace ? compareText(a.name, b.name) : compareText(shortName(a), shortName(b)),
+  );
 }
 
 /** `shop/db-0, shop/db-1 and 3 more`. */

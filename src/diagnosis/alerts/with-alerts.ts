@@ -68,7 +68,7 @@ function findingsOn(judging: Judging, subject: Meta): Finding[] {
   const wasListed = [LISTED, OUTLASTING].some((clock) => clocks.wasRunning(clock, subject));
   const notBefore = wasListed ? (clocks.since(OUTLASTING, { subject }) ?? 0) + PATIENCE : 0;
   return [alertFiring.classify(scan, subject) || []].flat().map((symptom) => {
-    const finding = findingOf(judging, alertFiring, subject, symptom);
+    const finding = findingOf(judging, alertFiring, { ref: subject }, symptom);
     return { ...finding, dueAt: Math.max(finding.dueAt ?? 0, notBefore) };
   });
 }

@@ -1,7 +1,7 @@
 import { DaemonSet, Node } from '../../cluster/kinds.ts';
 import { ifFound } from '../../cluster/view.ts';
 import { HOUR, MINUTE } from '../../lib/duration.ts';
-import { compareText, groupBy } from '../../lib/order.ts';
+import { compareText, distinct, gather, groupBy } from '../../lib/order.ts';
 import type { Memory } from '../../model/diagnosis.ts';
 import type { Change } from '../../model/impact.ts';
 import { compareRefs, formatRef, plainRef, type Ref } from '../../model/ref.ts';
@@ -11,6 +11,7 @@ import { podOf } from '../pods/pods.ts';
 import { rolloutsOf } from '../workloads/revisions.ts';
 import { workloadOf } from '../workloads/workloads.ts';
 import type { Context } from './context.ts';
+import { nodeNamed } from './vertex.ts';
 
 /** A rolling upgrade of a whole cluster would otherwise list thousands. */
 const MAX_CHANGES = 50;
@@ -27,22 +28,23 @@ interface Involved {
 export function changesBefore(context: Context, involved: Involved, remembered: Memory['nodes']): Change[] {
   const { view } = context;
   const { objects, subjects, since } = involved;
-  const hosts = subjects.flatMap((ref) => podOf(view, ref)?.nodeName ?? []).map((name) => ({ kind: Node.name, name }));
-  const changeable = [...objects, ...subjects, ...hosts].flatMap((ref) => {
-    const pod = podOf(view, ref);
-    return pod ? (workloadOf(view, pod) ?? []) : ref;
-  });
+  const hosts = distinct(subjects.map((ref) => podOf(view, ref)?.nodeName)).map(nodeNamed);
+  const changeable = distinct(
+    [...objects, ...subjects, ...hosts].map((ref) => {
+      const pod = podOf(view, ref);
+      return pod ? workloadOf(view, pod) : ref;
+    }),
+  );
   // Of the workloads on many lost nodes, only one that runs on each can have caused that.
   const isOutage =
     subjects.length > 1 && subjects.every(({ kind, name }) => kind === Node.name && !isNodeReady(view, name));
   const suspects = changeable.filter(({ kind }) => !isOutage || kind === Node.name || kind === DaemonSet.name);
   return (
-    [...groupBy(suspects, formatRef).values()]
-      .flatMap(([ref]) => {
-        const node = ref.kind === Node.name ? ifFound(view.get(Node, ref.name)) : undefined;
-        const changes = node ? changesToNode(view, node, remembered) : rolloutsOf(view, ref);
-        return changes.map((change): Change => ({ object: plainRef(ref), ...change }));
-      })
+    gather([...groupBy(suspects, formatRef).values()], ([ref]) => {
+      const node = ref.kind === Node.name ? ifFound(view.get(Node, ref.name)) : undefined;
+      const changes = node ? changesToNode(view, node, remembered) : rolloutsOf(view, ref);
+      return changes.map((change): Change => ({ object: plainRef(ref), ...change }));
+    })
       // The two times may come from different clocks.
       .filter(({ at, again }) => at >= since - HOUR && (again || at <= since + MINUTE))
       .sort((a, b) => b.at - a.at || compareRefs(a.object, b.object) || compareText(a.what, b.what))

@@ -1,7 +1,7 @@
-import { compareTimes } from '../../lib/order.ts';
+import { compareTimes, gather, NONE } from '../../lib/order.ts';
 import type { ScanSettings } from '../../model/diagnosis.ts';
 import { ALERT_FIRING } from '../../model/incident.ts';
-import { compareRefs, type Ref } from '../../model/ref.ts';
+import { compareRefs } from '../../model/ref.ts';
 import { stillWaiting } from '../cluster/still-waiting.ts';
 import { workloadFailing } from '../workloads/workload-failing.ts';
 import { type Clocks, dueTime, threshold } from './clocks.ts';
@@ -57,7 +57,7 @@ export function weightOf(finding: Finding): number {
 export const WEIGHT = { wait: 0, failure: 1, type: 2 };
 
 /** All that the types make of one vertex, in order of precedence. A wait that none of them takes is still waiting. */
-export function classifier(judging: Judging): (vertex: Vertex) => Finding[] {
+export function classifier(judging: Judging): (vertex: Vertex) => readonly Finding[] {
   const { scanners, settings } = judging;
   const typed = scanners.filter(
     (each) => each !== stillWaiting && each.type !== ALERT_FIRING && settings.types?.has(each.type) !== false,
@@ -66,27 +66,39 @@ export function classifier(judging: Judging): (vertex: Vertex) => Finding[] {
     typed.filter(({ kinds }) => !kinds || kinds.some((kind) => kind.id === id)),
   );
   return (vertex) => {
-    const findings = byKind(judging.scan, vertex.kind?.id).flatMap((each) => findingsOf(judging, each, vertex));
-    return findings.length > 0 ? findings.sort(compareFindings) : findingsOf(judging, stillWaiting, vertex);
+    const findings = gather(byKind(judging.scan, vertex.kind?.id), (each) => findingsOf(judging, each, vertex));
+    if (findings.length === 0) return findingsOf(judging, stillWaiting, vertex);
+    return findings.length > 1 ? findings.toSorted(compareFindings) : findings;
   };
 }
 
-function findingsOf(judging: Judging, scanner: Scanner, { ref: subject, state }: Vertex): Finding[] {
-  const symptoms = scanner.classify(judging.scan, subject);
-  if (!symptoms) return [];
+function findingsOf(judging: Judging, scanner: Scanner, vertex: Vertex): readonly Finding[] {
+  const subject = vertex.ref;
+  const found = scanner.classify(judging.scan, subject) || NONE;
+  const symptoms: readonly Symptom[] = Array.isArray(found) ? found : [found];
+  if (symptoms.length === 0) return NONE;
   const expected = expectationOf(judging.scan, subject);
-  if (expected && !(scanner.breaksCircles && expected.ownOnly)) return [];
-  return [symptoms].flat().map((symptom) => findingOf(judging, scanner, subject, { since: state?.since, ...symptom }));
+  if (expected && !(scanner.breaksCircles && expected.ownOnly)) return NONE;
+  return symptoms.map((symptom) => findingOf(judging, scanner, vertex, symptom));
 }
 
-export function findingOf(judging: Judging, scanner: Scanner, subject: Ref, symptom: Symptom): Finding {
+export function findingOf(
+  judging: Judging,
+  scanner: Scanner,
+  { ref: subject, state }: Pick<Vertex, 'ref' | 'state'>,
+  symptom: Symptom,
+): Finding {
   const { scan, settings, clocks, scanners } = judging;
   const { view } = scan;
   const { type, severity, after } = scanner;
-  const root = { subject, cause: subject, severity, after, ...symptom };
+  const rank = scanners.indexOf(scanner);
+  const root = Object.assign(
+    { subject, cause: subject, severity, after, since: state?.since, scanner, rank, dueAt: 0, minor: false },
+    symptom,
+  );
   const since = clocks.since(type, root);
   const dueAt = dueTime(since, threshold(settings, type, root), view.timestamp());
   const routine = root.routine === true && (dueAt === undefined || view.isFuture(dueAt));
   const minor = routine || isCauseIgnored(view, { type, cause: root.cause }, settings.ignore);
-  return Object.assign(root, { scanner, rank: scanners.indexOf(scanner), since, dueAt, minor });
+  return Object.assign(root, { since, dueAt, minor });
 }

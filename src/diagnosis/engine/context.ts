@@ -47,12 +47,17 @@ export function oncePerScan<T, C extends Context = Context>(compute: (context: C
   };
 }
 
-/** Like `oncePerScan`, for each record that is asked about. */
+/**
+ * Like `oncePerScan`, for each record that is asked about. Keeping an answer costs more than a quick test, so a question
+ * that is asked of all records says which ones it `concerns`. The answer for the others is undefined.
+ */
 export function oncePerRecord<R, T, C extends Context = Context>(
   compute: (context: C, record: R) => T,
+  concerns?: undefined extends T ? (record: R) => boolean : never,
 ): (context: C, record: R) => T {
   const resultsOf = oncePerScan<Map<R, T>, C>(() => new Map());
   return (context, record) => {
+    if (concerns && !concerns(record)) return undefined as T;
     const results = resultsOf(context);
     const known = results.get(record);
     if (known !== undefined || results.has(record)) return known as T;

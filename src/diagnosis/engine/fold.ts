@@ -1,13 +1,13 @@
-import { distinct, groupBy } from '../../lib/order.ts';
+import { distinct, gather, groupBy, NONE } from '../../lib/order.ts';
 import type { Pausable } from '../../lib/pausable.ts';
 import { compareRefs, formatRef, type Ref } from '../../model/ref.ts';
 import { compareFindings, type Finding, hasType, weightOf } from './classify.ts';
 import { vertexOf } from './graph.ts';
 import type { Scanner, Several, Sharing } from './scanner.ts';
-import type { Edge, Scan, Vertex } from './vertex.ts';
+import type { Scan, Vertex } from './vertex.ts';
 
 /** A vertex that is in trouble, or on the way to some. */
-export interface Waiter extends Vertex {
+export interface Waiter extends Pick<Vertex, 'ref' | 'state' | 'edges'> {
   /** Its own findings, in order of precedence. */
   readonly own: readonly Finding[];
   /** The deepest findings that explain it. */
@@ -28,21 +28,31 @@ function rootsOfCircle(findings: readonly Finding[]): Finding[] {
   return won.filter(({ cause }) => compareRefs(cause, won[0]?.cause ?? cause) === 0);
 }
 
+function heaviest(findings: readonly Finding[]): number {
+  return findings.reduce((weight, each) => Math.max(weight, weightOf(each)), 0);
+}
+
 /** Gives the objects of one strongly connected component their roots. All that they wait on outside it has its own. */
 function settle(members: readonly Visit[]): void {
-  const deeper = distinct(members.flatMap(({ reached }) => reached.flatMap(({ roots }) => roots)));
-  const own = members.flatMap(({ waiter }) => waiter.own).sort(compareFindings);
-  const most = [...deeper, ...own].reduce((weight, each) => Math.max(weight, weightOf(each)), 0);
+  const reached = gather(members, (member) => gather(member.reached, ({ roots }) => roots));
+  const deeper = reached.length > 1 ? distinct(reached) : reached;
+  const findings = gather(members, ({ waiter }) => waiter.own);
+  const own = members.length > 1 ? findings.toSorted(compareFindings) : findings;
+  const most = Math.max(heaviest(deeper), heaviest(own));
   const counts = (finding: Finding): boolean => weightOf(finding) === most;
   const inherited = deeper.filter(counts);
   const inCircle = members.length > 1 && inherited.length === 0;
   const roots = inherited.length > 0 ? inherited : (inCircle ? rootsOfCircle : winners)(own.filter(counts));
-  for (const { waiter } of members) Object.assign(waiter, { roots, inCircle });
+  for (const { waiter } of members) {
+    waiter.roots = roots;
+    waiter.inCircle = inCircle;
+  }
 }
 
 interface Visit {
   readonly waiter: Waiter;
-  readonly edges: Iterator<Edge>;
+  /** How many of its edges have been followed. */
+  followed: number;
   readonly reached: Waiter[];
   /** Its place on the stack of unsettled objects, and the lowest such place that it leads back to. */
   readonly place: number;
@@ -56,14 +66,15 @@ interface Visit {
 export function* follow(
   scan: Scan,
   graph: readonly Vertex[],
-  classify: (vertex: Vertex) => Finding[],
+  classify: (vertex: Vertex) => readonly Finding[],
 ): Pausable<Waiter[]> {
   const visits = new Map<Vertex, Visit>();
   const unsettled: Visit[] = [];
   const enter = (vertex: Vertex): Visit => {
-    const waiter = { own: classify(vertex), roots: [], inCircle: false, ...vertex };
+    const { ref, state, edges } = vertex;
+    const waiter = { ref, state, edges, own: classify(vertex), roots: NONE, inCircle: false };
     const place = unsettled.length;
-    const visit = { waiter, reached: [], place, lowest: place, edges: vertex.edges.values() };
+    const visit = { waiter, reached: [], place, lowest: place, followed: 0 };
     unsettled.push(visit);
     visits.set(vertex, visit);
     return visit;
@@ -73,13 +84,13 @@ export function* follow(
   for (const start of graph) {
     const path = visits.has(start) ? [] : [enter(start)];
     for (let visit = path.at(-1); visit; visit = path.at(-1)) {
-      const next = visit.edges.next();
-      if (next.done) {
+      const next = visit.waiter.edges[visit.followed++];
+      if (!next) {
         path.pop();
         leave(visit, path.at(-1));
         continue;
       }
-      const vertex = vertexOf(scan, next.value.on);
+      const vertex = vertexOf(scan, next.on);
       const known = visits.get(vertex);
       const target = known ?? enter(vertex);
       visit.reached.push(target.waiter);
@@ -109,7 +120,7 @@ export interface Problem {
 /** One Node makes one incident. Gives, for each root that loses to another type there, the root that wins. */
 function oneRootPerNode(roots: readonly Finding[], holdUpOthers: ReadonlySet<Finding>): Map<Finding, Finding> {
   const nodeOf = ({ subject, cause }: Finding): string =>
-    [subject, cause].find(({ kind }) => kind === 'Node')?.name ?? '';
+    subject.kind === 'Node' ? subject.name : cause.kind === 'Node' ? cause.name : '';
   const lostTo = new Map<Finding, Finding>();
   for (const rivals of groupBy(roots.filter(nodeOf), nodeOf).values()) {
     // A minor root cannot win over another, but what it absorbed could open a second incident.
@@ -141,9 +152,9 @@ function withSharedCauses(scan: Scan, roots: readonly Finding[]): Map<Finding, F
 
 /** Groups the roots by type and cause. The answer does not depend on the order of the waiters. */
 export function* fold(scan: Scan, waiters: readonly Waiter[]): Pausable<Problem[]> {
-  const deepest = distinct(waiters.flatMap(({ roots }) => roots)).sort(compareFindings);
+  const deepest = distinct(gather(waiters, ({ roots }) => roots)).sort(compareFindings);
   const heldUp = waiters.filter(({ own }) => own.some((each) => hasType(each) && !each.minor));
-  const lostTo = oneRootPerNode(deepest, new Set(heldUp.flatMap(({ roots }) => roots)));
+  const lostTo = oneRootPerNode(deepest, new Set(gather(heldUp, ({ roots }) => roots)));
   yield;
   const kept = withSharedCauses(
     scan,

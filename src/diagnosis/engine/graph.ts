@@ -18,8 +18,8 @@ import {
 } from '../../cluster/kinds.ts';
 import { Alert } from '../../cluster/records/alerts.ts';
 import type { Meta } from '../../cluster/records/meta.ts';
-import { isFound, known } from '../../cluster/view.ts';
-import { compareTimes, distinct, groupBy } from '../../lib/order.ts';
+import { ifFound, isFound, kindsNamed, known } from '../../cluster/view.ts';
+import { compareTimes, distinct, gather, NONE } from '../../lib/order.ts';
 import type { Pausable } from '../../lib/pausable.ts';
 import { compareRefs, formatRef, type Ref } from '../../model/ref.ts';
 import { edgesToWebhook } from '../cluster/admission.ts';
@@ -84,36 +84,37 @@ function stateOf(scan: Scan, rules: readonly KindRule[], object: Meta): State | 
 }
 
 function expectedOf(scan: Scan, rules: readonly KindRule[], object: Meta): Expectation | undefined {
-  return rules.reduce<Expectation | undefined>(
-    (found, rule) => found ?? (rule.expected?.(scan, object) || undefined),
-    undefined,
-  );
+  for (const rule of rules) {
+    const expected = rule.expected?.(scan, object);
+    if (expected) return expected;
+  }
+  return undefined;
 }
 
 function examine(scan: Scan, kind: Kind, object: Meta): Vertex {
   const rules = rulesOf(scan, kind);
   const state = stateOf(scan, rules, object);
-  const own = rules.toReversed().flatMap((rule) => rule.edges?.(scan, object) ?? []);
-  const edges = state?.health === 'waiting' ? [...own, ...edgesToWebhook(scan, object, state)] : own;
+  const own = gather(rules.toReversed(), (rule) => rule.edges?.(scan, object) ?? NONE);
+  const edges = state?.health === 'waiting' ? own.concat(edgesToWebhook(scan, object, state)) : own;
   return { ref: object, object, kind, state, edges, expected: expectedOf(scan, rules, object) };
 }
 
-const vertices = oncePerScan(() => new Map<string, Vertex>());
-const kindsByName = oncePerScan(({ view }) => groupBy(view.kinds, ({ name }) => name));
+/** By record or, for what has none, by `formatRef`. */
+const vertices = oncePerScan(() => new Map<Ref | string, Vertex>());
 
 /** Examines each object once. Equal references give the same vertex, so it can be a key. */
-export const vertexOf = oncePerRecord((scan: Scan, ref: Ref): Vertex => {
-  const key = formatRef(ref);
-  const known = vertices(scan).get(key);
+export function vertexOf(scan: Scan, ref: Ref): Vertex {
+  const { view } = scan;
+  const examined = vertices(scan);
+  const known = examined.get(ref);
   if (known) return known;
-  let vertex: Vertex = { ref, edges: [] };
-  for (const kind of kindsByName(scan).get(ref.kind) ?? []) {
-    const object = scan.view.get(kind, ref.name, ref.namespace);
-    if (isFound(object)) vertex = examine(scan, kind, object);
-  }
-  vertices(scan).set(key, vertex);
+  const kind = kindsNamed(view, ref.kind).findLast((each) => isFound(view.get(each, ref.name, ref.namespace)));
+  const object = kind && ifFound(view.get(kind, ref.name, ref.namespace));
+  const key = object ?? formatRef(ref);
+  const vertex = examined.get(key) ?? (object ? examine(scan, kind, object) : { ref, edges: NONE });
+  examined.set(key, vertex);
   return vertex;
-});
+}
 
 const waiters = oncePerScan(() => new Map<Vertex, Vertex[]>());
 
@@ -144,7 +145,7 @@ export function* buildGraph(scan: Scan): Pausable<Vertex[]> {
 
 /** The objects that wait on this one directly, oldest wait first. The graph must have been built. */
 export function waitersOn(scan: Scan, ref: Ref): Vertex[] {
-  return (waiters(scan).get(vertexOf(scan, ref)) ?? [])
+  return (waiters(scan).get(vertexOf(scan, ref)) ?? NONE)
     .filter(({ state }) => state)
     .sort((a, b) => compareTimes(a.state?.since, b.state?.since) || compareRefs(a.ref, b.ref));
 }

@@ -13,7 +13,8 @@ const SHARED = new Set(['Node', 'Zone', 'Cluster']);
 function optsOut(record: Meta | undefined, type: string, ignore: Ignore | undefined): boolean {
   if (!record) return false;
   const types = record.annotations[ANNOTATION]?.split(',').map((word) => word.trim()) ?? [];
-  const labelled = Object.entries(ignore?.labels ?? {}).some(([key, value]) => record.labels[key] === value);
+  const labelled =
+    ignore !== undefined && Object.entries(ignore.labels).some(([key, value]) => record.labels[key] === value);
   return labelled || types.includes('true') || types.includes(type);
 }
 

@@ -90,7 +90,9 @@ function statusErrorsOf(about: Meta): Statement[] {
     { reason: status.reason, message: status.error ?? status.message ?? status.unmetGate?.message },
     ...(status.states ?? []).filter(isBadState).map(({ value, message }) => ({ reason: value, message })),
   ];
-  return errors.flatMap(({ reason = '', message }) => (message ? { about, source: 'status', reason, message } : []));
+  return errors
+    .filter(({ message }) => message)
+    .map(({ reason = '', message = '' }) => ({ about, source: 'status', reason, message }));
 }
 
 const VAGUE_REASON =
@@ -121,7 +123,7 @@ export function statementsOf(view: View, object: Meta): Statement[] {
     ...warningsOf(view, object),
     ...alertsOf(view, object),
   ];
-  return all.sort((a, b) => Number(isVague(a)) - Number(isVague(b)));
+  return all.length > 1 ? all.sort((a, b) => Number(isVague(a)) - Number(isVague(b))) : all;
 }
 
 /** The messages of an object's statements, or of those whose reason matches. An alert's words are no error. */

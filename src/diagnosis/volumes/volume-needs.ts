@@ -3,7 +3,7 @@ import type { EventRecord } from '../../cluster/records/events.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
 import type { AttachmentRecord, ClaimRecord, VolumeRecord } from '../../cluster/records/storage.ts';
 import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
-import { compareText, distinct } from '../../lib/order.ts';
+import { compareText, distinct, NONE } from '../../lib/order.ts';
 import { byName, shortName } from '../../model/ref.ts';
 import { type Context, oncePerRecord, oncePerScan } from '../engine/context.ts';
 import { eventsAbout } from '../engine/statements.ts';
@@ -98,13 +98,15 @@ export function standsInTheWay(old: AttachmentRecord, wanted: AttachmentRecord):
   return old.attached || old.deletedAt !== undefined || (old.createdAt ?? 0) < (wanted.createdAt ?? 0);
 }
 
-export const needsOf = oncePerRecord(({ view }, pod: PodRecord): readonly VolumeNeed[] =>
-  isStarting(pod)
-    ? claimsOf(view, pod)
-        .filter(isFound)
-        .map((claim) => needOf(view, pod, claim))
-    : [],
+const needsOfStarting = oncePerRecord(({ view }, pod: PodRecord) =>
+  claimsOf(view, pod)
+    .filter(isFound)
+    .map((claim) => needOf(view, pod, claim)),
 );
+
+export function needsOf(context: Context, pod: PodRecord): readonly VolumeNeed[] {
+  return pod.claims.length > 0 && isStarting(pod) ? needsOfStarting(context, pod) : NONE;
+}
 
 const allNeeds = oncePerScan((context) =>
   byName(unsettledPods(context).filter(({ claims }) => claims.length > 0)).flatMap((pod) => needsOf(context, pod)),

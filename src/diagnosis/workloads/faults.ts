@@ -27,7 +27,7 @@ const SIGKILL = 137;
 const SIGTERM = 143;
 
 export const faultOf = oncePerRecord(({ view }, pod: PodRecord): Fault | undefined => {
-  if (!isLive(pod) || !isOnLiveNode(view, pod)) return undefined;
+  if (!isOnLiveNode(view, pod)) return undefined;
   const error = outOfMemoryAtStart(view, pod);
   if (error)
     return { reason: 'out-of-memory', container: tightest(pod), error, since: pod.readySince ?? pod.createdAt };
@@ -35,7 +35,7 @@ export const faultOf = oncePerRecord(({ view }, pod: PodRecord): Fault | undefin
   const own = pod.containers.filter(({ ephemeral }) => !ephemeral);
   const crashed = own.find(hasCrashed) ?? own.find((each) => keepsRestarting(view, pod, each));
   return crashed ? crashOf(view, pod, crashed) : unreadinessOf(view, pod);
-});
+}, isLive);
 
 function tightest({ containers }: PodRecord): Container | undefined {
   const limited = containers.filter(({ memoryLimit }) => memoryLimit);

@@ -43,6 +43,11 @@ export interface Shortfall {
   readonly refusal?: string;
 }
 
+function mayBeShort(workload: WorkloadRecord): boolean {
+  const { kind, created = 0, wanted } = workload;
+  return kind === Job.name || created < wanted || conditionOf(workload, 'ReplicaFailure') !== undefined;
+}
+
 function isShort(view: View, workload: WorkloadRecord): boolean {
   const { kind, created, wanted, deletedAt } = workload;
   if (deletedAt !== undefined) return false;
@@ -80,7 +85,7 @@ export const shortfallOf = oncePerRecord(({ view }, workload: WorkloadRecord): S
   if (kind === Job.name) return created === 0 ? { since: createdAt } : undefined;
   const isNew = !created && view.isFuture((createdAt ?? 0) + DAY);
   return { since: isNew ? createdAt : stateful && earliest(unreadyPodsOf(view, workload).map(waitingSince)) };
-});
+}, mayBeShort);
 
 function state(scan: Scan, workload: WorkloadRecord): State | undefined {
   const { kind, created = 0, wanted, unobserved } = workload;

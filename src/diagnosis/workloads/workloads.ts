@@ -13,7 +13,7 @@ import type { PodRecord } from '../../cluster/records/pods.ts';
 import type { BudgetRecord, WorkloadRecord } from '../../cluster/records/workloads.ts';
 import { ifFound, isFound, known, type Listing, type Lookup, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../lib/duration.ts';
-import { latest } from '../../lib/order.ts';
+import { gather, latest } from '../../lib/order.ts';
 import { byName, formatRef, type Ref } from '../../model/ref.ts';
 import { oncePerRecord } from '../engine/context.ts';
 import { cannotBeCreated, hasCrashed, isLive, isOnLiveNode, waitingSince } from '../pods/pods.ts';
@@ -50,7 +50,7 @@ export function podsOfWorkload(view: View, workload: Ref): Listing<PodRecord> {
     return pods === 'unread' ? pods : pods.filter(belongs);
   }
   const listings = [key, ...replicaSets.map(formatRef)].map((owner) => view.find(podsOfOwner, owner));
-  return listings.every((listing) => listing !== 'unread') ? listings.flat() : 'unread';
+  return listings.every((listing) => listing !== 'unread') ? gather(listings, (pods) => pods) : 'unread';
 }
 
 /** A storage system that runs pods for each volume names them after its PV. */
@@ -161,17 +161,21 @@ export function isRollingOut({ kind, stateful, updated, created = 0, wanted }: W
   return (kind === Deployment.name || kind === DaemonSet.name) && updated !== undefined && updated < created;
 }
 
+function mayHaveStalled(workload: WorkloadRecord): boolean {
+  const { paused, deletedAt, strategy, stateful, ready, created = 0 } = workload;
+  if (paused || deletedAt !== undefined || strategy === 'OnDelete') return false;
+  const progress = conditionOf(workload, 'Progressing');
+  if (progress) return progress.reason === 'ProgressDeadlineExceeded';
+  return isRollingOut(workload) || (stateful !== undefined && ready < created);
+}
+
 /** A rollout that does not go on. */
 export const stallOf = oncePerRecord(({ view }, workload: WorkloadRecord): Stall | undefined => {
-  if (workload.paused || workload.deletedAt !== undefined || workload.strategy === 'OnDelete') return undefined;
   const progress = conditionOf(workload, 'Progressing');
-  if (progress)
-    return progress.reason === 'ProgressDeadlineExceeded' ? { since: progress.since, pastDeadline: true } : undefined;
-  const rolling = isRollingOut(workload);
-  if (!rolling && !(workload.stateful && workload.ready < (workload.created ?? 0))) return undefined;
+  if (progress) return { since: progress.since, pastDeadline: true };
   const unready = unreadyPodsOf(view, workload);
   const stuck = unready.find((pod) => statefulSetStuckOn(view, pod));
   const outdated = stuck && !failingSuccessorOf(view, stuck) ? stuck : undefined;
-  if (!stuck && !(rolling && unready.length > 0)) return undefined;
+  if (!stuck && !(isRollingOut(workload) && unready.length > 0)) return undefined;
   return { since: latest((outdated ? [outdated] : unready).map(waitingSince)), pastDeadline: false, outdated };
-});
+}, mayHaveStalled);

@@ -1,40 +1,46 @@
 import { PerformanceObserver } from 'node:perf_hooks';
 import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
 
-// V8 sizes its heap by the machine's memory, and fixes the limits before any of our code runs. The two settings here
-// are read afresh at each collection, so they work on Node 20 and 24 with no flag on the command line.
+// V8 sizes its heap by the machine's memory, and fixes the limits before any of our code runs. The settings here are
+// read afresh each time, so they work on Node 20 and 24 with no flag on the command line.
 
-/** Each half of the young generation doubles until it is past this, at 16 MiB. Node 24's 64 MiB is no faster. */
-const ENOUGH_YOUNG = 12 * 2 ** 20;
+const MIB = 2 ** 20;
+/** Of each half of the young generation. Node 24's 64 MiB is no faster. */
+const MAX_YOUNG = 16 * MIB;
 
-/** For a command that soon ends. Any tighter would cost time and save no more memory. */
+/** For a command that soon ends. Nearly all that reaches its old generation stays in use, so collecting is in vain. */
 export function tuneHeapForSpeed(): void {
-  limitYoungGeneration(() => ENOUGH_YOUNG);
-  limitGarbage(50);
+  tune((old) => ({ young: MAX_YOUNG, garbagePercent: old < 64 * MIB ? 300 : 50 }));
 }
 
 /** For a pod, which is killed for its peak. Call it before loading the rest of the code, which would grow the heap. */
 export function tuneHeapForSize(): void {
-  limitYoungGeneration((oldGeneration) => Math.min(ENOUGH_YOUNG, oldGeneration / 32));
-  limitGarbage(15);
+  // Optimizing undici's HTTP parser takes 40 MB for a moment, and Slack's answers are small.
+  setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
+  tune((old) => ({ young: Math.min(MAX_YOUNG, old / 16), garbagePercent: 15 }));
 }
 
-function limitYoungGeneration(enough: (oldGeneration: number) => number): void {
-  let wasFull = false;
+interface Limits {
+  readonly young: number;
+  /** Of the live data. On a large machine V8 would wait for 300. */
+  readonly garbagePercent: number;
+}
+
+function tune(limitsFor: (oldGeneration: number) => Limits): void {
+  // With the default of 920, the compiler inlines the readers of fields everywhere, and takes a fifth of a scan's CPU time.
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=300');
+  let current = '';
   const check = (): void => {
     const spaces = getHeapSpaceStatistics();
     const [young, old] = ['new_space', 'old_space'].map((name) => spaces.find((space) => space.space_name === name));
     if (!young || !old) return;
-    const isFull = young.space_used_size + young.space_available_size > enough(old.space_used_size);
+    const limits = limitsFor(old.space_used_size);
     // V8 shrinks it in quiet times, and then it must be free to grow again.
-    if (isFull !== wasFull) setFlagsFromString(`--semi-space-growth-factor=${isFull ? 1 : 2}`);
-    wasFull = isFull;
+    const growth = Math.max(1, Math.floor(limits.young / (young.space_used_size + young.space_available_size)));
+    const flags = `--semi-space-growth-factor=${growth} --heap-growing-percent=${limits.garbagePercent}`;
+    if (flags !== current) setFlagsFromString(flags);
+    current = flags;
   };
   check();
   new PerformanceObserver(check).observe({ type: 'gc' });
-}
-
-/** On a large machine, garbage would grow to three times the live data before it is collected. */
-function limitGarbage(percentOfLiveData: number): void {
-  setFlagsFromString(`--heap-growing-percent=${percentOfLiveData}`);
 }

@@ -33,6 +33,7 @@ export class Snapshot extends Moment implements View {
   readonly now: number;
   readonly kinds: readonly Kind[];
   readonly #readings: ReadonlyMap<string, Reading | undefined>;
+  #unread?: readonly Unread[];
 
   constructor(readings: Readings, now: number) {
     super();
@@ -60,7 +61,11 @@ export class Snapshot extends Moment implements View {
     return question(this, subject);
   }
 
-  unread(): Unread[] {
+  unread(): readonly Unread[] {
+    return (this.#unread ??= this.#findUnread());
+  }
+
+  #findUnread(): Unread[] {
     const namesRead = new Set(this.kinds.filter((kind) => this.#table(kind)).map(({ name }) => name));
     const unread = this.kinds.flatMap((kind): Unread | [] => {
       const reading = this.#readings.get(kind.id);

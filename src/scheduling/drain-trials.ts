@@ -31,13 +31,15 @@ export interface Forecast {
  */
 export function forecastDrain(context: Context, drained: readonly NodeRecord[], pods: readonly PodRecord[]): Forecast {
   const key = [...drained, ...pods].map(formatRef).sort().join();
-  const forecast = forecasts(context).get(key) ?? simulate(context, drained, pods);
-  forecasts(context).set(key, forecast);
+  const last = lastForecast(context);
+  const forecast = last.get(key) ?? simulate(context, drained, pods);
+  last.clear();
+  last.set(key, forecast);
   return forecast;
 }
 
-/** A fix and its guard ask about the same drain. */
-const forecasts = oncePerScan(() => new Map<string, Forecast>());
+/** A fix and its guard ask about the same drain. Keeping each would take 100 MB for a few thousand blocked evictions. */
+const lastForecast = oncePerScan(() => new Map<string, Forecast>());
 
 function simulate(context: Context, drained: readonly NodeRecord[], pods: readonly PodRecord[]): Forecast {
   const others = candidateNodes(context, drained, pods);

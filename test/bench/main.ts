@@ -1,6 +1,7 @@
 import { cpus, loadavg, totalmem } from 'node:os';
 import { messageOf } from '../../src/lib/failure.ts';
 import { managedFolder } from '../../sandbox/child-process.ts';
+import { alerts } from './parts/alerts.ts';
 import { dump } from './parts/dump.ts';
 import { fence } from './parts/fence.ts';
 import { live } from './parts/live.ts';
@@ -12,7 +13,7 @@ import type { Stage } from './stage.ts';
 
 type Part = (stage: Stage) => Promise<Row[]>;
 
-const PARTS: Record<string, Part> = { dump, sick, live, run, fence, orphans };
+const PARTS: Record<string, Part> = { dump, sick, live, alerts, run, fence, orphans };
 
 async function perform(part: Part) {
   const folder = await managedFolder('stuckbot-bench-');

@@ -18,7 +18,8 @@ import { type FailedCall, failedCallOf, storageEdgesOf } from './storage-calls.t
 
 /** The oldest call to each driver or backend that this object keeps from being answered. A node has types of its own. */
 export function callsWaitingOn(scan: Scan, ref: Ref): FailedCall[] {
-  const calls = waitersOn(scan, ref).flatMap(({ object }) => (object && failedCallOf(scan, object)) ?? []);
+  const calls = distinct(waitersOn(scan, ref).map(({ object }) => object && failedCallOf(scan, object)));
+  if (calls.length === 0) return calls;
   const own = calls.filter(
     ({ waiter }) => ref.kind !== Node.name && storageEdgesOf(scan, waiter).some(({ on }) => compareRefs(on, ref) === 0),
   );

@@ -37,10 +37,10 @@ export async function live({ folder, defer }: Stage): Promise<Row[]> {
     },
     {
       work: 'The same: memory',
-      target: 'at most 0.2× kubectl',
+      target: 'at most 0.15× kubectl',
       measured: `${times(scan.peak / get.peak)}: ${megabytes(scan.peak)}`,
       baseline: `\`kubectl get -A\`: ${megabytes(get.peak)}`,
-      met: scan.peak <= 0.2 * get.peak,
+      met: scan.peak <= 0.15 * get.peak,
     },
   ];
 }

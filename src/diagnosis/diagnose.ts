@@ -3,8 +3,8 @@ import { FIXES } from '../catalog/fixes.ts';
 import { SCANNERS } from '../catalog/scanners.ts';
 import { type Kind, reportedName } from '../cluster/kind.ts';
 import { Node } from '../cluster/kinds.ts';
-import { isRead, type View } from '../cluster/view.ts';
-import { compareText, distinct, groupBy } from '../lib/order.ts';
+import { isRead, kindsNamed, type View } from '../cluster/view.ts';
+import { compareText, distinct, gather, groupBy } from '../lib/order.ts';
 import { atOnce, type Pausable, withPauses } from '../lib/pausable.ts';
 import type { Diagnosis, ExpectedWait, HeldNode, ScanSettings, Waiting } from '../model/diagnosis.ts';
 import { compareSeverity, type Incident } from '../model/incident.ts';
@@ -17,6 +17,7 @@ import { withAlerts } from './alerts/with-alerts.ts';
 import { topicsOf } from './engine/affected.ts';
 import { changesBefore } from './engine/changes.ts';
 import { Clocks } from './engine/clocks.ts';
+import { oncePerRecord } from './engine/context.ts';
 import { describe } from './engine/describe.ts';
 import type { Problem } from './engine/fold.ts';
 import { buildGraph, expectationOf, rulesOf, vertexOf } from './engine/graph.ts';
@@ -135,21 +136,35 @@ function basisOf(scan: Scan, { cause, roots, absorbed, waiters }: Problem, byIts
   const names = new Set([cause, ...findings.map(({ subject }) => subject)].map(({ kind }) => kind));
   // A root that is in no state itself is one only for what waits on it.
   if (!byItself || !vertexOf(scan, roots[0].subject).state) for (const { ref } of waiters) names.add(ref.kind);
-  const examined = scan.view.kinds.filter(({ name }) => names.has(name));
-  const kinds = [
-    ...examined.flatMap((kind) => [kind, ...rulesOf(scan, kind).flatMap((rule) => rule.reads?.(scan) ?? [])]),
-    ...distinct(findings.map(({ scanner }) => scanner)).flatMap((each) => [
-      ...(each.needs ?? []),
-      ...(each.wants?.(scan) ?? []),
+  const scanners = distinct(findings.map(({ scanner }) => scanner));
+  return distinct([
+    ...gather([...names], (name) => readToExamine(scan, name)),
+    ...gather(scanners, (scanner) => readToClassify(scan, scanner)),
+  ]).sort();
+}
+
+const readToExamine = oncePerRecord((scan: Scan, name: string) =>
+  namesOfRead(
+    scan,
+    kindsNamed(scan.view, name).flatMap((kind) => [
+      kind,
+      ...rulesOf(scan, kind).flatMap((rule) => rule.reads?.(scan) ?? []),
     ]),
-  ];
-  return kindNames(distinct(kinds).filter((kind) => isRead(scan.view, kind))).sort();
+  ),
+);
+
+const readToClassify = oncePerRecord((scan: Scan, scanner: Scanner) =>
+  namesOfRead(scan, [...(scanner.needs ?? []), ...(scanner.wants?.(scan) ?? [])]),
+);
+
+function namesOfRead({ view }: Scan, kinds: readonly Kind[]): string[] {
+  return kindNames(kinds.filter((kind) => isRead(view, kind)));
 }
 
 function candidatesFor(context: PlanContext, { scanner, cause, roots }: Problem): FixCandidate[] {
   const suspects = roots.flatMap((root) => root.suspects ?? []);
   const incident = { cause, subjects: roots.map(({ subject }) => subject), suspects };
-  return FIXES.flatMap((fix) => {
+  return FIXES.filter(({ suits }) => suits[scanner.type]).flatMap((fix) => {
     const subjects = fix.suits[scanner.type]?.(incident, context) ?? [];
     return [...groupBy(subjects, formatRef).values()].map(([subject]) => ({ fix, subject, suspects }));
   });

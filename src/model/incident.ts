@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { count, listed } from '../lib/words.ts';
 import type { Change, Impact } from './impact.ts';
 import type { Plan, Withheld } from './plan.ts';
@@ -87,10 +87,7 @@ export interface Ownership {
 }
 
 export function incidentId(cluster: string, type: string, cause: Ref): string {
-  return createHash('sha256')
-    .update(`${cluster}\n${type}\n${formatRef(cause)}`)
-    .digest('hex')
-    .slice(0, 12);
+  return hash('sha256', `${cluster}\n${type}\n${formatRef(cause)}`).slice(0, 12);
 }
 
 /** Sorts the worst first. */

@@ -1,8 +1,7 @@
 import { type Kind, resourceOf } from '../cluster/kind.ts';
 import type { Meta } from '../cluster/records/meta.ts';
 import type { NodeRecord } from '../cluster/records/nodes.ts';
-import { kubectl } from '../diagnosis/engine/wording.ts';
-import { evictionOf, kubectlAddress, shellQuote } from '../model/kubectl.ts';
+import { evictionOf, kubectl, kubectlAddress, shellQuote } from '../model/kubectl.ts';
 import type { Goal, PatchOperation, Step, Target, TemplateSource } from '../model/plan.ts';
 import { shortName } from '../model/ref.ts';
 

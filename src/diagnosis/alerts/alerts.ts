@@ -48,7 +48,7 @@ export function alertsByObject(view: View): ReadonlyMap<string, Group> {
 export function alertsOn(view: View, object: Ref): AlertRecord[] {
   const all = alertsByObject(view);
   const own = all.size > 0 ? all.get(formatRef(object)) : undefined;
-  return own?.flatMap(({ alert }) => (alert.suppressed ? [] : alert)) ?? [];
+  return own?.map(({ alert }) => alert).filter(({ suppressed }) => !suppressed) ?? [];
 }
 
 export function alertText({ alertname, message }: AlertRecord): string {

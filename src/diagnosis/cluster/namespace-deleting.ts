@@ -5,12 +5,13 @@ import { known } from '../../cluster/view.ts';
 import { MINUTE } from '../../lib/duration.ts';
 import { distinct } from '../../lib/order.ts';
 import { count, listed } from '../../lib/words.ts';
+import { kubectl } from '../../model/kubectl.ts';
 import { byName } from '../../model/ref.ts';
 import { oncePerScan } from '../engine/context.ts';
 import { scanner, type Story } from '../engine/scanner.ts';
 import { conditionText } from '../engine/statements.ts';
 import { nameOf } from '../engine/vertex.ts';
-import { describeCommand, finalizersOf, kubectl, names, oneOrMany, says, webhookAdvice } from '../engine/wording.ts';
+import { describeCommand, finalizersOf, names, oneOrMany, says, webhookAdvice } from '../engine/wording.ts';
 import { isHeld, remainsOf } from './deletion.ts';
 import { aboutFinalizers, firstAtRisk } from './finalizer-advice.ts';
 

@@ -23,7 +23,10 @@ type Explanation = Pick<
 >;
 
 function paragraph(sentences: Story['explanation']): string {
-  return sentences.flatMap((each) => (typeof each === 'object' ? sentenceOf(each) : each || [])).join(' ');
+  return sentences
+    .map((each) => (typeof each === 'object' ? sentenceOf(each) : each))
+    .filter(Boolean)
+    .join(' ');
 }
 
 function quotesOf({ explanation }: Story): Quote[] {

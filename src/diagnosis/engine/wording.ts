@@ -3,7 +3,7 @@ import type { PodRecord } from '../../cluster/records/pods.ts';
 import { distinct } from '../../lib/order.ts';
 import { count, listed } from '../../lib/words.ts';
 import type { Evidence } from '../../model/incident.ts';
-import { shellQuote } from '../../model/kubectl.ts';
+import { kubectl } from '../../model/kubectl.ts';
 import { type Ref, shortName } from '../../model/ref.ts';
 import { hasCrashed } from '../pods/pods.ts';
 import { meaningOf } from './statements.ts';
@@ -56,10 +56,6 @@ export function oneOrMany(items: readonly unknown[], one: string, many: string):
 /** `the finalizer a`, or `the finalizers a and b`. */
 export function finalizersOf({ finalizers }: Pick<Meta, 'finalizers'>): string {
   return `the ${oneOrMany(finalizers, 'finalizer', 'finalizers')} ${listed(finalizers, 6)}`;
-}
-
-export function kubectl(...words: readonly string[]): string {
-  return ['kubectl', ...words].map(shellQuote).join(' ');
 }
 
 export function describeCommand({ kind, name, namespace }: Ref): string {

@@ -5,12 +5,13 @@ import { known } from '../../cluster/view.ts';
 import { MINUTE } from '../../lib/duration.ts';
 import { groupBy } from '../../lib/order.ts';
 import { count } from '../../lib/words.ts';
+import { kubectl } from '../../model/kubectl.ts';
 import { byName, type Ref } from '../../model/ref.ts';
 import { oncePerScan } from '../engine/context.ts';
 import { scanner, type Story, WHOLE_CLUSTER } from '../engine/scanner.ts';
 import { conditionText } from '../engine/statements.ts';
 import type { Scan } from '../engine/vertex.ts';
-import { inspectCommand, kubectl, names, says } from '../engine/wording.ts';
+import { inspectCommand, names, says } from '../engine/wording.ts';
 import {
   aboutCertificates,
   APPROVE_CERTIFICATES,

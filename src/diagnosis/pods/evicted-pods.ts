@@ -2,12 +2,13 @@ import { Job, Pod } from '../../cluster/kinds.ts';
 import { ifFound } from '../../cluster/view.ts';
 import { distinct, groupBy } from '../../lib/order.ts';
 import { count, listed } from '../../lib/words.ts';
+import { kubectl } from '../../model/kubectl.ts';
 import { formatRef, shortName } from '../../model/ref.ts';
 import { oncePerScan } from '../engine/context.ts';
 import { vertexOf } from '../engine/graph.ts';
 import { scanner } from '../engine/scanner.ts';
 import type { Scan } from '../engine/vertex.ts';
-import { evidence, kubectl, says } from '../engine/wording.ts';
+import { evidence, says } from '../engine/wording.ts';
 import { workloadOf, workloadRecord } from '../workloads/workloads.ts';
 import { isEvicted, isTerminating, unsettledPods, whyEnded } from './pods.ts';
 

@@ -1,11 +1,12 @@
 import { PersistentVolume, Pod } from '../../cluster/kinds.ts';
 import { known } from '../../cluster/view.ts';
 import { MINUTE } from '../../lib/duration.ts';
+import { kubectl } from '../../model/kubectl.ts';
 import { byName, shortName } from '../../model/ref.ts';
 import { scanner } from '../engine/scanner.ts';
 import { errorsOf } from '../engine/statements.ts';
 import { nameOf } from '../engine/vertex.ts';
-import { describeCommand, kubectl, names, rebindAdvice, says } from '../engine/wording.ts';
+import { describeCommand, names, rebindAdvice, says } from '../engine/wording.ts';
 import { waitingSince } from '../pods/pods.ts';
 import { missingClaimsOf, statefulSetThatMakes } from './volumes.ts';
 

@@ -5,13 +5,14 @@ import { MINUTE } from '../../lib/duration.ts';
 import { distinct } from '../../lib/order.ts';
 import { parseQuantity } from '../../lib/quantity.ts';
 import { listed } from '../../lib/words.ts';
+import { kubectl } from '../../model/kubectl.ts';
 import { byName, type Ref, shortName } from '../../model/ref.ts';
 import { matchesLabels, selectorText } from '../../scheduling/constraints.ts';
 import { askIntegrations, oncePerScan } from '../engine/context.ts';
 import { type Root, scanner } from '../engine/scanner.ts';
 import { errorsOf } from '../engine/statements.ts';
 import { nameOf, type Scan } from '../engine/vertex.ts';
-import { describeCommand, kubectl, nameOrCount, names, rebindAdvice, says } from '../engine/wording.ts';
+import { describeCommand, nameOrCount, names, rebindAdvice, says } from '../engine/wording.ts';
 import { callSignature, driverAdvice } from './driver-errors.ts';
 import {
   askedProvisioner,

@@ -1,8 +1,8 @@
 import { podsOnNode } from '../../cluster/indexes.ts';
 import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
-import { kubectl } from '../../diagnosis/engine/wording.ts';
 import { count, listed } from '../../lib/words.ts';
+import { kubectl } from '../../model/kubectl.ts';
 import type { Step } from '../../model/plan.ts';
 import { type Ref, shortName } from '../../model/ref.ts';
 import type { Draft, InScope } from '../fix.ts';

@@ -1,11 +1,11 @@
 import { Pod } from '../../cluster/kinds.ts';
 import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import { ifFound } from '../../cluster/view.ts';
-import { kubectl } from '../../diagnosis/engine/wording.ts';
 import { activityOf, machineKinds, removalOf, updateOf } from '../../diagnosis/nodes/node-activity.ts';
 import { isReady } from '../../diagnosis/nodes/nodes.ts';
 import { MINUTE } from '../../lib/duration.ts';
 import { listed } from '../../lib/words.ts';
+import { kubectl } from '../../model/kubectl.ts';
 import type { Step } from '../../model/plan.ts';
 import { obstaclesFor } from '../../scheduling/fit.ts';
 import { unschedulableOf } from '../../scheduling/unschedulable.ts';

@@ -1,9 +1,9 @@
 import { Node } from '../../cluster/kinds.ts';
 import { ifFound } from '../../cluster/view.ts';
-import { kubectl } from '../../diagnosis/engine/wording.ts';
 import { isFenced, isReady, OUT_OF_SERVICE } from '../../diagnosis/nodes/nodes.ts';
 import { MINUTE } from '../../lib/duration.ts';
 import { distinct } from '../../lib/order.ts';
+import { kubectl } from '../../model/kubectl.ts';
 import type { PatchOperation } from '../../model/plan.ts';
 import { checkDetached } from '../detached.ts';
 import { FENCE_NODES, type Fix, noteReadiness } from '../fix.ts';

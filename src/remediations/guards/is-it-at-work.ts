@@ -1,10 +1,10 @@
 import type { PodRecord } from '../../cluster/records/pods.ts';
 import { isFound } from '../../cluster/view.ts';
 import { askIntegrations } from '../../diagnosis/engine/context.ts';
-import { kubectl } from '../../diagnosis/engine/wording.ts';
 import { workingInitContainer, workingJobContainers } from '../../diagnosis/pods/work.ts';
 import { claimsOf } from '../../diagnosis/volumes/volumes.ts';
 import { count, listed } from '../../lib/words.ts';
+import { kubectl } from '../../model/kubectl.ts';
 import { shortName } from '../../model/ref.ts';
 import { named, withhold } from '../guard.ts';
 import type { PlanContext } from '../hooks.ts';

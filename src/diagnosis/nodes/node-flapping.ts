@@ -4,6 +4,7 @@ import { scanner } from '../engine/scanner.ts';
 import { errorsOf } from '../engine/statements.ts';
 import { describeCommand, podsOnNodeCommand, says } from '../engine/wording.ts';
 import { isFlapping, recentOutages } from './down-nodes.ts';
+import { isFenced } from './nodes.ts';
 
 export const nodeFlapping = scanner({
   type: 'node-flapping',
@@ -16,8 +17,11 @@ export const nodeFlapping = scanner({
   },
   kinds: [Node],
 
-  classify: (scan, node) =>
-    isFlapping(scan, node) && { since: earliest(recentOutages(scan, node)), borrowedClock: true },
+  classify(scan, node) {
+    // A fenced node takes no pods as it is, and its taint is what needs a decision.
+    if (isFenced(node) || !isFlapping(scan, node)) return undefined;
+    return { since: earliest(recentOutages(scan, node)), borrowedClock: true };
+  },
 
   explain(scan, [{ subject: node }]) {
     const times = recentOutages(scan, node).length;

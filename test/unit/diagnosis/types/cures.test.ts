@@ -156,6 +156,14 @@ describe('a node', () => {
     expect(told({ unready: '20m' })).toMatch(/release its volumes.*no config.*power it off/s);
   });
 
+  test('that is back and still fenced can be unfenced, however often it went down before', () => {
+    const back = node('a', { fenced: '2m' });
+    const outages = event(back, 'NodeNotReady', 'Node is not ready', { count: 3, first: '25m', last: '4m' });
+    expect(incidentsOf([back, outages])).toMatchObject([
+      { type: 'node-left-tainted', fixes: [{ fix: 'unfence-node' }] },
+    ]);
+  });
+
   test('whose upgrade Job is made again keeps the clock of its cordon', () => {
     const status = { conditions: [condition('Failed', 'True', '5m')] };
     const job = object('Job', 'apply', { age: '8m', labels: { 'upgrade.cattle.io/node': 'a' }, status });

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { controller, podsOf } from '../../../sandbox/cluster/workloads.ts';
-import { pathOf } from '../../../src/cluster/live/paths.ts';
+import { pathOf, withQuery } from '../../../src/cluster/live/paths.ts';
 import { opens, plainText, requestFix, USERS } from '../../support/on-call.ts';
 import { startLabBot } from '../bot.ts';
 import type { Guest } from '../guest.ts';
@@ -40,6 +40,18 @@ async function unschedule(...workloads: (typeof LEDGER)[]) {
     }
     await cordonAll(false);
   };
+}
+
+/** The kubelet needs half a minute to show it. With its default threshold, the bot would wait for five. */
+async function untilTeardownFails(workload: typeof LEDGER) {
+  const { api } = lab.plane;
+  const [pod] = await podsOf(api, workload);
+  const fieldSelector = `reason=SandboxChanged,involvedObject.uid=${pod!.metadata.uid}`;
+  const events = () =>
+    api.list<{ count: number }>(withQuery(pathOf('Event', { namespace: workload.namespace }), { fieldSelector }));
+  await waitFor(`three tries to tear down ${workload.name}`, async () =>
+    (await events()).some(({ count }) => count >= 3),
+  );
 }
 
 async function expectLedgerMovesOff(spare: Guest, cause: RegExp) {
@@ -85,10 +97,11 @@ test('with no CNI binary, no pod terminates, so only the pod with no disk is mov
   const bindTo = await unschedule(LEDGER, WEB);
   const repair = await takeAway(spare, CNI.plugin);
   await bindTo(spare);
+  await untilTeardownFails(LEDGER);
+  await untilTeardownFails(WEB);
   const bot = await startLabBot(lab);
   const person = bot.slack.as(USERS.firstOnCall);
 
-  // It takes the kubelet a few tries to show that it cannot tear down the writer's sandbox.
   const alert = await bot.post(new RegExp(`Move default/web-\\S+ off ${spare.name}`));
   expect(plainText(alert)).toContain(`failed to find plugin "ptp" in path [${dirname(CNI.plugin)}]`);
   const plan = plainText(await opens(person, alert, 'fix:move-pod'));

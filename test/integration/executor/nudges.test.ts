@@ -29,8 +29,8 @@ describe.skipIf(await noControlPlane())('restarts and retries on a real cluster'
   afterAll(() => cluster?.stop());
 
   /** A bot whose cluster is `clockAhead` older, and which can lose its lease just after a write. */
-  async function setUp(clockAhead: number, power?) {
-    const client = tap(cluster.client, { clockAhead });
+  async function setUp(clockAhead: number, power?, account = cluster.client) {
+    const client = tap(account, { clockAhead });
     const rig = await executorRig(client, gateOf([role({ fixes: ['*', 'reboot-node'] })]));
     async function plan(fix: string, subject) {
       const settings = { power: await readPowerContext(rig.store.db, 'prod', power) };
@@ -199,7 +199,15 @@ describe.skipIf(await noControlPlane())('restarts and retries on a real cluster'
     expect(await storage.audit(driver)).toEqual(CLEAN);
   });
 
-  test('a create in back-off is retried, and its PVC is bound', async () => {
+  /** The chart's own account, with a role that has only `retry`. */
+  async function chartClient() {
+    const config = { roles: [{ ...ON_CALL_ROLE, fixes: ['retry'] }] };
+    const install = ['upgrade', '--install', 'stuckbot', 'deploy', '-n', 'default'];
+    await helm(install, { replicas: 0, config }, cluster.kubeconfig);
+    return testClient(await cluster.kubeconfigFor('stuckbot', 'default'));
+  }
+
+  test.skipIf(noHelm)('a create in back-off is retried, and the chart allows no other change to its PVC', async () => {
     const { api, storage } = cluster;
     const driver = 'busy.csi.example';
     const subject = { kind: 'PersistentVolumeClaim', namespace: 'default', name: 'unmade' };
@@ -218,7 +226,28 @@ describe.skipIf(await noControlPlane())('restarts and retries on a real cluster'
     // The API server keeps whole seconds.
     await until('the next second', () => Date.now() >= Date.parse(failure.lastTimestamp) + 1000);
     await storage.addVolume({ namespace: 'default', claim: 'later', driver });
-    const { plan, runKilled } = await setUp(MINUTE);
+    const client = await chartClient();
+    const path = `${pathOf(subject.kind, subject)}?dryRun=All`;
+    const answerTo = async (body: object, to = path) => {
+      const request = { method: 'PATCH', path: to, contentType: 'application/merge-patch+json', body } as const;
+      return JSON.stringify((await client.send(request)).body);
+    };
+    const owner = { apiVersion: 'v1', kind: 'Pod', name: 'gone', uid: 'gone' };
+    for (const body of [
+      { metadata: { annotations: { 'stuckbot/retries': '1', 'volume.kubernetes.io/selected-node': 'other' } } },
+      { metadata: { annotations: null } },
+      { metadata: { labels: { 'stuckbot/retries': '1' } } },
+      { metadata: { finalizers: null } },
+      { metadata: { ownerReferences: [owner] } },
+      { spec: { volumeName: 'other' } },
+    ])
+      await expect.poll(() => answerTo(body)).toContain('may change only');
+    await api.patch(pathOf('StorageClass', { name: driver }), { allowVolumeExpansion: true });
+    const larger = { spec: { resources: { requests: { storage: '99Gi' } } } };
+    await expect.poll(() => answerTo(larger, path.replace(subject.name, 'later'))).toContain('may change only');
+    expect(await client.send({ method: 'DELETE', path })).toMatchObject({ status: 403 });
+
+    const { plan, runKilled } = await setUp(MINUTE, undefined, client);
     const { ended } = await runKilled(await plan('retry', subject));
     await expect.poll(async () => (await api.get<any>(pathOf(subject.kind, subject))).status.phase).toBe('Bound');
     expect(await ended()).toMatchObject({ state: 'succeeded', written: 1 });
@@ -292,9 +321,7 @@ describe.skipIf(await noControlPlane())('restarts and retries on a real cluster'
         },
         status: { operationState: { phase: 'Running', syncResult: { resources: [hook] } } },
       });
-      const config = { roles: [{ ...ON_CALL_ROLE, fixes: ['retry'] }] };
-      await helm(['install', 'stuckbot', 'deploy', '-n', 'default'], { replicas: 0, config }, cluster.kubeconfig);
-      const client = await testClient(await cluster.kubeconfigFor('stuckbot', 'default'));
+      const client = await chartClient();
       const otherRevision = {
         method: 'PATCH',
         path: '/apis/argoproj.io/v1/namespaces/default/applications/app?dryRun=All',

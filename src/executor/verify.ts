@@ -1,3 +1,4 @@
+import { contextOf } from '../catalog/context.ts';
 import { findFix, fixById } from '../catalog/fixes.ts';
 import type { View } from '../cluster/view.ts';
 import { formatDuration, MINUTE, SECOND } from '../lib/duration.ts';
@@ -5,6 +6,7 @@ import type { Plan, Progress } from '../model/plan.ts';
 import { CUSTOM_FIX_DEADLINE } from '../remediations/custom.ts';
 import { progressOf } from '../remediations/progress.ts';
 import { onceSteady } from '../remediations/steady.ts';
+import { onceUnblocked } from '../remediations/unblocks.ts';
 import { extendOutcome } from '../requests/runs.ts';
 import type { Journal } from './journal.ts';
 import { throwIfStopped } from './people.ts';
@@ -15,7 +17,8 @@ const WAIT_FOR_REPLACEMENTS = 10 * MINUTE;
 
 /** A run that another release began may use a fix that this one does not have. */
 export function progressIn(view: View, plan: Plan, settings: Pick<ExecutorSettings, 'customFixes'> = {}): Progress {
-  return onceSteady(view, plan, findFix(plan.fix, settings, view.kinds)?.worked(view, plan) ?? progressOf(view, plan));
+  const own = findFix(plan.fix, settings, view.kinds)?.worked(view, plan) ?? progressOf(view, plan);
+  return onceSteady(view, plan, onceUnblocked(contextOf(view, {}), plan, own));
 }
 
 export function deadlineOf({ fix }: Plan): number {

@@ -17,12 +17,18 @@ export function readTried(db: Db, { facts, openedAt }: TrackedIncident): Promise
 
 /** Whether a plan would do again what a request has done. */
 export function repeats(plan: Plan, { plan: earlier }: FixRequest): boolean {
-  if (plan.fix !== earlier.fix) return false;
+  if (plan.fix !== earlier.fix) return restartsAgain(plan, earlier);
   // A pod that was there before the earlier fix is no successor, and has had no try of its own.
   const wasThere = plan.steps.some(({ target }) => earlier.successor?.except.includes(target.uid));
   if (plan.successor && earlier.successor && !wasThere) return offerKey(plan) === offerKey(earlier);
   const written = new Set(earlier.steps.map(actionOf));
   return plan.steps.every((step) => written.has(actionOf(step)));
+}
+
+/** A plugin's pod, after all of its pods were restarted for what still waits. */
+function restartsAgain({ fix, unblocks = [] }: Plan, earlier: Plan): boolean {
+  const waited = new Set(earlier.unblocks?.map(({ uid }) => uid));
+  return fix === 'replace-pod' && earlier.fix === 'restart-workload' && unblocks.some(({ uid }) => waited.has(uid));
 }
 
 /** A second retry or restart writes other values than the first, so steps are compared as people read them. */

@@ -158,7 +158,7 @@ export interface Plan {
   readonly successors?: readonly (Successor & { readonly replaces: string })[];
   readonly awaits?: readonly AwaitedWorkload[];
   /** Some of what waited when it was offered, and must go on for it to have worked. */
-  readonly unblocks?: readonly Target[];
+  readonly unblocks?: readonly Displaced[];
   /** For a plan whose pods are picked later: what their eviction may cost, such as `downtime Deployment/shop/web`. */
   readonly harms?: readonly string[];
   readonly endangered: readonly Disk[];

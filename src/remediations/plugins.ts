@@ -1,12 +1,13 @@
 import { podsOnNode } from '../cluster/indexes.ts';
 import { Node } from '../cluster/kinds.ts';
 import type { StoragePlugin } from '../cluster/records/csi-plugins.ts';
+import type { NodeRecord } from '../cluster/records/nodes.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
 import type { VolumeRecord } from '../cluster/records/storage.ts';
 import { ifFound, isFound, known, type View } from '../cluster/view.ts';
 import { outlastsPlugin } from '../diagnosis/nodes/network-failing.ts';
 import { networkPluginsOn, sandboxErrorOf } from '../diagnosis/nodes/network-plugins.ts';
-import { rejectionLoopsOn } from '../diagnosis/nodes/rejections.ts';
+import { type RejectionLoop, rejectionLoopsOn } from '../diagnosis/nodes/rejections.ts';
 import { temporaryTaintOf } from '../diagnosis/nodes/temporary-taints.ts';
 import { hasRunningContainer, isLive } from '../diagnosis/pods/pods.ts';
 import { callsWaitingOn } from '../diagnosis/volumes/driver-down.ts';
@@ -14,7 +15,7 @@ import { controllerPodsOf } from '../diagnosis/volumes/drivers.ts';
 import { mountFailureOf } from '../diagnosis/volumes/mount-faults.ts';
 import { claimsOf, volumeOf } from '../diagnosis/volumes/volumes.ts';
 import { workloadRecord } from '../diagnosis/workloads/workloads.ts';
-import { distinct } from '../lib/order.ts';
+import { compareText, distinct } from '../lib/order.ts';
 import { byName, type Ref } from '../model/ref.ts';
 import { podSelectsNode, tolerates } from '../scheduling/constraints.ts';
 import { devicePluginsOn } from '../scheduling/device-plugins.ts';
@@ -22,11 +23,11 @@ import { unschedulableOf } from '../scheduling/unschedulable.ts';
 import type { Draft } from './fix.ts';
 import { read } from './guard.ts';
 import type { PlanContext } from './hooks.ts';
-import { restartEffects, STALE_LOCK } from './storage-controllers.ts';
+import { runsWithoutNetwork } from './node-faults.ts';
+import { STALE_LOCK } from './storage-controllers.ts';
 
 /** Why a new pod could do better, and at what cost. */
-export interface Gain
-  extends Partial<Pick<Draft, 'label' | 'drains' | 'mitigation' | 'loss' | 'warnings' | 'unblocks'>> {
+export interface Gain extends Partial<Pick<Draft, 'label' | 'drains' | 'mitigation' | 'loss' | 'warnings'>> {
   readonly benefit: string;
   /** It is enough that the old pod goes. */
   readonly needsNoSuccessor?: true;
@@ -59,12 +60,8 @@ export function pluginGain(context: PlanContext, pod: PodRecord): Gain | undefin
     const gain = restart('node plugin', 'which drops its locks and registers again');
     return { ...gain, warnings: [`No volume of it can mount on ${pod.nodeName} meanwhile.`] };
   }
-  if (storage)
-    return {
-      ...restart('storage controller', 'which tries all waiting calls again'),
-      ...restartEffects(context, [pod]),
-    };
-  if (devicePluginsOn(context, pod.nodeName ?? '').some(({ uid }) => uid === pod.uid)) {
+  if (storage) return restart('storage controller', 'which tries all waiting calls again');
+  if (isDevicePlugin(context, pod)) {
     return restart('device plugin', 'which finds and registers its devices again');
   }
   if (!isNetworkPlugin(context, pod)) return undefined;
@@ -74,7 +71,15 @@ export function pluginGain(context: PlanContext, pod: PodRecord): Gain | undefin
   };
 }
 
-function isNetworkPlugin(context: PlanContext, { nodeName = '', uid }: PodRecord): boolean {
+export function isNodePlugin(view: View, pod: PodRecord): boolean {
+  return storagePluginOf(view, pod)?.operations.includes('mount') ?? false;
+}
+
+export function isDevicePlugin(context: PlanContext, { nodeName = '', uid }: PodRecord): boolean {
+  return devicePluginsOn(context, nodeName).some((each) => each.uid === uid);
+}
+
+export function isNetworkPlugin(context: PlanContext, { nodeName = '', uid }: PodRecord): boolean {
   return networkPluginsOn(context, nodeName).some((each) => each.uid === uid);
 }
 
@@ -102,29 +107,58 @@ export function podsWithFragileMounts(context: PlanContext, plugin: PodRecord): 
   });
 }
 
-function nodePluginOf(context: PlanContext, driver: string, nodeName: string): PodRecord | undefined {
+export function nodePluginOf(context: PlanContext, driver: string, nodeName: string): PodRecord | undefined {
   return controllerPodsOf(context, driver, 'mount').find((pod) => pod.nodeName === nodeName);
 }
 
 const UNREGISTERED = /not found in the list of registered CSI drivers|\.sock: connect/;
 
+/** The driver whose node plugin this pod's mount error points at. */
+export function stuckDriverOf(context: PlanContext, pod: PodRecord): string | undefined {
+  const { driver, error = '' } = mountFailureOf(context, pod) ?? {};
+  return STALE_LOCK.test(error) || UNREGISTERED.test(error) ? driver : undefined;
+}
+
 /** The Ready node plugin that these pods cannot mount through. The same fault on two nodes lies behind the plugins. */
 export function stuckNodePlugin(context: PlanContext, pods: readonly PodRecord[]): PodRecord[] {
   const plugins = pods.map((pod) => {
-    const { driver, error = '' } = mountFailureOf(context, pod) ?? {};
-    const isStuck = driver && (STALE_LOCK.test(error) || UNREGISTERED.test(error));
-    return isStuck ? nodePluginOf(context, driver, pod.nodeName ?? '') : undefined;
+    const driver = stuckDriverOf(context, pod);
+    return driver ? nodePluginOf(context, driver, pod.nodeName ?? '') : undefined;
   });
   const isOnOneNode = new Set(pods.map(({ nodeName }) => nodeName)).size === 1;
   return isOnOneNode ? distinct(plugins).filter(({ ready }) => ready) : [];
 }
 
+/** The pod's sandbox error, if a restart of the network plugin could end it. */
+export function pluginErrorOf(view: View, pod: PodRecord): string | undefined {
+  const error = sandboxErrorOf(view, pod);
+  return error === undefined || outlastsPlugin(error) ? undefined : error;
+}
+
+/** A service mesh's plugin is chained to the one that provides the network, and may need that network to start. */
+const MESH_PLUGIN = /\b(istio|linkerd)-cni\b/;
+
+/** The network plugins of a node that may be at fault. A mesh's is, and alone, where the error names it. */
+export function networkPluginsFor(context: PlanContext, nodeName: string, error = ''): PodRecord[] {
+  const meshOf = (text = ''): string | undefined => MESH_PLUGIN.exec(text)?.[0];
+  const blamed = meshOf(/plugin type=\\?"([^"\\]+)/.exec(error)?.[1]);
+  return networkPluginsOn(context, nodeName).filter(({ owner }) => meshOf(owner?.name) === blamed);
+}
+
+/** Of the pods on a node with no network, only its plugin can be relied on to stop and start again. */
+export function restoresNetwork(context: PlanContext, pod: PodRecord): boolean {
+  const isPlugin = networkPluginsFor(context, pod.nodeName ?? '').some(({ uid }) => uid === pod.uid);
+  return isPlugin && runsWithoutNetwork(context.view, pod);
+}
+
 /** The network plugin of the first node on which a restart could end the sandbox errors of these pods. */
 export function stuckNetworkPlugin(context: PlanContext, pods: readonly PodRecord[]): PodRecord[] {
-  const curable = pods.filter((pod) => !outlastsPlugin(sandboxErrorOf(context.view, pod) ?? ''));
-  return distinct(curable.map(({ nodeName }) => nodeName))
-    .sort()
-    .flatMap((nodeName) => networkPluginsOn(context, nodeName))
+  return pods
+    .toSorted((a, b) => compareText(a.nodeName ?? '', b.nodeName ?? ''))
+    .flatMap((pod) => {
+      const error = pluginErrorOf(context.view, pod);
+      return error === undefined ? [] : networkPluginsFor(context, pod.nodeName ?? '', error);
+    })
     .slice(0, 1);
 }
 
@@ -140,32 +174,41 @@ export function taintRemovers(context: PlanContext, nodes: readonly Ref[]): PodR
   const { view } = context;
   return byName(nodes).flatMap(({ name }) => {
     const node = ifFound(view.get(Node, name));
-    const { taint, known: about } = (node && temporaryTaintOf(context, node)) ?? {};
-    if (!taint || !about?.startup) return [];
+    if (!node) return [];
     return byName(known(view.find(podsOnNode, name))).filter(
       (pod) =>
-        about.removedBy?.test(pod.owner?.name ?? '') &&
+        removesTaint(context, node, pod) &&
         pod.ready &&
         isLive(pod) &&
-        tolerates(pod, taint) &&
         (pod.storagePlugin?.operations.includes('mount') || isNetworkPlugin(context, pod)),
     );
   });
 }
 
+export function removesTaint(context: PlanContext, node: NodeRecord, pod: PodRecord): boolean {
+  const { taint, known: about } = temporaryTaintOf(context, node) ?? {};
+  return Boolean(taint && about?.startup && about.removedBy?.test(pod.owner?.name ?? '') && tolerates(pod, taint));
+}
+
+export function deviceRejectionsOn(context: PlanContext, node: Ref): RejectionLoop[] {
+  return rejectionLoopsOn(context, node).filter(({ pods: [{ message = '' }] }) => /device/i.test(message));
+}
+
 /** The device plugin of a node that rejects pods for want of healthy devices. Of several, none is singled out. */
 export function rejectingDevicePlugin(context: PlanContext, node: Ref): PodRecord[] {
-  const lacksDevices = rejectionLoopsOn(context, node).some(({ pods: [{ message = '' }] }) => /device/i.test(message));
-  const plugins = lacksDevices ? devicePluginsOn(context, node.name) : [];
+  const plugins = deviceRejectionsOn(context, node).length > 0 ? devicePluginsOn(context, node.name) : [];
   return plugins.length === 1 ? plugins : [];
 }
 
-/** The Ready device plugin of a node that has the device which a pod waits for, and reports none of it as usable. */
-export function silentDevicePlugin(context: PlanContext, pod: PodRecord): PodRecord[] {
+/** Whether the node has the device which a pod waits for, and reports none of it as usable. */
+export function lacksDeviceOn(context: PlanContext, pod: PodRecord, node: NodeRecord): boolean {
   const { reason, what = '' } = unschedulableOf(context, pod)?.obstacle ?? {};
-  if (reason !== 'no-resource') return [];
-  return byName(known(context.view.list(Node)))
-    .filter((node) => node.allocatable[what] === 0 && what.includes('/') && podSelectsNode(pod, node))
+  return reason === 'no-resource' && node.allocatable[what] === 0 && what.includes('/') && podSelectsNode(pod, node);
+}
+
+/** The Ready device plugins of such nodes. */
+export function silentDevicePlugin(context: PlanContext, pod: PodRecord): PodRecord[] {
+  return byName(known(context.view.list(Node)).filter((node) => lacksDeviceOn(context, pod, node)))
     .map(({ name }) => devicePluginsOn(context, name))
     .flatMap((plugins) => (plugins.length === 1 ? plugins.filter(({ ready }) => ready) : []));
 }

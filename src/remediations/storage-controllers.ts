@@ -1,25 +1,24 @@
 import { volumesOfDriver } from '../cluster/indexes.ts';
 import { PersistentVolumeClaim, VolumeAttachment } from '../cluster/kinds.ts';
+import type { Meta } from '../cluster/records/meta.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
-import { ifFound, known, lookUpRef, type View } from '../cluster/view.ts';
+import type { ClaimRecord } from '../cluster/records/storage.ts';
+import { ifFound, known, lookUpRef } from '../cluster/view.ts';
 import { oncePerScan } from '../diagnosis/engine/context.ts';
 import { callsWaitingOn } from '../diagnosis/volumes/driver-down.ts';
+import { grpcCodeOf } from '../diagnosis/volumes/driver-errors.ts';
 import { controllerPodsOf, leadersOf } from '../diagnosis/volumes/drivers.ts';
 import { attacherSucceededAt } from '../diagnosis/volumes/sidecars.ts';
 import { type Call, callOf, failedCallOf } from '../diagnosis/volumes/storage-calls.ts';
 import { compareTimes, distinct, groupBy } from '../lib/order.ts';
-import type { Plan, Progress, Target } from '../model/plan.ts';
-import { byName, shortName } from '../model/ref.ts';
+import { byName } from '../model/ref.ts';
 import type { Draft, Suited } from './fix.ts';
 import { named } from './guard.ts';
 import type { PlanContext } from './hooks.ts';
-import { withOutcome } from './progress.ts';
-import { targetOf } from './steps.ts';
 
 /** A call that hangs inside a driver keeps its volume's lock until the process ends. */
 export const STALE_LOCK = /code = Aborted|operation.*already exists/i;
 const UNANSWERED = /code = (DeadlineExceeded|Unavailable)/;
-const MAX_AWAITED = 5;
 
 /** For a fix's `suits`. `pick` is given the Ready pods that may lead a controller which does not answer. */
 export function forStuckControllers<T>(
@@ -79,11 +78,11 @@ const hangsOnOneNode = oncePerScan((context: PlanContext): Set<string> => {
 });
 
 /** What follows from a restart of these pods, if they are a storage driver's controller. */
-export function restartEffects(
+export function controllerEffects(
   context: PlanContext,
   pods: readonly PodRecord[],
-): Pick<Draft, 'unblocks' | 'mitigation'> & { readonly warnings: string[] } {
-  if (!pods.some(({ storagePlugin }) => storagePlugin)) return { warnings: [] };
+): Pick<Draft, 'mitigation'> & { readonly waiters: Meta[]; readonly warnings: string[] } {
+  if (!pods.some(({ storagePlugin }) => storagePlugin)) return { waiters: [], warnings: [] };
   const stuck = openCalls(context).filter(
     (made) =>
       (getsNoAnswer(context, made) || failedCallOf(context, made.waiter)?.driver) &&
@@ -94,7 +93,7 @@ export function restartEffects(
     .flatMap((driver) => known(context.view.find(volumesOfDriver, driver)))
     .filter(({ phase, reclaimPolicy }) => phase === 'Released' && reclaimPolicy === 'Delete');
   return {
-    ...(stuck.length > 0 && { unblocks: stuck.slice(0, MAX_AWAITED).map(({ waiter }) => targetOf(waiter)) }),
+    waiters: stuck.map(({ waiter }) => waiter),
     // The node may be at fault instead, so a move is tried first.
     ...(drivers.some((driver) => hangsOnOneNode(context).has(driver)) && { mitigation: true }),
     warnings:
@@ -104,24 +103,13 @@ export function restartEffects(
   };
 }
 
-/** A new pod is Ready whether or not its driver answers, so only the calls that waited show a cure. */
-export function onceAnswered(view: View, { unblocks = [] }: Plan, progress: Progress): Progress {
-  return unblocks.reduce((sum, waiter) => {
-    const { isDone, name } = stateOf(view, waiter);
-    return withOutcome(sum, isDone && `The driver has done ${name}`, `The driver has not done ${name}`);
-  }, progress);
-}
-
-function stateOf(view: View, waiter: Target): { isDone: boolean; name: string } {
-  if (waiter.kind === PersistentVolumeClaim.name) {
-    const claim = view.get(PersistentVolumeClaim, waiter.name, waiter.namespace);
-    const isDone = claim === 'absent' || (claim !== 'unread' && claim.phase === 'Bound');
-    return { isDone, name: `the create for PVC ${shortName(waiter)}` };
-  }
-  const attachment = view.get(VolumeAttachment, waiter.name);
-  if (attachment === 'absent' || attachment === 'unread') return { isDone: attachment === 'absent', name: 'a detach' };
-  const { attached, deletedAt, volumeName = 'a volume', nodeName } = attachment;
-  return deletedAt === undefined
-    ? { isDone: attached, name: `the attach of ${volumeName} to ${nodeName}` }
-    : { isDone: false, name: `the detach of ${volumeName} from ${nodeName}` };
+/** The PVC that this pod may still be filling from a snapshot or another PVC. Some drivers copy the files themselves. */
+export function claimCopiedBy(context: PlanContext, pod: PodRecord): ClaimRecord | undefined {
+  if (!pod.ready || !pod.storagePlugin?.operations.includes('provision')) return undefined;
+  return openCalls(context).find(
+    ({ call, error = '' }) =>
+      call.claim?.dataSource &&
+      (STALE_LOCK.test(error) || grpcCodeOf(error) === 'DeadlineExceeded') &&
+      leadersOf(context, call).some(({ uid }) => uid === pod.uid),
+  )?.call.claim;
 }

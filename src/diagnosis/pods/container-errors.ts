@@ -1,7 +1,7 @@
 import type { PodRecord } from '../../cluster/records/pods.ts';
 import type { View } from '../../cluster/view.ts';
 import { errorsOf, meaningOf } from '../engine/statements.ts';
-import { cannotBeCreated } from './pods.ts';
+import { cannotBeCreated, sandboxSetupError } from './pods.ts';
 
 const NAME_TAKEN = /name .*is (reserved|already in use)/;
 const STALE_MOUNT = /stale (NFS )?file handle|transport endpoint is not connected/i;
@@ -73,5 +73,12 @@ const OF_THIS_POD: typeof MEANINGS = [
 
 /** Why a new pod could start the container that this one cannot. */
 export function whyNewPodHelps(view: View, pod: PodRecord): string | undefined {
+  if (NAME_TAKEN.test(sandboxSetupError(view, pod) ?? ''))
+    return "A new pod's sandbox gets a new name, so the earlier try is no longer in its way.";
   return meaningOf(OF_THIS_POD, pod.containers.find(cannotBeCreated)?.message, startErrorOf(view, pod));
+}
+
+export function staleMountErrorOf(view: View, pod: PodRecord): string | undefined {
+  const errors = [pod.containers.find(cannotBeCreated)?.message, startErrorOf(view, pod)];
+  return errors.find((error = '') => STALE_MOUNT.test(error));
 }

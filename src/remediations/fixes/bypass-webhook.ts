@@ -2,28 +2,28 @@ import type { Kind } from '../../cluster/kind.ts';
 import { MutatingWebhookConfiguration } from '../../cluster/kinds.ts';
 import type { Meta } from '../../cluster/records/meta.ts';
 import type { Webhook, WebhooksRecord } from '../../cluster/records/webhooks.ts';
-import { isFound, type View } from '../../cluster/view.ts';
+import type { View } from '../../cluster/view.ts';
 import { webhookInTheWay } from '../../diagnosis/cluster/admission.ts';
 import { LONGEST_RETRY, serverOf } from '../../diagnosis/cluster/webhooks.ts';
-import { buildGraph, vertexOf, waitersOn } from '../../diagnosis/engine/graph.ts';
+import { buildGraph, waitersOn } from '../../diagnosis/engine/graph.ts';
 import { nameOf } from '../../diagnosis/engine/vertex.ts';
 import { formatDuration, MINUTE } from '../../lib/duration.ts';
 import { distinct } from '../../lib/order.ts';
 import { atOnce } from '../../lib/pausable.ts';
 import { listed } from '../../lib/words.ts';
-import type { Step, Target } from '../../model/plan.ts';
+import type { Step } from '../../model/plan.ts';
 import { byName, type Ref } from '../../model/ref.ts';
 import type { Fix, Suited } from '../fix.ts';
 import { needless, read, withhold } from '../guard.ts';
 import type { PlanContext } from '../hooks.ts';
-import { lookUp, progressOf, withOutcome } from '../progress.ts';
-import { patch, targetOf } from '../steps.ts';
+import { progressOf } from '../progress.ts';
+import { patch } from '../steps.ts';
+import { unblocking } from '../unblocks.ts';
 import { CONFIGURATIONS, noteBypass, SET_FAILURE_POLICY, setFailurePolicy } from '../webhooks.ts';
 
 /** A configuration can hold many webhooks, so the subject is one of them, by its name. */
 export const WEBHOOK = 'Webhook';
 const MAX_OFFERED = 3;
-const MAX_AWAITED = 5;
 
 interface Entry {
   readonly configuration: WebhooksRecord;
@@ -64,7 +64,7 @@ export const bypassWebhook: Fix = {
       why: 'It has no server, so failurePolicy: Ignore lets these requests pass. Its rules are not enforced meanwhile.',
       mitigation: true,
       steps: entries.map(bypass),
-      unblocks: refusedBy(context, entries),
+      ...unblocking(refusedBy(context, entries)),
       warnings: [
         ...distinct(entries.map(notEnforced)),
         ...(isUninstalled
@@ -74,16 +74,7 @@ export const bypassWebhook: Fix = {
     };
   },
 
-  worked: (view, plan) =>
-    (plan.unblocks ?? []).reduce(
-      (progress, waiter) =>
-        withOutcome(
-          progress,
-          hasGoneOn(view, waiter) && `${nameOf(waiter)} has gone on`,
-          `${nameOf(waiter)} still waits. Kubernetes can take ${formatDuration(LONGEST_RETRY)} to retry it`,
-        ),
-      progressOf(view, plan),
-    ),
+  worked: progressOf,
 };
 
 /** What waits on these configurations, the oldest first, with the webhook that still refuses it. */
@@ -102,7 +93,7 @@ function webhooksInTheWay({ subjects }: Suited, context: PlanContext): Ref[] {
     .map((name) => ({ kind: WEBHOOK, name }));
 }
 
-function refusedBy(context: PlanContext, entries: readonly Entry[]): Target[] {
+function refusedBy(context: PlanContext, entries: readonly Entry[]): Meta[] {
   // A scan has built its graph. A run needs none, and would have to read the whole cluster for it.
   if (context.onRequest && !context.written) atOnce(buildGraph(context));
   const configurations = entries.map(({ configuration }) => configuration);
@@ -111,15 +102,8 @@ function refusedBy(context: PlanContext, entries: readonly Entry[]): Target[] {
       .filter(({ by }) => entries.some(({ webhook }) => webhook.name === by))
       // Of a kind that it does not know, a run can see only that an object is gone.
       .filter(({ waiter, kind }) => !kind.generic || waiter.deletedAt !== undefined)
-      .slice(0, MAX_AWAITED)
-      .map(({ waiter, kind }) => targetOf({ ...waiter, resource: kind.generic ? kind.id : undefined }))
+      .map(({ waiter, kind }) => ({ ...waiter, resource: kind.generic ? kind.id : undefined }))
   );
-}
-
-function hasGoneOn(view: View, waiter: Target): boolean {
-  const object = lookUp(view, waiter);
-  if (!isFound(object)) return object === 'absent';
-  return object.deletedAt === undefined && vertexOf({ view, integrations: [] }, object).state?.health !== 'waiting';
 }
 
 /** A person may name a configuration instead, if that leaves no doubt. */

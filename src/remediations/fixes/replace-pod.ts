@@ -1,12 +1,10 @@
 import { podsInNamespace } from '../../cluster/indexes.ts';
 import { DaemonSet, Node, PersistentVolume, Pod, StatefulSet } from '../../cluster/kinds.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
-import { isWellKnownSidecar } from '../../cluster/records/sidecars.ts';
 import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
 import { askIntegrations } from '../../diagnosis/engine/context.ts';
 import { nameOf } from '../../diagnosis/engine/vertex.ts';
 import { drainOf } from '../../diagnosis/nodes/drains.ts';
-import { networkPluginsOn } from '../../diagnosis/nodes/network-plugins.ts';
 import { whyNewPodHelps } from '../../diagnosis/pods/container-errors.ts';
 import { isLive, isOnLiveNode } from '../../diagnosis/pods/pods.ts';
 import { missingClaimsOf, statefulSetThatMakes } from '../../diagnosis/volumes/volumes.ts';
@@ -14,23 +12,26 @@ import { stallOf, statefulSetStuckOn, workloadRecord } from '../../diagnosis/wor
 import { MINUTE } from '../../lib/duration.ts';
 import { compareTimes, distinct } from '../../lib/order.ts';
 import { byName, compareRefs, type Ref, shortName } from '../../model/ref.ts';
+import { containerGain, mainContainerRuns } from '../blocked-containers.ts';
 import { DELETE_PODS, type Fix, type Suited } from '../fix.ts';
 import { existing, named, needless, read, withhold } from '../guard.ts';
 import type { PlanContext } from '../hooks.ts';
-import { runsWithoutNetwork } from '../node-faults.ts';
 import {
   type Gain,
+  networkPluginsFor,
   pluginGain,
   podOfDownDriver,
   rejectingDevicePlugin,
+  restoresNetwork,
   silentDevicePlugin,
   stuckNetworkPlugin,
   stuckNodePlugin,
   taintRemovers,
 } from '../plugins.ts';
 import { awaitedSuccessor, replacementProgress } from '../replacements.ts';
+import { restartEffects } from '../restarts.ts';
 import { deletion } from '../steps.ts';
-import { forStuckControllers, onceAnswered } from '../storage-controllers.ts';
+import { forStuckControllers } from '../storage-controllers.ts';
 import { itsBadRelease } from './roll-back.ts';
 
 /** Where any of several may lead, `restart-workload` restarts them all. */
@@ -42,11 +43,15 @@ export const replacePod: Fix = {
   // One pod at a time: if its successor fails too, the others are no worse off.
   suits: {
     ...THE_LEADER,
-    'network-failing': (incident, context) => stuckNetworkPlugin(context, podsOf(incident, context)),
+    'network-failing'(incident, context) {
+      const pods = podsOf(incident, context);
+      const blocked = pods.length === 1 ? pods.filter((pod) => whyNewPodHelps(context.view, pod)) : [];
+      return [...blocked, ...stuckNetworkPlugin(context, pods)];
+    },
     'node-down': ({ cause }, context) =>
-      networkPluginsOn(context, cause.name)
+      networkPluginsFor(context, cause.name)
         .slice(0, 1)
-        .filter((pod) => runsWithoutNetwork(context.view, pod)),
+        .filter((pod) => restoresNetwork(context, pod)),
     'still-waiting': itsBlockedPod,
     'workload-failing': itsBlockedPod,
     'driver-down': (incident, context) =>
@@ -83,8 +88,8 @@ export const replacePod: Fix = {
     risk: 'medium; high for a CSI node plugin that may serve mounts itself (FUSE, nbd), with the pods named',
     does: "Deletes one unready pod, or a storage, network or device plugin's pod, with its grace period. Its controller creates it again.",
     onlyIf:
-      "The new pod would differ, or it is a plugin's pod, or a scheduling gate may have missed it, or a stale mount or a reserved name blocks its container, or it serves nothing and its PDB holds a drain. Its node is Ready, or lacks only its network.",
-    workedWhen: 'Its successor stays ready, and a storage driver has done what waited. In a drain, it is gone.',
+      "The new pod would differ, or it is a plugin's pod, or a scheduling gate may have missed it, or a stale mount or a reserved name blocks its container or sandbox, or it serves nothing and its PDB holds a drain. Its node is Ready, or it is the network plugin of one that lacks only its network.",
+    workedWhen: 'Its successor stays ready, and what waited on a plugin has gone on. In a drain, it is gone.',
   },
   rules: [DELETE_PODS],
   deadline: 10 * MINUTE,
@@ -96,9 +101,10 @@ export const replacePod: Fix = {
     const pod = existing(view.get(Pod, subject.name, subject.namespace), `Pod ${name}`);
     if (!isLive(pod)) needless(`${name} has finished, or is already being deleted.`);
     const controller = controllerOf(view, pod);
-    if (pod.nodeName && !isOnLiveNode(view, pod) && !runsWithoutNetwork(view, pod))
+    if (pod.nodeName && !isOnLiveNode(view, pod) && !restoresNetwork(context, pod))
       withhold(`${pod.nodeName} is not Ready, so it could not stop ${name}.`);
     const { benefit, warnings = [], needsNoSuccessor, ...gain } = gainOf(context, pod);
+    const effects = restartEffects(context, [pod]);
     return {
       risk: 'medium',
       label: 'Replace pod',
@@ -106,15 +112,17 @@ export const replacePod: Fix = {
       summary: `Deletes ${name}, and ${nameOf(controller)} creates a new pod. ${benefit}`,
       why: benefit,
       ...gain,
+      // A drain needs only the old pod to go.
+      ...(!needsNoSuccessor && effects),
       steps: [deletion(pod, { text: `Delete ${name}` })],
       removes: [pod],
       successor: needsNoSuccessor ? undefined : awaitedSuccessor(view, pod, controller),
-      warnings: [...warnings, "The pod's logs are deleted with it."],
+      warnings: [...warnings, ...effects.warnings, "The pod's logs are deleted with it."],
       namespaces: [pod.namespace ?? ''],
     };
   },
 
-  worked: (view, plan) => onceAnswered(view, plan, replacementProgress(view, plan)),
+  worked: replacementProgress,
 };
 
 /** What several pods of one node share is the node's fault. */
@@ -158,18 +166,11 @@ function gainOf(context: PlanContext, pod: PodRecord): Gain {
   }
   return (
     gateGain(view, pod) ??
-    containerGain(view, pod) ??
+    containerGain(context, pod) ??
     drainGain(context, pod) ??
     pluginGain(context, pod) ??
     withhold(`A new pod would be the same as ${shortName(pod)}, so replacing it would not help.`)
   );
-}
-
-function containerGain(view: View, pod: PodRecord): Gain | undefined {
-  const benefit = whyNewPodHelps(view, pod);
-  if (benefit && mainContainerRuns(pod))
-    withhold(`Another container of ${shortName(pod)} still runs, and may be serving.`);
-  return benefit ? { benefit } : undefined;
 }
 
 function gateGain(view: View, pod: PodRecord): Gain | undefined {
@@ -210,11 +211,6 @@ function drainGain(context: PlanContext, pod: PodRecord): Gain | undefined {
     needsNoSuccessor: true,
     drains: true,
   };
-}
-
-function mainContainerRuns({ containers }: PodRecord): boolean {
-  const main = containers.filter(({ init }) => !init);
-  return main.some((each) => each.state === 'running' && !isWellKnownSidecar(each, main));
 }
 
 function emptyClaim(view: View, ref: Ref): string {

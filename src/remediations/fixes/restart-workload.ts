@@ -17,9 +17,10 @@ import { blockedEvictions, isDrainedOff, markWarning } from '../drain/blocked.ts
 import { type Fix, patching, type Suited } from '../fix.ts';
 import { withhold } from '../guard.ts';
 import type { PlanContext } from '../hooks.ts';
+import { restartEffects } from '../restarts.ts';
 import { causesDowntime, checkReplacesAll, checkStoppable, rolloutWarnings } from '../rollout.ts';
 import { expecting, patch } from '../steps.ts';
-import { forStuckControllers, onceAnswered, restartEffects } from '../storage-controllers.ts';
+import { forStuckControllers } from '../storage-controllers.ts';
 import { surges } from '../successors/in-place.ts';
 import { changeableWorkload, livePods, rolloutProgress } from '../workloads.ts';
 
@@ -30,10 +31,7 @@ export const restartWorkload: Fix = {
   id: 'restart-workload',
   takes: ['Deployment', 'StatefulSet', 'DaemonSet'],
   suits: {
-    // One that is known to lead is replaced alone.
-    ...forStuckControllers((leaders, { view }) =>
-      leaders.length > 1 ? distinct(leaders.map((pod) => workloadOf(view, pod))) : [],
-    ),
+    ...forStuckControllers(controllerWithUnknownLeader),
     'drain-blocked': keptDeployments,
     'workload-failing': ({ cause }, context) => {
       const pods = cause.kind === Deployment.name ? livePodsOfWorkload(context.view, cause) : [];
@@ -44,7 +42,7 @@ export const restartWorkload: Fix = {
     risk: 'medium',
     does: 'A rolling restart of a Deployment, StatefulSet or DaemonSet. An alert offers it for a Deployment whose pods were all ready, and now time out on their probe, or that a PDB keeps on a draining node though a new pod could start first, and for a stuck storage controller whose leader is unknown. The plan says if it causes downtime.',
     onlyIf: 'No rollout is under way, and each of its pods has started.',
-    workedWhen: 'The rollout is complete, and a storage driver has done what waited.',
+    workedWhen: 'The rollout is complete, and what waited on a plugin has gone on.',
   },
   leadsAdvice: true,
   rules: [
@@ -89,8 +87,14 @@ export const restartWorkload: Fix = {
     };
   },
 
-  worked: (view, plan) => onceAnswered(view, plan, rolloutProgress(view, plan)),
+  worked: rolloutProgress,
 };
+
+/** One that is known to lead is replaced alone. A DaemonSet's pods each serve their own node. */
+function controllerWithUnknownLeader(leaders: readonly PodRecord[], { view }: PlanContext): Ref[] {
+  const workloads = leaders.length > 1 ? distinct(leaders.map((pod) => workloadOf(view, pod))) : [];
+  return workloads.filter(({ kind }) => kind !== DaemonSet.name);
+}
 
 /** Those whose new pod would start on another node before the old one stops, so that the PDB stays met. */
 function keptDeployments(incident: Suited, context: PlanContext): Ref[] {

@@ -1,6 +1,7 @@
 import type { PodRecord } from '../../cluster/records/pods.ts';
 import { isFound } from '../../cluster/view.ts';
 import { askIntegrations } from '../../diagnosis/engine/context.ts';
+import { nameOf } from '../../diagnosis/engine/vertex.ts';
 import { workingInitContainer, workingJobContainers } from '../../diagnosis/pods/work.ts';
 import { claimsOf } from '../../diagnosis/volumes/volumes.ts';
 import { count, listed } from '../../lib/words.ts';
@@ -9,6 +10,7 @@ import { shortName } from '../../model/ref.ts';
 import { named, withhold } from '../guard.ts';
 import type { PlanContext } from '../hooks.ts';
 import { targetOf } from '../steps.ts';
+import { claimCopiedBy } from '../storage-controllers.ts';
 import { type Guard, stoppedBy } from './proposal.ts';
 
 /** No plan interrupts a migration, a restore or a Job, unless a person asks for it and confirms that it may. */
@@ -43,6 +45,8 @@ export const isItAtWork: Guard = (context, proposal) => {
 function workOf(context: PlanContext, pod: PodRecord): string | undefined {
   const name = shortName(pod);
   if (isBeingRestored(context, pod)) return `the restore of a volume of ${name}`;
+  const copied = claimCopiedBy(context, pod);
+  if (copied) return `the copy into ${nameOf(copied)}, which ${name} may still be making`;
   const init = workingInitContainer(context.view, pod);
   if (init) return `init container ${init.name} of ${name}, which is still running`;
   const containers = workingJobContainers(pod).map((each) => each.name);

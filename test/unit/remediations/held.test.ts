@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { requestContext } from '../../../src/bot/subjects.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
+import { progressIn } from '../../../src/executor/verify.ts';
 import { hasFix } from '../../../src/permissions/roles.ts';
 import { bypassWebhook } from '../../../src/remediations/fixes/bypass-webhook.ts';
 import { movePod } from '../../../src/remediations/fixes/move-pod.ts';
@@ -166,7 +167,7 @@ describe('bypass-webhook', () => {
     ],
   ])('from %s has worked only once what it refused has gone on', (_, planned) => {
     const open = hooks([hook('pods.example', { failurePolicy: 'Ignore' })]);
-    const progressWith = (set) => bypassWebhook.worked(viewIn(BYPASS, { hooks: open, set }), planned());
+    const progressWith = (set) => progressIn(viewIn(BYPASS, { hooks: open, set }), planned());
     expect(progressWith(refused)).toMatchObject({ worked: false, pending: [expect.stringContaining('shop/web')] });
     expect(progressWith(web({ replicas: 1 })).worked).toBe(true);
   });

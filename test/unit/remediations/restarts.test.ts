@@ -1,6 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { diagnosisOf } from '../../support/diagnoses.ts';
-import { condition, disk, event, node, object, pod } from '../../support/objects.ts';
+import { contextOf } from '../../../src/catalog/context.ts';
+import { fixById } from '../../../src/catalog/fixes.ts';
+import { offer } from '../../../src/remediations/offer.ts';
+import { diagnosisOf, withBackground } from '../../support/diagnoses.ts';
+import { condition, DRIVER, disk, event, node, object, pod, viewOf } from '../../support/objects.ts';
 
 const incidentOf = (objects) => diagnosisOf(objects).incidents[0];
 const offered = (objects) => incidentOf(objects).fixes.map(({ title }) => title);
@@ -28,6 +31,31 @@ describe('a container that cannot be created again', () => {
     'gets a new pod after: %s',
     (message) => expect(offered(blocked(message))).toEqual(['Replace shop/db-0']),
   );
+
+  test("gets none where the stale mount is the node's own", () => {
+    const objects = blocked('failed to stat "/mnt/nfs/db": stale NFS file handle');
+    objects[2].spec.volumes.push({ name: 'host', hostPath: { path: '/mnt/nfs/db' } });
+    objects[2].spec.nodeSelector = { 'kubernetes.io/hostname': 'a' };
+    expect(incidentOf(objects)).toMatchObject({
+      fixes: [],
+      withheld: [{ reason: expect.stringContaining('hostPath') }],
+    });
+  });
+
+  test('is promised no cure while another pod keeps the mount on the node', () => {
+    const [plan] = incidentOf([...blocked(STALE), pod('backup', { node: 'a', claims: ['data'] })]).fixes;
+    expect(plan).toMatchObject({ mitigation: true, why: expect.stringContaining('shop/backup') });
+    expect(incidentOf(blocked(STALE)).fixes[0]?.mitigation).toBeUndefined();
+  });
+
+  test.each(['Running', 'Pending'])('gets none in phase %s while nothing could mount its volume again', (phase) => {
+    const containers = [{ name: 'app', image: 'csi-node-driver-registrar:2', args: [`--driver-name=${DRIVER}`] }];
+    const plugin = pod('csi-a', { node: 'a', owner: 'DaemonSet/csi', unready: '40m', spec: { containers } });
+    const objects = blocked(STALE);
+    objects[2].status.phase = phase;
+    const { incidents } = diagnosisOf([...objects, object('DaemonSet', 'csi'), plugin]);
+    expect(incidents.flatMap(({ fixes }) => fixes).map(({ title }) => title)).not.toContain('Replace shop/db-0');
+  });
 
   test('gets none for a fault of its spec, or while another of its containers runs', () => {
     expect(offered(blocked('container has runAsNonRoot and image will run as root'))).toEqual([]);
@@ -59,6 +87,16 @@ describe('a container that the runtime cannot start', () => {
   });
 });
 
+test('a pod whose sandbox name is reserved gets a new one, unless its node does that to others too', () => {
+  const reserved = (name: string) => {
+    const waiting = pod(name, { owner: 'StatefulSet/db', node: 'a', waiting: 'ContainerCreating', age: '20m' });
+    const error = `failed to reserve sandbox name "${name}_shop_1_0": name "${name}_shop_1_0" is reserved for "7c54"`;
+    return [waiting, event(waiting, 'FailedCreatePodSandBox', error, { first: '19m', count: 9 })];
+  };
+  expect(offered([db, reserved('db-0')])).toContain('Replace shop/db-0');
+  expect(offered([db, reserved('db-0'), reserved('db-1')])).not.toContain('Replace shop/db-0');
+});
+
 describe('a Ready network plugin', () => {
   const plugin = [
     object('DaemonSet', 'cni'),
@@ -86,6 +124,33 @@ describe('a Ready network plugin', () => {
   test('is restarted where its node lacks the CNI config, but not where the runtime hangs too', () => {
     expect(offered([...plugin, notReady(NO_CONFIG)])).toEqual(['Replace shop/cni-a']);
     expect(offered([...plugin, notReady(`PLEG is not healthy, ${NO_CONFIG}`)])).toEqual([]);
+  });
+
+  const mesh = [
+    object('DaemonSet', 'a-istio-cni'),
+    pod('a-istio-cni-a', { node: 'a', owner: 'DaemonSet/a-istio-cni', tolerations: [{ operator: 'Exists' }] }),
+  ];
+
+  test("is not mistaken for a mesh's plugin, which is only chained to it", () => {
+    expect(offered([...plugin, ...mesh, notReady(NO_CONFIG)])).toEqual(['Replace shop/cni-a']);
+    expect(offered([...mesh, notReady(NO_CONFIG)])).toEqual([]);
+    const restarted = (type: string) =>
+      offered([...mesh, ...sandboxFails(`plugin type="${type}" failed (add): Unauthorized`)]).filter((title) =>
+        title.startsWith('Replace'),
+      );
+    expect([restarted('calico'), restarted('istio-cni')]).toEqual([
+      ['Replace shop/cni-a'],
+      ['Replace shop/a-istio-cni-a'],
+    ]);
+  });
+
+  test('is the only pod that is replaced there, since no other could stop or start', () => {
+    const containers = [{ name: 'app', image: 'csi-attacher:4', args: [`--driver-name=${DRIVER}`] }];
+    const controller = pod('db-0', { node: 'a', owner: 'StatefulSet/db', spec: { containers } });
+    const view = viewOf(withBackground([...plugin, db, controller, notReady(NO_CONFIG)]));
+    const subject = { kind: 'Pod', namespace: 'shop', name: 'db-0' };
+    const { withheld } = offer(contextOf(view, {}, { onRequest: true }), [{ fix: fixById('replace-pod')!, subject }]);
+    expect(withheld).toMatchObject([{ reason: expect.stringContaining('not Ready') }]);
   });
 
   test('is not restarted there if no new pod could be created', () => {

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { ControlPlaneLease } from '../../../src/cluster/kinds.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
 import { progressIn } from '../../../src/executor/verify.ts';
+import { repeats } from '../../../src/incidents/tried.ts';
 import { withBackground } from '../../support/diagnoses.ts';
 import {
   ago,
@@ -56,13 +57,13 @@ const hangs = (on: string, state: object = { attachError: TIMEOUT }, options = {
   attachment(`pv-${on}`, on, { age: '30m', ...state }),
 ];
 
-function unmade(error: string) {
+function unmade(error: string, spec = {}, first = '3m') {
   const annotations = { 'volume.kubernetes.io/storage-provisioner': DRIVER };
-  const pending = claim('new', { phase: 'Pending', age: '30m', annotations });
+  const pending = claim('new', { phase: 'Pending', age: '30m', annotations, spec });
   return [
     object('StorageClass', 'standard', {}, { provisioner: DRIVER }),
     pending,
-    event(pending, 'ProvisioningFailed', error, { last: '3m', source: DRIVER }),
+    event(pending, 'ProvisioningFailed', error, { first, last: '3m', source: DRIVER }),
   ];
 }
 
@@ -89,6 +90,38 @@ describe('of two replicas, the one that leads is restarted', () => {
     const objects = [TWO, hangs('a'), hangs('b'), unmade(TIMEOUT)];
     expect(incidentsIn(objects)).toMatchObject([{ type: 'driver-down', advice: expect.not.stringContaining('csi-1') }]);
     expect(offers(objects)).toEqual(['restart-workload csi']);
+  });
+});
+
+describe('a restart', () => {
+  test('of every node plugin is not offered for one call, where each has a provisioner of its own', () => {
+    const spec = { containers: [...containers, { ...containers[0], name: 'r', image: 'csi-node-driver-registrar:2' }] };
+    const plugins = ['a', 'b'].map((on) => pod(`csi-${on}`, { node: on, owner: 'DaemonSet/csi', spec }));
+    expect(offers([object('DaemonSet', 'csi'), plugins, unmade(TIMEOUT)])).toEqual([]);
+  });
+
+  test.each([TIMEOUT, 'rpc error: code = Aborted desc = an operation with the given Volume ID already exists'])(
+    'does not interrupt a copy that takes longer than its call: %s',
+    (error) => {
+      const source = disk('source');
+      const clone = unmade(error, { dataSource: { kind: 'PersistentVolumeClaim', name: 'source' } });
+      for (const replicas of [ONE, TWO]) {
+        expect(offers([replicas, source, clone, hangs('a'), hangs('b')]).join()).not.toContain('csi');
+      }
+    },
+  );
+
+  test('of the leader is not the next fix after one of all replicas', () => {
+    const [all] = plansIn([TWO, hangs('a'), hangs('b')]);
+    const [leader] = plansIn([
+      TWO,
+      lease('external-attacher-leader-disk-csi-example', 'csi-2'),
+      hangs('a'),
+      hangs('b'),
+    ]);
+    expect([all!.fix, leader!.fix]).toEqual(['restart-workload', 'replace-pod']);
+    expect(repeats(leader!, { plan: all } as any)).toBe(true);
+    expect(repeats(all!, { plan: leader } as any)).toBe(false);
   });
 });
 
@@ -175,6 +208,21 @@ describe('a create in back-off', () => {
     expect(offers([unmade(REFUSED), made('1m')])).toEqual(['retry new']);
     expect(offers([unmade(REFUSED), made('5m')])).toEqual([]);
     expect(offers([unmade(REFUSED), made('1m', 'other')])).toEqual([]);
+  });
+
+  test('is not, where it has failed all along while others were made', () => {
+    const earlier = volume('pv-earlier', { age: '10m', spec: { storageClassName: 'standard' } });
+    expect(offers([unmade(REFUSED, {}, '29m'), earlier, made('1m')])).toEqual([]);
+  });
+
+  test('is not, where that would give it an empty disk beside the one with its old data', () => {
+    const old = volume('pv-old', {
+      claim: 'new',
+      phase: 'Released',
+      spec: { persistentVolumeReclaimPolicy: 'Retain' },
+    });
+    old.spec.claimRef.uid = 'earlier';
+    expect(offers([unmade(REFUSED), made('1m'), old])).not.toContain('retry new');
   });
 
   test('is not, where csi-provisioner would put the retry off', () => {

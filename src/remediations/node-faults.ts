@@ -8,9 +8,22 @@ import { type Context, oncePerRecord } from '../diagnosis/engine/context.ts';
 import { errorSignature } from '../diagnosis/engine/statements.ts';
 import { lacksNetwork, networkPluginsOn, sandboxErrorOf } from '../diagnosis/nodes/network-plugins.ts';
 import { pressuresOn } from '../diagnosis/nodes/nodes.ts';
-import { hasNeverRun, isStarting, leftoverSandbox } from '../diagnosis/pods/pods.ts';
+import { runtimeFaultOf } from '../diagnosis/pods/container-errors.ts';
+import {
+  hasNeverRun,
+  hasRunningContainer,
+  isLive,
+  isOnLiveNode,
+  isStarting,
+  leftoverSandbox,
+  waitingSince,
+} from '../diagnosis/pods/pods.ts';
+import { grpcCodeOf } from '../diagnosis/volumes/driver-errors.ts';
+import { knownMountError } from '../diagnosis/volumes/mount-errors.ts';
 import { mountFailureOf } from '../diagnosis/volumes/mount-faults.ts';
 import { attachComplaint, needsOf } from '../diagnosis/volumes/volume-needs.ts';
+import { livePodsOf } from '../diagnosis/volumes/volumes.ts';
+import { MINUTE } from '../lib/duration.ts';
 import { volumesOf } from '../scheduling/placement.ts';
 
 /** The machine hangs, is full, or is unknown to the driver. Any other attach error would follow the disk. */
@@ -38,14 +51,15 @@ export function runsWithoutNetwork(view: View, { ready, nodeName = '' }: PodReco
 /** Whether a pod has not started, for a reason that another node need not share. */
 export const isHeldByItsNode = oncePerRecord((context, pod: PodRecord): boolean => {
   const { view } = context;
+  if (runtimeFaultOf(pod)) return isLive(pod) && isOnLiveNode(view, pod) && !hasRunningContainer(pod);
   const node = isStarting(pod) && ifFound(view.get(Node, pod.nodeName ?? ''));
   if (!node) return false;
   if (lacksOnlyNetwork(node)) return true;
   const sandbox = sandboxErrorOf(view, pod);
   if (sandbox) return !OF_THE_POD.test(sandbox);
   const mount = mountFailureOf(context, pod);
-  if (mount)
-    return mount.sort === 'driver' || (mount.sort === 'other' && !!mount.error && !OF_THE_DISK.test(mount.error));
+  if (mount?.sort === 'driver' || isMountFaultOfNode(context, pod)) return true;
+  if (mount) return mount.sort === 'other' && !!mount.error && !OF_THE_DISK.test(mount.error);
   return needsOf(context, pod).some((need) => {
     const error = (!need.attached && (need.attachment?.attachError ?? attachComplaint(view, need))) || '';
     return OF_THE_MACHINE.test(error) && !OF_THE_ACCOUNT.test(error);
@@ -56,6 +70,19 @@ export const isHeldByItsNode = oncePerRecord((context, pod: PodRecord): boolean 
 export function cannotTerminate({ view }: Context, pod: PodRecord): boolean {
   const node = ifFound(view.get(Node, pod.nodeName ?? ''));
   return leftoverSandbox(view, pod) !== undefined || (!!node && lacksNetwork(node) && !hasNeverRun(pod));
+}
+
+/** Whether one failing mount is enough to point to the node: by its error, or as the volume mounts elsewhere. */
+export function isMountFaultOfNode(context: Context, pod: PodRecord): boolean {
+  const { sort, need, error, otherError } = mountFailureOf(context, pod) ?? {};
+  if (!error || (sort !== 'other' && sort !== 'nfs')) return false;
+  // With NotFound, it may be the disk itself that is gone.
+  if (knownMountError(error, otherError)?.movable) return grpcCodeOf(error) !== 'NotFound';
+  // A mount from before the fault outlives a server that now refuses every new one.
+  const since = (waitingSince(pod) ?? Infinity) + MINUTE;
+  return (need ? livePodsOf(context.view, need.claim) : []).some(
+    ({ ready, nodeName, scheduledAt = 0 }) => ready && nodeName !== pod.nodeName && scheduledAt > since,
+  );
 }
 
 /** Whether another volume fails to mount on the pod's node with the same error. */
@@ -79,8 +106,10 @@ const showsFault = oncePerRecord(
 /** Whether nothing shows that the pod would meet such a fault on this node. */
 export function isSoundFor(context: Context, pod: PodRecord, node: NodeRecord): boolean {
   const registered = ifFound(context.view.get(CSINode, node.name))?.drivers;
-  const hasDrivers = volumesOf(context, pod).every(
-    ({ csi, driver }) => !csi || !registered || registered.some(({ name }) => name === driver),
-  );
+  const needed = [
+    ...volumesOf(context, pod).flatMap(({ csi, driver }) => (csi ? driver : [])),
+    ...pod.sources.flatMap(({ kind, name }) => (kind === 'CSIDriver' ? name : [])),
+  ];
+  const hasDrivers = needed.every((driver) => !registered || registered.some(({ name }) => name === driver));
   return hasDrivers && !showsFault(context, node);
 }

@@ -2,14 +2,15 @@ import { attachmentsOnNode, podsOnNode } from '../../cluster/indexes.ts';
 import { conditionOf } from '../../cluster/records/meta.ts';
 import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
-import { known, type View } from '../../cluster/view.ts';
+import { ifFound, known, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../lib/duration.ts';
+import { distinct, groupBy } from '../../lib/order.ts';
 import { byName, shortName } from '../../model/ref.ts';
-import type { Context } from '../engine/context.ts';
+import { type Context, oncePerScan } from '../engine/context.ts';
 import { eventsAbout } from '../engine/statements.ts';
-import { hasRunningContainer } from '../pods/pods.ts';
+import { hasRunningContainer, isOnLiveNode, sandboxTeardownError, unsettledPods } from '../pods/pods.ts';
 import { blockedBy } from '../volumes/volume-needs.ts';
-import { isInUseOn, mountedClaimsOf } from '../volumes/volumes.ts';
+import { isInUseOn, mountedClaimsOf, sharedClaimsOf, volumeOf } from '../volumes/volumes.ts';
 import { isFlapping, pendingKubeletRequests } from './down-nodes.ts';
 import { readiness } from './nodes.ts';
 
@@ -32,14 +33,48 @@ export function hangOf(context: Context, node: NodeRecord): string | undefined {
   const condition = HUNG.find((type) => conditionOf(node, type)?.status === 'True');
   if (condition) return `there is the condition ${condition}`;
   const pod = byName(known(view.find(podsOnNode, node.name))).find((each) => hangsOnItsNode(view, each));
-  if (pod) return `${shortName(pod)} does not ${hasRunningContainer(pod) ? 'stop' : 'unmount its volumes'}`;
+  if (pod && hasRunningContainer(pod)) return `${shortName(pod)} does not stop`;
+  if (pod)
+    return `${shortName(pod)} ${mountedClaimsOf(view, pod).length > 0 ? 'does not unmount its volumes' : 'may hang on a network share'}`;
   return hasLeftoverMount(context, node) ? 'a volume that no pod uses does not unmount' : undefined;
 }
 
 /** Whether a deleted pod waits for a process to end or for an unmount. A finalizer outlasts a reboot. */
 export function hangsOnItsNode(view: View, pod: PodRecord): boolean {
   if (view.isFuture((pod.deletedAt ?? Infinity) + STOPS_WITHIN)) return false;
-  return hasRunningContainer(pod) || (pod.finalizers.length === 0 && mountedClaimsOf(view, pod).length > 0);
+  if (hasRunningContainer(pod)) return true;
+  return pod.finalizers.length === 0 && (mountedClaimsOf(view, pod).length > 0 || mayHangOnShare(view, pod));
+}
+
+/** The kubelet writes no event for an unmount that hangs, so the sign is that nothing else keeps the pod. */
+export function mayHangOnShare(view: View, pod: PodRecord): boolean {
+  return fileServersOf(view, pod).length > 0 && !sandboxTeardownError(view, pod);
+}
+
+/** A CSI driver stands for its server, whose name each driver keeps in its own way. */
+function fileServersOf(view: View, pod: PodRecord): string[] {
+  const volumes = distinct(sharedClaimsOf(view, pod).map((claim) => ifFound(volumeOf(view, claim))));
+  return [
+    ...pod.sources.flatMap(({ kind, name }) => (kind === 'NFSServer' ? name : [])),
+    ...volumes.map(({ nfsServer, driver }) => nfsServer ?? driver),
+  ];
+}
+
+const hungByServer = oncePerScan((context) => {
+  const hung = unsettledPods(context).filter(
+    (pod) => hangsOnItsNode(context.view, pod) && isOnLiveNode(context.view, pod),
+  );
+  const mounts = hung.flatMap((pod) => fileServersOf(context.view, pod).map((server) => ({ server, pod })));
+  return groupBy(mounts, ({ server }) => server);
+});
+
+/** Whether a file server of this pod holds up a pod on another node too, and is the likelier fault. */
+export function hangsOnItsServer(context: Context, pod: PodRecord): boolean {
+  return fileServersOf(context.view, pod).some((server) =>
+    hungByServer(context)
+      .get(server)
+      ?.some((other) => other.pod.nodeName !== pod.nodeName),
+  );
 }
 
 function hasLeftoverMount(context: Context, node: NodeRecord): boolean {

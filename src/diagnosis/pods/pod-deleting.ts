@@ -8,6 +8,7 @@ import { aboutFinalizers } from '../cluster/finalizer-advice.ts';
 import { scanner } from '../engine/scanner.ts';
 import { errorsOf } from '../engine/statements.ts';
 import { evidence, finalizersOf, names, says, webhookAdvice } from '../engine/wording.ts';
+import { mayHangOnShare } from '../nodes/hangs.ts';
 import { isReady } from '../nodes/nodes.ts';
 import { mountedClaimsOf } from '../volumes/volumes.ts';
 import { isOverdue } from './pods.ts';
@@ -34,6 +35,12 @@ function obstacle(view: View, pod: PodRecord): { root: string; advice: string } 
     };
   }
   const mounted = mountedClaimsOf(view, pod);
+  if (mounted.length === 0 && mayHangOnShare(view, pod)) {
+    return {
+      root: `its containers have stopped, but the unmount of its network share may hang on ${pod.nodeName}`,
+      advice: `Check that the share's server is up, and that ${pod.nodeName} can reach it. If the mount still hangs, run umount -f -l on it there.`,
+    };
+  }
   return mounted.length > 0
     ? {
         root: `its containers have stopped, but ${pod.nodeName} has not unmounted ${names(mounted)}`,

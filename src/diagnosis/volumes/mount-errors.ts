@@ -15,6 +15,8 @@ export interface MountError {
   readonly pattern: RegExp;
   /** The fault is in the node, so other volumes there that fail in this way share it. */
   readonly ofNode?: true;
+  /** Another node could mount the volume, and this one can let go of it. */
+  readonly movable?: true;
   advice(site: MountSite): string;
   readonly harm?: string;
 }
@@ -37,6 +39,7 @@ const KUBELET: readonly MountError[] = [
   {
     pattern: /provider not found|error connecting to provider/,
     ofNode: true,
+    movable: true,
     advice: ({ node }) =>
       `Get the Secrets Store provider's DaemonSet running on ${node}, with the same providers directory as the driver.`,
   },
@@ -48,6 +51,7 @@ const KUBELET: readonly MountError[] = [
   {
     pattern: /failed to sync \w+ cache|object \S+ not registered|failed to fetch token/,
     ofNode: true,
+    movable: true,
     advice: ({ node }) =>
       `Check that the kubelet on ${node} can reach the API server, and that the pod's ServiceAccount exists. If both hold, restart that kubelet, which leaves its pods running.`,
   },
@@ -95,6 +99,7 @@ const SHARES: readonly MountError[] = [
   {
     pattern: /rpc\.statd is not running/,
     ofNode: true,
+    movable: true,
     advice: ({ node }) => `Start rpcbind and rpc-statd on ${node}, or mount with NFS version 4, which needs neither.`,
   },
   {
@@ -148,6 +153,7 @@ const NETWORK_DISKS: readonly MountError[] = [
   {
     pattern: /(connect|communicate) to iscsid|iSCSI driver not found|iscsiadm\S* (command not found|No such file)/i,
     ofNode: true,
+    movable: true,
     advice: ({ node }) => `Install open-iscsi on ${node}, load the module iscsi_tcp, and start iscsid.`,
   },
   {
@@ -167,6 +173,7 @@ const KERNEL: readonly MountError[] = [
   {
     pattern: /already mounted or mount point busy|apparently in use by the system|is in use\.\s+e2fsck/,
     ofNode: true,
+    movable: true,
     advice: ({ node }) =>
       `Run multipath -ll on ${node}: something there holds the device, most often multipathd. If it is listed, blacklist these disks in /etc/multipath.conf and restart multipathd. Leave out any disk that needs multipath.`,
     harm: DISK_IS_FINE,
@@ -182,6 +189,7 @@ const KERNEL: readonly MountError[] = [
     pattern:
       /Module \S+ not found|modprobe.*(error|fail)|filesystem not supported by the system|fuse: device not found/i,
     ofNode: true,
+    movable: true,
     advice: ({ node }) =>
       `Install and load the kernel module that the error names on ${node}, or keep the pod on nodes that have it.`,
   },
@@ -217,6 +225,7 @@ const KERNEL: readonly MountError[] = [
   },
   {
     pattern: /(find|get) (the )?(device|disk)|device.{0,60}(not found|does not exist)|Timed? ?out waiting for device/i,
+    movable: true,
     advice: ({ node, volume }) =>
       `Check in the storage system that ${volume} is really attached to ${node}: the node sees no such device. If it is not, scale the workload to zero until the VolumeAttachment is gone, and then up again.`,
   },

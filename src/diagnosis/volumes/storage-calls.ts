@@ -29,7 +29,7 @@ import {
 import { mountFailureOf } from './mount-faults.ts';
 import { awaitsNodeResize, awaitsResize, resizeSince } from './resizes.ts';
 import { isAttacherSilent } from './sidecars.ts';
-import { askedProvisioner, mountedClaimsOf, pendingClaimOf, volumeOf } from './volumes.ts';
+import { askedProvisioner, mountedClaimsOf, pendingClaimOf, sharedClaimsOf, volumeOf } from './volumes.ts';
 
 /** A call that a driver has not answered, and what is known to be wrong behind it. */
 export interface FailedCall {
@@ -91,7 +91,7 @@ function ofPod(scan: Scan, pod: PodRecord): Call | undefined {
   const { nodeName } = pod;
   const fault = mountFailureOf(scan, pod);
   const stopped = isOverdue(view, pod) && !hasRunningContainer(pod) && isOnLiveNode(view, pod);
-  const [mounted] = stopped ? mountedClaimsOf(view, pod) : [];
+  const [mounted] = stopped ? [...mountedClaimsOf(view, pod), ...sharedClaimsOf(view, pod)] : [];
   const volume = fault?.need?.volume ?? (mounted && ifFound(volumeOf(view, mounted)));
   const driver =
     fault?.sort === 'source' || fault?.sort === 'ownership' ? undefined : (fault?.driver ?? volume?.driver);
@@ -173,7 +173,11 @@ function silentAttacher(
 export const failedCallOf = oncePerRecord((scan: Scan, waiter: Meta): FailedCall | undefined => {
   const made = callOf(scan, waiter);
   if (!made) return undefined;
-  const down = driverFaultOf(scan, made.call);
+  // An attach needs the node's id, which only the node plugin can register.
+  const needsNodePlugin = made.error?.includes('does not contain driver');
+  const down =
+    driverFaultOf(scan, made.call) ??
+    (needsNodePlugin ? driverFaultOf(scan, { ...made.call, operation: 'mount' }) : undefined);
   const backend = down ? undefined : askIntegrations(scan, (each) => each.backendFault?.(scan.view, made.call));
   const driver = down ?? (backend ? undefined : (wholeDriverFault(scan, made) ?? silentAttacher(scan, made)));
   return (driver ?? backend) && { ...made, driver, backend };

@@ -1,5 +1,6 @@
 import { attachmentsOfVolume, podsOfClaim } from '../../cluster/indexes.ts';
 import {
+  CSIDriver,
   Event,
   Node,
   PersistentVolume,
@@ -106,6 +107,19 @@ export function mountedClaimsOf(view: View, pod: PodRecord): ClaimRecord[] {
     .filter((claim) => {
       const volume = volumeOf(view, claim);
       return node && isFound(volume) && isInUseOn(node, volume);
+    });
+}
+
+/** Its PVCs on network file systems. These are never attached, so no node reports whether they are mounted. */
+export function sharedClaimsOf(view: View, pod: PodRecord): ClaimRecord[] {
+  const isShare = (volume: VolumeRecord): boolean =>
+    volume.nfsServer !== undefined ||
+    (volume.csi && !isSingleNode(volume) && ifFound(view.get(CSIDriver, volume.driver))?.attachRequired === false);
+  return claimsOf(view, pod)
+    .filter(isFound)
+    .filter((claim) => {
+      const volume = volumeOf(view, claim);
+      return isFound(volume) && isShare(volume);
     });
 }
 

@@ -6,6 +6,7 @@ import { ifFound, known, type View } from '../../cluster/view.ts';
 import { nameOf, nodeNamed } from '../../diagnosis/engine/vertex.ts';
 import { activityOf } from '../../diagnosis/nodes/node-activity.ts';
 import { isLive, staysWithNode } from '../../diagnosis/pods/pods.ts';
+import { callsWaitingOn } from '../../diagnosis/volumes/driver-down.ts';
 import { grpcCodeOf } from '../../diagnosis/volumes/driver-errors.ts';
 import { needsOf } from '../../diagnosis/volumes/volume-needs.ts';
 import { claimsOf, isSingleNode, livePodsOf } from '../../diagnosis/volumes/volumes.ts';
@@ -19,7 +20,14 @@ import { ordinalOf, type Successor, successorOf } from '../../scheduling/success
 import { CORDON_NODES, DELETE_PODS, type Fix, type InScope, itsNode, type Suited } from '../fix.ts';
 import { attempt, existingNode, GuardFailed, named, needless, read, sorted, withhold } from '../guard.ts';
 import type { PlanContext } from '../hooks.ts';
-import { cannotTerminate, isHeldByItsNode, isSoundFor, lacksOnlyNetwork, sharesMountError } from '../node-faults.ts';
+import {
+  cannotTerminate,
+  isHeldByItsNode,
+  isMountFaultOfNode,
+  isSoundFor,
+  lacksOnlyNetwork,
+  sharesMountError,
+} from '../node-faults.ts';
 import { progressOf } from '../progress.ts';
 import { awaitedSuccessor, successorsLike } from '../replacements.ts';
 import { deletion, once } from '../steps.ts';
@@ -38,6 +46,8 @@ export const movePod: Fix = {
   suits: {
     'attach-failing': itsNode,
     'mount-failing': nodeOfMounts,
+    'driver-down': nodeOfDownPlugin,
+    'still-waiting': itsNode,
     'network-failing': itsNode,
     'node-unhealthy': itsNode,
     'node-down': ({ cause }, { view }) => distinct([ifFound(view.get(Node, cause.name))]).filter(lacksOnlyNetwork),
@@ -112,14 +122,25 @@ export const movePod: Fix = {
   },
 };
 
-/** Two volumes are two incidents, but one error on both already points to their node. */
+/** Each volume is an incident of its own, though its error, or the same on a second volume, may point to the node. */
 function nodeOfMounts(incident: Suited, context: PlanContext): Ref[] {
-  const [first] = incident.subjects;
-  const pod =
-    first &&
-    incident.cause.kind === PersistentVolumeClaim.name &&
-    ifFound(context.view.get(Pod, first.name, first.namespace));
-  return pod && sharesMountError(context, pod) ? [nodeNamed(pod.nodeName ?? '')] : itsNode(incident);
+  if (incident.cause.kind === Node.name) return itsNode(incident);
+  const pods = distinct(
+    incident.subjects.map(({ name, namespace }) => ifFound(context.view.get(Pod, name, namespace))),
+  );
+  const pointsToNode = (pod: PodRecord): boolean =>
+    isMountFaultOfNode(context, pod) ||
+    (incident.cause.kind === PersistentVolumeClaim.name && sharesMountError(context, pod));
+  return pods.some(pointsToNode) ? onlyNode(pods) : [];
+}
+
+function nodeOfDownPlugin({ subjects }: Suited, context: PlanContext): Ref[] {
+  return onlyNode(subjects.flatMap((root) => callsWaitingOn(context, root)).map(({ driver }) => driver ?? {}));
+}
+
+function onlyNode(places: readonly { readonly nodeName?: string }[]): Ref[] {
+  const [name, ...others] = new Set(places.map(({ nodeName }) => nodeName));
+  return name && others.length === 0 ? [nodeNamed(name)] : [];
 }
 
 /** A person may name one pod in place of its node. */

@@ -4,7 +4,7 @@ import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
 import { ifFound, type View } from '../../cluster/view.ts';
 import { nameOf, nodeNamed } from '../../diagnosis/engine/vertex.ts';
-import { hangOf, hangsOnItsNode } from '../../diagnosis/nodes/hangs.ts';
+import { hangOf, hangsOnItsNode, hangsOnItsServer } from '../../diagnosis/nodes/hangs.ts';
 import { removalOf, updateOf } from '../../diagnosis/nodes/node-activity.ts';
 import { isFenced, isReady, readiness } from '../../diagnosis/nodes/nodes.ts';
 import { proofOfPowerOff, wasLeftOff } from '../../diagnosis/nodes/powered-off.ts';
@@ -136,9 +136,11 @@ function checkBudgets(view: View, node: NodeRecord, serving: readonly PodRecord[
   }
 }
 
-function nodesOfHungPods({ subjects }: Suited, { view }: PlanContext): Ref[] {
+function nodesOfHungPods({ subjects }: Suited, context: PlanContext): Ref[] {
+  const { view } = context;
   const pods = distinct(subjects.map(({ name, namespace }) => ifFound(view.get(Pod, name, namespace))));
-  const nodes = distinct(pods.filter((pod) => hangsOnItsNode(view, pod)).map(({ nodeName }) => nodeName));
+  const hung = pods.filter((pod) => hangsOnItsNode(view, pod) && !hangsOnItsServer(context, pod));
+  const nodes = distinct(hung.map(({ nodeName }) => nodeName));
   // What hangs on several nodes is not the fault of one.
   return nodes.length === 1 ? nodes.map(nodeNamed) : [];
 }

@@ -83,7 +83,7 @@ describe('move-pod', () => {
   test('is offered for a mount error that two volumes of one node share, and not for that of one', () => {
     const failing = (name: string) => {
       const waiting = waitingPod(`${name}-0`, { claims: [name], owner: `StatefulSet/${name}` });
-      const error = `MountVolume.MountDevice failed for volume "pv-${name}" : already mounted or mount point busy`;
+      const error = `MountVolume.MountDevice failed for volume "pv-${name}" : exit status 32`;
       const set = object('StatefulSet', name, { spec: { replicas: 1 } });
       return [
         set,

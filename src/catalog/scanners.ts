@@ -64,6 +64,8 @@ export const SCANNERS: readonly Scanner[] = [
   nodeFlapping,
   nodePressure,
   nodeUnhealthy,
+  // It comes before the others that break circles, since a bypass opens any circle that it is on.
+  webhookFailing,
   networkFailing,
   nodeNotArriving,
   nodeUpdateStuck,
@@ -87,7 +89,6 @@ export const SCANNERS: readonly Scanner[] = [
   rolloutStalled,
   cronJobBlocked,
   controlPlaneDown,
-  webhookFailing,
   loadBalancerPending,
   namespaceDeleting,
   objectDeleting,

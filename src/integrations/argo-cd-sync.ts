@@ -3,6 +3,7 @@ import { Job } from '../cluster/kinds.ts';
 import type { Fields } from '../cluster/records/fields.ts';
 import type { Meta } from '../cluster/records/meta.ts';
 import type { View } from '../cluster/view.ts';
+import { recoveredWebhookOf } from '../diagnosis/cluster/admission.ts';
 import { nameOf } from '../diagnosis/engine/vertex.ts';
 import { listed } from '../lib/words.ts';
 import type { Ref } from '../model/ref.ts';
@@ -80,7 +81,8 @@ export function syncAgain(kind: Kind<Application>): Nudge<Application> {
       ['operation', 'sync', 'syncOptions'],
     ],
 
-    check(context, { sync, deletedAt }) {
+    check(context, application) {
+      const { sync, deletedAt } = application;
       const { phase, requested, hooks, message = '' } = sync;
       const isHung = requested && phase === 'Running' && hooks.length > 0;
       const hasEnded = !requested && (phase === 'Failed' || phase === 'Error');
@@ -93,7 +95,7 @@ export function syncAgain(kind: Kind<Application>): Nudge<Application> {
       const operations = [expecting('/operation', null), { op: 'add', path: '/operation', value } as const];
       if (!isHung) {
         const why =
-          wasEnded || TRANSIENT.test(message)
+          wasEnded || TRANSIENT.test(message) || recoveredWebhookOf(context, application)
             ? 'Its error can pass, and Argo CD does not try that revision again.'
             : unlessAsked(context, 'The sync would fail in the same way, or someone ended it.');
         return { why, operations, warnings: [HOOKS_RUN_AGAIN] };

@@ -63,6 +63,7 @@ export const argoCd: Integration = {
       kind: Application,
       // While one sync runs, no other starts.
       matters: (application) => conditionOf(application, 'Synced')?.status === 'Unknown',
+      hasGivenUp: (application) => conditionOf(application, 'Synced')?.status === 'False',
       advice: (application) =>
         conditionOf(application, 'Synced')?.status === 'Unknown' &&
         `Correct what the sync waits for, then end it (argocd app terminate-op ${application.name}) and sync again. If it waits for a hook Job that is gone, raise or remove that Job's ttlSecondsAfterFinished.`,

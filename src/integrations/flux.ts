@@ -3,6 +3,7 @@ import { DaemonSet, Deployment, Job, StatefulSet } from '../cluster/kinds.ts';
 import { conditionOf, type Meta } from '../cluster/records/meta.ts';
 import type { ResourceRecord } from '../cluster/records/resources.ts';
 import { ifFound, type View } from '../cluster/view.ts';
+import { recoveredWebhookOf } from '../diagnosis/cluster/admission.ts';
 import { nameOf } from '../diagnosis/engine/vertex.ts';
 import { hasRunningContainer } from '../diagnosis/pods/pods.ts';
 import { byName } from '../model/ref.ts';
@@ -27,6 +28,8 @@ const FINALIZER = 'finalizers.fluxcd.io';
 const SUSPEND = 'set suspend: true in its spec';
 
 const isActive = (object: Meta): boolean => !(object as ResourceRecord).paused;
+
+const isStalled = (resource: ResourceRecord): boolean => conditionOf(resource, 'Stalled')?.status === 'True';
 
 function prunes(object: Meta): boolean {
   const { deletionPolicy = 'MirrorPrune', prune = true } = object as ResourceRecord;
@@ -82,12 +85,13 @@ const resetRelease: Nudge<ReleaseRecord> = {
       );
     const unready = unreadyWorkloadOf(context.view, release, error);
     if (unready) withhold(`${nameOf(unready)} is not ready, so Helm would wait for it in vain again.`);
-    const doubt = !TRANSIENT.test(error)
-      ? 'Helm would fail in the same way.'
-      : remediated?.status === 'True' &&
-        WAITED.test(error) &&
-        !error.includes('webhook') &&
-        'Flux took this version out again because it did not come up, and would put it back.';
+    const doubt =
+      !TRANSIENT.test(error) && !recoveredWebhookOf(context, release)
+        ? 'Helm would fail in the same way.'
+        : remediated?.status === 'True' &&
+          WAITED.test(error) &&
+          !error.includes('webhook') &&
+          'Flux took this version out again because it did not come up, and would put it back.';
     return {
       why: doubt
         ? unlessAsked(context, doubt)
@@ -104,8 +108,8 @@ export const flux: Integration = {
   kinds: SOURCES,
   operated: [Kustomization, HelmRelease].map((kind) => ({
     kind,
-    // Flux does not try again by itself.
-    matters: (resource) => conditionOf(resource, 'Stalled')?.status === 'True',
+    matters: isStalled,
+    hasGivenUp: isStalled,
     harm: `Do not delete the ${kind.name}: Flux can then remove all that it has installed.`,
   })),
   retries: [resetRelease],

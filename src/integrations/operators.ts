@@ -30,6 +30,22 @@ const FINALIZERS: Record<string, readonly KnownFinalizer[]> = {
       does: () => 'holds that deletion back, and spares the real resource if the CRD is being uninstalled',
     },
   ],
+  "Grafana's operator": [
+    {
+      name: 'operator.grafana.com/finalizer',
+      controller: /grafana-operator/,
+      does: () => 'deletes what the object describes from its Grafana instances',
+    },
+  ],
+  "Istio's operator": [
+    {
+      name: 'istio-finalizer.install.istio.io',
+      // One for a revision has that in its name.
+      controller: /istio-operator/,
+      does: () => 'uninstalls the parts of Istio that the object describes',
+      destroys: always,
+    },
+  ],
   KEDA: [
     {
       name: 'finalizer.keda.sh',
@@ -41,6 +57,13 @@ const FINALIZERS: Record<string, readonly KnownFinalizer[]> = {
       name: 'finalizer.keda.sh',
       controller: /keda-operator$/,
       does: () => "stops scaling by it, and can restore a ScaledObject's workload to its original number of replicas",
+    },
+  ],
+  "OpenTelemetry's operator": [
+    {
+      name: 'opentelemetrycollector.opentelemetry.io/finalizer',
+      controller: /opentelemetry.*operator/,
+      does: () => "deletes the collector's ClusterRoles and their bindings",
     },
   ],
   "Percona's operator": [
@@ -55,6 +78,9 @@ const FINALIZERS: Record<string, readonly KnownFinalizer[]> = {
         'deletes the topic in Kafka, with its messages, unless the KafkaTopic has strimzi.io/managed=false. That operator goes when its Kafka cluster is deleted',
       destroys: always,
     },
+  ],
+  'Tekton Chains': [
+    { name: 'chains.tekton.dev*', controller: /chains-controller$/, does: () => 'signs the run, if it has finished' },
   ],
 };
 
@@ -78,7 +104,11 @@ const certManager: Integration = {
     },
   ],
   finalizers: [
-    { name: '*acme.cert-manager.io*', does: () => "removes the challenge's DNS record, or its solver pod and Ingress" },
+    {
+      name: '*acme.cert-manager.io*',
+      controller: /cert-manager(-controller)?$/,
+      does: () => "removes the challenge's DNS record, or its solver pod and Ingress",
+    },
   ],
 };
 

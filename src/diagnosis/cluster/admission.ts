@@ -1,15 +1,18 @@
 import { PersistentVolumeClaim, Pod } from '../../cluster/kinds.ts';
 import type { Meta } from '../../cluster/records/meta.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
+import type { ResourceRecord } from '../../cluster/records/resources.ts';
 import type { ClaimRecord } from '../../cluster/records/storage.ts';
 import { ifFound, known, lookUpRef } from '../../cluster/view.ts';
+import { latest } from '../../lib/order.ts';
+import { operatedAs } from '../engine/resources.ts';
 import { errorsOf } from '../engine/statements.ts';
 import type { Edge, Scan, State } from '../engine/vertex.ts';
 import { hasRunningContainer, isOnLiveNode, isOverdue } from '../pods/pods.ts';
 import { holdersOf } from '../volumes/volumes.ts';
 import { shortfallOf } from '../workloads/states.ts';
 import { workloadRecord } from '../workloads/workloads.ts';
-import { type Admission, type BlockingWebhook, webhookBlocking, webhookCalledIn } from './webhooks.ts';
+import { type Admission, type BlockingWebhook, hasRecovered, webhookBlocking, webhookCalledIn } from './webhooks.ts';
 
 /** The request that has to pass admission before the object can move on. */
 function requestOf(scan: Scan, object: Meta): Admission | undefined {
@@ -33,13 +36,23 @@ function requestOf(scan: Scan, object: Meta): Admission | undefined {
   return kind && finalizers.length > 0 && !inUse ? { operation: 'UPDATE', kind, namespace, labels } : undefined;
 }
 
+/** The webhook that made an object's controller give up, and that is no longer in its way. */
+export function recoveredWebhookOf(scan: Scan, object: Meta): string | undefined {
+  const error = errorsOf(scan.view, object).find(webhookCalledIn);
+  const resource = object as ResourceRecord;
+  if (!error || !operatedAs(scan, object)?.hasGivenUp?.(resource)) return undefined;
+  const failedAt = latest(resource.conditions.map(({ since }) => since)) ?? Infinity;
+  return hasRecovered(scan, error, failedAt) ? webhookCalledIn(error) : undefined;
+}
+
 /** The webhook that refuses what a waiting object needs, and the error that says so. */
 export function webhookInTheWay(
   scan: Scan,
   object: Meta,
   { since }: State,
 ): (BlockingWebhook & { error?: string }) | undefined {
-  const error = errorsOf(scan.view, object).find(webhookCalledIn);
+  const last = errorsOf(scan.view, object).find(webhookCalledIn);
+  const error = last && !recoveredWebhookOf(scan, object) ? last : undefined;
   const webhook = webhookBlocking(scan, requestOf(scan, object), { error, since });
   return webhook && { ...webhook, error: error?.includes(webhook.webhook.name) ? error : undefined };
 }

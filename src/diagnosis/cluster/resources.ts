@@ -10,6 +10,7 @@ import type { Root, Story } from '../engine/scanner.ts';
 import { errorsAbout, nameOf, type Scan, type Vertex } from '../engine/vertex.ts';
 import { describeCommand, says } from '../engine/wording.ts';
 import { arrivalOf } from '../nodes/states.ts';
+import { recoveredWebhookOf } from './admission.ts';
 
 function isDown(scan: Scan, resource: Meta): boolean {
   const parts = runBy(scan, resource) as (PodRecord | WorkloadRecord)[];
@@ -46,8 +47,12 @@ export function resourceAdvice(scan: Scan, resource: Meta): Pick<Story, 'advice'
     ? `Correct what the error names, in ${nameOf(resource)} or in what it uses. Its operator's log has more.`
     : `Read the status of ${nameOf(resource)}, and its operator's log.`;
   const usual = pod ? `Read the log of ${nameOf(pod)}, which it waits for, and then its operator's.` : own;
+  const webhook = recoveredWebhookOf(scan, resource);
+  const retry =
+    webhook &&
+    `Retry ${nameOf(resource)}. The webhook ${webhook} has changed since it failed, and its controller does not try again by itself.`;
   return {
-    advice: [operated?.advice?.(resource as ResourceRecord) || usual],
+    advice: [retry || operated?.advice?.(resource as ResourceRecord) || usual],
     harm:
       operated?.harm ??
       `Do not delete ${nameOf(resource)} to start again: its operator may delete what it manages, with its data.`,

@@ -13,6 +13,7 @@ import { describeCommand, inspectCommand, says, webhookAdvice } from '../engine/
 import { containerAdvice, runtimeFaultOf } from '../pods/container-errors.ts';
 import { cannotBeCreated, podTrouble } from '../pods/pods.ts';
 import { workloadOf } from '../workloads/workloads.ts';
+import { recoveredWebhookOf } from './admission.ts';
 import { resourceAdvice, severityOfResource } from './resources.ts';
 
 /** Whether it is the conventions that find it waiting. */
@@ -92,7 +93,7 @@ export const stillWaiting = scanner({
         error ? says('The cluster', error, 'Latest error') : 'The cluster gives no error for it.',
         others.length > 0 && `Also waiting: ${listed(others)}.`,
       ],
-      ...(isOperated && !webhookAdvice(error)
+      ...(isOperated && (!webhookAdvice(error) || recoveredWebhookOf(scan, subject))
         ? resourceAdvice(scan, subject)
         : {
             advice: [

@@ -126,9 +126,22 @@ export function webhookBlocking(
   if (!name) return dead;
   const failing = closedWebhooks(context).find(({ webhook }) => webhook.name === name);
   if (!failing) return dead ?? noLongerClosed(context, name);
-  const readySince = earliest(failing.server.pods.filter(({ ready }) => ready).map((pod) => pod.readySince)) ?? 0;
+  const readySince = servingSince(failing.server);
   const isBack = readySince > since && view.isFuture(readySince + LONGEST_RETRY) && NO_SERVER.test(error);
   return isBack ? (dead ?? { ...failing, lifted: 'ready' }) : failing;
+}
+
+function servingSince({ pods }: Server): number {
+  return earliest(pods.filter(({ ready }) => ready).map((pod) => pod.readySince)) ?? 0;
+}
+
+/** Whether the webhook that could not be called at that time has since been mended, ignored or deleted. */
+export function hasRecovered(context: Context, error: string, failedAt: number): boolean {
+  const name = webhookCalledIn(error);
+  const failing = closedWebhooks(context).find(({ webhook }) => webhook.name === name);
+  if (!failing) return name !== undefined && noLongerClosed(context, name) !== undefined;
+  // A pod is ready a little before its Service sends it requests.
+  return servingSince(failing.server) > failedAt - (NO_SERVER.test(error) ? MINUTE : 0);
 }
 
 export function webhookCalledIn(error: string): string | undefined {

@@ -126,6 +126,8 @@ export interface Operated {
   readonly kind: Kind;
   /** Whether it is worth a warning, though nothing in the cluster waits on it. */
   matters?(resource: ResourceRecord): boolean;
+  /** Its controller does not try again by itself, so its error may be long out of date. */
+  hasGivenUp?(resource: ResourceRecord): boolean;
   advice?(resource: ResourceRecord): string | false | undefined;
   readonly harm?: string;
   /** The label that has its name on its pods, where it does not own them. */

@@ -1,29 +1,60 @@
-import { podsOfClaim } from '../../cluster/indexes.ts';
-import { PersistentVolumeClaim } from '../../cluster/kinds.ts';
+import { podsInNamespace, podsOfClaim } from '../../cluster/indexes.ts';
+import { Job, PersistentVolumeClaim, ReplicaSet, ResourceQuota } from '../../cluster/kinds.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
-import { known, type View } from '../../cluster/view.ts';
+import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
+import { LONGEST_RETRY } from '../../diagnosis/cluster/webhooks.ts';
+import { nameOf } from '../../diagnosis/engine/vertex.ts';
 import { isEvicted, isFinished, whyEnded } from '../../diagnosis/pods/pods.ts';
 import { holdersOf } from '../../diagnosis/volumes/volumes.ts';
-import { podsOfWorkload } from '../../diagnosis/workloads/workloads.ts';
-import { MINUTE } from '../../lib/duration.ts';
+import { hasEnded } from '../../diagnosis/workloads/jobs.ts';
+import { shortfallOf } from '../../diagnosis/workloads/states.ts';
+import { podsOfWorkload, workloadRecord } from '../../diagnosis/workloads/workloads.ts';
+import { formatDuration, MINUTE } from '../../lib/duration.ts';
 import { count } from '../../lib/words.ts';
 import { type Ref, shortName } from '../../model/ref.ts';
 import { DELETE_PODS, type Fix, itsCause } from '../fix.ts';
-import { existing, named, read, sorted, withhold } from '../guard.ts';
+import { existing, named, needless, read, sorted, withhold } from '../guard.ts';
+import type { PlanContext } from '../hooks.ts';
 import { progressOf } from '../progress.ts';
 import { deletion } from '../steps.ts';
+
+const CLEARING = {
+  find: evictedPods,
+  noun: 'evicted pod',
+  effect: 'No running pod is touched.',
+  why: 'These pods have ended, and nothing else will remove them soon.',
+};
+
+/** By the kind of the subject. Any other is a workload. */
+const PURPOSES: Readonly<Record<string, typeof CLEARING>> = {
+  PersistentVolumeClaim: {
+    find: finishedHolders,
+    noun: 'finished pod',
+    effect: 'The deletion of the PVC can then finish.',
+    why: 'Only finished pods still hold the PVC.',
+  },
+  ResourceQuota: {
+    find: countedByQuota,
+    noun: 'finished pod',
+    effect: `Kubernetes can take ${formatDuration(LONGEST_RETRY)} to retry the pods that it refused.`,
+    why: 'The quota counts finished pods too, so deleting them makes room.',
+  },
+};
 
 export const deleteFinishedPods: Fix = {
   id: 'delete-finished-pods',
   suits: {
     'evicted-pods': itsCause,
+    'pods-refused': ({ cause, subjects }, context) =>
+      subjects.some((subject) => lacksOnlyPodCount(context, subject)) ? [cause] : [],
     'claim-deleting': ({ cause }, { view }) =>
       known(view.find(podsOfClaim, shortName(cause))).some((pod) => pod.nodeName && isFinished(pod)) ? [cause] : [],
   },
   reference: {
     risk: 'medium; high when it destroys the disk of a deleted PVC',
     does: 'Records why each pod ended, then deletes it.',
-    onlyIf: 'Each is Failed or Succeeded. For a deleted PVC, no other pod holds it.',
+    onlyIf:
+      "Each is Failed or Succeeded. For a deleted PVC, no other pod holds it. For a quota of `count/pods`, they are an ended Job's or were evicted, and their going makes room.",
     workedWhen: 'They are gone.',
   },
   rules: [DELETE_PODS],
@@ -31,18 +62,16 @@ export const deleteFinishedPods: Fix = {
   finishesDeletions: true,
 
   plan({ view }, subject, inScope) {
-    const ofClaim = subject.kind === 'PersistentVolumeClaim';
-    const pods = sorted(ofClaim ? finishedHolders(view, subject) : evictedPods(view, subject)).filter(inScope);
+    const { find, noun, effect, why } = PURPOSES[subject.kind] ?? CLEARING;
+    const pods = sorted(find(view, subject)).filter(inScope);
     if (pods.length === 0) return undefined;
-    const them = count(pods.length, ofClaim ? 'finished pod' : 'evicted pod');
+    const them = count(pods.length, noun);
     return {
       risk: 'medium',
-      label: ofClaim ? 'Delete finished pods' : 'Clear evicted pods',
+      label: find === evictedPods ? 'Clear evicted pods' : 'Delete finished pods',
       title: `Delete ${them} of ${shortName(subject)}`,
-      summary: `Deletes ${them}, once the audit log has why each ended. ${ofClaim ? 'The deletion of the PVC can then finish.' : 'No running pod is touched.'}`,
-      why: ofClaim
-        ? 'Only finished pods still hold the PVC.'
-        : 'These pods have ended, and nothing else will remove them soon.',
+      summary: `Deletes ${them}, once the audit log has why each ended. ${effect}`,
+      why,
       steps: pods.map((pod) =>
         deletion(pod, {
           text: `Delete ${shortName(pod)} (${pod.reason ?? pod.phase})`,
@@ -69,6 +98,33 @@ function finishedHolders(view: View, subject: Ref): readonly PodRecord[] {
   return holders;
 }
 
-function evictedPods(view: View, workload: Ref): PodRecord[] {
+/** Unlike `pods` and the compute resources, `count/pods` includes the pods that have finished. */
+function lacksOnlyPodCount(context: PlanContext, subject: Ref): boolean {
+  const workload = ifFound(workloadRecord(context.view, subject));
+  const refusal = workload && shortfallOf(context, workload)?.refusal;
+  return /requested: count\/pods=1, used/.test(refusal ?? '');
+}
+
+function countedByQuota(view: View, subject: Ref): readonly PodRecord[] {
+  const { name, namespace = '' } = subject;
+  const { hard, used, scoped } = existing(view.get(ResourceQuota, name, namespace), nameOf(subject));
+  if (scoped) withhold(`${nameOf(subject)} has scopes, so it may not count the finished pods.`);
+  const pods = read(view.find(podsInNamespace, namespace), `The pods in ${namespace}`).filter(
+    (pod) => isFinished(pod) && pod.deletedAt === undefined && isLeftOver(view, pod),
+  );
+  if ((used['count/pods'] ?? 0) - pods.length >= (hard['count/pods'] ?? 0))
+    needless(`Deleting the pods that nothing needs any more would make no room in ${nameOf(subject)}.`);
+  return pods;
+}
+
+/** An active Job or a workflow still reads its finished pods, and may run a missing one again. */
+function isLeftOver(view: View, pod: PodRecord): boolean {
+  const { owner, namespace } = pod;
+  if (owner?.kind !== Job.name) return owner?.kind === ReplicaSet.name && isEvicted(pod);
+  const job = view.get(Job, owner.name, namespace);
+  return isFound(job) && hasEnded(job);
+}
+
+function evictedPods(view: View, workload: Ref): readonly PodRecord[] {
   return read(podsOfWorkload(view, workload), `The pods of ${shortName(workload)}`).filter(isEvicted);
 }

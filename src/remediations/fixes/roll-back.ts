@@ -40,6 +40,7 @@ export const rollBack: Fix = {
       return workload && stallOf(context, workload)?.outdated ? [] : itsWorkload(incident);
     },
     'driver-down': itsBadRelease,
+    'webhook-failing': itsBadRelease,
   },
   reference: {
     risk: 'medium',
@@ -121,7 +122,7 @@ function itsWorkload({ cause }: Suited): Ref[] {
   return [cause].filter(isRollable);
 }
 
-/** Most faults of a driver come with no release, and their alerts need no word of a rollback. */
+/** Most faults of a driver or a webhook come with no release, and their alerts need no word of a rollback. */
 export function itsBadRelease(incident: Suited, context: PlanContext): Ref[] {
   const { view } = context;
   const hasBadRelease = (workload: WorkloadRecord): boolean =>

@@ -1,6 +1,8 @@
 import { contextOf } from '../catalog/context.ts';
 import { findFix, fixById } from '../catalog/fixes.ts';
 import type { View } from '../cluster/view.ts';
+import { LONGEST_RETRY } from '../diagnosis/cluster/webhooks.ts';
+import { WORKLOAD_KINDS } from '../diagnosis/workloads/workloads.ts';
 import { formatDuration, MINUTE, SECOND } from '../lib/duration.ts';
 import type { Plan, Progress } from '../model/plan.ts';
 import { CUSTOM_FIX_DEADLINE } from '../remediations/custom.ts';
@@ -21,8 +23,10 @@ export function progressIn(view: View, plan: Plan, settings: Pick<ExecutorSettin
   return onceSteady(view, plan, onceUnblocked(contextOf(view, {}), plan, own));
 }
 
-export function deadlineOf({ fix }: Plan): number {
-  return fixById(fix)?.deadline ?? CUSTOM_FIX_DEADLINE;
+export function deadlineOf({ fix, unblocks = [] }: Plan): number {
+  // A workload whose pods were refused goes on only when its controller tries again.
+  const awaitsRetry = unblocks.some(({ kind }) => WORKLOAD_KINDS.some(({ name }) => name === kind));
+  return Math.max(fixById(fix)?.deadline ?? CUSTOM_FIX_DEADLINE, awaitsRetry ? LONGEST_RETRY + 3 * MINUTE : 0);
 }
 
 type Judge = (view: View) => Progress;

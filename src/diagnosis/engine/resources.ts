@@ -62,6 +62,10 @@ const makers = oncePerScan((scan) =>
   ),
 );
 
+export function troubledMakersOf(scan: Scan, secret: Omit<Ref, 'kind'>): readonly Meta[] {
+  return makers(scan).get(shortName(secret)) ?? [];
+}
+
 /** What a resource's integration adds to the conventions. */
 export function operatedAs({ view, integrations }: Scan, resource: Meta): Operated | undefined {
   return integrations
@@ -95,7 +99,7 @@ function referredBy(scan: Scan, resource: Resource): Ref[] {
     .filter(({ kind, name }) => kind !== owner?.kind || name !== owner.name)
     .flatMap((ref) =>
       ref.kind === 'Secret'
-        ? (makers(scan).get(shortName(ref)) ?? [])
+        ? troubledMakersOf(scan, ref)
         : (unsettled(scan).byName.get(ref.name) ?? []).filter(
             ({ kind, namespace }) => kind === ref.kind && (!namespace || namespace === ref.namespace),
           ),
@@ -127,7 +131,7 @@ function edgesToMakers(scan: Scan, pod: PodRecord): Edge[] {
   if (makers(scan).size === 0) return [];
   const missing = errorsOf(scan.view, pod).map((error) => /\bsecrets? \\?"([^"\\]+)\\?" not found/.exec(error)?.[1]);
   return distinct(missing).flatMap((name) =>
-    (makers(scan).get(shortName({ namespace: pod.namespace, name })) ?? []).map((on) => ({
+    troubledMakersOf(scan, { namespace: pod.namespace, name }).map((on) => ({
       on,
       reason: `${nameOf(on)} has not made Secret ${name}`,
     })),

@@ -8,6 +8,7 @@ import { drainOf } from '../../diagnosis/nodes/drains.ts';
 import { whyNewPodHelps } from '../../diagnosis/pods/container-errors.ts';
 import { isLive, isOnLiveNode } from '../../diagnosis/pods/pods.ts';
 import { missingClaimsOf, statefulSetThatMakes } from '../../diagnosis/volumes/volumes.ts';
+import { isHung } from '../../diagnosis/workloads/faults.ts';
 import { stallOf, statefulSetStuckOn, workloadRecord } from '../../diagnosis/workloads/workloads.ts';
 import { MINUTE } from '../../lib/duration.ts';
 import { compareTimes, distinct } from '../../lib/order.ts';
@@ -30,6 +31,7 @@ import {
 } from '../plugins.ts';
 import { awaitedSuccessor, replacementProgress } from '../replacements.ts';
 import { restartEffects } from '../restarts.ts';
+import { podsUsingUp, siblingGain, UNREADY_FOR } from '../siblings.ts';
 import { deletion } from '../steps.ts';
 import { forStuckControllers } from '../storage-controllers.ts';
 import { itsBadRelease } from './roll-back.ts';
@@ -53,7 +55,10 @@ export const replacePod: Fix = {
         .slice(0, 1)
         .filter((pod) => restoresNetwork(context, pod)),
     'still-waiting': itsBlockedPod,
-    'workload-failing': itsBlockedPod,
+    'workload-failing'(incident, context) {
+      const hung = podsOf(incident, context).filter((pod) => isHung(context, pod) && siblingGain(context, pod));
+      return [...itsBlockedPod(incident, context), ...hung].slice(0, 1);
+    },
     'driver-down': (incident, context) =>
       // A new pod of a bad release would crash too.
       itsBadRelease(incident, context).length > 0
@@ -76,6 +81,7 @@ export const replacePod: Fix = {
         .filter(isFound)
         .flatMap((node) => drainOf(context, node)?.blocked ?? [])
         .flatMap(({ pod, budget }) => (!pod.ready && budget && compareRefs(budget, cause) === 0 ? pod : []))
+        .concat(podsUsingUp(context, cause))
         .slice(0, 1),
     'claim-missing': (incident, context) =>
       podsOf(incident, context).filter((pod) => statefulSetThatMakes(context.view, pod, incident.cause)),
@@ -88,7 +94,7 @@ export const replacePod: Fix = {
     risk: 'medium; high for a CSI node plugin that may serve mounts itself (FUSE, nbd), with the pods named',
     does: "Deletes one unready pod, or a storage, network or device plugin's pod, with its grace period. Its controller creates it again.",
     onlyIf:
-      "The new pod would differ, or it is a plugin's pod, or a scheduling gate may have missed it, or a stale mount or a reserved name blocks its container or sandbox, or it serves nothing and its PDB holds a drain. Its node is Ready, or it is the network plugin of one that lacks only its network.",
+      "The new pod would differ, or it is a plugin's pod, or a scheduling gate may have missed it, or a stale mount or a reserved name blocks its container or sandbox, or it serves nothing and its PDB holds a drain, or it has no PVC and hangs beside a ready pod of its ReplicaSet. Its node is Ready, or it is the network plugin of one that lacks only its network.",
     workedWhen: 'Its successor stays ready, and what waited on a plugin has gone on. In a drain, it is gone.',
   },
   rules: [DELETE_PODS],
@@ -169,6 +175,7 @@ function gainOf(context: PlanContext, pod: PodRecord): Gain {
     containerGain(context, pod) ??
     drainGain(context, pod) ??
     pluginGain(context, pod) ??
+    siblingGain(context, pod) ??
     withhold(`A new pod would be the same as ${shortName(pod)}, so replacing it would not help.`)
   );
 }
@@ -186,9 +193,6 @@ function gateGain(view: View, pod: PodRecord): Gain | undefined {
     withhold(`The gate also holds ${named(later)}, which came later, so it would hold a new pod too.`);
   return { benefit: 'The controller of its scheduling gate gets to see the new pod, in case it missed this one.' };
 }
-
-/** A pod that has only just turned unready may be about to serve again. */
-const UNREADY_FOR = 10 * MINUTE;
 
 function drainGain(context: PlanContext, pod: PodRecord): Gain | undefined {
   const { view } = context;

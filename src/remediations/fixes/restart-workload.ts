@@ -22,6 +22,7 @@ import { causesDowntime, checkReplacesAll, checkStoppable, rolloutWarnings } fro
 import { expecting, patch } from '../steps.ts';
 import { forStuckControllers } from '../storage-controllers.ts';
 import { surges } from '../successors/in-place.ts';
+import { serversWithOldCertificate, webhookRestart } from '../webhook-servers.ts';
 import { changeableWorkload, livePods, rolloutProgress } from '../workloads.ts';
 
 const KINDS = [Deployment, StatefulSet, DaemonSet];
@@ -33,16 +34,17 @@ export const restartWorkload: Fix = {
   suits: {
     ...forStuckControllers(controllerWithUnknownLeader),
     'drain-blocked': keptDeployments,
-    'workload-failing': ({ cause }, context) => {
-      const pods = cause.kind === Deployment.name ? livePodsOfWorkload(context.view, cause) : [];
-      return pods.length > 0 && pods.every((pod) => isHung(context, pod)) ? [cause] : [];
-    },
+    'workload-failing': hungDeployment,
+    'webhook-failing': (incident, context) => [
+      ...hungDeployment(incident, context),
+      ...serversWithOldCertificate(incident, context),
+    ],
   },
   reference: {
     risk: 'medium',
-    does: 'A rolling restart of a Deployment, StatefulSet or DaemonSet. An alert offers it for a Deployment whose pods were all ready, and now time out on their probe, or that a PDB keeps on a draining node though a new pod could start first, and for a stuck storage controller whose leader is unknown. The plan says if it causes downtime.',
+    does: 'A rolling restart of a Deployment, StatefulSet or DaemonSet. An alert offers it for a Deployment whose pods were all ready, and now time out on their probe, or that a PDB keeps on a draining node though a new pod could start first, for the server of a webhook that may serve an old certificate, and for a stuck storage controller whose leader is unknown. The plan says if it causes downtime.',
     onlyIf: 'No rollout is under way, and each of its pods has started.',
-    workedWhen: 'The rollout is complete, and what waited on a plugin has gone on.',
+    workedWhen: 'The rollout is complete, and what waited on a plugin or a webhook has gone on.',
   },
   leadsAdvice: true,
   rules: [
@@ -79,6 +81,7 @@ export const restartWorkload: Fix = {
       title: `Restart ${name}`,
       summary: `Replaces the ${count(workload.wanted, 'pod')} of ${name}. ${paceOf(workload)}`,
       why: whyRestart(context, workload, pods),
+      ...webhookRestart(context, workload, pods),
       steps: [restart(view, workload)],
       removes: pods,
       needsPerson: marks[0],
@@ -89,6 +92,11 @@ export const restartWorkload: Fix = {
 
   worked: rolloutProgress,
 };
+
+function hungDeployment({ cause }: Suited, context: PlanContext): Ref[] {
+  const pods = cause.kind === Deployment.name ? livePodsOfWorkload(context.view, cause) : [];
+  return pods.length > 0 && pods.every((pod) => isHung(context, pod)) ? [cause] : [];
+}
 
 /** One that is known to lead is replaced alone. A DaemonSet's pods each serve their own node. */
 function controllerWithUnknownLeader(leaders: readonly PodRecord[], { view }: PlanContext): Ref[] {

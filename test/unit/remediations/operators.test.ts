@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { deadlineOf } from '../../../src/executor/verify.ts';
+import { LONGEST_RETRY } from '../../../src/diagnosis/cluster/webhooks.ts';
 import { diagnosisOf, times } from '../../support/diagnoses.ts';
-import { ago, condition, event, object, pod } from '../../support/objects.ts';
+import { ago, budget, condition, disk, event, node, object, pod } from '../../support/objects.ts';
 
 const offered = (...objects) =>
   diagnosisOf(objects).incidents.flatMap(({ fixes }) => fixes.map(({ fix, subject }) => `${fix} ${subject.name}`));
@@ -69,6 +71,72 @@ describe('a webhook', () => {
     expect(offered(webhook(crashing), rest)).toEqual(['roll-back policy', 'bypass-webhook check.example']);
     expect(offered(webhook(crashing, {}), rest)).toEqual(['bypass-webhook check.example']);
   });
+});
+
+describe("a webhook's server", () => {
+  const EXPIRED = `${CALL}x509: certificate has expired or is not yet valid: current time 2026-03-02T11:30:00Z is after 2026-03-02T11:00:00Z`;
+  const mounting = webhook({ volumes: [{ name: 'tls', secret: { secretName: 'tls' } }] });
+  const certificate = (ready: string) =>
+    object('certificates.cert-manager.io', 'tls', {
+      spec: { secretName: 'tls' },
+      status: { conditions: [condition('Ready', ready, '1h')] },
+    });
+
+  test.each([UNTRUSTED, EXPIRED])('is restarted, and what it refused is awaited, after: %s', (error) => {
+    const [plan] = diagnosisOf([mounting, certificate('True'), refused(error)]).incidents[0].fixes;
+    expect(plan).toMatchObject({ title: 'Restart Deployment shop/policy', unblocks: [{ name: 'web' }] });
+    expect(deadlineOf(plan)).toBeGreaterThan(LONGEST_RETRY);
+  });
+
+  test.each([
+    ['it would refuse its own new pod', webhook({}, {}), UNTRUSTED],
+    ['it has failed from its start', webhook({ age: '32m' }), UNTRUSTED],
+    ['its certificate has not been renewed', [...mounting, certificate('False')], EXPIRED],
+    ['a clock is wrong', webhook(), EXPIRED.replace('is after', 'is before')],
+    ['its certificate is for another name', webhook(), `${CALL}x509: certificate is valid for a, not b`],
+    ['a firewall may be in the way', webhook(), `${CALL}context deadline exceeded`],
+  ])('is not restarted where %s', (_, server, error) => expect(offered(server, refused(error))).toEqual([]));
+
+  test('is restarted when it hangs, and not when it answers that it is unwell', () => {
+    const probed = (error: string) => {
+      const containers = [{ name: 'app', image: 'app:2', readinessProbe: { httpGet: { port: 80 } } }];
+      const objects = webhook({ unready: '35m', spec: { containers } });
+      return [
+        ...objects,
+        event(objects[0], 'Unhealthy', `Readiness probe failed: ${error}`, { first: '35m', count: 99 }),
+      ];
+    };
+    expect(offered(probed('context deadline exceeded'), refused(NO_ENDPOINTS))).toContain('restart-workload policy');
+    expect(offered(probed('statuscode: 503'), refused(NO_ENDPOINTS))).not.toContain('restart-workload policy');
+  });
+});
+
+describe('one unready pod beside a ready one', () => {
+  const replicas = (odd = {}, sibling = {}, error = 'statuscode: 503') => {
+    const containers = [{ name: 'app', image: 'dns:1', readinessProbe: { httpGet: { port: 80 } } }];
+    const common = { owner: 'ReplicaSet/dns', labels: { app: 'dns' }, age: '3h', spec: { containers } };
+    const unready = pod('dns-b', { ...common, node: 'b', unready: '3h', ...odd });
+    return [
+      object('ReplicaSet', 'dns', { spec: { replicas: 2 }, status: { replicas: 2, readyReplicas: 1 } }),
+      pod('dns-a', { ...common, node: 'a', ...sibling }),
+      unready,
+      event(unready, 'Unhealthy', `Readiness probe failed: ${error}`, { first: '50m', count: 99 }),
+    ];
+  };
+  const drain = [node('a', { cordoned: '1h' }), budget('dns', 'dns')];
+
+  test('is replaced when it uses up the PDB that holds a drain, or when it hangs', () => {
+    expect(offered(replicas(), drain)).toEqual(['replace-pod dns-b']);
+    expect(offered(replicas({ unready: '50m' }, { age: '9d' }, 'i/o timeout'))).toEqual(['replace-pod dns-b']);
+    expect(offered(replicas())).toEqual([]);
+  });
+
+  test.each([
+    ['the ready one is older, and may only live on an old config', replicas({}, { age: '9d' })],
+    ['the ready one is of another revision', replicas({}, { owner: 'ReplicaSet/old' })],
+    ['it has data, which it may be recovering', [...replicas({ claims: ['data'] }), ...disk('data', { on: 'b' })]],
+    ['it has only just turned unready', replicas({ unready: '3m' })],
+  ])('is not where %s', (_, objects) => expect(offered(objects, drain)).not.toContain('replace-pod dns-b'));
 });
 
 describe('a tool that gave up while a webhook failed', () => {

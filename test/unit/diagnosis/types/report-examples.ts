@@ -214,7 +214,7 @@ export const REPORT_EXAMPLES = [
     ['finalizers.rds.services.k8s.aws/DBInstance', 'in AWS, with its data'],
     ['cnrm.cloud.google.com/finalizer', 'in Google Cloud, with its data'],
     ['percona.com/delete-pxc-pvc', "the database's PVCs"],
-    ['finalizer.acme.cert-manager.io', 'DNS record'],
+    ['finalizer.acme.cert-manager.io', 'DNS record', ' remove-finalizer:high'],
     ['finalizer.keda.sh', 'stops scaling', ' remove-finalizer:high'],
   ].map(([finalizer, effect, fix = '']) =>
     example(

@@ -17,7 +17,9 @@ export function tuneHeapForSpeed(): void {
 export function tuneHeapForSize(): void {
   // Optimizing undici's HTTP parser takes 40 MB for a moment, and Slack's answers are small.
   setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
-  tune((old) => ({ young: Math.min(MAX_YOUNG, old / 16), garbagePercent: 15 }));
+  // The first load would teach V8 to put each record in the old generation, though most updates are dropped at once.
+  setFlagsFromString('--no-allocation-site-pretenuring');
+  tune((old) => ({ young: Math.min(MAX_YOUNG / 2, old / 16), garbagePercent: 10 }));
 }
 
 interface Limits {

@@ -2,7 +2,7 @@ import type { V1CSINode, V1CertificateSigningRequest, V1Lease, V1Node } from '@k
 import type { Fields } from './fields.ts';
 import { type Condition, type Meta, readConditions } from './meta.ts';
 import { readResources, type Resources } from './pod-placement.ts';
-import { share } from './share.ts';
+import { share, shareText } from './share.ts';
 
 export interface Taint {
   readonly key: string;
@@ -55,8 +55,8 @@ export function readNode(object: Fields<V1Node>): Omit<NodeRecord, keyof Meta> {
     })),
     allocatable: share(readResources(status, 'allocatable')),
     conditions: readConditions(status),
-    volumesInUse: status.texts('volumesInUse'),
-    volumesAttached: status.each('volumesAttached', (volume) => volume.required('name')),
+    volumesInUse: status.texts('volumesInUse').map(shareText),
+    volumesAttached: status.each('volumesAttached', (volume) => shareText(volume.required('name'))),
   };
 }
 

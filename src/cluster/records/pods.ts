@@ -72,7 +72,7 @@ export interface PodRecord extends Meta, PodVolumes {
   readonly readySince?: number;
   /** When it was given a node, or else when the scheduler first failed to. */
   readonly scheduledAt?: number;
-  /** When its init containers were done. */
+  /** When its init containers were done. Only while it is not ready. */
   readonly initializedAt?: number;
   /** Whether its volumes are mounted and its network is up. Kubelets before 1.29 do not say. */
   readonly sandboxReady?: boolean;
@@ -122,7 +122,7 @@ export function readPod(object: Fields<V1Pod>, { name }: Meta): Omit<PodRecord, 
     ready: isTrue(ready),
     readySince: ready?.time('lastTransitionTime'),
     scheduledAt: scheduled?.time('lastTransitionTime') ?? status.time('startTime'),
-    initializedAt: isTrue(initialized) ? initialized?.time('lastTransitionTime') : undefined,
+    initializedAt: isTrue(initialized) && !isTrue(ready) ? initialized?.time('lastTransitionTime') : undefined,
     sandboxReady: sandbox && isTrue(sandbox),
     unschedulable: isTrue(scheduled) ? undefined : scheduled?.message('message'),
     gates: spec.each('schedulingGates', (gate) => gate.word('name') ?? ''),

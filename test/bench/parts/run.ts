@@ -60,7 +60,9 @@ export async function run(stage: Stage): Promise<Row[]> {
       500,
     ),
   );
-  const [before, delays] = await Promise.all([watchCalm(bot, replay), fillDisks(replay, slack)]);
+  // Long enough to take in a scan that catches up with them.
+  const before = await watchCalm(bot, replay, Math.max(CALM, MINUTE));
+  const delays = await fillDisks(replay, slack);
   await untilOpen(bot.url, { 'node-down': DEAD.length, 'node-pressure': FILLING.length });
 
   const relist = async () => {
@@ -186,10 +188,10 @@ async function untilOpen(url: string, expected: Record<string, number>) {
 }
 
 /** Watches the bot for a while: its most memory, its mean scan, its list requests, and the changes sent each second. */
-async function watchCalm({ child, url }, replay: Replay) {
+async function watchCalm({ child, url }, replay: Replay, duration = CALM) {
   const start = { ...(await readMetrics(url)), lists: replay.lists, events: replay.events, at: performance.now() };
   let memory = 0;
-  while (performance.now() < start.at + CALM) {
+  while (performance.now() < start.at + duration) {
     memory = Math.max(memory, memoryOf(child.pid).now);
     await sleep(100);
   }

@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { ManagedProcess } from '../../sandbox/child-process.ts';
 import { startCluster } from '../../sandbox/cluster/cluster.ts';
-import { addNamespace } from '../../sandbox/cluster/workloads.ts';
+import { addNamespace, controller, untilRunning } from '../../sandbox/cluster/workloads.ts';
+import { addPool } from '../../sandbox/scenarios/scenario.ts';
 import { startSlack } from '../../sandbox/slack/start.ts';
 import { pathOf } from '../../src/cluster/live/paths.ts';
 import { parseQuantity } from '../../src/lib/quantity.ts';
@@ -44,7 +45,7 @@ function startPrometheus(target: string, alertmanager: string) {
 }
 
 test.skipIf(!ALERTMANAGER || !PROMETHEUS || (await noControlPlane()))(
-  'a series that fills ends in an expanded PVC, by a click and by a policy',
+  'a series that fills ends in an expanded PVC, by a click and by a policy, and forty alerts from a dead node are one thread',
   async () => {
     const [cluster, slack, alertmanager] = await Promise.all([
       startCluster(),
@@ -52,7 +53,7 @@ test.skipIf(!ALERTMANAGER || !PROMETHEUS || (await noControlPlane()))(
       startAlertmanager(ALERTMANAGER),
     ]);
     onTestFinished(() => Promise.all([cluster.stop(), slack.stop()]).then(() => undefined));
-    const { api, storage } = cluster;
+    const { api, storage, kubelets } = cluster;
     const used = { shop: 0.5, batch: 0.5, quiet: 0.5 };
     const sizeIn = async (namespace: string) =>
       (await api.get<any>(pathOf('PersistentVolumeClaim', { namespace, name: 'data' }))).status.capacity.storage;
@@ -62,6 +63,10 @@ test.skipIf(!ALERTMANAGER || !PROMETHEUS || (await noControlPlane()))(
       await addNamespace(api, namespace);
       await storage.addVolume({ namespace, claim: 'data' });
     }
+    const podSpec = { nodeName: 'worker-1', tolerations: [{ operator: 'Exists' }] };
+    const web = { namespace: 'shop', name: 'web', replicas: 40, podSpec };
+    await addPool(cluster, 'worker', 4);
+    await api.create(controller('Deployment', web));
     const kubelet = await serve(async (_, response) => {
       for (const [namespace, share] of Object.entries(used)) {
         const capacity = parseQuantity(await sizeIn(namespace).catch(() => '20Gi'));
@@ -75,7 +80,7 @@ test.skipIf(!ALERTMANAGER || !PROMETHEUS || (await noControlPlane()))(
     const reach = { alertmanager: { urls: [alertmanager.url] } };
     const setup = installation({
       slack: { channel: CHANNELS.incidents },
-      scan: { schedule: '* * * * * *', resolveAfter: '1s' },
+      scan: { schedule: '* * * * * *', after: { 'node-down': '1s' }, resolveAfter: '1s' },
       alerts: reach,
       pagers: { sre: reach },
       routes: [{ severities: ['critical'], page: ['sre'] }],
@@ -97,6 +102,11 @@ test.skipIf(!ALERTMANAGER || !PROMETHEUS || (await noControlPlane()))(
       slack.messages().find((message) => plainText(message).includes(`PVC ${namespace}/data is running out of space`));
     const textOn = (namespace: string) => (messageOn(namespace) ? plainText(messageOn(namespace)) : '');
     const scan = async (...args: string[]) => JSON.parse((await stuckbot(['scan', '--json', ...args], env)).stdout);
+    const scans = async () =>
+      Number(
+        /^stuckbot_scan_duration_seconds_count.* (\d+)$/m.exec(await (await fetch(`${bot.url}/metrics`)).text())?.[1],
+      );
+    const moreScans = async () => expect.poll(scans, SOON).toBeGreaterThan((await scans()) + 3);
 
     const labels = { namespace: 'quiet', persistentvolumeclaim: 'data', severity: 'critical' };
     await post('alerts', [
@@ -121,16 +131,29 @@ test.skipIf(!ALERTMANAGER || !PROMETHEUS || (await noControlPlane()))(
     await expect.poll(() => textOn('shop'), SOON).toContain('Resolved');
     expect([await sizeIn('shop'), await sizeIn('quiet')]).toEqual(['30Gi', '20Gi']);
 
+    const pods = await untilRunning(api, web);
+    const earlier = slack.messages().length;
+    const threads = () => slack.messages().slice(earlier).map(plainText);
+    await kubelets.powerOff('worker-1');
+    await expect.poll(threads, SOON).toEqual([expect.stringContaining('worker-1')]);
+    const notReady = { alertname: 'KubePodNotReady', namespace: 'shop', severity: 'critical' };
+    await post(
+      'alerts',
+      pods.map(({ metadata }) => ({ labels: { ...notReady, pod: metadata.name } })),
+    );
+    await expect.poll(threads, SOON).toEqual([expect.stringContaining('40 alerts: KubePodNotReady')]);
+    // The alerts still fire after the node is back.
+    await kubelets.powerOn('worker-1');
+    await expect.poll(() => threads()[0], SOON).toContain('Resolved');
+    await moreScans();
+    expect(threads()).toHaveLength(1);
+
     used.quiet = 0.99;
     await expect.poll(() => textOn('quiet'), SOON).toContain('1% is free');
     expect(alertmanager.received.filter(({ labels: { type } }) => type === 'alert-firing')).toEqual([]);
     await alertmanager.stop();
     used.quiet = 0.5;
-    const scans = async () =>
-      Number(
-        /^stuckbot_scan_duration_seconds_count.* (\d+)$/m.exec(await (await fetch(`${bot.url}/metrics`)).text())?.[1],
-      );
-    await expect.poll(scans, SOON).toBeGreaterThan((await scans()) + 3);
+    await moreScans();
     expect((await scan()).unreadReasons.PrometheusAlert).toContain('alerts.alertmanager.urls[0] did not answer');
     expect(textOn('quiet')).not.toMatch(/Resolved|Looks clear/);
   },

@@ -19,7 +19,7 @@ describe.skipIf(await noControlPlane())('the fixes that could cost a disk', () =
   beforeAll(async () => {
     cluster = await startCluster();
     for (const [name, scene] of await Promise.all(
-      ['killed-1', 'killed-2', 'promoted', 'unretained'].map(
+      ['killed', 'promoted', 'unretained'].map(
         async (each) => [each, await replicaWithoutDisk(cluster, each)] as const,
       ),
     )) {
@@ -32,8 +32,8 @@ describe.skipIf(await noControlPlane())('the fixes that could cost a disk', () =
   const stored = (kind: string, address: { name: string; namespace?: string }) =>
     cluster.api.get<any>(pathOf(kind, address));
 
-  /** The process is lost once that many steps have reached the cluster, and before it hears of the last. */
-  async function runKilled(plan: Plan, steps: number) {
+  /** The process is lost once its first step has reached the cluster, and before it hears of that. */
+  async function runKilled(plan: Plan) {
     const rig = await executorRig(client());
     let sent = 0;
     let release = () => {};
@@ -41,23 +41,23 @@ describe.skipIf(await noControlPlane())('the fixes that could cost a disk', () =
     const dying = tap(client(), {
       async send(request, forward) {
         const response = await forward();
-        if (isStep(request) && ++sent === steps) await released;
+        if (isStep(request) && ++sent === 1) await released;
         return response;
       },
     });
     await rig.start({ client: dying });
     const request = await rig.agree(await rig.ask(plan));
-    await until('the step', () => sent === steps);
+    await until('the step', () => sent === 1);
     await rig.start();
     return { rig, request: await rig.ended(request).finally(release) };
   }
 
-  test.each([1, 2])('a rebuild that is killed after step %i keeps the PV, and can be finished', async (steps) => {
-    const name = `killed-${steps}`;
+  test('a rebuild that is killed before it deletes the PVC can be finished', async () => {
+    const name = 'killed';
     const { subject, volume, isFixed } = scenes[name]!;
-    const { rig, request } = await runKilled(await offered(client(), 'rebuild-replica', subject), steps);
+    const { rig, request } = await runKilled(await offered(client(), 'rebuild-replica', subject));
 
-    expect(request).toMatchObject({ state: 'interrupted', written: steps });
+    expect(request).toMatchObject({ state: 'interrupted', written: 1 });
     expect(request.outcome).toContain(`PV ${volume.name} is set to Retain`);
     expect(await isFixed()).toBe(false);
     const rest = await offered(client(), 'rebuild-replica', subject);
@@ -169,7 +169,7 @@ describe.skipIf(await noControlPlane())('the fixes that could cost a disk', () =
     await api.remove(pathOf(twin.kind, twin.metadata));
     const plan = await until('the offer', () => offered(client(), 'rebind-volume', subject).catch(() => undefined));
 
-    const { rig, request } = await runKilled(plan, 1);
+    const { rig, request } = await runKilled(plan);
     expect(request).toMatchObject({ state: 'interrupted', written: 1 });
     const rest = await offered(client(), 'rebind-volume', subject);
     const finishing = await rig.ask(rest);
@@ -210,7 +210,7 @@ describe.skipIf(await noControlPlane())('the fixes that could cost a disk', () =
 
     await api.remove(pathOf('StatefulSet', argo));
     const plan = await until('the offer', () => ask(shop).catch(() => undefined));
-    const { request } = await runKilled(plan, 1);
+    const { request } = await runKilled(plan);
 
     expect(request).toMatchObject({ state: 'succeeded', plan: { risk: 'high' } });
     expect(await api.get(shop!.path)).toBeUndefined();

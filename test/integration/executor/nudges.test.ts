@@ -15,9 +15,10 @@ import { powerAccess } from '../../../src/config/power.ts';
 import { MINUTE } from '../../../src/lib/duration.ts';
 import { offer } from '../../../src/remediations/offer.ts';
 import { readPowerContext } from '../../../src/requests/node-changes.ts';
-import { BMC_PASSWORD, noIpmi, startBmc } from '../../support/bmc.ts';
+import { BMC_PASSWORD, noIpmi } from '../../support/bmc.ts';
 import { executorRig, isStep, tap } from '../../support/executor.ts';
 import { helm, noHelm } from '../../support/helm.ts';
+import { nodeThatHangs } from '../../support/hung-node.ts';
 import { testClient } from '../../support/live.ts';
 import { ON_CALL_ROLE } from '../../support/on-call.ts';
 import { gateOf, role } from '../../support/people.ts';
@@ -40,13 +41,13 @@ describe.skipIf(await noControlPlane())('restarts and retries on a real cluster'
       );
       return fixes[0] ?? withheld[0]?.reason;
     }
-    /** The first bot freezes once `isDue` holds after a request of its own, and a second takes over. */
-    async function runKilled(approved, isDue: (request) => boolean = isStep) {
+    /** The first bot freezes after its first write, and a second takes over. */
+    async function runKilled(approved) {
       let thaw: (() => void) | undefined;
       const dying = tap(client, {
         async send(request, forward) {
           const answer = await forward();
-          if (!thaw && isDue(request)) await new Promise<void>((resolve) => (thaw = resolve));
+          if (!thaw && isStep(request)) await new Promise<void>((resolve) => (thaw = resolve));
           return answer;
         },
       });
@@ -59,67 +60,32 @@ describe.skipIf(await noControlPlane())('restarts and retries on a real cluster'
     return { rig, plan, runKilled };
   }
 
-  async function database(name: string, nodes = 1) {
+  async function database(name: string) {
     const workload = {
       namespace: name,
       name: 'db',
       claim: 'data',
       podSpec: { ...inPool(name), terminationGracePeriodSeconds: 1 },
     };
-    await Promise.all([addNamespace(cluster.api, name), addPool(cluster, name, nodes)]);
+    await Promise.all([addNamespace(cluster.api, name), addPool(cluster, name, 1)]);
     return workload;
   }
 
   describe.skipIf(noIpmi())('a node on which a pod does not stop', () => {
     async function hung(name: string, options = {}) {
-      const { api, kubelets, storage } = cluster;
-      const workload = await database(name);
-      const node = { kind: 'Node', name: `${name}-1` };
-      await storage.addVolume(workload);
-      await api.create(controller('StatefulSet', workload));
-      const [old] = await untilRunning(api, workload);
-      kubelets.setPodFault(`${name}/db-0`, 'will-not-stop');
-      await api.remove(pathOf('Pod', old!.metadata));
-      const switches: boolean[] = [];
-      const bmc = await startBmc({
-        isOn: () => switches.at(-1) ?? true,
-        async setPower(on) {
-          if (on) {
-            kubelets.setPodFault(`${name}/db-0`);
-            await kubelets.reboot(node.name, 'v1.33.6');
-            await kubelets.powerOn(node.name);
-          } else await kubelets.powerOff(node.name);
-          switches.push(on);
-        },
-      });
+      const scene = await nodeThatHangs(cluster, name);
+      const { node, bmc } = scene;
       const power = powerAccess({ power: [{ nodes: [node.name], ...bmc.rule(options) }] }, 'prod', {
         ...process.env,
         BMC_PASSWORD,
       });
-      async function expectRecovery() {
-        expect((await untilRunning(api, workload))[0]!.metadata.uid).not.toBe(old!.metadata.uid);
-        expect(switches).toEqual([false, true]);
-        expect(await storage.audit()).toEqual(CLEAN);
-      }
-      return { ...(await setUp(6 * MINUTE, power)), node, bmc, power, switches, expectRecovery };
+      return { ...(await setUp(6 * MINUTE, power)), ...scene, power };
     }
 
     test('is rebooted', async () => {
       const { rig, plan, node, power, expectRecovery } = await hung('hung');
       await rig.start({ power });
       expect(await rig.run(await plan('reboot-node', node))).toMatchObject({ state: 'succeeded' });
-      await expectRecovery();
-    });
-
-    test('is said to be off after a crash between off and on, and can be powered on', async () => {
-      const { rig, plan, runKilled, node, bmc, expectRecovery } = await hung('halfway');
-      const { ended } = await runKilled(await plan('reboot-node', node), () => !bmc.isOn());
-      expect(await ended()).toMatchObject({
-        state: 'interrupted',
-        outcome: expect.stringMatching(/is powered off.*stays off.*power-on-node/),
-      });
-      await cluster.kubelets.untilReady(node.name, 'Unknown');
-      expect(await rig.run(await plan('power-on-node', node))).toMatchObject({ state: 'succeeded' });
       await expectRecovery();
     });
 

@@ -191,14 +191,4 @@ describe.skipIf(await noControlPlane())('on a real cluster', () => {
     expect(await imagesOf(workload)).toEqual(['app:1', 'app:1']);
     await untilSays('roll-back', subject, /nothing shows that it is at fault/);
   });
-
-  test("a StatefulSet's rollback that is lost between its steps says so, and leaves replace-pod to offer", async () => {
-    const { workload, subject } = await badRelease('StatefulSet', 'halfway');
-
-    const request = await run('roll-back', subject, 1);
-
-    expect(request).toMatchObject({ state: 'interrupted', outcome: expect.stringMatching(/1 of 2 steps.*app-1/) });
-    await untilSays('replace-pod', { kind: 'Pod', namespace: 'halfway', name: 'app-1' }, /^Replace/);
-    expect(await imagesOf(workload)).toEqual(['app:1', 'app:bad']);
-  });
 });

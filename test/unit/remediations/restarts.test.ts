@@ -153,6 +153,19 @@ describe('a Ready network plugin', () => {
     expect(withheld).toMatchObject([{ reason: expect.stringContaining('not Ready') }]);
   });
 
+  test("is not restarted there if a new pod would not tolerate the node's taint", () => {
+    const tainted = notReady(NO_CONFIG);
+    tainted.spec.taints = [{ key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' }];
+    const tolerations = [{ key: 'node.kubernetes.io/not-ready', operator: 'Exists', effect: 'NoExecute' }];
+    expect(offered([...plugin, tainted])).toEqual(['Replace shop/cni-a']);
+    const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: ['a'] }] }];
+    const spec = {
+      affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } },
+    };
+    const intolerant = pod('cni-a', { node: 'a', owner: 'DaemonSet/cni', tolerations, spec });
+    expect(offered([plugin[0], intolerant, tainted])).toEqual([]);
+  });
+
   test('is not restarted there if no new pod could be created', () => {
     const refused = event(plugin[0], 'FailedCreate', 'pods "cni-" is forbidden: violates PodSecurity', { count: 9 });
     const short = object('DaemonSet', 'cni', { status: { desiredNumberScheduled: 2, currentNumberScheduled: 1 } });

@@ -1,9 +1,11 @@
 import type { PodRecord } from '../cluster/records/pods.ts';
 import { isWellKnownSidecar } from '../cluster/records/sidecars.ts';
 import { isFound } from '../cluster/view.ts';
-import { staleMountErrorOf, whyNewPodHelps } from '../diagnosis/pods/container-errors.ts';
+import { networkPluginsOn } from '../diagnosis/nodes/network-plugins.ts';
+import { missedMeshPluginOf, staleMountErrorOf, whyNewPodHelps } from '../diagnosis/pods/container-errors.ts';
 import { driverFaultOf } from '../diagnosis/volumes/drivers.ts';
 import { claimsOf, livePodsOf } from '../diagnosis/volumes/volumes.ts';
+import { MINUTE } from '../lib/duration.ts';
 import { distinct } from '../lib/order.ts';
 import { shortName } from '../model/ref.ts';
 import { volumesOf } from '../scheduling/placement.ts';
@@ -11,13 +13,14 @@ import { named, withhold } from './guard.ts';
 import type { PlanContext } from './hooks.ts';
 import type { Gain } from './plugins.ts';
 
-/** What a new pod does for one that a stale mount or a reserved name keeps from starting. */
+/** What a new pod does for one that a stale mount, a reserved name or its sandbox keeps from starting. */
 export function containerGain(context: PlanContext, pod: PodRecord): Gain | undefined {
   const { view } = context;
   const { nodeName } = pod;
   const benefit = whyNewPodHelps(view, pod);
   if (!benefit) return undefined;
   if (mainContainerRuns(pod)) withhold(`Another container of ${shortName(pod)} still runs, and may be serving.`);
+  checkMeshPlugin(context, pod);
   const down = volumesOf(context, pod).find(({ driver }) =>
     driverFaultOf(context, { driver, operation: 'mount', nodeName }),
   );
@@ -36,6 +39,20 @@ export function containerGain(context: PlanContext, pod: PodRecord): Gain | unde
     benefit: `A new pod may get the same stale mount while ${nodeName} also has the volume for ${named(sharers)}.`,
     mitigation: true,
   };
+}
+
+/** A plugin with no readiness probe is Ready a moment before it has written its CNI config. */
+const INSTALLS_WITHIN = 2 * MINUTE;
+
+function checkMeshPlugin(context: PlanContext, pod: PodRecord): void {
+  const mesh = missedMeshPluginOf(pod);
+  if (!mesh) return;
+  const { nodeName = '', scheduledAt = Infinity } = pod;
+  const plugin = networkPluginsOn(context, nodeName).find(({ owner }) => owner?.name.includes(mesh));
+  if (!plugin?.ready) withhold(`${mesh} has no ready pod on ${nodeName}, so a new pod there would fail too.`);
+  if ((plugin.readySince ?? 0) + INSTALLS_WITHIN < scheduledAt) {
+    withhold(`${shortName(plugin)} was ready before ${shortName(pod)} started, so it could miss a new pod too.`);
+  }
 }
 
 /** Where the kubelet mounts a pod's volumes. A plugin has a hostPath above it. */

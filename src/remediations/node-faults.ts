@@ -6,6 +6,7 @@ import type { PodRecord } from '../cluster/records/pods.ts';
 import { ifFound, known, type View } from '../cluster/view.ts';
 import { type Context, oncePerRecord } from '../diagnosis/engine/context.ts';
 import { errorSignature } from '../diagnosis/engine/statements.ts';
+import { isIgnored } from '../diagnosis/nodes/hangs.ts';
 import { lacksNetwork, networkPluginsOn, sandboxErrorOf } from '../diagnosis/nodes/network-plugins.ts';
 import { pressuresOn } from '../diagnosis/nodes/nodes.ts';
 import { runtimeFaultOf } from '../diagnosis/pods/container-errors.ts';
@@ -51,6 +52,7 @@ export function runsWithoutNetwork(view: View, { ready, nodeName = '' }: PodReco
 /** Whether a pod has not started, for a reason that another node need not share. */
 export const isHeldByItsNode = oncePerRecord((context, pod: PodRecord): boolean => {
   const { view } = context;
+  if (isIgnored(context, pod)) return isLive(pod);
   if (runtimeFaultOf(pod)) return isLive(pod) && isOnLiveNode(view, pod) && !hasRunningContainer(pod);
   const node = isStarting(pod) && ifFound(view.get(Node, pod.nodeName ?? ''));
   if (!node) return false;
@@ -66,8 +68,10 @@ export const isHeldByItsNode = oncePerRecord((context, pod: PodRecord): boolean 
   });
 });
 
-/** Whether a pod that has not started would stay Terminating: only the network plugin can tear down its sandbox. */
-export function cannotTerminate({ view }: Context, pod: PodRecord): boolean {
+/** Whether a pod that has not started would stay Terminating: that takes a working kubelet and network plugin. */
+export function cannotTerminate(context: Context, pod: PodRecord): boolean {
+  const { view } = context;
+  if (isIgnored(context, pod)) return true;
   const node = ifFound(view.get(Node, pod.nodeName ?? ''));
   return leftoverSandbox(view, pod) !== undefined || (!!node && lacksNetwork(node) && !hasNeverRun(pod));
 }

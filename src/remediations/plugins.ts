@@ -1,10 +1,11 @@
-import { podsOnNode } from '../cluster/indexes.ts';
-import { Node } from '../cluster/kinds.ts';
+import { attachmentsOnNode, podsOnNode } from '../cluster/indexes.ts';
+import { CSINode, Node } from '../cluster/kinds.ts';
 import type { StoragePlugin } from '../cluster/records/csi-plugins.ts';
 import type { NodeRecord } from '../cluster/records/nodes.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
-import type { VolumeRecord } from '../cluster/records/storage.ts';
+import type { AttachmentRecord, VolumeRecord } from '../cluster/records/storage.ts';
 import { ifFound, isFound, known, type View } from '../cluster/view.ts';
+import { oncePerScan } from '../diagnosis/engine/context.ts';
 import { outlastsPlugin } from '../diagnosis/nodes/network-failing.ts';
 import { networkPluginsOn, sandboxErrorOf } from '../diagnosis/nodes/network-plugins.ts';
 import { type RejectionLoop, rejectionLoopsOn } from '../diagnosis/nodes/rejections.ts';
@@ -119,14 +120,43 @@ export function stuckDriverOf(context: PlanContext, pod: PodRecord): string | un
   return STALE_LOCK.test(error) || UNREGISTERED.test(error) ? driver : undefined;
 }
 
-/** The Ready node plugin that these pods cannot mount through. The same fault on two nodes lies behind the plugins. */
+/** The Ready node plugin that these pods cannot mount through. A lock on two nodes lies behind the plugins. */
 export function stuckNodePlugin(context: PlanContext, pods: readonly PodRecord[]): PodRecord[] {
   const plugins = pods.map((pod) => {
     const driver = stuckDriverOf(context, pod);
     return driver ? nodePluginOf(context, driver, pod.nodeName ?? '') : undefined;
   });
   const isOnOneNode = new Set(pods.map(({ nodeName }) => nodeName)).size === 1;
-  return isOnOneNode ? distinct(plugins).filter(({ ready }) => ready) : [];
+  const hasLostRegistration = (pod: PodRecord): boolean => {
+    const { sort, driver = '' } = mountFailureOf(context, pod) ?? {};
+    return sort === 'driver' && registeredDrivers(context).has(driver);
+  };
+  const ready = byName(distinct(plugins)).filter((plugin) => plugin.ready);
+  if (isOnOneNode) return ready;
+  return pods.every(hasLostRegistration) ? ready.slice(0, 1) : [];
+}
+
+/** One that has registered on no node has a fault in its configuration, and a new pod would have the same. */
+const registeredDrivers = oncePerScan(
+  ({ view }) => new Set(known(view.list(CSINode)).flatMap(({ drivers }) => drivers.map(({ name }) => name))),
+);
+
+/** The attachments that wait for their driver to register on this node, as it has on others. */
+export function awaitingRegistration(context: PlanContext, nodeName: string): AttachmentRecord[] {
+  const { view } = context;
+  const here = ifFound(view.get(CSINode, nodeName))?.drivers;
+  return byName(known(view.find(attachmentsOnNode, nodeName))).filter(
+    ({ attached, attachError, driver }) =>
+      !attached && attachError && here?.every(({ name }) => name !== driver) && registeredDrivers(context).has(driver),
+  );
+}
+
+/** The Ready node plugin that has not registered on this node, so that no disk attaches there. */
+export function unregisteredPlugin(context: PlanContext, { kind, name }: Ref): PodRecord[] {
+  const waiting = kind === Node.name ? awaitingRegistration(context, name) : [];
+  return distinct(waiting.map(({ driver }) => nodePluginOf(context, driver, name)))
+    .filter(({ ready }) => ready)
+    .slice(0, 1);
 }
 
 /** The pod's sandbox error, if a restart of the network plugin could end it. */

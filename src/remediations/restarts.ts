@@ -13,6 +13,7 @@ import { byName } from '../model/ref.ts';
 import type { Draft } from './fix.ts';
 import type { PlanContext } from './hooks.ts';
 import {
+  awaitingRegistration,
   deviceRejectionsOn,
   isDevicePlugin,
   isNetworkPlugin,
@@ -55,12 +56,15 @@ function waitersOnNode(context: PlanContext, plugin: PodRecord): Meta[] {
 }
 
 /** Where some errors point at the plugin, the others have causes of their own. */
-function waitersForMounts(context: PlanContext, plugin: PodRecord, pods: readonly PodRecord[]): PodRecord[] {
+function waitersForMounts(context: PlanContext, plugin: PodRecord, pods: readonly PodRecord[]): Meta[] {
+  const unattached = awaitingRegistration(context, plugin.nodeName ?? '').filter(
+    ({ driver, nodeName }) => nodePluginOf(context, driver, nodeName)?.uid === plugin.uid,
+  );
   const callers = pods.filter((pod) => {
     const { driver, nodeName = '' } = callOf(context, pod)?.call ?? {};
     return driver && nodePluginOf(context, driver, nodeName)?.uid === plugin.uid;
   });
-  const stuck = callers.filter((pod) => stuckDriverOf(context, pod));
+  const stuck = [...unattached, ...callers.filter((pod) => stuckDriverOf(context, pod))];
   return stuck.length > 0 ? stuck : callers;
 }
 

@@ -12,6 +12,7 @@ import { shortName } from '../model/ref.ts';
 import { attempt, GuardFailed, withhold } from './guard.ts';
 import { revisionsOf, type WorkloadRevision } from './history.ts';
 import type { PlanContext } from './hooks.ts';
+import { failingSince } from './plugin-releases.ts';
 
 /** A fault that begins later than this after a rollout is not taken for the release's. */
 const SOON_AFTER = HOUR;
@@ -28,15 +29,12 @@ interface Rollback {
 }
 
 /** The revision to return to. A release can be bad and pass its probes, so a person who asks needs no proof. */
-export function chooseRevision(
-  { view, onRequest }: PlanContext,
-  workload: WorkloadRecord,
-  pods: readonly PodRecord[],
-): Rollback {
+export function chooseRevision(context: PlanContext, workload: WorkloadRecord, pods: readonly PodRecord[]): Rollback {
+  const { view, onRequest } = context;
   const [current, ...older] = revisionsOf(view, workload, pods);
   if (!current || older.length === 0) withhold(`${nameOf(workload)} has no earlier revision.`, { needless: true });
   const history: History = [current, ...older];
-  const proven = attempt(() => fromFaulty(view, workload, history));
+  const proven = attempt(() => fromFailingPlugin(context, workload, history) ?? fromFaulty(view, workload, history));
   if (!(proven instanceof GuardFailed)) return proven;
   if (!onRequest) throw proven;
   return fromUnproven(view, history);
@@ -64,6 +62,20 @@ function fromFaulty(view: View, workload: WorkloadRecord, history: History): Rol
   const verdict = circumstantial ? 'has failed soon after its rollout' : 'does not work';
   const reason = `Revision ${current.number} ${verdict}: ${pod.name} ${podTrouble(pod)}.`;
   return { current, target, reason, circumstantial };
+}
+
+/** Its pods are Ready, so only what fails on their nodes since its rollout points at it. */
+function fromFailingPlugin(context: PlanContext, { kind }: WorkloadRecord, history: History): Rollback | undefined {
+  const [current, ...older] = history;
+  const { release, previous: target } = releasesOf(history);
+  const isUpgrade = target && target.template.images.join() !== current.template.images.join();
+  if (kind !== DaemonSet.name || !isUpgrade || !current.pods.some(({ ready }) => ready)) return undefined;
+  const delay = (failingSince(context, current, older) ?? Infinity) - (release.source.createdAt ?? 0);
+  if (delay < 0 || delay >= SOON_AFTER) return undefined;
+  checkNotUndone(release, target);
+  checkWouldHelp(context.view, current, target);
+  const reason = `Pods began to fail on several nodes soon after revision ${release.number} was rolled out there.`;
+  return { current, target, reason, circumstantial: true };
 }
 
 /** A DaemonSet does not say whether its pods have been ready. */

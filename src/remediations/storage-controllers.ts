@@ -5,9 +5,11 @@ import type { PodRecord } from '../cluster/records/pods.ts';
 import type { ClaimRecord } from '../cluster/records/storage.ts';
 import { ifFound, known, lookUpRef } from '../cluster/view.ts';
 import { oncePerScan } from '../diagnosis/engine/context.ts';
+import { withoutNames } from '../diagnosis/engine/statements.ts';
 import { callsWaitingOn } from '../diagnosis/volumes/driver-down.ts';
 import { grpcCodeOf } from '../diagnosis/volumes/driver-errors.ts';
 import { controllerPodsOf, leadersOf } from '../diagnosis/volumes/drivers.ts';
+import { LAPSED_LOGIN } from '../diagnosis/volumes/error-meanings.ts';
 import { attacherSucceededAt } from '../diagnosis/volumes/sidecars.ts';
 import { type Call, callOf, failedCallOf } from '../diagnosis/volumes/storage-calls.ts';
 import { compareTimes, distinct, groupBy } from '../lib/order.ts';
@@ -20,7 +22,7 @@ import type { PlanContext } from './hooks.ts';
 export const STALE_LOCK = /code = Aborted|operation.*already exists/i;
 const UNANSWERED = /code = (DeadlineExceeded|Unavailable)/;
 
-/** For a fix's `suits`. `pick` is given the Ready pods that may lead a controller which does not answer. */
+/** For a fix's `suits`. `pick` is given the Ready pods that may lead a controller which is stuck. */
 export function forStuckControllers<T>(
   pick: (leaders: readonly PodRecord[], context: PlanContext) => T,
 ): Record<
@@ -32,7 +34,7 @@ export function forStuckControllers<T>(
   const ofWaiters = ({ subjects }: Suited, context: PlanContext): T => {
     const waiters = distinct(subjects.map((ref) => ifFound(lookUpRef(context.view, ref))));
     const calls = distinct(waiters.map((waiter) => callOf(context, waiter)));
-    const stuck = calls.find((each) => getsNoAnswer(context, each));
+    const stuck = calls.find((each) => needsRestart(context, each));
     return ofCall(stuck, context);
   };
   return {
@@ -41,17 +43,29 @@ export function forStuckControllers<T>(
     'claim-pending': ofWaiters,
     'driver-down'({ subjects }, context) {
       const calls = subjects.flatMap((root) => callsWaitingOn(context, root));
-      const stuck = calls.find(({ driver }) => driver?.reason === 'frozen' || driver?.reason === 'not-answering');
+      const stuck = calls.find(({ driver, ...made }) =>
+        driver?.reason === 'refused'
+          ? hasLapsedLogin(context, { ...made, error: driver.error })
+          : driver?.reason === 'frozen' || driver?.reason === 'not-answering',
+      );
       return ofCall(stuck, context);
     },
   };
 }
 
-function getsNoAnswer(context: PlanContext, made: Call): boolean {
+function needsRestart(context: PlanContext, made: Call): boolean {
   const { waiter, error } = made;
   // Even a call that hangs leaves an error, unless the sidecar is frozen.
   if (!error) return waiter.kind === VolumeAttachment.name;
+  if (hasLapsedLogin(context, made)) return true;
   return STALE_LOCK.test(error) || (UNANSWERED.test(error) && !isOfItsNode(context, made));
+}
+
+/** A controller that has started since the call first failed has logged in afresh, and that did not help. */
+function hasLapsedLogin(context: PlanContext, { call, error, since = 0 }: Call): boolean {
+  return (
+    LAPSED_LOGIN.test(withoutNames(error)) && leadersOf(context, call).some(({ createdAt = 0 }) => createdAt < since)
+  );
 }
 
 /** A restart does not help where the calls for one node hang, and the driver has answered others since. */
@@ -85,7 +99,7 @@ export function controllerEffects(
   if (!pods.some(({ storagePlugin }) => storagePlugin)) return { waiters: [], warnings: [] };
   const stuck = openCalls(context).filter(
     (made) =>
-      (getsNoAnswer(context, made) || failedCallOf(context, made.waiter)?.driver) &&
+      (needsRestart(context, made) || failedCallOf(context, made.waiter)?.driver) &&
       controllerPodsOf(context, made.call.driver, made.call.operation).some((pod) => pods.includes(pod)),
   );
   const drivers = distinct(stuck.map(({ call }) => call.driver));

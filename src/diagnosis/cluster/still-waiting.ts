@@ -10,6 +10,7 @@ import { scanner } from '../engine/scanner.ts';
 import { errorSignature } from '../engine/statements.ts';
 import { errorsAbout, nameOf, nodeNamed, type Scan, type Vertex, WAITING_KINDS } from '../engine/vertex.ts';
 import { describeCommand, inspectCommand, says, webhookAdvice } from '../engine/wording.ts';
+import { isIgnored } from '../nodes/hangs.ts';
 import { containerAdvice, runtimeFaultOf } from '../pods/container-errors.ts';
 import { cannotBeCreated, podTrouble } from '../pods/pods.ts';
 import { workloadOf } from '../workloads/workloads.ts';
@@ -34,7 +35,7 @@ export const stillWaiting = scanner({
     when: "Any other wait, in the cluster's own words.",
     severity: 'Warning; notice for a [custom resource](clusters.md#custom-resources) that nothing needs',
     cause:
-      'The workload, else the object; the Node, where its runtime fails several; the oldest, for three or more with one error',
+      'The workload, else the object; the Node, where its runtime or kubelet fails several; the oldest, for three or more with one error',
   },
   wants: () => WAITING_KINDS,
 
@@ -55,9 +56,9 @@ export const stillWaiting = scanner({
 
   shares: [
     {
-      key({ object }) {
+      key({ object }, scan) {
         const pod = asPod(object);
-        const fault = runtimeFaultOf(pod);
+        const fault = runtimeFaultOf(pod) ?? kubeletFaultOf(scan, pod);
         return fault && `${pod?.nodeName} ${fault}`;
       },
       cause: ([{ object }]) => nodeNamed(asPod(object)?.nodeName ?? ''),
@@ -98,7 +99,7 @@ export const stillWaiting = scanner({
         : {
             advice: [
               webhookAdvice(error) ??
-                containerAdvice(pod) ??
+                podAdvice(scan, pod) ??
                 `stuckbot knows no deeper cause. Read its events, and the log of ${pod?.nodeName ? 'its containers or its kubelet' : 'its controller'}.`,
             ],
           }),
@@ -107,3 +108,14 @@ export const stillWaiting = scanner({
     };
   },
 });
+
+/** What to do about the pod's node, where its kubelet has not taken the pod up. */
+function kubeletFaultOf(scan: Scan, pod: PodRecord | undefined): string | undefined {
+  return pod && isIgnored(scan, pod)
+    ? `Restart the kubelet on ${pod.nodeName}, which leaves its pods running: it reports on no new pod. If it hangs again, look there for a dead NFS mount.`
+    : undefined;
+}
+
+function podAdvice(scan: Scan, pod: PodRecord | undefined): string | undefined {
+  return containerAdvice(pod) ?? kubeletFaultOf(scan, pod);
+}

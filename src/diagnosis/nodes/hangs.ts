@@ -4,9 +4,9 @@ import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
 import { ifFound, known, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../lib/duration.ts';
-import { distinct, groupBy } from '../../lib/order.ts';
+import { distinct, earliest, groupBy } from '../../lib/order.ts';
 import { byName, shortName } from '../../model/ref.ts';
-import { type Context, oncePerScan } from '../engine/context.ts';
+import { type Context, oncePerRecord, oncePerScan } from '../engine/context.ts';
 import { eventsAbout } from '../engine/statements.ts';
 import { hasRunningContainer, isOnLiveNode, sandboxTeardownError, unsettledPods } from '../pods/pods.ts';
 import { blockedBy } from '../volumes/volume-needs.ts';
@@ -17,7 +17,7 @@ import { readiness } from './nodes.ts';
 const RUNTIME = /PLEG|runtime (is down|status check)|runtime.*(not running|unreachable)/i;
 /** Of node-problem-detector's conditions, those that a reboot clears. A damaged disk may not boot at all. */
 const HUNG = ['KernelDeadlock', 'ContainerRuntimeUnhealthy', 'KubeletUnhealthy'];
-const STOPS_WITHIN = 5 * MINUTE;
+const ACTS_WITHIN = 5 * MINUTE;
 
 /** What hangs on a node and would end with a reboot, as a clause. */
 export function hangOf(context: Context, node: NodeRecord): string | undefined {
@@ -32,6 +32,7 @@ export function hangOf(context: Context, node: NodeRecord): string | undefined {
   if (complaints.some((message = '') => RUNTIME.test(message))) return 'the container runtime hangs or is down';
   const condition = HUNG.find((type) => conditionOf(node, type)?.status === 'True');
   if (condition) return `there is the condition ${condition}`;
+  if (ignoresNewPods(context, node.name)) return 'the kubelet takes up no new pod';
   const pod = byName(known(view.find(podsOnNode, node.name))).find((each) => hangsOnItsNode(view, each));
   if (pod && hasRunningContainer(pod)) return `${shortName(pod)} does not stop`;
   if (pod)
@@ -39,9 +40,28 @@ export function hangOf(context: Context, node: NodeRecord): string | undefined {
   return hasLeftoverMount(context, node) ? 'a volume that no pod uses does not unmount' : undefined;
 }
 
+/** A kubelet reports on a pod within seconds, before it mounts or pulls anything. */
+function isUnreported(view: View, pod: PodRecord): boolean {
+  const { phase, lacksStatus, readySince, scheduledAt = Infinity, containers } = pod;
+  const isBlank = readySince === undefined && !lacksStatus && containers.every(({ state }) => state === 'unknown');
+  return phase === 'Pending' && isBlank && isOnLiveNode(view, pod) && view.isPast(scheduledAt + ACTS_WITHIN);
+}
+
+/** Whether its kubelet still posts the node's status, but has reported on none of the pods that came last. */
+const ignoresNewPods = oncePerRecord(({ view }, nodeName: string): boolean => {
+  const pods = known(view.find(podsOnNode, nodeName));
+  const ignored = pods.filter((pod) => isUnreported(view, pod));
+  const since = earliest(ignored.map(({ scheduledAt }) => scheduledAt)) ?? 0;
+  return ignored.length > 1 && !pods.some(({ readySince, scheduledAt = 0 }) => readySince && scheduledAt > since);
+});
+
+export function isIgnored(context: Context, pod: PodRecord): boolean {
+  return isUnreported(context.view, pod) && ignoresNewPods(context, pod.nodeName ?? '');
+}
+
 /** Whether a deleted pod waits for a process to end or for an unmount. A finalizer outlasts a reboot. */
 export function hangsOnItsNode(view: View, pod: PodRecord): boolean {
-  if (view.isFuture((pod.deletedAt ?? Infinity) + STOPS_WITHIN)) return false;
+  if (view.isFuture((pod.deletedAt ?? Infinity) + ACTS_WITHIN)) return false;
   if (hasRunningContainer(pod)) return true;
   return pod.finalizers.length === 0 && (mountedClaimsOf(view, pod).length > 0 || mayHangOnShare(view, pod));
 }

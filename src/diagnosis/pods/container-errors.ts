@@ -1,7 +1,7 @@
 import type { PodRecord } from '../../cluster/records/pods.ts';
 import type { View } from '../../cluster/view.ts';
 import { errorsOf, meaningOf } from '../engine/statements.ts';
-import { cannotBeCreated, sandboxSetupError } from './pods.ts';
+import { cannotBeCreated, hasCrashed, sandboxSetupError } from './pods.ts';
 
 const NAME_TAKEN = /name .*is (reserved|already in use)/;
 const STALE_MOUNT = /stale (NFS )?file handle|transport endpoint is not connected/i;
@@ -71,8 +71,22 @@ const OF_THIS_POD: typeof MEANINGS = [
   [NAME_TAKEN, "A new pod's containers get new names, so the earlier try is no longer in their way."],
 ];
 
+/** The init containers that check what a service mesh's CNI plugin should have set up, and the name of that plugin. */
+const MESH_CHECKS = new Map([
+  ['istio-validation', 'istio-cni'],
+  ['linkerd-network-validator', 'linkerd-cni'],
+]);
+
+/** The CNI plugin that has not set up this pod's sandbox. It gets no second try while the pod exists. */
+export function missedMeshPluginOf({ containers }: PodRecord): string | undefined {
+  const failed = containers.find((each) => each.init && !each.ready && (hasCrashed(each) || each.restarts));
+  return failed && MESH_CHECKS.get(failed.name);
+}
+
 /** Why a new pod could start the container that this one cannot. */
 export function whyNewPodHelps(view: View, pod: PodRecord): string | undefined {
+  const mesh = missedMeshPluginOf(pod);
+  if (mesh) return `A new pod gets its network set up by ${mesh}, which was not ready in time for this one.`;
   if (NAME_TAKEN.test(sandboxSetupError(view, pod) ?? ''))
     return "A new pod's sandbox gets a new name, so the earlier try is no longer in its way.";
   return meaningOf(OF_THIS_POD, pod.containers.find(cannotBeCreated)?.message, startErrorOf(view, pod));

@@ -63,8 +63,19 @@ const SIDECAR_ERRORS: readonly Meaning[] = [
 const OFFLINE_RESIZE = ({ disk }: CallNames): string =>
   `Stop the pods that use ${disk}: scale their workload to 0, and scale it up again once the disk has grown. It can grow only offline, so this costs an outage.`;
 
+/** A driver logs in, and reads its Secret, as it starts. These say that the login was good once. */
+export const LAPSED_LOGIN =
+  /NotAuthenticated|session is not authenticated|but got 401|ExpiredToken|(session|token)\b[^.:]{0,40}\bexpired/i;
+
 /** Drivers pass most of their provider's errors on as `Internal`, so the provider's own code says more. */
 const PROVIDER_ERRORS: readonly Meaning[] = [
+  {
+    steps: ['create', 'delete', 'attach', 'detach', 'resize', 'snapshot'],
+    words: LAPSED_LOGIN,
+    blames: 'driver',
+    advice: ({ driver }) =>
+      `Restart the controller of ${driver}, so that it logs in again: its session or token is no longer valid. If a new pod fails too, renew the credentials in its Secret.`,
+  },
   {
     steps: ['resize'],
     words: /VolumeModificationRateExceeded/,

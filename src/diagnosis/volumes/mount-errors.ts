@@ -224,7 +224,8 @@ const KERNEL: readonly MountError[] = [
       `Free space or inodes on the disk of the path in the error, on ${node}. If it has both, count the lines of /proc/mounts there: leaked mounts give this error too.`,
   },
   {
-    pattern: /(find|get) (the )?(device|disk)|device.{0,60}(not found|does not exist)|Timed? ?out waiting for device/i,
+    pattern:
+      /(find|get) (the )?(device|disk)|device.{0,60}(not found|does not exist)|Timed? ?out waiting for device|WaitForAttach failed/i,
     movable: true,
     advice: ({ node, volume }) =>
       `Check in the storage system that ${volume} is really attached to ${node}: the node sees no such device. If it is not, scale the workload to zero until the VolumeAttachment is gone, and then up again.`,

@@ -2,7 +2,7 @@ import type { Container, PodRecord } from '../../cluster/records/pods.ts';
 import { formatDuration, SECOND } from '../../lib/duration.ts';
 import { count, listed } from '../../lib/words.ts';
 import { meaningOf } from '../engine/statements.ts';
-import { startAdvice } from '../pods/container-errors.ts';
+import { missedMeshPluginOf, startAdvice } from '../pods/container-errors.ts';
 import { hasCrashed, podTrouble } from '../pods/pods.ts';
 import { exitOf, type Fault, wasReady } from './faults.ts';
 import { allowanceOf, type ProbeResult } from './probes.ts';
@@ -74,6 +74,9 @@ export function faultAdvice(pod: PodRecord, fault: Fault, owner: string): string
   }
   const log = `log of container ${container.name} in ${pod.name}`;
   if (result) return probeAdvice(result, container, owner, wasReady(pod, fault)) ?? unhealthyAdvice(result, log, owner);
+  const mesh = missedMeshPluginOf(pod);
+  if (mesh)
+    return `Replace ${pod.name} once ${mesh} is ready on ${pod.nodeName}: it has not set up this pod's network, and tries only once. If the new pod fails too, restart ${mesh} there, so that it writes its CNI config again.`;
   if (container.noSpace)
     return `Find out what is full for container ${container.name} in ${pod.name}: its last output says that it has no space. Its log has the whole error.`;
   if (exitOf(container).reason === 'StartError') {

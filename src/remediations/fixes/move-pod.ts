@@ -197,7 +197,7 @@ function checkNeedNotTerminate(context: PlanContext, pod: PodRecord): void {
 function aboutLingering(context: PlanContext, node: NodeRecord, pods: readonly PodRecord[]): string[] {
   const lingering = pods.filter((pod) => cannotTerminate(context, pod));
   if (lingering.length === 0) return [];
-  return [`${named(lingering)} will stay Terminating until the network plugin on ${node.name} works.`];
+  return [`${named(lingering)} will stay Terminating until ${node.name} can remove pods again.`];
 }
 
 /** The shared guard lets an unready pod go, but here the node stays cordoned until its successor is placed. */

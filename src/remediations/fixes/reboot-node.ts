@@ -31,6 +31,7 @@ export const rebootNode: Fix = {
     'node-unhealthy': itsNode,
     'node-flapping': itsNode,
     'detach-failing': itsNode,
+    'still-waiting': itsNode,
     'pod-deleting': nodesOfHungPods,
   },
   reference: {

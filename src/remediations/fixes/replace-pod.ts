@@ -28,6 +28,7 @@ import {
   stuckNetworkPlugin,
   stuckNodePlugin,
   taintRemovers,
+  unregisteredPlugin,
 } from '../plugins.ts';
 import { awaitedSuccessor, replacementProgress } from '../replacements.ts';
 import { restartEffects } from '../restarts.ts';
@@ -45,6 +46,8 @@ export const replacePod: Fix = {
   // One pod at a time: if its successor fails too, the others are no worse off.
   suits: {
     ...THE_LEADER,
+    'attach-failing': (incident, context) =>
+      [...unregisteredPlugin(context, incident.cause), ...THE_LEADER['attach-failing'](incident, context)].slice(0, 1),
     'network-failing'(incident, context) {
       const pods = podsOf(incident, context);
       const blocked = pods.length === 1 ? pods.filter((pod) => whyNewPodHelps(context.view, pod)) : [];
@@ -94,7 +97,7 @@ export const replacePod: Fix = {
     risk: 'medium; high for a CSI node plugin that may serve mounts itself (FUSE, nbd), with the pods named',
     does: "Deletes one unready pod, or a storage, network or device plugin's pod, with its grace period. Its controller creates it again.",
     onlyIf:
-      "The new pod would differ, or it is a plugin's pod, or a scheduling gate may have missed it, or a stale mount or a reserved name blocks its container or sandbox, or it serves nothing and its PDB holds a drain, or it has no PVC and hangs beside a ready pod of its ReplicaSet. Its node is Ready, or it is the network plugin of one that lacks only its network.",
+      "The new pod would differ, or it is a plugin's pod, or a scheduling gate may have missed it, or a stale mount or a reserved name blocks its container or sandbox, or it started before its service mesh's CNI plugin, or it serves nothing and its PDB holds a drain, or it has no PVC and hangs beside a ready pod of its ReplicaSet. Its node is Ready, or it is the network plugin of one that lacks only its network.",
     workedWhen: 'Its successor stays ready, and what waited on a plugin has gone on. In a drain, it is gone.',
   },
   rules: [DELETE_PODS],

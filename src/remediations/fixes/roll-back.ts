@@ -16,7 +16,9 @@ import { DELETE_PODS, type Fix, patching, type Suited } from '../fix.ts';
 import { attempt, GuardFailed, withhold } from '../guard.ts';
 import { revisionsOf, type WorkloadRevision } from '../history.ts';
 import type { PlanContext } from '../hooks.ts';
+import { pluginsFailing } from '../plugin-releases.ts';
 import { progressOf } from '../progress.ts';
+import { restartEffects } from '../restarts.ts';
 import { chooseRevision } from '../revisions.ts';
 import { checkReplacesAll, checkStoppable, rolloutWarnings } from '../rollout.ts';
 import { deletion, expecting, once, patch, targetOf } from '../steps.ts';
@@ -41,13 +43,15 @@ export const rollBack: Fix = {
     },
     'driver-down': itsBadRelease,
     'webhook-failing': itsBadRelease,
+    'mount-failing': badPluginRelease,
+    'network-failing': badPluginRelease,
   },
   reference: {
     risk: 'medium',
     does: "Returns a Deployment, StatefulSet or DaemonSet to its last revision that has ready pods or, if its rollout left none, to the one before. A Deployment gets that revision's annotations too. A StatefulSet's unready pod is then deleted, since it would wait for that pod.",
     onlyIf:
-      'The new revision is itself at fault: none of its pods is ready, and not because of a node, the scheduler or a registry that the older revision needs too. After a finished rollout, they must have crashed within an hour. No policy runs it then, or once the new revision has run with a writable PVC, hostPath or other disk. On request, a revision that looks healthy can be rolled back too, if new pods could start. That skips restarts, and never undoes an earlier rollback.',
-    workedWhen: 'The rollout is complete.',
+      'The new revision is itself at fault: none of its pods is ready, and not because of a node, the scheduler or a registry that the older revision needs too. After a finished rollout, they must have crashed within an hour. A CSI node plugin or network plugin may be Ready, if it has failed mounts or sandboxes on several nodes within that hour, and served none. No policy runs it then, or once the new revision has run with a writable PVC, hostPath or other disk. On request, a revision that looks healthy can be rolled back too, if new pods could start. That skips restarts, and never undoes an earlier rollback.',
+    workedWhen: 'The rollout is complete, and what waited on a plugin has gone on.',
   },
   leadsAdvice: true,
   rules: [
@@ -77,6 +81,7 @@ export const rollBack: Fix = {
     const to = `revision ${target.number}`;
     const blocking = workload.stateful?.ordered ? current.pods.filter((pod) => inScope(pod) && !isLost(view, pod)) : [];
     const migrated = migrationWarning(current);
+    const { unblocks } = restartEffects(context, serving);
     return {
       ...common,
       title: `Roll back ${shortName(workload)} to ${to}`,
@@ -85,6 +90,7 @@ export const rollBack: Fix = {
       needsPerson: migrated ?? (circumstantial ? `Only its timing points at revision ${current.number}.` : undefined),
       steps: [undo(workload, current, target), ...deletions(blocking)],
       removes,
+      ...(unblocks && { unblocks }),
       revision: { ...workload, template: target.template, ready: target.ready },
       warnings: [
         ...distinct([migrated]),
@@ -131,6 +137,13 @@ export function itsBadRelease(incident: Suited, context: PlanContext): Ref[] {
     .map((ref) => workloadRecord(view, ref))
     .filter(isFound)
     .filter(hasBadRelease);
+}
+
+function badPluginRelease(incident: Suited, context: PlanContext): Ref[] {
+  const { view } = context;
+  const pod = incident.subjects.map(({ name, namespace }) => view.get(Pod, name, namespace)).find(isFound);
+  const workloads = distinct(pod ? pluginsFailing(context, pod).plugins.map((each) => workloadOf(view, each)) : []);
+  return workloads.flatMap((cause) => itsBadRelease({ ...incident, cause }, context));
 }
 
 function workloadsOfPods({ subjects }: Suited, { view }: PlanContext): Ref[] {

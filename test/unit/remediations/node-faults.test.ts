@@ -28,6 +28,7 @@ describe('one volume that does not mount', () => {
     'Internal desc = failed to find disk on lun 0',
     'Internal desc = /dev/sdc already mounted or mount point busy',
     'Internal desc = modprobe: FATAL: Module rbd not found',
+    'Unknown desc = WaitForAttach failed within timeout',
   ])('moves where its error is of the node: %s', (error) => {
     expect(offers(onDisk(error))).toEqual(['move-pod']);
   });
@@ -151,6 +152,28 @@ describe('a disk that cannot attach, as its driver is not registered on the node
     expect(offers(cluster(CRASHES))).toContain('move-pod');
   });
 
+  test('gets a restart of a plugin that is Ready, which has worked once the disk is attached', () => {
+    const plan = incidentsIn(cluster({}))[0].fixes.find(({ fix }) => fix === 'replace-pod');
+    expect(plan).toMatchObject({ subject: { name: 'csi-a' }, unblocks: [{ name: 'pv-data-on-a' }] });
+  });
+
+  test('gets no restart where the driver has registered on no node, or has by now on this one', () => {
+    expect(offers([...cluster({}), registered('b')])).not.toContain('replace-pod');
+    expect(offers([...cluster({}), registered('a', DRIVER)])).not.toContain('replace-pod');
+  });
+
+  test('mounts that fail so on several nodes get a restart of one plugin, if the driver registers anywhere', () => {
+    const error = `driver name ${DRIVER} not found in the list of registered CSI drivers`;
+    const volumes = [{ name: 'keys', csi: { driver: DRIVER } }];
+    const objects = ['a', 'c', 'd'].flatMap((on) => [
+      ...failsToMount(error, starting({ node: on, volumes }, `web-${on}`), 'keys'),
+      plugin(on),
+      registered(on),
+    ]);
+    expect(offers([...objects, cluster({})[0], registered('b', DRIVER)])).toEqual(['replace-pod']);
+    expect(offers([...objects, cluster({})[0], registered('b')])).toEqual([]);
+  });
+
   test('stays where the plugin crashes on the other nodes too', () => {
     expect(offers(cluster(CRASHES, CRASHES))).not.toContain('move-pod');
   });
@@ -159,4 +182,63 @@ describe('a disk that cannot attach, as its driver is not registered on the node
     const types = incidentsIn(cluster(CRASHES, {}, 'rpc error: code = Internal')).map(({ type }) => type);
     expect(types).toContain('attach-failing');
   });
+});
+
+describe("a pod that fails its mesh's check of the network", () => {
+  const meshed = (name, plugin, options) => {
+    const made = starting({ waiting: 'PodInitializing', spec: { initContainers: [{ name, image: 'proxy:1' }] } });
+    made.status.initContainerStatuses = [
+      {
+        name,
+        restartCount: 9,
+        state: { waiting: { reason: 'CrashLoopBackOff' } },
+        lastState: { terminated: { exitCode: 126, reason: 'Error' } },
+      },
+    ];
+    return [web, made, pod('cni-a', { node: 'a', age: '29m', owner: `DaemonSet/${plugin}`, ...options })];
+  };
+
+  test.each([
+    ['istio-validation', 'istio-cni-node'],
+    ['linkerd-network-validator', 'linkerd-cni'],
+  ])('is replaced where %s ran before %s', (name, plugin) => {
+    expect(offers(meshed(name, plugin, {}))).toEqual(['replace-pod']);
+    expect(incidentsIn(meshed(name, plugin, {}))[0].advice).not.toContain('not executable');
+  });
+
+  test.each([
+    ['the plugin is not ready', 'istio-validation', 'istio-cni-node', { unready: '1m' }],
+    ['the plugin was ready long before', 'istio-validation', 'istio-cni-node', { age: '2d' }],
+    ['the mesh has no plugin there', 'istio-validation', 'calico-node', {}],
+    ['another init container fails', 'migrate', 'istio-cni-node', {}],
+  ])('is left where %s', (_, name, plugin, options) => {
+    expect(offers(meshed(name, plugin, options))).toEqual([]);
+  });
+});
+
+describe('a Ready node whose kubelet reports nothing of its new pods', () => {
+  const ignored = (name, options = {}) => {
+    const made = starting({ age: '40m', owner: `ReplicaSet/${name}`, ...options }, `${name}-1`);
+    made.status = { phase: 'Pending', conditions: made.status.conditions.slice(0, 1) };
+    return [object('ReplicaSet', name), made];
+  };
+  const both = [ignored('web'), ignored('api')].flat();
+
+  test('is one incident, with a move and a reboot', () => {
+    expect(incidentsIn(both)).toMatchObject([{ cause: { kind: 'Node', name: 'a' } }]);
+    expect(offers(both).sort()).toEqual(['move-pod', 'reboot-node']);
+  });
+
+  test('keeps a pod whose successor must wait for that kubelet to remove it', () => {
+    const members = ['db', 'log'].flatMap((name) => [
+      ...ignored(name, { owner: `StatefulSet/${name}` }),
+      object('StatefulSet', name, { spec: { replicas: 1 } }),
+    ]);
+    expect(offers(members)).toEqual(['reboot-node']);
+  });
+
+  test.each([
+    ['only one pod waits', ignored('web')],
+    ['it has started a later pod', [...both, pod('later', { node: 'a', age: '5m' })]],
+  ])('does not hang where %s', (_, objects) => expect(offers(objects)).toEqual([]));
 });

@@ -8,8 +8,8 @@ import {
   ago,
   attachment,
   claim,
-  DRIVER,
   disk,
+  DRIVER,
   event,
   node,
   object,
@@ -227,5 +227,30 @@ describe('a create in back-off', () => {
 
   test('is not, where csi-provisioner would put the retry off', () => {
     expect(offers([unmade('rpc error: code = InvalidArgument desc = bad size'), made('1m')])).toEqual([]);
+  });
+});
+
+describe('a login that has lapsed', () => {
+  const failed = (words: string) => `rpc error: code = Internal desc = ${words}`;
+  const LAPSED = failed('ServerFaultCode: NotAuthenticated');
+
+  test.each([LAPSED, failed('Unable to re-authenticate: expected 200, but got 401'), failed('api error ExpiredToken')])(
+    'gets a restart of the controller, for a create and for an attach: %s',
+    (error) => {
+      expect(offers([...ONE, ...unmade(error)])).toEqual(['replace-pod csi-1']);
+      const [incident] = incidentsIn([...ONE, ...hangs('a', { attachError: error })]);
+      expect(incident.cause).toMatchObject({ name: DRIVER });
+      expect(incident.fixes).toMatchObject([{ fix: 'replace-pod', unblocks: [{ name: 'pv-a-on-a' }] }]);
+    },
+  );
+
+  test.each(['UnauthorizedOperation: not authorized', 'AADSTS7000222: The provided client secret keys are expired'])(
+    'is not a refusal, which a new pod would meet too: %s',
+    (words) => expect(offers([...ONE, ...unmade(failed(words))])).toEqual([]),
+  );
+
+  test('gets none once a new controller has failed as well', () => {
+    const restarted = pod('csi-1', { node: 'c', age: '10m', owner: 'ReplicaSet/csi-rs', spec: { containers } });
+    expect(offers([...ONE, restarted, ...unmade(LAPSED)])).toEqual([]);
   });
 });

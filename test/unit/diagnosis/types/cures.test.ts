@@ -164,6 +164,12 @@ describe('a node', () => {
     ]);
   });
 
+  test('that is fenced and long cordoned is unfenced first, since an uncordon alone would give it no pod', () => {
+    expect(incidentsOf([node('a', { fenced: '2d', cordoned: '2d' })])).toMatchObject([
+      { type: 'node-left-tainted', fixes: [{ fix: 'unfence-node' }] },
+    ]);
+  });
+
   test('whose upgrade Job is made again keeps the clock of its cordon', () => {
     const status = { conditions: [condition('Failed', 'True', '5m')] };
     const job = object('Job', 'apply', { age: '8m', labels: { 'upgrade.cattle.io/node': 'a' }, status });

@@ -9,13 +9,14 @@ import { atOnce, type Pausable, withPauses } from '../lib/pausable.ts';
 import type { Diagnosis, ExpectedWait, HeldNode, ScanSettings, Waiting } from '../model/diagnosis.ts';
 import { compareSeverity, type Incident } from '../model/incident.ts';
 import { byName, compareRefs, formatRef, plainRef, type Ref } from '../model/ref.ts';
-import type { FixCandidate } from '../remediations/fix.ts';
+import type { Fix, FixCandidate } from '../remediations/fix.ts';
 import { retainVolume } from '../remediations/fixes/retain-volume.ts';
 import type { PlanContext } from '../remediations/hooks.ts';
 import { offer } from '../remediations/offer.ts';
 import { withAlerts } from './alerts/with-alerts.ts';
 import { topicsOf } from './engine/affected.ts';
 import { changesBefore } from './engine/changes.ts';
+import type { Finding } from './engine/classify.ts';
 import { Clocks } from './engine/clocks.ts';
 import { oncePerRecord } from './engine/context.ts';
 import { describe } from './engine/describe.ts';
@@ -161,11 +162,17 @@ function namesOfRead({ view }: Scan, kinds: readonly Kind[]): string[] {
   return kindNames(kinds.filter((kind) => isRead(view, kind)));
 }
 
-function candidatesFor(context: PlanContext, { scanner, cause, roots }: Problem): FixCandidate[] {
+function candidatesFor(context: PlanContext, { scanner, cause, roots, absorbed }: Problem): FixCandidate[] {
   const suspects = roots.flatMap((root) => root.suspects ?? []);
-  const incident = { cause, subjects: roots.map(({ subject }) => subject), suspects };
-  return FIXES.filter(({ suits }) => suits[scanner.type]).flatMap((fix) => {
-    const subjects = fix.suits[scanner.type]?.(incident, context) ?? [];
+  const subjectsFor = ({ suits }: Fix, type: string, findings: readonly Finding[]): readonly Ref[] =>
+    suits[type]?.({ cause, subjects: findings.map(({ subject }) => subject), suspects }, context) ?? [];
+  return FIXES.flatMap((fix) => {
+    const { relieves } = fix;
+    const relieved = relieves ? absorbed.filter((each) => each.scanner.type === relieves && !each.minor) : [];
+    const subjects = [
+      ...subjectsFor(fix, scanner.type, roots),
+      ...(relieves && relieved.length > 0 ? subjectsFor(fix, relieves, relieved) : []),
+    ];
     return [...groupBy(subjects, formatRef).values()].map(([subject]) => ({ fix, subject, suspects }));
   });
 }

@@ -6,10 +6,11 @@ import { ifFound, type View } from '../cluster/view.ts';
 import { recoveredWebhookOf } from '../diagnosis/cluster/admission.ts';
 import { nameOf } from '../diagnosis/engine/vertex.ts';
 import { hasRunningContainer } from '../diagnosis/pods/pods.ts';
+import { isRollingOut } from '../diagnosis/workloads/workloads.ts';
 import { byName } from '../model/ref.ts';
 import { DEPLOYED_KINDS } from '../remediations/drift.ts';
 import { read, withhold } from '../remediations/guard.ts';
-import { NOW, type Nudge } from '../remediations/hooks.ts';
+import { NOW, type Nudge, type PlanContext } from '../remediations/hooks.ts';
 import { isResourceReady, TRANSIENT, unlessAsked } from '../remediations/nudges.ts';
 import {
   HelmRelease,
@@ -37,7 +38,8 @@ function prunes(object: Meta): boolean {
 }
 
 /** Helm's own words for pods that were not ready in time. */
-const WAITED = /deadline exceeded|timed out waiting|timeout waiting/;
+const WAITED =
+  /deadline exceeded|timed out waiting|timeout waiting|stalled resources: \[(Deployment|StatefulSet|DaemonSet)/;
 
 const RELEASE = /for release ([\w-]+)\/([\w.-]+)/;
 
@@ -57,7 +59,11 @@ function unreadyWorkloadOf(view: View, { name, namespace: own }: Meta, error: st
     workload.namespace === namespace &&
     (labels['helm.toolkit.fluxcd.io/name'] === name || `${workload.name}-`.startsWith(`${release}-`));
   const workloads = [Deployment, StatefulSet, DaemonSet].flatMap((kind) => read(view.list(kind), `The ${kind.name}s`));
-  return byName(workloads.filter((each) => each.ready < each.wanted && isOwn(each)))[0];
+  return byName(workloads.filter((each) => isOwn(each) && (each.ready < each.wanted || isRollingOut(each))))[0];
+}
+
+function canPass(context: PlanContext, release: Meta, error: string): boolean {
+  return TRANSIENT.test(error) || WAITED.test(error) || recoveredWebhookOf(context, release) !== undefined;
 }
 
 /** The same as `flux reconcile helmrelease --reset`. Flux's other kinds keep trying by themselves. */
@@ -85,13 +91,12 @@ const resetRelease: Nudge<ReleaseRecord> = {
       );
     const unready = unreadyWorkloadOf(context.view, release, error);
     if (unready) withhold(`${nameOf(unready)} is not ready, so Helm would wait for it in vain again.`);
-    const doubt =
-      !TRANSIENT.test(error) && !recoveredWebhookOf(context, release)
-        ? 'Helm would fail in the same way.'
-        : remediated?.status === 'True' &&
-          WAITED.test(error) &&
-          !error.includes('webhook') &&
-          'Flux took this version out again because it did not come up, and would put it back.';
+    const doubt = !canPass(context, release, error)
+      ? 'Helm would fail in the same way.'
+      : remediated?.status === 'True' &&
+        WAITED.test(error) &&
+        !error.includes('webhook') &&
+        'Flux took this version out again because it did not come up, and would put it back.';
     return {
       why: doubt
         ? unlessAsked(context, doubt)

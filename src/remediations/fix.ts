@@ -72,6 +72,8 @@ export interface Fix {
   readonly takes?: readonly string[];
   /** By incident type, what to plan it for. Its guards then decide whether it is offered. */
   readonly suits: Readonly<Record<string, (incident: Suited, context: PlanContext) => readonly Ref[]>>;
+  /** A type in `suits` that it relieves whatever the cause, so it is also offered where a deeper incident absorbs that. */
+  readonly relieves?: string;
   /** For the reference page, in Markdown. Only a custom fix has none. */
   readonly reference?: {
     readonly risk: string;

@@ -34,10 +34,12 @@ export const bypassWebhook: Fix = {
   id: 'bypass-webhook',
   takes: [WEBHOOK, ...CONFIGURATIONS.map(({ name }) => name)],
   suits: { 'webhook-failing': webhooksInTheWay },
+  relieves: 'webhook-failing',
   reference: {
     risk: 'high',
     does: 'Sets one webhook to `failurePolicy: Ignore`, and notes that in the annotation `stuckbot/bypassed`. The plan says what is not enforced meanwhile.',
-    onlyIf: 'It has no server: its Service is gone, or has no ready pod.',
+    onlyIf:
+      'It has no server: its Service is gone, or has no ready pod. The incident that keeps its server down offers it too.',
     workedWhen: 'It fails open, and what it refused has gone on.',
   },
   optIn: 'role',

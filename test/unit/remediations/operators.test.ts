@@ -63,6 +63,14 @@ describe('a webhook', () => {
     expect(offered(sandboxless('failed (add): Unauthorized'))).not.toContain('bypass-webhook check.example');
   });
 
+  test('is bypassed whatever keeps its server down, but only while it refuses something', () => {
+    const unpulled = webhook({ waiting: 'ImagePullBackOff', age: '40m' });
+    expect(diagnosisOf([unpulled, refused(NO_ENDPOINTS)]).incidents).toMatchObject([
+      { type: 'image-pull-failing', fixes: [{ fix: 'bypass-webhook', mitigation: true }] },
+    ]);
+    expect(offered(unpulled)).toEqual([]);
+  });
+
   test('whose server crashes on a new release is rolled back, unless it would refuse that pod too', () => {
     const state = { waiting: { reason: 'CrashLoopBackOff' } };
     const containerStatuses = [{ name: 'app', state, restartCount: 9, lastState: { terminated: { exitCode: 1 } } }];
@@ -139,7 +147,7 @@ describe('one unready pod beside a ready one', () => {
   ])('is not where %s', (_, objects) => expect(offered(objects, drain)).not.toContain('replace-pod dns-b'));
 });
 
-describe('a tool that gave up while a webhook failed', () => {
+describe('a tool that gave up', () => {
   const release = (message: string) =>
     object('helmreleases.helm.toolkit.fluxcd.io', 'app', {
       status: {
@@ -155,7 +163,19 @@ describe('a tool that gave up while a webhook failed', () => {
       status: { sync: { status: 'OutOfSync' }, operationState: { phase: 'Failed', message, startedAt: ago('2h') } },
     });
 
-  describe.each([release, application])('%$', (gaveUp) => {
+  test.each([
+    'timeout waiting for: [Deployment/shop/app status: InProgress]',
+    'failed early due to stalled resources: [Deployment/shop/app status: Failed]',
+  ])('on a rollout is asked again only once that is over: %s', (error) => {
+    const app = (replicas: number) =>
+      object('Deployment', 'app', {
+        spec: { replicas: 1 },
+        status: { replicas, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 },
+      });
+    expect([offered(release(error), app(1)), offered(release(error), app(2))]).toEqual([['retry app'], []]);
+  });
+
+  describe.each([release, application])('on a webhook (%$)', (gaveUp) => {
     test.each([
       ['is back', NO_ENDPOINTS, webhook({ age: '1h' })],
       ['has only just come back', NO_ENDPOINTS, webhook({ age: '5m' })],

@@ -1,7 +1,7 @@
 import { podsInNamespace, podsOfOwner } from '../cluster/indexes.ts';
-import { PodDisruptionBudget, ReplicaSet } from '../cluster/kinds.ts';
+import { ControlPlaneLease, LeaderLease, PodDisruptionBudget, ReplicaSet } from '../cluster/kinds.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
-import { ifFound, known } from '../cluster/view.ts';
+import { ifFound, known, type View } from '../cluster/view.ts';
 import { isLive } from '../diagnosis/pods/pods.ts';
 import { faultOf, isHung } from '../diagnosis/workloads/faults.ts';
 import { selectedBy } from '../diagnosis/workloads/label-search.ts';
@@ -21,9 +21,17 @@ export function siblingGain(context: PlanContext, pod: PodRecord): Gain | undefi
   if (faultOf(context, pod)?.reason !== 'readiness-probe') return undefined;
   const siblings = known(view.find(podsOfOwner, formatRef({ ...owner, namespace: pod.namespace })));
   // An older pod may work only because it started with a config or a dependency that has since changed.
-  const isProof = (other: PodRecord): boolean => isHung(context, pod) || (other.createdAt ?? 0) > createdAt - MINUTE;
+  const isProof = (other: PodRecord): boolean =>
+    isHung(context, pod) || ((other.createdAt ?? 0) > createdAt - MINUTE && !leads(view, other));
   const [working] = byName(siblings.filter((other) => other.ready && isLive(other) && isProof(other)));
   return working && { benefit: `It serves nothing, while ${working.name} works with the same template.` };
+}
+
+/** The others of a pod that holds a Lease may be unready by design. Its identity is its name, often with a suffix. */
+function leads(view: View, { name, namespace }: PodRecord): boolean {
+  return [LeaderLease, ControlPlaneLease]
+    .flatMap((kind) => known(view.list(kind)))
+    .some((lease) => lease.namespace === namespace && lease.holder?.startsWith(name));
 }
 
 /** The unready pods, on any node, that leave a PDB no disruption to allow. */

@@ -1,5 +1,6 @@
 import { podsInNamespace, podsOfClaim } from '../../cluster/indexes.ts';
 import { Job, PersistentVolumeClaim, ReplicaSet, ResourceQuota } from '../../cluster/kinds.ts';
+import type { Meta } from '../../cluster/records/meta.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
 import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
 import { LONGEST_RETRY } from '../../diagnosis/cluster/webhooks.ts';
@@ -8,15 +9,16 @@ import { isEvicted, isFinished, whyEnded } from '../../diagnosis/pods/pods.ts';
 import { holdersOf } from '../../diagnosis/volumes/volumes.ts';
 import { hasEnded } from '../../diagnosis/workloads/jobs.ts';
 import { shortfallOf } from '../../diagnosis/workloads/states.ts';
-import { podsOfWorkload, workloadRecord } from '../../diagnosis/workloads/workloads.ts';
+import { podsOfWorkload, WORKLOAD_KINDS, workloadRecord } from '../../diagnosis/workloads/workloads.ts';
 import { formatDuration, MINUTE } from '../../lib/duration.ts';
 import { count } from '../../lib/words.ts';
-import { type Ref, shortName } from '../../model/ref.ts';
+import { byName, type Ref, shortName } from '../../model/ref.ts';
 import { DELETE_PODS, type Fix, itsCause } from '../fix.ts';
 import { existing, named, needless, read, sorted, withhold } from '../guard.ts';
 import type { PlanContext } from '../hooks.ts';
 import { progressOf } from '../progress.ts';
 import { deletion } from '../steps.ts';
+import { unblocking } from '../unblocks.ts';
 
 const CLEARING = {
   find: evictedPods,
@@ -55,13 +57,14 @@ export const deleteFinishedPods: Fix = {
     does: 'Records why each pod ended, then deletes it.',
     onlyIf:
       "Each is Failed or Succeeded. For a deleted PVC, no other pod holds it. For a quota of `count/pods`, they are an ended Job's or were evicted, and their going makes room.",
-    workedWhen: 'They are gone.',
+    workedWhen: 'They are gone, and a workload that the quota refused has gone on.',
   },
   rules: [DELETE_PODS],
   deadline: 2 * MINUTE,
   finishesDeletions: true,
 
-  plan({ view }, subject, inScope) {
+  plan(context, subject, inScope) {
+    const { view } = context;
     const { find, noun, effect, why } = PURPOSES[subject.kind] ?? CLEARING;
     const pods = sorted(find(view, subject)).filter(inScope);
     if (pods.length === 0) return undefined;
@@ -79,6 +82,7 @@ export const deleteFinishedPods: Fix = {
         }),
       ),
       removes: pods,
+      ...unblocking(find === countedByQuota && !context.written ? refusedIn(context, subject) : []),
       warnings: ["A pod's logs are deleted with it."],
       namespaces: [subject.namespace ?? ''],
     };
@@ -103,6 +107,14 @@ function lacksOnlyPodCount(context: PlanContext, subject: Ref): boolean {
   const workload = ifFound(workloadRecord(context.view, subject));
   const refusal = workload && shortfallOf(context, workload)?.refusal;
   return /requested: count\/pods=1, used/.test(refusal ?? '');
+}
+
+/** One is enough to show that there is room, and there may be none for more. */
+function refusedIn(context: PlanContext, { namespace }: Ref): Meta[] {
+  const refused = WORKLOAD_KINDS.flatMap((kind) => known(context.view.list(kind))).filter(
+    (workload) => workload.namespace === namespace && lacksOnlyPodCount(context, workload),
+  );
+  return byName(refused).slice(0, 1);
 }
 
 function countedByQuota(view: View, subject: Ref): readonly PodRecord[] {

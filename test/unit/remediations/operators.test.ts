@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { deadlineOf } from '../../../src/executor/verify.ts';
 import { LONGEST_RETRY } from '../../../src/diagnosis/cluster/webhooks.ts';
+import { deadlineOf } from '../../../src/executor/verify.ts';
 import { diagnosisOf, times } from '../../support/diagnoses.ts';
 import { ago, budget, condition, disk, event, node, object, pod } from '../../support/objects.ts';
 
@@ -144,6 +144,10 @@ describe('one unready pod beside a ready one', () => {
     ['the ready one is of another revision', replicas({}, { owner: 'ReplicaSet/old' })],
     ['it has data, which it may be recovering', [...replicas({ claims: ['data'] }), ...disk('data', { on: 'b' })]],
     ['it has only just turned unready', replicas({ unready: '3m' })],
+    [
+      'the ready one leads, so it may be a standby',
+      [...replicas(), object('LeaderLease', 'dns', { spec: { holderIdentity: 'dns-a_1f0c' } })],
+    ],
   ])('is not where %s', (_, objects) => expect(offered(objects, drain)).not.toContain('replace-pod dns-b'));
 });
 
@@ -208,6 +212,7 @@ describe('a quota that counts finished pods', () => {
   test('gets room from those of an ended Job', () => {
     const [plan] = diagnosisOf([full(), ended, pod('live', { node: 'a' })]).incidents[0].fixes;
     expect(plan.steps.map(({ target }) => target.name)).toEqual(['old-0', 'old-1']);
+    expect(plan.unblocks).toMatchObject([{ kind: 'ReplicaSet', name: 'web' }]);
   });
 
   test.each([

@@ -45,15 +45,16 @@ function simulate(context: Context, drained: readonly NodeRecord[], pods: readon
   const others = candidateNodes(context, drained, pods);
   const start = (): DrainSimulation => new DrainSimulation(context, drained);
   const largestFirst = byName(pods).sort((a, b) => compareSizes(b, a));
+  // For a single pod, neither the order nor the scoring makes a difference.
   const orders = pods.length > 1 ? [largestFirst, largestFirst.toReversed()] : [largestFirst];
+  const scorings = pods.length > 1 ? [firstFit, roundRobin] : [firstFit];
   const targets = hardestToPlace(context, start(), largestFirst, others);
   // A large drain gets fewer trials, so that its check stays quick enough to repeat before each write.
   const share = Math.min(1, FULL_TRIALS_UP_TO / pods.length);
   const trials = orders.flatMap((order): Trial[] => [
-    ...rotations(others, Math.ceil(share * MAX_STARTS)).flatMap((nodes) => [
-      { order, scoring: firstFit(nodes) },
-      { order, scoring: roundRobin(nodes) },
-    ]),
+    ...rotations(others, Math.ceil(share * MAX_STARTS)).flatMap((nodes) =>
+      scorings.map((scoring) => ({ order, scoring: scoring(nodes) })),
+    ),
     ...targets.slice(0, Math.ceil(share * MAX_TARGETS)).map((target) => ({
       order: [...order.filter((pod) => pod !== target), target],
       scoring: crowdingOut(target, others),
@@ -76,7 +77,7 @@ function rotations(nodes: readonly NodeRecord[], most: number): NodeRecord[][] {
   const length = Math.max(1, Math.min(nodes.length, most));
   return Array.from({ length }, (_, turn) => {
     const first = Math.floor((turn * nodes.length) / length);
-    return [...nodes.slice(first), ...nodes.slice(0, first)];
+    return nodes.slice(first).concat(nodes.slice(0, first));
   });
 }
 
@@ -94,7 +95,8 @@ function hardestToPlace(
       pod.resourceClaims.length,
       volumesOf(context, pod).map(({ terms }) => terms),
     ]);
-  return [...groupBy(pods.filter(isReplaced), shapeOf).values()]
+  // A single pod has no others to crowd it out.
+  return [...groupBy(pods.length > 1 ? pods.filter(isReplaced) : [], shapeOf).values()]
     .map(([pod]) => ({ pod, choices: countUpTo(pods.length, nodes, untouched.fits(pod)) }))
     .filter(({ choices }) => choices < pods.length)
     .sort((a, b) => a.choices - b.choices)

@@ -16,7 +16,7 @@ import { compareText, groupBy } from '../lib/order.ts';
 import { byName, compareRefs } from '../model/ref.ts';
 import { nodeSuitsVolume, placeOf } from './constraints.ts';
 import { dependsOnOtherPods, type Obstacle, obstaclesFor } from './fit.ts';
-import { awaitsScheduler, misfitOf } from './volume-placement.ts';
+import { awaitsScheduler, misfitOf, wishesOf } from './volume-placement.ts';
 
 export interface MainObstacle {
   /** The one demand that rules out the nodes that come closest. Absent when only the scheduler's words tell. */
@@ -159,7 +159,7 @@ const answers = oncePerScan(() => new Map<string, Unschedulable>());
 function questionOf(context: Context, pod: PodRecord): string {
   const places = needsOf(context, pod).map(({ volume }) => volume && placeOf(volume));
   const group = dependsOnOtherPods(context, pod) && [pod.namespace, pod.owner ?? pod.labels];
-  return JSON.stringify([pod.placement, pod.tolerations, places, group]);
+  return `${wishesOf(context, pod)} ${JSON.stringify([places, group])}`;
 }
 
 const portHolders = oncePerScan(({ view }) => {

@@ -28,6 +28,20 @@ const VOLUME_VERDICT = /volume node affinity conflict|PersistentVolume's node af
 /** Replicas and their volumes ask the same few questions of every node, so each is answered once. */
 const answers = oncePerScan(() => new Map<string, readonly NodeRecord[]>());
 
+const numbers = oncePerScan(() => new Map<string, number>());
+
+/** Replicas share one copy of such a value, so it is turned into text once for all of them. */
+const numberOf = oncePerRecord((context, value: object): number => {
+  const [known, text] = [numbers(context), JSON.stringify(value)];
+  if (!known.has(text)) known.set(text, known.size);
+  return known.get(text) ?? 0;
+});
+
+/** A short key, the same for pods with equal placements and tolerations. */
+export function wishesOf(context: Context, { placement, tolerations }: PodRecord): string {
+  return `${numberOf(context, placement)} ${numberOf(context, tolerations)}`;
+}
+
 function remembered(context: Context, question: unknown, answer: () => readonly NodeRecord[]): readonly NodeRecord[] {
   const key = JSON.stringify(question);
   const nodes = answers(context).get(key) ?? answer();
@@ -73,7 +87,7 @@ export const misfitOf = oncePerRecord(
     if (needs.length < pod.claims.length || needs.some(({ claim }) => claim.phase !== 'Bound')) return undefined;
     const volumes = distinct(needs.map(({ volume }) => volume));
     if (volumes.length === 0) return undefined;
-    const wishes = [pod.placement, pod.tolerations];
+    const wishes = wishesOf(context, pod);
     const usable = (node: NodeRecord): boolean => isReady(node) && nodeSuitsPod(node, pod);
     const reachableBy = (volume: VolumeRecord): readonly NodeRecord[] =>
       remembered(context, ['reachable', placeOf(volume)], () =>

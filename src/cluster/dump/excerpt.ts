@@ -27,9 +27,8 @@ export class Excerpt implements ReadLog {
     return part;
   }
 
-  copy(value: object): object {
+  copy(value: object, kept: Record<string, unknown> = {}): object {
     if (Array.isArray(value)) return this.#isListed ? value.map((item, at) => this.#copyField(at, item)) : [];
-    const kept: Record<string, unknown> = {};
     let hasMore = false;
     for (const key in value) {
       if (!this.#parts.has(key)) hasMore = true;

@@ -17,14 +17,14 @@ const BATCH_LENGTH = 64 * 1024;
 /** Turns a read of a cluster into one JSON List that reads back as the same view. */
 export class DumpWriter {
   /** By record, so that an object which a later page or copy replaced is not written. */
-  readonly #items = new WeakMap<Meta, string>();
+  readonly #items = new Map<Meta, string>();
 
   readonly onRead: OnRead = (kind, object, read) => {
     const excerpt = new Excerpt();
     const record = read(excerpt);
     // The items of a built-in list name neither their kind nor their version.
     const apiVersion = textOf((object as Raw).apiVersion) ?? (kind.group ? `${kind.group}/v1` : 'v1');
-    const item = { apiVersion, kind: apiKind(kind.name), ...excerpt.copy(object as Raw) };
+    const item = excerpt.copy(object as Raw, { apiVersion, kind: apiKind(kind.name) });
     this.#items.set(record, JSON.stringify(item));
     return record;
   };

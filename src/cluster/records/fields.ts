@@ -153,16 +153,20 @@ export class Fields<Model = any> {
   }
 
   #value(key: string): unknown {
-    if (this.#raw === EMPTY) return undefined;
-    const value = this.#raw[key];
+    const value = this.#peek(key);
     if (value !== undefined) this.#log?.field(key);
     return value ?? undefined;
   }
 
+  /** For a caller that tells the log itself. */
+  #peek(key: string): unknown {
+    return this.#raw === EMPTY ? undefined : this.#raw[key];
+  }
+
   #read(key: string, keep: (text: string) => string): string | undefined {
-    const value = this.#value(key);
+    const value = this.#peek(key);
     if (value === undefined) return undefined;
-    const text = keep(this.#asText(key, value));
+    const text = value === null ? undefined : keep(this.#asText(key, value));
     this.#log?.field(key, text);
     return text || undefined;
   }

@@ -117,12 +117,7 @@ export function isVague({ source, reason, message }: Statement): boolean {
 
 /** All that the cluster says is wrong with an object now, the most telling first. */
 export function statementsOf(view: View, object: Meta): Statement[] {
-  const all = [
-    ...statusErrorsOf(object),
-    ...badConditionsOf(object),
-    ...warningsOf(view, object),
-    ...alertsOf(view, object),
-  ];
+  const all = statusErrorsOf(object).concat(badConditionsOf(object), warningsOf(view, object), alertsOf(view, object));
   return all.length > 1 ? all.sort((a, b) => Number(isVague(a)) - Number(isVague(b))) : all;
 }
 

@@ -10,7 +10,7 @@ const MAX_YOUNG = 16 * MIB;
 
 /** For a command that soon ends. Nearly all that reaches its old generation stays in use, so collecting is in vain. */
 export function tuneHeapForSpeed(): void {
-  tune((old) => ({ young: MAX_YOUNG, garbagePercent: old < 100 * MIB ? 300 : 50 }));
+  tune((old) => ({ young: MAX_YOUNG, garbagePercent: old < 64 * MIB ? 300 : 50 }));
 }
 
 /** For a pod, which is killed for its peak. Call it before loading the rest of the code, which would grow the heap. */

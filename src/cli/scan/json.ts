@@ -1,9 +1,12 @@
 import { type Incident, type Link, reasonOf } from '../../model/incident.ts';
 import { formatRef } from '../../model/ref.ts';
+import { batches } from '../../store/batches.ts';
 import { printable } from '../terminal.ts';
 import type { ScanReport } from './report.ts';
 import type { ChainLink, ScanIncident, ScanResult } from './result.ts';
 import { isoTime } from './time.ts';
+
+const INCIDENTS_PER_PIECE = 50;
 
 export function reportJson(report: ScanReport): ScanResult {
   return {
@@ -41,8 +44,12 @@ export function indentedJson(json: object): string {
 export function* reportJsonText(report: ScanReport): Generator<string> {
   const [before, after] = indentedJson(reportJson({ ...report, incidents: [] })).split(/(?<=^ {2}"incidents": \[)/m);
   yield `${before}`;
-  for (const [index, incident] of report.incidents.entries())
-    yield `${index > 0 ? ',' : ''}${`\n${indentedJson(incidentJson(incident))}`.replaceAll('\n', '\n    ')}`;
+  let separator = '';
+  for (const batch of batches(report.incidents, INCIDENTS_PER_PIECE)) {
+    // In an array within another, each is indented as far as in the report.
+    yield separator + indentedJson([batch.map(incidentJson)]).slice('[\n  ['.length, -'\n  ]\n]'.length);
+    separator = ',';
+  }
   yield `${report.incidents.length > 0 ? '\n  ' : ''}${after}\n`;
 }
 

@@ -166,7 +166,7 @@ function candidatesFor(context: PlanContext, { scanner, cause, roots, absorbed }
   const suspects = roots.flatMap((root) => root.suspects ?? []);
   const subjectsFor = ({ suits }: Fix, type: string, findings: readonly Finding[]): readonly Ref[] =>
     suits[type]?.({ cause, subjects: findings.map(({ subject }) => subject), suspects }, context) ?? [];
-  return FIXES.flatMap((fix) => {
+  return FIXES.filter(({ suits, relieves }) => suits[scanner.type] ?? relieves).flatMap((fix) => {
     const { relieves } = fix;
     const relieved = relieves ? absorbed.filter((each) => each.scanner.type === relieves && !each.minor) : [];
     const subjects = [

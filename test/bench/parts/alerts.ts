@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { databasesOn, isDead, range } from '../fleet.ts';
+import { databasesOn, isDead, range, serviceOn } from '../fleet.ts';
 import { type Command, race, STUCKBOT } from '../processes.ts';
 import { Replay } from '../replay.ts';
 import { progress, type Row, seconds, whole } from '../rows.ts';
@@ -13,11 +13,9 @@ import type { Stage } from '../stage.ts';
 const NODES = 1700;
 const ALERTS = 10_000;
 
-/** The worst case: each is about another workload, and so is an incident of its own. */
-function activeAlerts() {
-  const pods = range(NODES)
-    .filter((host) => !isDead(host))
-    .flatMap(databasesOn);
+const LIVING = range(NODES).filter((host) => !isDead(host));
+
+function alertsOn(pods: { namespace: string; name: string }[]) {
   return pods.slice(0, ALERTS).map(({ namespace, name }, at) => ({
     fingerprint: at.toString(16).padStart(16, '0'),
     labels: { alertname: 'CPUThrottlingHigh', severity: 'warning', cluster: 'replay', namespace, pod: name },
@@ -37,26 +35,36 @@ export async function alerts({ folder, defer }: Stage): Promise<Row[]> {
   await replay.listen(KUBECONFIG);
   defer(() => replay.stop());
 
-  const scanWith = async (active: object[]): Promise<Command> => {
+  const incidents = new Map<string, number>();
+  const scanWith = async (name: string, active: object[]): Promise<Command> => {
     const answer = JSON.stringify(active);
     const server = createServer((_, response) => response.end(answer));
     await once(server.listen(0, '127.0.0.1'), 'listening');
     defer(() => server.close());
-    const config = join(folder, `${active.length}.json`);
+    const config = join(folder, `${name}.json`);
     const urls = [`http://127.0.0.1:${(server.address() as AddressInfo).port}`];
     writeFileSync(config, JSON.stringify({ slack: { channel: 'C0123ABCD' }, alerts: { alertmanager: { urls } } }));
-    const check = (json: string) =>
-      assert.equal(JSON.parse(json).incidents.filter(({ type }) => type === 'alert-firing').length, active.length);
+    const check = (json: string) => {
+      const own = JSON.parse(json).incidents.filter(({ type }) => type === 'alert-firing');
+      incidents.set(name, own.length);
+      assert.equal(
+        own.flatMap(({ cause, affected }) => [cause, ...affected]).filter((ref) => ref.startsWith('Pod/')).length,
+        active.length,
+      );
+    };
     return { words: [...STUCKBOT, 'scan', '--json', '--config', config], env: { KUBECONFIG }, exitCode: 1, check };
   };
-  const [loud, quiet] = await race(5, [await scanWith(activeAlerts()), await scanWith([])]);
-  return [
-    {
-      work: `\`scan\`, with ${whole(ALERTS)} alerts that each make an incident`,
-      target: 'under 1 s more',
-      measured: `${seconds(loud.ms - quiet.ms)} more: ${seconds(loud.ms)}`,
-      baseline: `with none: ${seconds(quiet.ms)}`,
-      met: loud.ms - quiet.ms < 1000,
-    },
-  ];
+  const [quiet, replicas, databases] = await race(5, [
+    await scanWith('none', []),
+    await scanWith('replicas', alertsOn(LIVING.flatMap((host) => range(24).map((slot) => serviceOn(host, slot))))),
+    // The worst case, since each is a workload of its own.
+    await scanWith('databases', alertsOn(LIVING.flatMap(databasesOn))),
+  ]);
+  return Object.entries({ replicas, databases }).map(([name, { ms }]) => ({
+    work: `\`scan\`, with ${whole(ALERTS)} alerts that make ${whole(incidents.get(name)!)} incidents`,
+    target: 'under 1 s more',
+    measured: `${seconds(ms - quiet.ms)} more: ${seconds(ms)}`,
+    baseline: `with none: ${seconds(quiet.ms)}`,
+    met: ms - quiet.ms < 1000,
+  }));
 }

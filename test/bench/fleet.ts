@@ -7,7 +7,7 @@ import { workloadOf } from './workloads.ts';
 
 const TEAMS = 40;
 const DATABASES_PER_NODE = 6;
-const SERVICES_PER_NODE = 24;
+export const SERVICES_PER_NODE = 24;
 
 export const range = (length: number) => Array.from({ length }, (_, index) => index);
 export const hostName = (host: number) => `host-${host}`;

@@ -1,7 +1,7 @@
 import { MINUTE, SECOND } from '../../src/lib/duration.ts';
 import type { Slack } from '../../sandbox/slack/start.ts';
 import { USERS } from '../../sandbox/slack/workspace.ts';
-import { hostName, isDead, serviceOn } from './fleet.ts';
+import { hostName, isDead, SERVICES_PER_NODE, serviceOn } from './fleet.ts';
 import { lease, pod } from './objects.ts';
 import type { Replay } from './replay.ts';
 
@@ -23,8 +23,9 @@ export function atRate(perSecond: number, work: (turn: number) => void, most = (
 export function rollOut(replay: Replay, hosts: number[], changesPerSecond: number) {
   const living = hosts.filter((host) => !isDead(host));
   return atRate(changesPerSecond / 4, (turn) => {
-    const [host, slot] = [living[turn % living.length], Math.floor(turn / living.length)];
-    const [old, next] = [serviceOn(host, slot), serviceOn(host, slot, 1)];
+    const [host, round] = [living[turn % living.length], Math.floor(turn / living.length)];
+    const [slot, release] = [round % SERVICES_PER_NODE, Math.floor(round / SERVICES_PER_NODE)];
+    const [old, next] = [serviceOn(host, slot, release), serviceOn(host, slot, release + 1)];
     replay.send('ADDED', pod({ ...next, unreadySince: Date.now() }));
     replay.send('MODIFIED', pod(next));
     replay.send('MODIFIED', pod({ ...old, deletedAt: Date.now() }));

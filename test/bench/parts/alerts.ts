@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { databasesOn, isDead, range, serviceOn } from '../fleet.ts';
+import { databasesOn, isDead, range, SERVICES_PER_NODE, serviceOn } from '../fleet.ts';
 import { type Command, race, STUCKBOT } from '../processes.ts';
 import { Replay } from '../replay.ts';
 import { progress, type Row, seconds, whole } from '../rows.ts';
@@ -45,23 +45,26 @@ export async function alerts({ folder, defer }: Stage): Promise<Row[]> {
     const urls = [`http://127.0.0.1:${(server.address() as AddressInfo).port}`];
     writeFileSync(config, JSON.stringify({ slack: { channel: 'C0123ABCD' }, alerts: { alertmanager: { urls } } }));
     const check = (json: string) => {
-      const own = JSON.parse(json).incidents.filter(({ type }) => type === 'alert-firing');
-      incidents.set(name, own.length);
-      assert.equal(
-        own.flatMap(({ cause, affected }) => [cause, ...affected]).filter((ref) => ref.startsWith('Pod/')).length,
-        active.length,
+      const alerted = JSON.parse(json).incidents.filter(({ type, alerts }) => type === 'alert-firing' || alerts);
+      incidents.set(name, alerted.length);
+      const objects = alerted.flatMap(
+        ({ cause, affected, alerts }) => alerts?.map(({ object }) => object) ?? [cause, ...affected],
       );
+      assert.equal(new Set(objects.filter((ref) => ref.startsWith('Pod/'))).size, active.length);
     };
     return { words: [...STUCKBOT, 'scan', '--json', '--config', config], env: { KUBECONFIG }, exitCode: 1, check };
   };
   const [quiet, replicas, databases] = await race(5, [
     await scanWith('none', []),
-    await scanWith('replicas', alertsOn(LIVING.flatMap((host) => range(24).map((slot) => serviceOn(host, slot))))),
+    await scanWith(
+      'replicas',
+      alertsOn(LIVING.flatMap((host) => range(SERVICES_PER_NODE).map((slot) => serviceOn(host, slot)))),
+    ),
     // The worst case, since each is a workload of its own.
     await scanWith('databases', alertsOn(LIVING.flatMap(databasesOn))),
   ]);
   return Object.entries({ replicas, databases }).map(([name, { ms }]) => ({
-    work: `\`scan\`, with ${whole(ALERTS)} alerts that make ${whole(incidents.get(name)!)} incidents`,
+    work: `\`scan\`, with ${whole(ALERTS)} alerts in ${whole(incidents.get(name)!)} incidents`,
     target: 'under 1 s more',
     measured: `${seconds(ms - quiet.ms)} more: ${seconds(ms)}`,
     baseline: `with none: ${seconds(quiet.ms)}`,

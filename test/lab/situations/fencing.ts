@@ -84,7 +84,8 @@ test('a bot that is killed between the power-off and the taint says so, and a pe
   expect([writer.isOn(), await lab.isFenced(writer)]).toEqual([false, false]);
   expect(outcome).toMatch(/Interrupted.*Power off.*is not fenced.*A person must take over/s);
 
-  const alert = await bot.post(new RegExp(`${writer.name} is down`));
+  // The alert gets its button back a moment after the outcome is posted.
+  const alert = await bot.post(new RegExp(`${writer.name} is down.*\\[ Fence node`, 's'));
   await requestFix(bot.slack.as(USERS.firstOnCall), alert, 'fence-node');
   await lab.writes(10, spare);
   expect(bot.transcript()).toContain(`Succeeded: Fence ${writer.name}`);

@@ -38,8 +38,10 @@ async function deployCrashingApp() {
 function untilRun(run: number, wanted: 'running' | 'ended') {
   return waitFor(`run ${run} to be ${wanted}`, async () => {
     const [pod] = await podsOf(lab.plane.api, CHECKOUT);
-    const { restartCount, state } = pod?.status?.containerStatuses?.[0] ?? {};
-    return restartCount === run - 1 && (state?.running ? 'running' : 'ended') === wanted && pod;
+    const { restartCount, state, lastState } = pod?.status?.containerStatuses?.[0] ?? {};
+    // The kubelet serves the log of an earlier run only while the status names that run, which it may not do at once.
+    const now = state?.running ? lastState?.terminated && 'running' : 'ended';
+    return restartCount === run - 1 && now === wanted && pod;
   });
 }
 

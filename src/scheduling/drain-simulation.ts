@@ -16,6 +16,7 @@ import { SchedulingState } from './cluster-state.ts';
 import { nodeSuitsPod } from './constraints.ts';
 import { demandsOf, fitsIn, meetsDemands, type Unplaced, whyUnplaced } from './placement.ts';
 import { successorOf } from './successor.ts';
+import { remembered } from './volume-placement.ts';
 
 const HOSTNAME = 'kubernetes.io/hostname';
 
@@ -45,9 +46,6 @@ export function nodesLeft(context: Context, drained: readonly NodeRecord[]): Nod
   return without(lastingNodes(context), drained);
 }
 
-/** A scan may ask about thousands of blocked evictions, and most of their pods demand the same. */
-const nodesByDemands = oncePerScan(() => new Map<string, NodeRecord[]>());
-
 /** Of the nodes that are left, those that have room for one of these pods, and suit it. No trial needs any other. */
 export function candidateNodes(
   context: Context,
@@ -56,10 +54,10 @@ export function candidateNodes(
 ): NodeRecord[] {
   const lists = pods.filter(isReplaced).map((pod) => {
     const { next } = successorOf(context, pod);
-    const key = demandsOf(context, next);
-    const nodes = nodesByDemands(context).get(key) ?? lastingNodes(context).filter(meetsDemands(context, next));
-    nodesByDemands(context).set(key, nodes);
-    return nodes;
+    // A scan may ask about thousands of blocked evictions, and most of their pods demand the same.
+    return remembered(context, ['meeting', demandsOf(context, next)], () =>
+      lastingNodes(context).filter(meetsDemands(context, next)),
+    );
   });
   const [first = [], ...more] = distinct(lists);
   return without(more.length > 0 ? byName(distinct(first.concat(...more))) : first, drained);

@@ -39,16 +39,9 @@ const nodesReaching = oncePerRecord((context, volume: VolumeRecord) => {
 });
 
 /** The same for pods that demand the same of a node, whatever they demand of other pods. */
-export function demandsOf(context: Context, pod: PodRecord): string {
+export function demandsOf(context: Context, pod: PodRecord): unknown[] {
   const { nodeSelector, terms, requests, hostPorts } = pod.placement;
-  return JSON.stringify([
-    nodeSelector,
-    terms,
-    requests,
-    hostPorts,
-    pod.tolerations,
-    volumesOf(context, pod).map(placeOf),
-  ]);
+  return [nodeSelector, terms, requests, hostPorts, pod.tolerations, volumesOf(context, pod).map(placeOf)];
 }
 
 /** Gives, for any node, whether it meets those demands now. No eviction from another node can change that. */

@@ -42,7 +42,11 @@ export function wishesOf(context: Context, { placement, tolerations }: PodRecord
   return `${numberOf(context, placement)} ${numberOf(context, tolerations)}`;
 }
 
-function remembered(context: Context, question: unknown, answer: () => readonly NodeRecord[]): readonly NodeRecord[] {
+export function remembered(
+  context: Context,
+  question: unknown,
+  answer: () => readonly NodeRecord[],
+): readonly NodeRecord[] {
   const key = JSON.stringify(question);
   const nodes = answers(context).get(key) ?? answer();
   answers(context).set(key, nodes);

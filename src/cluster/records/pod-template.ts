@@ -1,4 +1,4 @@
-import { distinct, gather, NONE } from '../../lib/order.ts';
+import { NONE } from '../../lib/order.ts';
 import { readStoragePlugin, type StoragePlugin } from './csi-plugins.ts';
 import type { Fields } from './fields.ts';
 import type { Labels } from './meta.ts';
@@ -35,7 +35,9 @@ export function readPodTemplate(template: Fields, kind: string): PodTemplate {
     restartedAt: annotations.text('kubectl.kubernetes.io/restartedAt') ?? '',
     tolerations: kind === 'DaemonSet' ? readTolerations(spec) : NONE,
     placement: readPlacement(spec),
-    claims: gather(spec.list('volumes'), (volume) => distinct([volume.at('persistentVolumeClaim').text('claimName')])),
+    claims: spec
+      .each('volumes', (volume) => volume.at('persistentVolumeClaim').text('claimName'))
+      .filter((name) => name !== undefined),
     storagePlugin: readStoragePlugin(spec),
   };
 }

@@ -18,7 +18,7 @@ import {
 } from '../../cluster/kinds.ts';
 import { Alert } from '../../cluster/records/alerts.ts';
 import type { Meta } from '../../cluster/records/meta.ts';
-import { ifFound, isFound, kindsNamed, known } from '../../cluster/view.ts';
+import { isFound, kindsNamed, known } from '../../cluster/view.ts';
 import { compareTimes, distinct, gather, NONE } from '../../lib/order.ts';
 import type { Pausable } from '../../lib/pausable.ts';
 import { compareRefs, formatRef, type Ref } from '../../model/ref.ts';
@@ -108,10 +108,13 @@ export function vertexOf(scan: Scan, ref: Ref): Vertex {
   const examined = vertices(scan);
   const known = examined.get(ref);
   if (known) return known;
-  const kind = kindsNamed(view, ref.kind).findLast((each) => isFound(view.get(each, ref.name, ref.namespace)));
-  const object = kind && ifFound(view.get(kind, ref.name, ref.namespace));
-  const key = object ?? formatRef(ref);
-  const vertex = examined.get(key) ?? (object ? examine(scan, kind, object) : { ref, edges: NONE });
+  let found: [Kind, Meta] | undefined;
+  for (const kind of kindsNamed(view, ref.kind)) {
+    const object = view.get(kind, ref.name, ref.namespace);
+    if (isFound(object)) found = [kind, object];
+  }
+  const key = found?.[1] ?? formatRef(ref);
+  const vertex = examined.get(key) ?? (found ? examine(scan, ...found) : { ref, edges: NONE });
   examined.set(key, vertex);
   return vertex;
 }

@@ -22,6 +22,7 @@ import { unblocking } from '../unblocks.ts';
 
 const CLEARING = {
   find: evictedPods,
+  label: 'Clear evicted pods',
   noun: 'evicted pod',
   effect: 'No running pod is touched.',
   why: 'These pods have ended, and nothing else will remove them soon.',
@@ -31,12 +32,14 @@ const CLEARING = {
 const PURPOSES: Readonly<Record<string, typeof CLEARING>> = {
   PersistentVolumeClaim: {
     find: finishedHolders,
+    label: 'Delete finished pods',
     noun: 'finished pod',
     effect: 'The deletion of the PVC can then finish.',
     why: 'Only finished pods still hold the PVC.',
   },
   ResourceQuota: {
     find: countedByQuota,
+    label: 'Delete finished pods',
     noun: 'finished pod',
     effect: `Kubernetes can take ${formatDuration(LONGEST_RETRY)} to retry the pods that it refused.`,
     why: 'The quota counts finished pods too, so deleting them makes room.',
@@ -65,13 +68,13 @@ export const deleteFinishedPods: Fix = {
 
   plan(context, subject, inScope) {
     const { view } = context;
-    const { find, noun, effect, why } = PURPOSES[subject.kind] ?? CLEARING;
+    const { find, label, noun, effect, why } = PURPOSES[subject.kind] ?? CLEARING;
     const pods = sorted(find(view, subject)).filter(inScope);
     if (pods.length === 0) return undefined;
     const them = count(pods.length, noun);
     return {
       risk: 'medium',
-      label: find === evictedPods ? 'Clear evicted pods' : 'Delete finished pods',
+      label,
       title: `Delete ${them} of ${shortName(subject)}`,
       summary: `Deletes ${them}, once the audit log has why each ended. ${effect}`,
       why,

@@ -2,6 +2,7 @@ import { HOUR, MINUTE } from '../lib/duration.ts';
 import { groupBy } from '../lib/order.ts';
 import { LIVE_STATES } from '../model/request.ts';
 import { postAnnouncement } from '../store/announcements.ts';
+import type { Db } from '../store/engine.ts';
 import { latestMessage } from '../store/outbox.ts';
 import type { Tx } from '../store/store.ts';
 import { announce, announceSeparately } from './announce.ts';
@@ -10,6 +11,7 @@ import { readHeldNodes } from './clusters.ts';
 import { readHolds } from './holds.ts';
 import {
   NOT_SNOOZED,
+  openRows,
   refreshHandoffs,
   refreshIncidentMessages,
   selectOpen,
@@ -26,15 +28,17 @@ const MAX_TITLES = 5;
 
 /** Ends expired snoozes and acknowledgements, and sends the announcements and reminders that are due. */
 export async function followUp(tx: Tx, cluster: string): Promise<void> {
-  let open = await rowsToFollow(tx, cluster);
-  if (await expire(tx, open)) open = await rowsToFollow(tx, cluster);
-  await markSilenced(tx, open);
+  const silences = await activeSilences(tx.db, tx.now);
+  const readOpen = (): Promise<SlimRow[]> =>
+    silences.length > 0 ? openRows(tx.db, cluster) : rowsToFollow(tx.db, cluster);
+  let open = await readOpen();
+  if (await expire(tx, open)) open = await readOpen();
+  await markSilenced(tx, open, silences);
 
   const active = open.filter((row) => row.clear_since === null);
   const returned = await returnedWhileFenced(tx, cluster, active);
   for (const row of returned) await announceSeparately(tx, row);
 
-  const silences = await activeSilences(tx.db, tx.now);
   const unmuted = active.filter(
     (row) =>
       row.severity !== 'notice' &&
@@ -46,10 +50,9 @@ export async function followUp(tx: Tx, cluster: string): Promise<void> {
   await remind(tx, cluster, unmuted);
 }
 
-/** The open incidents. While there is no news and no silence, those for which nothing can fall due are left out. */
-async function rowsToFollow({ db, now }: Tx, cluster: string): Promise<SlimRow[]> {
+/** The open incidents. While there is no news, those for which nothing can fall due are left out. */
+async function rowsToFollow(db: Db, cluster: string): Promise<SlimRow[]> {
   const open = selectOpen(db, cluster).select(SLIM_COLUMNS);
-  if ((await activeSilences(db, now)).length > 0) return open.execute();
   const marks = ['news', 'snoozed_by', 'acked_at', 'silence_id', 'copies'] as const;
   const pending = await open
     .where((row) =>

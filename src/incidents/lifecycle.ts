@@ -6,16 +6,7 @@ import { compareSeverity, type Incident } from '../model/incident.ts';
 import type { IncidentEvent } from '../model/timeline.ts';
 import type { IncidentRow } from '../store/alert-tables.ts';
 import { place, type RouteMatch, type Routing } from './routes.ts';
-import {
-  factColumns,
-  fingerprintOf,
-  FLAPPING_AFTER,
-  NOT_ACKED,
-  NOT_SNOOZED,
-  offerKey,
-  type SlimRow,
-  snapshotOf,
-} from './rows.ts';
+import { factColumns, FLAPPING_AFTER, NOT_ACKED, NOT_SNOOZED, offerKey, type SlimRow, snapshotOf } from './rows.ts';
 
 /** Drivers reword an error on every retry, so new evidence is saved at most this often. */
 const EVIDENCE_INTERVAL = 15 * MINUTE;
@@ -168,11 +159,11 @@ function update(
   placement: RouteMatch,
   scan: { now: number; allRead: boolean },
 ): Transition | undefined {
-  if (fingerprintOf(incident, placement) === row.fingerprint) return resetClearSince(row);
   const { now, allRead } = scan;
   const offered = JSON.parse(row.offered) as string[];
   // A guard that cannot read withholds its fix. Neither that nor the fix's return is announced.
   const columns = factColumns(incident, placement, allRead ? [] : offered);
+  if (columns.fingerprint === row.fingerprint) return resetClearSince(row);
   const changed = columns.gist !== row.gist;
   const saveEvidence = changed || now - row.noted_at >= EVIDENCE_INTERVAL;
   const direction = compareSeverity(placement.severity, row.severity);

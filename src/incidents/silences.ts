@@ -81,13 +81,17 @@ function silenceOf(row: SilenceRow): Silence {
 }
 
 /** Notes on each of these incidents which silence covers it, so that its messages say so. */
-export async function markSilenced(tx: Tx, open: readonly SlimRow[]): Promise<void> {
-  const longestFirst = (await activeSilences(tx.db, tx.now)).sort((a, b) => windowEnd(b) - windowEnd(a));
+export async function markSilenced(tx: Tx, open: readonly SlimRow[], active: readonly Silence[]): Promise<void> {
+  const longestFirst = active.toSorted((a, b) => windowEnd(b) - windowEnd(a));
   for (const [id, rows] of groupBy(open, (row) => longestFirst.find(({ scope }) => covers(scope, row))?.id ?? '')) {
     const changed = rows.filter((row) => (row.silence_id ?? '') !== id);
     await updateIncidents(tx, changed, { silence_id: id || null });
     await refreshIncidentMessages(tx, changed);
   }
+}
+
+async function markAllSilenced(tx: Tx): Promise<void> {
+  await markSilenced(tx, await allOpen(tx.db), await activeSilences(tx.db, tx.now));
 }
 
 function allOpen(db: Db): Promise<SlimRow[]> {
@@ -119,7 +123,7 @@ export function addSilence(
       end_recorded: 0,
     };
     await tx.db.insertInto('silences').values(row).execute();
-    await markSilenced(tx, await allOpen(tx.db));
+    await markAllSilenced(tx);
     await record(tx, { action: 'silence.added', actor: by, ...audited(silence) });
     await postAnnouncement(tx, { kind: 'silenced', by, silence }, { cluster: FLEET });
     return silence;
@@ -137,7 +141,7 @@ export function liftSilence(store: Store, silence: Silence, by: Actor): Promise<
       .returning('id')
       .executeTakeFirst();
     if (!lifted) return false;
-    await markSilenced(tx, await allOpen(tx.db));
+    await markAllSilenced(tx);
     await record(tx, { action: 'silence.lifted', actor: by, ...audited(silence) });
     await postAnnouncement(tx, { kind: 'unsilenced', by, silence }, { cluster: FLEET });
     return true;

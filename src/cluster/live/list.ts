@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '../../lib/failure.ts';
 import { formatRef } from '../../model/ref.ts';
 import type { Kind, OnRead, Scope } from '../kind.ts';
@@ -9,7 +8,7 @@ import { ifFound } from '../view.ts';
 import type { ApiClient } from './client.ts';
 import { atServedVersion, Unserved } from './discovery.ts';
 import { Latch } from './latch.ts';
-import { fetchPage } from './page.ts';
+import { fetchPage, type ListMeta } from './page.ts';
 import { pathOf, withQuery } from './paths.ts';
 import { isRefusal } from './refusal.ts';
 
@@ -72,31 +71,31 @@ async function readPages(
   path: string,
   { fieldSelector, signal, onSkipped, onRead, latch = new Latch() }: ListOptions,
 ): Promise<string> {
-  const listed = new Set<Meta | undefined>();
-  const take = async (items: readonly unknown[]): Promise<void> => {
-    // Slack is answered while a large cluster loads.
-    await nextTurn();
-    await latch.change(() => {
-      for (const item of items) listed.add(unchangedRecord(table, item) ?? putOrSkip(table, item, onSkipped, onRead));
+  const unlisted = new Set<Meta | undefined>(table.all());
+  const take = (items: readonly unknown[]): Promise<void> =>
+    latch.change(() => {
+      for (const item of items)
+        unlisted.delete(unchangedRecord(table, item) ?? putOrSkip(table, item, onSkipped, onRead));
     });
-  };
-  const readFrom = async (token?: string, after?: Promise<unknown>): Promise<string> => {
-    let rest: Promise<string> | undefined;
+  const pages: Promise<ListMeta>[] = [];
+  const request = (token?: string, after?: Promise<unknown>): void => {
+    let hasNext = false;
     const query = { limit: String(PAGE_SIZE), fieldSelector, continue: token };
     const page = fetchPage(client, withQuery(path, query), { signal, after }, (items, { continue: next }) => {
-      if (next && !rest) {
-        // The server works on the next page meanwhile. That may fail before anything awaits it.
-        rest = readFrom(next, page);
-        rest.catch(() => undefined);
-      }
+      // The server works on the next page meanwhile.
+      if (next && !hasNext) request(next, page);
+      hasNext ||= Boolean(next);
       return take(items);
     });
-    const { resourceVersion } = await page;
-    return rest ?? resourceVersion;
+    // It may fail before anything awaits it.
+    page.catch(() => undefined);
+    pages.push(page);
   };
-  const resourceVersion = await readFrom();
+  request();
+  let resourceVersion = '';
+  for (const page of pages) ({ resourceVersion } = await page);
   await latch.change(() => {
-    for (const record of table.all()) if (!listed.has(record)) table.remove(record.name, record.namespace);
+    for (const record of table.all()) if (unlisted.has(record)) table.remove(record.name, record.namespace);
   });
   return resourceVersion;
 }

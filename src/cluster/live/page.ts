@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { MINUTE } from '../../lib/duration.ts';
 import { Bytes } from '../dump/bytes.ts';
 import { Damaged } from '../dump/faults.ts';
@@ -9,7 +10,7 @@ import { Refusal } from './refusal.ts';
 /** In bytes. Parsed whole, a page would live long enough to be copied into V8's old generation. */
 const BATCH = 128 * 1024;
 
-interface ListMeta {
+export interface ListMeta {
   readonly resourceVersion: string;
   readonly continue?: string;
 }
@@ -56,6 +57,8 @@ async function parse(body: Bytes, take: Take | undefined): Promise<unknown> {
     for await (const batch of body.rest(BATCH)) {
       yield batch;
       await flush();
+      // Slack is answered while a large cluster loads. Items that waited for that would reach V8's old generation.
+      await nextTurn();
     }
   }
   try {

@@ -3,6 +3,7 @@ import type { Ref } from '../../model/ref.ts';
 import type { Fields } from './fields.ts';
 import { referencedKind } from './kind-names.ts';
 import type { Meta } from './meta.ts';
+import { share } from './share.ts';
 
 export interface EventRecord extends Meta {
   readonly about: Ref & { readonly uid?: string };
@@ -30,12 +31,12 @@ export function readEvent(
   const firstAt =
     object.time('firstTimestamp') ?? object.time('deprecatedFirstTimestamp') ?? object.time('eventTime') ?? createdAt;
   return {
-    about: {
+    about: share({
       kind,
       name: about.text('name') ?? '',
       namespace: CLUSTER_WIDE.has(kind) ? undefined : (about.word('namespace') ?? namespace),
       uid: about.text('uid'),
-    },
+    }),
     warning: object.text('type') === 'Warning',
     reason: object.word('reason') ?? '',
     message: object.message('message') ?? object.message('note') ?? '',

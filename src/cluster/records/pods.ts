@@ -107,29 +107,19 @@ export function readPod(object: Fields<V1Pod>, { name }: Meta): Omit<PodRecord, 
   const { claims, mounts, sources, inline, emptyDir } = readPodVolumes(spec, name);
   const conditions = status.list('conditions');
   const types = conditions.map((each) => each.text('type'));
-  const condition = (type: string): Fields | undefined => conditions.find((_, at) => types[at] === type);
+  const condition: ConditionOf = (type) => conditions.find((_, at) => types[at] === type);
   const ready = condition('Ready');
   const scheduled = condition('PodScheduled');
-  const initialized = condition('Initialized');
   const sandbox = condition('PodReadyToStartContainers');
-  const disruption = condition('DisruptionTarget');
-  return {
+  const usual = {
     nodeName: spec.word('nodeName'),
     phase: status.word('phase') ?? 'Pending',
-    lacksStatus: (spec.has('nodeName') && !status.has('phase') && !status.has('conditions')) || undefined,
-    reason: status.word('reason'),
-    message: status.message('message'),
     ready: isTrue(ready),
     readySince: ready?.time('lastTransitionTime'),
     scheduledAt: scheduled?.time('lastTransitionTime') ?? status.time('startTime'),
-    initializedAt: isTrue(initialized) && !isTrue(ready) ? initialized?.time('lastTransitionTime') : undefined,
     sandboxReady: sandbox && isTrue(sandbox),
-    unschedulable: isTrue(scheduled) ? undefined : scheduled?.message('message'),
     gates: spec.each('schedulingGates', (gate) => gate.word('name') ?? ''),
-    unmetGate: isTrue(condition('ContainersReady')) ? readUnmetGate(spec, condition) : undefined,
     answered: spec.has('nodeName') || (scheduled !== undefined && scheduled.text('reason') !== 'SchedulingGated'),
-    disruption: disruption && isTrue(disruption) ? readDisruption(disruption) : undefined,
-    graceSeconds: metadata.number('deletionGracePeriodSeconds'),
     containers: readContainers(spec, status),
     claims,
     mounts,
@@ -139,9 +129,34 @@ export function readPod(object: Fields<V1Pod>, { name }: Meta): Omit<PodRecord, 
     mirror: metadata.at('annotations').has('kubernetes.io/config.mirror'),
     tolerations: readTolerations(spec),
     placement: readPlacement(spec),
-    resizing: readResizing(spec, status),
     resourceClaims: readResourceClaims(spec, status),
     serviceAccount: spec.word('serviceAccountName') ?? 'default',
+  };
+  const rare = readRareFields(object, condition);
+  // A field takes room even where it is undefined, and pods are half of all records.
+  return Object.values(rare).every((value) => value === undefined) ? usual : Object.assign(usual, rare);
+}
+
+type ConditionOf = (type: string) => Fields<V1PodCondition> | undefined;
+
+/** A pod that runs well seldom has any of them. */
+function readRareFields(object: Fields<V1Pod>, condition: ConditionOf): Partial<PodRecord> {
+  const spec = object.at('spec');
+  const status = object.at('status');
+  const scheduled = condition('PodScheduled');
+  const initialized = condition('Initialized');
+  const disruption = condition('DisruptionTarget');
+  return {
+    lacksStatus: (spec.has('nodeName') && !status.has('phase') && !status.has('conditions')) || undefined,
+    reason: status.word('reason'),
+    message: status.message('message'),
+    initializedAt:
+      isTrue(initialized) && !isTrue(condition('Ready')) ? initialized?.time('lastTransitionTime') : undefined,
+    unschedulable: isTrue(scheduled) ? undefined : scheduled?.message('message'),
+    unmetGate: isTrue(condition('ContainersReady')) ? readUnmetGate(spec, condition) : undefined,
+    disruption: disruption && isTrue(disruption) ? readDisruption(disruption) : undefined,
+    graceSeconds: object.at('metadata').number('deletionGracePeriodSeconds'),
+    resizing: readResizing(spec, status),
     storagePlugin: readStoragePlugin(spec),
   };
 }
@@ -150,10 +165,7 @@ function isTrue(condition: Fields<V1PodCondition> | undefined): boolean {
   return condition !== undefined && conditionStatus(condition) === 'True';
 }
 
-function readUnmetGate(
-  spec: Fields<V1PodSpec>,
-  condition: (type: string) => Fields<V1PodCondition> | undefined,
-): PodRecord['unmetGate'] {
+function readUnmetGate(spec: Fields<V1PodSpec>, condition: ConditionOf): PodRecord['unmetGate'] {
   const name = spec
     .each('readinessGates', (gate) => gate.word('conditionType') ?? '')
     .find((type) => !isTrue(condition(type)));

@@ -22,8 +22,8 @@ function namespaceOfRef(key: string): Scope {
   return { namespace: parts.length > 2 ? parts[1] : 'default' };
 }
 
-function ownerKey({ owner, namespace }: Meta): string | undefined {
-  return owner && formatRef({ kind: owner.kind, namespace, name: owner.name });
+function ownerKey({ owner }: Meta): string | undefined {
+  return owner && formatRef(owner);
 }
 
 function isUnsettled({ deletedAt, reason, disruption, ready, phase, lacksStatus }: PodRecord): boolean {

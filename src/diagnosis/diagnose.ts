@@ -4,8 +4,9 @@ import { SCANNERS } from '../catalog/scanners.ts';
 import { type Kind, reportedName } from '../cluster/kind.ts';
 import { Node } from '../cluster/kinds.ts';
 import { isRead, kindsNamed, type View } from '../cluster/view.ts';
-import { compareText, distinct, gather, groupBy } from '../lib/order.ts';
+import { compareText, distinct, gather, groupBy, where } from '../lib/order.ts';
 import { atOnce, type Pausable, withPauses } from '../lib/pausable.ts';
+import { isSame } from '../lib/same.ts';
 import type { Diagnosis, ExpectedWait, HeldNode, ScanSettings, Waiting } from '../model/diagnosis.ts';
 import { compareSeverity, type Incident } from '../model/incident.ts';
 import { byName, compareRefs, formatRef, plainRef, type Ref } from '../model/ref.ts';
@@ -46,12 +47,19 @@ export function diagnose(view: View, settings: ScanSettings): Diagnosis {
   return atOnce(diagnosing(view, settings));
 }
 
-/** The same, with pauses in which Slack is answered: a large outage takes seconds. The view must not change meanwhile. */
-export function diagnoseWithPauses(view: View, settings: ScanSettings): Promise<Diagnosis> {
-  return withPauses(diagnosing(view, settings));
+/**
+ * The same, with pauses in which Slack is answered: a large outage takes seconds. The view must not change meanwhile.
+ * An incident that has not changed stays the object that it was `earlier`, so that memory holds it once.
+ */
+export function diagnoseWithPauses(
+  view: View,
+  settings: ScanSettings,
+  earlier: readonly Incident[],
+): Promise<Diagnosis> {
+  return withPauses(diagnosing(view, settings, new Map(earlier.map((incident) => [incident.id, incident]))));
 }
 
-function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
+function* diagnosing(view: View, settings: ScanSettings, earlier?: ReadonlyMap<string, Incident>): Pausable<Diagnosis> {
   const clocks = new Clocks(view, settings.memory, view.list(Node));
   const scan = contextOf(view, settings, { outages: clocks.outages, firstSeen: settings.memory?.firstSeen });
   const unchecked = SCANNERS.map((scanner) => ({ type: scanner.type, needs: lacking(scan, scanner) })).filter(
@@ -87,12 +95,13 @@ function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
         basis: [...basisOf(scan, problem, timing.byItself), ...basis],
         ownership: ownershipOf(view, problem, outline),
       };
-      opened.push({ incident, candidates, unprotected });
+      const before = earlier?.get(incident.id);
+      opened.push({ incident: before && isSame(before, incident) ? before : incident, candidates, unprotected });
     }
     yield;
   }
   const others = opened.filter(({ incident }) => incident.type !== workloadFailing.type);
-  const listed = new Set(others.flatMap(({ incident }) => [incident.cause, ...incident.affected].map(formatRef)));
+  const listed = gather(others, ({ incident }) => [incident.cause, ...incident.affected]);
   const isOut = (cause: Ref): boolean => isIgnoredIncident(view, { type: '', cause, affected: [] }, settings.ignore);
   return {
     cluster: settings.cluster,
@@ -100,7 +109,7 @@ function* diagnosing(view: View, settings: ScanSettings): Pausable<Diagnosis> {
     incidents: withoutStanding(withRetainOffers(scan, opened)).sort(compareIncidents),
     waiting: waiting.sort((a, b) => a.dueAt - b.dueAt || compareText(a.id, b.id)),
     expected: expectedWaits(scan, graph),
-    failing: failingWorkloads(scan, graph, (pod) => listed.has(formatRef(pod))).filter(({ object }) => !isOut(object)),
+    failing: failingWorkloads(scan, graph, listed).filter(({ object }) => !isOut(object)),
     ignored: ignored.sort(),
     unread: view.unread(),
     unchecked,
@@ -183,6 +192,7 @@ function withRetainOffers(context: PlanContext, opened: readonly Opened[]): Inci
   const covered = new Set(retained.map(({ subject }) => formatRef(subject)));
   return opened.map(({ incident, unprotected }) => {
     const claims = byName(unprotected).filter((claim) => !covered.has(formatRef(claim)));
+    if (claims.length === 0) return incident;
     const { fixes, withheld } = offer(
       context,
       claims.map((subject) => ({ fix: retainVolume, subject })),
@@ -194,7 +204,10 @@ function withRetainOffers(context: PlanContext, opened: readonly Opened[]): Inci
 /** A cause can have some symptoms absorbed and others not. While its own incident stands, nothing supersedes it. */
 function withoutStanding(incidents: readonly Incident[]): Incident[] {
   const standing = new Set(incidents.map(({ id }) => id));
-  return incidents.map((incident) => ({ ...incident, absorbed: incident.absorbed.filter((id) => !standing.has(id)) }));
+  return incidents.map((incident) => {
+    const absorbed = where(incident.absorbed, (id) => !standing.has(id));
+    return absorbed === incident.absorbed ? incident : { ...incident, absorbed };
+  });
 }
 
 function compareIncidents(a: Incident, b: Incident): number {

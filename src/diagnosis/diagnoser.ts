@@ -3,6 +3,7 @@ import type { Snapshot } from '../cluster/snapshot.ts';
 import { TrackedView } from '../cluster/tracked-view.ts';
 import { MINUTE } from '../lib/duration.ts';
 import type { Diagnosis, Memory, ScanSettings } from '../model/diagnosis.ts';
+import type { Incident } from '../model/incident.ts';
 import { diagnoseWithPauses } from './diagnose.ts';
 
 /** Bounds the delay from a change that the tracking misses. */
@@ -17,13 +18,15 @@ interface Kept {
 /** Diagnoses one watched cluster again and again, and keeps the last diagnosis while all that it read holds. */
 export class Diagnoser {
   #kept: Kept | undefined;
+  #incidents: readonly Incident[] = [];
 
   async diagnose(snapshot: Snapshot, settings: ScanSettings): Promise<Diagnosis> {
     const kept = this.#reuse(snapshot, settings);
     if (kept) return kept;
     this.#kept = undefined;
     const view = new TrackedView(snapshot);
-    const diagnosis = await diagnoseWithPauses(view, settings);
+    const diagnosis = await diagnoseWithPauses(view, settings, this.#incidents);
+    this.#incidents = diagnosis.incidents;
     // A scan that has started or stopped a clock gives the next one something new to go on.
     if (isSameMemory(settings.memory, diagnosis.memory)) this.#kept = { view, settings, diagnosis };
     return diagnosis;

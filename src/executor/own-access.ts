@@ -31,7 +31,7 @@ export class OwnAccess {
         if (reason) withheld.push({ fix: plan.fix, subject: plan.subject, reason });
         else fixes.push(plan);
       }
-      incidents.push({ ...incident, fixes, withheld });
+      incidents.push(fixes.length < incident.fixes.length ? { ...incident, fixes, withheld } : incident);
     }
     return { ...diagnosis, incidents };
   }

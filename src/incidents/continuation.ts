@@ -58,7 +58,9 @@ async function withEarlierWaits(db: Db, diagnosis: Diagnosis): Promise<Diagnosis
   const byObject = groupBy(objects, ({ object }) => object);
   const continued = <T extends Outline>(each: T): T => {
     const earlier = awaitedClaims(each).flatMap((claim) => byObject.get(keyOf(claim)) ?? []);
-    return { ...each, absorbed: distinct([...each.absorbed, ...earlier.map(({ id }) => id)]) };
+    return earlier.length > 0
+      ? { ...each, absorbed: distinct([...each.absorbed, ...earlier.map(({ id }) => id)]) }
+      : each;
   };
   return { ...diagnosis, incidents: incidents.map(continued), waiting: waiting.map(continued) };
 }

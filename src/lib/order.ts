@@ -35,6 +35,11 @@ export function distinct<T>(items: readonly (T | undefined)[]): T[] {
 /** Not frozen, since V8 optimizes no loop that has met a frozen array. */
 export const NONE: readonly never[] = [];
 
+/** As `filter`, but it makes no copy where all pass. */
+export function where<T>(items: readonly T[], test: (item: T) => boolean): readonly T[] {
+  return items.every(test) ? items : items.filter(test);
+}
+
 /** As `flatMap`, but several times faster, and with none of the spare room that a growing array keeps. */
 export function gather<T, U>(items: readonly T[], read: (item: T) => readonly U[]): readonly U[] {
   const all: U[] = [];

@@ -15,6 +15,7 @@ export function withholdUnnamed(diagnosis: Diagnosis, roles: readonly Role[]): D
       subject,
       reason: `It would suit this incident. To get its button, add ${fix} to a role's fixes: "*" leaves it out.`,
     }));
+    if (unnamed.length === 0) return incident;
     const fixes = incident.fixes.filter((plan) => !isUnnamed(plan));
     return { ...incident, fixes, withheld: [...unnamed, ...incident.withheld] };
   });

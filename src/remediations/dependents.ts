@@ -47,9 +47,9 @@ export function checkOwnsNoDisk(view: View, object: Ref, counts: (claim: Meta) =
   }
 }
 
-function isOwnedBy(view: View, { owner, namespace }: Meta, root: Ref, depth = 0): boolean {
+function isOwnedBy(view: View, { owner }: Meta, root: Ref, depth = 0): boolean {
   if (!owner || depth === MAX_DEPTH) return false;
   if (owner.kind === root.kind && owner.name === root.name) return true;
-  const parent = ifFound(lookUpRef(view, { kind: owner.kind, namespace, name: owner.name }));
+  const parent = ifFound(lookUpRef(view, owner));
   return parent !== undefined && isOwnedBy(view, parent, root, depth + 1);
 }

@@ -44,8 +44,8 @@ function outlivesPlugin({ driver, mounter }: Pick<VolumeRecord, 'driver' | 'moun
   return KERNEL_MOUNTS.test(driver);
 }
 
-function storagePluginOf(view: View, { storagePlugin, owner, namespace }: PodRecord): StoragePlugin | undefined {
-  return storagePlugin ?? (owner && ifFound(workloadRecord(view, { ...owner, namespace }))?.template.storagePlugin);
+function storagePluginOf(view: View, { storagePlugin, owner }: PodRecord): StoragePlugin | undefined {
+  return storagePlugin ?? (owner && ifFound(workloadRecord(view, owner))?.template.storagePlugin);
 }
 
 /** What a restart does for the pod of a storage, network or device plugin. Nothing for any other pod. */

@@ -5,17 +5,17 @@ import { ifFound, known, type Listing, type View } from '../cluster/view.ts';
 import { nameOf } from '../diagnosis/engine/vertex.ts';
 import { isFinished, isLive, isTerminating } from '../diagnosis/pods/pods.ts';
 import { type Displaced, lastHeartbeat, type Plan, type Progress, type Successor } from '../model/plan.ts';
-import { formatRef, type Ref, shortName } from '../model/ref.ts';
+import { formatRef, plainRef, type Ref, shortName } from '../model/ref.ts';
 import { read, sorted } from './guard.ts';
 import { progressOf, withOutcome } from './progress.ts';
 import { targetOf } from './steps.ts';
 
 /** Other pods of a dead node were replaced long ago: only these wait for the old pod or its disk. */
 export function displacedPod(pod: PodRecord): Displaced {
-  const { owner, namespace, claims } = pod;
+  const { owner, claims } = pod;
   const waits = owner?.kind === 'StatefulSet' || (claims.length > 0 && owner?.kind !== 'DaemonSet');
   if (!owner?.controller || !waits || isFinished(pod)) return targetOf(pod);
-  return { ...targetOf(pod), controller: { kind: owner.kind, namespace, name: owner.name } };
+  return { ...targetOf(pod), controller: plainRef(owner) };
 }
 
 /** Adds which of the displaced pods run again elsewhere. They do not decide whether the fix worked. */
@@ -65,8 +65,9 @@ export function awaitedSuccessor(view: View, pod: PodRecord, controller: Ref): S
     controller,
     ...(controller.kind === StatefulSet.name && { name: pod.name }),
     ...(controller.kind === DaemonSet.name && { nodeName: pod.nodeName }),
+    except: [],
   };
-  const before = read(successorsLike(view, { ...like, except: [] }), `The pods of ${nameOf(controller)}`);
+  const before = read(successorsLike(view, like), `The pods of ${nameOf(controller)}`);
   return { ...like, except: before.map(({ uid }) => uid).sort() };
 }
 

@@ -7,7 +7,7 @@ import { findController } from '../diagnosis/cluster/controllers.ts';
 import { nameOf } from '../diagnosis/engine/vertex.ts';
 import { isLive, isOnLiveNode } from '../diagnosis/pods/pods.ts';
 import { claimsOf, statefulSetThatMakes } from '../diagnosis/volumes/volumes.ts';
-import { formatRef, type Ref, shortName } from '../model/ref.ts';
+import { formatRef, plainRef, type Ref, shortName } from '../model/ref.ts';
 import { ordinalOf } from '../scheduling/successor.ts';
 import { read, sorted, withhold } from './guard.ts';
 import type { PlanContext, Replication } from './hooks.ts';
@@ -29,17 +29,17 @@ export interface Replica {
 /** Withholds the fix unless something would make both the pod and its PVCs again. */
 export function replicaOf(context: PlanContext, pod: PodRecord): Replica {
   const { view, integrations } = context;
-  const { owner, namespace } = pod;
+  const { owner } = pod;
   const unknown = `${shortName(pod)} has no StatefulSet or known operator that would make it and its PVC again.`;
   if (!owner?.controller) withhold(unknown);
-  const controller = { kind: owner.kind, namespace, name: owner.name };
+  const controller = plainRef(owner);
   const pods = sorted(read(view.find(podsOfOwner, formatRef(controller)), `The pods of ${nameOf(controller)}`));
   const others = pods.filter(({ name }) => name !== pod.name);
   const replication = integrations
     .flatMap((each) => each.replication ?? [])
     .find(({ roleLabel }) => pods.some(({ labels }) => roleLabel in labels));
-  const common = { pod, controller, others, replication };
-  if (owner.kind === StatefulSet.name) return { ...common, ...ofStatefulSet(context, pod, controller, others) };
+  if (owner.kind === StatefulSet.name)
+    return { pod, controller, others, replication, ...ofStatefulSet(context, pod, controller, others) };
   const { operator } = replication ?? {};
   if (!operator) withhold(unknown);
   const running = read(findController(context, operator.workload), 'The workloads');
@@ -48,7 +48,7 @@ export function replicaOf(context: PlanContext, pod: PodRecord): Replica {
   }
   const claims = claimsOf(view, pod).map((claim) => read(claim, `The PVCs of ${shortName(pod)}`));
   const own = claims.filter(isFound).filter(({ labels }) => labels[operator.instanceLabel] === pod.name);
-  return { ...common, claims: own.map(({ name }) => name), wanted: pods.length };
+  return { pod, controller, others, replication, claims: own.map(({ name }) => name), wanted: pods.length };
 }
 
 function ofStatefulSet(

@@ -19,7 +19,7 @@ export function siblingGain(context: PlanContext, pod: PodRecord): Gain | undefi
   const { owner, claims, readySince = Infinity, createdAt = 0 } = pod;
   if (owner?.kind !== ReplicaSet.name || claims.length > 0 || view.isFuture(readySince + UNREADY_FOR)) return undefined;
   if (faultOf(context, pod)?.reason !== 'readiness-probe') return undefined;
-  const siblings = known(view.find(podsOfOwner, formatRef({ ...owner, namespace: pod.namespace })));
+  const siblings = known(view.find(podsOfOwner, formatRef(owner)));
   // An older pod may work only because it started with a config or a dependency that has since changed.
   const isProof = (other: PodRecord): boolean =>
     isHung(context, pod) || ((other.createdAt ?? 0) > createdAt - MINUTE && !leads(view, other));

@@ -14,7 +14,7 @@ import { temporaryTaintOf } from '../diagnosis/nodes/temporary-taints.ts';
 import { isLive, isStarting, isTerminating } from '../diagnosis/pods/pods.ts';
 import { compareTimes } from '../lib/order.ts';
 import type { Displaced, Plan, Progress } from '../model/plan.ts';
-import { formatRef } from '../model/ref.ts';
+import { formatRef, plainRef } from '../model/ref.ts';
 import { lookUp, withOutcome } from './progress.ts';
 import { targetOf } from './steps.ts';
 
@@ -23,9 +23,9 @@ const MAX_AWAITED = 5;
 /** For a plan that has worked only once these have gone on. */
 export function unblocking(waiters: readonly (Meta & { readonly resource?: string })[]): Pick<Plan, 'unblocks'> {
   const unblocks = waiters.slice(0, MAX_AWAITED).map((waiter): Displaced => {
-    const { kind, namespace, owner, deletedAt } = waiter;
+    const { kind, owner, deletedAt } = waiter;
     return kind === Pod.name && owner?.controller && deletedAt === undefined
-      ? { ...targetOf(waiter), controller: { kind: owner.kind, namespace, name: owner.name } }
+      ? { ...targetOf(waiter), controller: plainRef(owner) }
       : targetOf(waiter);
   });
   return unblocks.length > 0 ? { unblocks } : {};

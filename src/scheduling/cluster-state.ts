@@ -17,14 +17,13 @@ interface Load {
 const NO_LOAD: Load = { used: {}, ports: new Map() };
 
 function withPods(load: Load, pods: readonly PodRecord[]): Load {
-  const used: Record<string, number> = { ...load.used, pods: (load.used.pods ?? 0) + pods.length };
-  for (const { placement, resizing } of pods) {
-    for (const [name, amount] of Object.entries(resizing ?? placement.requests))
-      used[name] = (used[name] ?? 0) + amount;
-  }
+  const used: Record<string, number> = Object.assign({}, load.used);
+  used.pods = (used.pods ?? 0) + pods.length;
+  for (const { placement, resizing: requests = placement.requests } of pods)
+    for (const name in requests) used[name] = (used[name] ?? 0) + (requests[name] ?? 0);
   const listening = byName(pods.filter(({ placement }) => placement.hostPorts.length > 0));
   const ports = listening.flatMap((pod) => pod.placement.hostPorts.map((port) => [port, pod] as const));
-  return { used, ports: new Map([...load.ports, ...ports]) };
+  return { used, ports: ports.length > 0 ? new Map([...load.ports, ...ports]) : load.ports };
 }
 
 const unfinishedOn = (view: View, name: string): PodRecord[] =>

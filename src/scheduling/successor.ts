@@ -27,7 +27,7 @@ export function ordinalOf({ name }: PodRecord): number {
 
 /** After the pod is deleted or evicted. */
 export const successorOf = oncePerRecord(({ view }, pod: PodRecord): Successor => {
-  const controller = pod.owner && ifFound(workloadRecord(view, { ...pod.owner, namespace: pod.namespace }));
+  const controller = pod.owner && ifFound(workloadRecord(view, pod.owner));
   if (controller && isOutdated(pod, controller)) return successorFrom(controller, pod);
   // A resize changes only the pod, so the new one asks for what its template says.
   const requests = largestOf(pod.placement.requests, controller?.template.placement.requests ?? {});

@@ -119,12 +119,14 @@ function nodesFor(view: View, pod: PodRecord): readonly NodeRecord[] {
   return nodes.filter((node) => volumes.every((volume) => nodeSuitsVolume(node, volume)));
 }
 
+const NO_OBSTACLE: Unschedulable = { reason: undefined, obstacle: undefined, nodes: [], unwell: [] };
+
 function workOut(context: Context, pod: PodRecord): Unschedulable {
   const obstaclesOn = obstaclesFor(context, pod);
   const all = nodesFor(context.view, pod).map((node) => ({ node, obstacles: obstaclesOn(node) }));
   const unwell = byName(all.filter((candidate) => isUnwell(context, candidate)).map(({ node }) => node));
   const usable = all.filter(({ node }) => !excuseOf(context, node));
-  if (usable.some(({ obstacles }) => obstacles.length === 0)) return { nodes: [], unwell: [] };
+  if (usable.some(({ obstacles }) => obstacles.length === 0)) return NO_OBSTACLE;
   const main = mainObstacle(pod, usable);
   return { ...main, reason: main.obstacle?.reason, unwell };
 }

@@ -1,13 +1,13 @@
 import type { KubernetesObject, V1ObjectMeta } from '@kubernetes/client-node';
+import type { Ref } from '../../model/ref.ts';
 import type { Fields } from './fields.ts';
 import { referencedKind } from './kind-names.ts';
 import { share, shareText } from './share.ts';
 
 export type Labels = Readonly<Record<string, string>>;
 
-interface Owner {
-  readonly kind: string;
-  readonly name: string;
+/** It is given the namespace of what it owns, since an owner reference has none. */
+interface Owner extends Ref {
   readonly uid?: string;
   readonly controller: boolean;
 }
@@ -55,25 +55,28 @@ export function readMeta(
   { name: kind, namespaced, annotations = [] }: KindTraits,
 ): Meta {
   const metadata = object.at('metadata');
+  const name = metadata.required('name');
+  const namespace = namespaced ? shareText(metadata.text('namespace') ?? 'default') : undefined;
   return {
     kind,
-    name: metadata.required('name'),
-    namespace: namespaced ? shareText(metadata.text('namespace') ?? 'default') : undefined,
+    name,
+    namespace,
     uid: metadata.text('uid') ?? '',
     resourceVersion: metadata.text('resourceVersion'),
     createdAt: metadata.time('creationTimestamp'),
     deletedAt: metadata.time('deletionTimestamp'),
     finalizers: share(metadata.texts('finalizers')),
     labels: share(metadata.pairs('labels')),
-    annotations: share(metadata.pairs('annotations', (name) => annotations.some((prefix) => name.startsWith(prefix)))),
+    annotations: share(metadata.pairs('annotations', (key) => annotations.some((prefix) => key.startsWith(prefix)))),
     annotated: metadata.at('annotations').keys().length > 0,
-    owner: readOwner(metadata),
+    owner: readOwner(metadata, namespace),
   };
 }
 
-function readOwner(metadata: Fields<V1ObjectMeta>): Owner | undefined {
+function readOwner(metadata: Fields<V1ObjectMeta>, namespace: string | undefined): Owner | undefined {
   const owners = metadata.each('ownerReferences', (owner) => ({
     kind: referencedKind(owner),
+    namespace,
     name: owner.required('name'),
     uid: owner.text('uid'),
     controller: owner.flag('controller') ?? false,

@@ -147,9 +147,9 @@ function hostFinder(
   const near = (object: Meta): Judged[] => {
     const pod = podOf(view, object);
     if (pod) return [...ofNode(pod), ...having(ownerOf(view, pod))];
-    const { owner, namespace } = object;
+    const { owner } = object;
     const ofPods = failingPodsOf(view, object).flatMap((each) => [...having(each), ...ofNode(each)]);
-    return [...ofPods, ...(owner ? having({ kind: owner.kind, namespace, name: owner.name }) : [])];
+    return [...ofPods, ...(owner ? having(owner) : [])];
   };
   return (object, alerts) => {
     if (members.size === 0) return undefined;

@@ -58,8 +58,8 @@ export function webhookInTheWay(
 }
 
 /** An operator puts its finalizer on what it makes too, and takes it off as it cleans up the owner. */
-function heldOwnerOf({ view }: Scan, { owner, namespace, finalizers, deletedAt }: Meta): Meta | undefined {
-  const parent = owner && deletedAt !== undefined ? ifFound(lookUpRef(view, { ...owner, namespace })) : undefined;
+function heldOwnerOf({ view }: Scan, { owner, finalizers, deletedAt }: Meta): Meta | undefined {
+  const parent = owner && deletedAt !== undefined ? ifFound(lookUpRef(view, owner)) : undefined;
   const isShared = (name: string): boolean => name !== 'foregroundDeletion' && finalizers.includes(name);
   return parent?.deletedAt !== undefined && parent.finalizers.some(isShared) ? parent : undefined;
 }

@@ -30,9 +30,9 @@ const UNKNOWN_OWNER = '';
 
 const keyOf = ({ kind, name }: Ref): string => `${kind}/${name}`;
 
-function ownersOf(view: View, { owner, namespace }: Meta, depth = 0): string[] {
+function ownersOf(view: View, { owner }: Meta, depth = 0): string[] {
   if (!owner || depth === MAX_DEPTH) return [];
-  const parent = lookUpRef(view, { kind: owner.kind, namespace, name: owner.name });
+  const parent = lookUpRef(view, owner);
   if (typeof parent !== 'string') return [keyOf(owner), ...ownersOf(view, parent, depth + 1)];
   return parent === 'unread' ? [keyOf(owner), UNKNOWN_OWNER] : [keyOf(owner)];
 }

@@ -170,7 +170,7 @@ export const apiServiceRule: KindRule<ApiServiceRecord> = {
 /** Whether it counts for its namespace by itself. What a workload owns counts through that workload. */
 function standsAlone(scan: Scan, object: Meta): boolean {
   const { view } = scan;
-  const { kind, owner, namespace, deletedAt } = object;
+  const { kind, owner, deletedAt } = object;
   if (deletedAt !== undefined) return true;
   if (kind === Pod.name) {
     const workload = workloadOf(view, object as PodRecord);
@@ -179,11 +179,7 @@ function standsAlone(scan: Scan, object: Meta): boolean {
   // Unused Services, routes and PDBs are common, and the pods of the others count already.
   if (kind === Service.name) return isPending(object as ServiceRecord);
   if ([PodDisruptionBudget, ...routeKinds(scan)].some(({ name }) => name === kind)) return false;
-  return !(
-    owner &&
-    ['Deployment', 'CronJob'].includes(owner.kind) &&
-    isFound(lookUpRef(view, { ...owner, namespace }))
-  );
+  return !(owner && ['Deployment', 'CronJob'].includes(owner.kind) && isFound(lookUpRef(view, owner)));
 }
 
 export const namespaceRule: KindRule = {

@@ -43,8 +43,8 @@ export const stillWaiting = scanner({
     const vertex = vertexOf(scan, ref);
     const { object, state } = vertex;
     if (!object || state?.health !== 'waiting') return undefined;
-    const { kind, owner, namespace } = object;
-    const deployment = kind === ReplicaSet.name ? owner && { ...owner, namespace } : undefined;
+    const { kind, owner } = object;
+    const deployment = kind === ReplicaSet.name ? owner : undefined;
     const cause = (kind === Pod.name ? workloadOf(scan.view, object as PodRecord) : deployment) ?? ref;
     const wait = { cause, object, text: state.text, usualTime: state.usualTime, isResource: isResource(scan, vertex) };
     if (!wait.isResource) return wait;

@@ -1,4 +1,4 @@
-import { distinct, gather, groupBy, NONE } from '../../lib/order.ts';
+import { distinct, gather, groupBy, NONE, where } from '../../lib/order.ts';
 import type { Pausable } from '../../lib/pausable.ts';
 import { compareRefs, formatRef, type Ref } from '../../model/ref.ts';
 import { compareFindings, type Finding, hasType, weightOf } from './classify.ts';
@@ -13,12 +13,14 @@ export interface Waiter extends Pick<Vertex, 'ref' | 'state' | 'edges'> {
   /** The deepest findings that explain it. */
   roots: readonly Finding[];
   inCircle: boolean;
+  /** Where it stood on the stack of unsettled objects. */
+  readonly place: number;
 }
 
 /** Those of the type that wins, among findings that are in order of precedence. */
-function winners(rivals: readonly Finding[]): Finding[] {
+function winners(rivals: readonly Finding[]): readonly Finding[] {
   const first = rivals.find(({ minor }) => !minor) ?? rivals[0];
-  return rivals.filter(({ scanner }) => scanner === first?.scanner);
+  return where(rivals, ({ scanner }) => scanner === first?.scanner);
 }
 
 /** A circle has no deepest member, so one cause among its findings stands for all. */
@@ -40,9 +42,9 @@ function settle(members: readonly Visit[]): void {
   const own = members.length > 1 ? findings.toSorted(compareFindings) : findings;
   const most = Math.max(heaviest(deeper), heaviest(own));
   const counts = (finding: Finding): boolean => weightOf(finding) === most;
-  const inherited = deeper.filter(counts);
+  const inherited = where(deeper, counts);
   const inCircle = members.length > 1 && inherited.length === 0;
-  const roots = inherited.length > 0 ? inherited : (inCircle ? rootsOfCircle : winners)(own.filter(counts));
+  const roots = inherited.length > 0 ? inherited : (inCircle ? rootsOfCircle : winners)(where(own, counts));
   for (const { waiter } of members) {
     waiter.roots = roots;
     waiter.inCircle = inCircle;
@@ -51,11 +53,9 @@ function settle(members: readonly Visit[]): void {
 
 interface Visit {
   readonly waiter: Waiter;
-  /** How many of its edges have been followed. */
-  followed: number;
+  /** The far end of each edge that has been followed. */
   readonly reached: Waiter[];
-  /** Its place on the stack of unsettled objects, and the lowest such place that it leads back to. */
-  readonly place: number;
+  /** The lowest place that it leads back to. */
   lowest: number;
 }
 
@@ -68,38 +68,42 @@ export function* follow(
   graph: readonly Vertex[],
   classify: (vertex: Vertex) => readonly Finding[],
 ): Pausable<Waiter[]> {
-  const visits = new Map<Vertex, Visit>();
+  const waiters = new Map<Vertex, Waiter>();
   const unsettled: Visit[] = [];
   const enter = (vertex: Vertex): Visit => {
     const { ref, state, edges } = vertex;
-    const waiter = { ref, state, edges, own: classify(vertex), roots: NONE, inCircle: false };
     const place = unsettled.length;
-    const visit = { waiter, reached: [], place, lowest: place, followed: 0 };
+    const waiter = { ref, state, edges, own: classify(vertex), roots: NONE, inCircle: false, place };
+    const visit = { waiter, reached: [], lowest: place };
     unsettled.push(visit);
-    visits.set(vertex, visit);
+    waiters.set(vertex, waiter);
     return visit;
   };
-  const leave = ({ lowest, place }: Visit, parent: Visit | undefined): void =>
+  const leave = ({ lowest, waiter: { place } }: Visit, parent: Visit | undefined): void =>
     lowest === place ? settle(unsettled.splice(place)) : lower(parent, lowest);
   for (const start of graph) {
-    const path = visits.has(start) ? [] : [enter(start)];
+    const path = waiters.has(start) ? [] : [enter(start)];
     for (let visit = path.at(-1); visit; visit = path.at(-1)) {
-      const next = visit.waiter.edges[visit.followed++];
+      const next = visit.waiter.edges[visit.reached.length];
       if (!next) {
         path.pop();
         leave(visit, path.at(-1));
         continue;
       }
       const vertex = vertexOf(scan, next.on);
-      const known = visits.get(vertex);
-      const target = known ?? enter(vertex);
-      visit.reached.push(target.waiter);
-      if (!known) path.push(target);
-      else if (unsettled[known.place] === known) lower(visit, known.place);
+      const known = waiters.get(vertex);
+      if (!known) {
+        const target = enter(vertex);
+        visit.reached.push(target.waiter);
+        path.push(target);
+        continue;
+      }
+      visit.reached.push(known);
+      if (unsettled[known.place]?.waiter === known) lower(visit, known.place);
     }
     yield;
   }
-  return [...visits.values()].map(({ waiter }) => waiter).filter(({ roots }) => roots.length > 0);
+  return [...waiters.values()].filter(({ roots }) => roots.length > 0);
 }
 
 function lower(visit: Visit | undefined, place: number): void {
@@ -177,7 +181,8 @@ export function* fold(scan: Scan, waiters: readonly Waiter[]): Pausable<Problem[
     }
     yield;
   }
-  return [...problems.values()].map((problem) => ({ ...problem, absorbed: problem.absorbed.sort(compareFindings) }));
+  for (const { absorbed } of problems.values()) absorbed.sort(compareFindings);
+  return [...problems.values()];
 }
 
 /** Findings with the same key make one incident. */

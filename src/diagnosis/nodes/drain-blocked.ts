@@ -51,9 +51,8 @@ export const drainBlocked = scanner({
     const [{ subject: node, activity, since, blocked }] = roots;
     const [{ pod, budget, annotation }] = blocked;
     const pods = roots.flatMap((symptom) => symptom.blocked.map((each) => each.pod));
-    const { verdict, ...story } = budget ? ofBudget(scan, budget, pods) : ofAnnotation(blocked[0]);
+    const { verdict, explanation, advice, harm } = budget ? ofBudget(scan, budget, pods) : ofAnnotation(blocked[0]);
     return {
-      ...story,
       title: `${budget ? nameOf(budget) : `${shortName(pod)} (${annotation})`} blocks the drain of ${names(
         roots.map(({ subject }) => subject),
         2,
@@ -65,13 +64,14 @@ export const drainBlocked = scanner({
       ],
       explanation: [
         `${node.name} is ${activity.text}, but ${names(pods)} cannot be evicted: ${verdict}.`,
-        ...story.explanation,
+        ...explanation,
         says('The node', updateError(scan, node), 'Update error'),
       ],
+      advice,
       harm:
         isBeingDeleted(scan, node) && holdingsOf(scan, node).holdsVolume
-          ? `${story.harm} Do not delete the machine while a disk is attached to it: some platforms delete attached disks with it.`
-          : story.harm,
+          ? `${harm} Do not delete the machine while a disk is attached to it: some platforms delete attached disks with it.`
+          : harm,
       evidence: [evidence('PDB', budget?.rule)],
       commands: [describeCommand(budget ?? pod), podsOnNodeCommand(node.name)],
       affected: pods,

@@ -2,7 +2,7 @@ import type { MachineRecord } from '../../cluster/records/machines.ts';
 import { HOUR, MINUTE } from '../../lib/duration.ts';
 import { earliest } from '../../lib/order.ts';
 import { count } from '../../lib/words.ts';
-import { type Ref, shortName } from '../../model/ref.ts';
+import { plainRef, type Ref, shortName } from '../../model/ref.ts';
 import { machinesBeingInstalled } from '../../scheduling/arrivals.ts';
 import { waitersOn } from '../engine/graph.ts';
 import { scanner } from '../engine/scanner.ts';
@@ -74,6 +74,6 @@ export const nodeNotArriving = scanner({
   },
 });
 
-function poolOf({ owner, namespace }: MachineRecord): Ref | undefined {
-  return owner && { kind: owner.kind, namespace, name: owner.name };
+function poolOf({ owner }: MachineRecord): Ref | undefined {
+  return owner && plainRef(owner);
 }

@@ -28,10 +28,7 @@ function rejecting(scan: Scan, nodes: Several<NodeRecord>, loop: RejectionLoop):
     advice: [rejectionAdvice(scan, loop), 'Delete the failed pods afterwards.'],
     harm: 'Do not only delete the failed pods: more come until the cause is fixed.',
     commands: [describeCommand(pod), describeCommand(nodes[0])],
-    affected: loops.flatMap(({ workload, pods: [{ owner, namespace }] }) => [
-      workload,
-      ...(owner ? [{ kind: owner.kind, name: owner.name, namespace }] : []),
-    ]),
+    affected: loops.flatMap(({ workload, pods: [{ owner }] }) => [workload, ...(owner ? [owner] : [])]),
   };
 }
 

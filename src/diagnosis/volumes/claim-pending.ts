@@ -110,11 +110,11 @@ export const claimPending = scanner({
     const { state, pods } = pending;
     const nearest = state === 'unmatched' || state === 'no-class' ? nearestVolume(scan, claim) : undefined;
     return {
-      ...pending,
       cause: ((state === 'no-class' || state === 'silent') && classOf(claim)) || claim,
       reason: state === 'unmatched' ? nearest?.reason : REASONS[state],
       nearest,
       severity: pods.length > 0 ? 'warning' : 'notice',
+      ...pending,
     };
   },
 

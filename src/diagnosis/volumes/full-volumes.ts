@@ -71,7 +71,7 @@ function fromEvents(view: View, pod: PodRecord): FullVolume | undefined {
 
 function fromOperator(context: Context, pod: PodRecord): FullVolume | undefined {
   const { view } = context;
-  const operator = pod.owner && ifFound(lookUpRef(view, { ...pod.owner, namespace: pod.namespace }));
+  const operator = pod.owner && ifFound(lookUpRef(view, pod.owner));
   const { phase, message, conditions = [] } = (operator ?? {}) as Partial<ResourceRecord>;
   const error = [phase, message, ...conditions.map((each) => each.message)].find(isAboutVolume);
   if (!error) return undefined;

@@ -8,14 +8,12 @@ import { isLive, podOf } from '../pods/pods.ts';
 import { workloadOf, workloadRecord } from './workloads.ts';
 
 /** The failing workloads that no incident of another type lists. Those with the fewest ready pods come first. */
-export function failingWorkloads(
-  scan: Scan,
-  graph: readonly Vertex[],
-  isListed: (ref: Ref) => boolean,
-): FailingWorkload[] {
+export function failingWorkloads(scan: Scan, graph: readonly Vertex[], listed: readonly Ref[]): FailingWorkload[] {
   const { view } = scan;
   const faulty = graph.flatMap(({ ref, state }) => (state?.health === 'failing' && podOf(view, ref)) || []);
-  const pods = byName(faulty.filter((pod) => isLive(pod) && !expectationOf(scan, pod) && !isListed(pod)));
+  const unlisted = new Map(faulty.map((pod) => [formatRef(pod), pod]));
+  for (const ref of listed) unlisted.delete(formatRef(ref));
+  const pods = byName([...unlisted.values()].filter((pod) => isLive(pod) && !expectationOf(scan, pod)));
   return [...groupBy(pods, (pod) => formatRef(workloadOf(view, pod) ?? pod)).values()]
     .map((group) => {
       const [pod] = group;

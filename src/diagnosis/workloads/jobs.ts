@@ -71,7 +71,7 @@ export const cronJobBlockedBy = oncePerRecord(
 );
 
 const jobsByOwner = oncePerScan(({ view }) =>
-  groupBy(known(view.list(Job)), ({ owner, namespace }) => (owner ? formatRef({ ...owner, namespace }) : '')),
+  groupBy(known(view.list(Job)), ({ owner }) => (owner ? formatRef(owner) : '')),
 );
 
 export function jobsOf(context: Context, cronJob: CronJobRecord): readonly WorkloadRecord[] {

@@ -111,8 +111,8 @@ export const podsRefused = scanner({
 
   classify(scan, subject) {
     const error = shortfallOf(scan, subject)?.refusal;
-    const { kind, owner, namespace } = subject;
-    const workload = kind === ReplicaSet.name && owner ? { ...owner, namespace } : subject;
+    const { kind, owner } = subject;
+    const workload = kind === ReplicaSet.name && owner ? owner : subject;
     return error !== undefined && { ...refuserOf(workload, error), workload, error, borrowedClock: true };
   },
 

@@ -40,7 +40,7 @@ export const rolloutStalled = scanner({
   classify(scan, workload) {
     const stall = stallOf(scan, workload);
     return (
-      stall && { ...stall, reason: stall.outdated && 'outdated-pod', after: stall.pastDeadline ? 0 : ROLLOUT_PATIENCE }
+      stall && { reason: stall.outdated && 'outdated-pod', after: stall.pastDeadline ? 0 : ROLLOUT_PATIENCE, ...stall }
     );
   },
 

@@ -79,7 +79,7 @@ const works = oncePerRecord((scan: Scan, workload: Ref): boolean => {
 /** Each run is a new Job, and they all have one fault. */
 function cronJobOf({ view }: Scan, workload: Ref): Ref | undefined {
   const owner = workload.kind === Job.name ? ifFound(workloadRecord(view, workload))?.owner : undefined;
-  return owner?.kind === CronJob.name ? { ...owner, namespace: workload.namespace } : undefined;
+  return owner?.kind === CronJob.name ? owner : undefined;
 }
 
 function failingPods(scan: Scan, root: Root & { pod: PodRecord; fault: Fault }, failing: number): Story {

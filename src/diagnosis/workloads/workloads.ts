@@ -14,7 +14,7 @@ import type { BudgetRecord, WorkloadRecord } from '../../cluster/records/workloa
 import { ifFound, isFound, known, type Listing, type Lookup, type View } from '../../cluster/view.ts';
 import { MINUTE } from '../../lib/duration.ts';
 import { gather, latest } from '../../lib/order.ts';
-import { byName, formatRef, type Ref } from '../../model/ref.ts';
+import { byName, formatRef, plainRef, type Ref } from '../../model/ref.ts';
 import { oncePerRecord } from '../engine/context.ts';
 import { cannotBeCreated, hasCrashed, isLive, isOnLiveNode, waitingSince } from '../pods/pods.ts';
 import { selecting } from './label-search.ts';
@@ -22,11 +22,11 @@ import { selecting } from './label-search.ts';
 /** What people deploy: a Deployment, not its ReplicaSet. Absent for a bare or static pod. */
 export function workloadOf(view: View, { owner, namespace, labels }: PodRecord): Ref | undefined {
   if (!owner || owner.kind === 'Node') return undefined;
-  const direct = { kind: owner.kind, namespace, name: owner.name };
+  const direct = plainRef(owner);
   if (owner.kind !== 'ReplicaSet') return direct;
   const replicaSet = view.get(ReplicaSet, owner.name, namespace);
   if (isFound(replicaSet)) {
-    return replicaSet.owner ? { kind: replicaSet.owner.kind, namespace, name: replicaSet.owner.name } : direct;
+    return replicaSet.owner ? plainRef(replicaSet.owner) : direct;
   }
   // A Deployment names each ReplicaSet after itself and the hash that its pods carry.
   const suffix = `-${labels['pod-template-hash']}`;
@@ -127,10 +127,10 @@ export function statefulSetStuckOn(view: View, pod: PodRecord): WorkloadRecord |
  * creates a deleted pod from its current template.
  */
 export function failingSuccessorOf(view: View, pod: PodRecord): PodRecord | undefined {
-  const { owner, namespace } = pod;
+  const { owner } = pod;
   if (!owner || !revisionOf(pod) || (owner.kind !== StatefulSet.name && owner.kind !== DaemonSet.name))
     return undefined;
-  const set = ifFound(workloadRecord(view, { ...owner, namespace }));
+  const set = ifFound(workloadRecord(view, owner));
   if (!set || (set.stateful && ordinalOf(pod) < set.stateful.partition)) return undefined;
   // A DaemonSet does not name its revision, but a later pod with its images is of it.
   const isUpdated = (other: PodRecord): boolean =>

@@ -7,7 +7,7 @@ import { isReady } from '../../diagnosis/nodes/nodes.ts';
 import { isLive, staysWithNode } from '../../diagnosis/pods/pods.ts';
 import { budgetsOf } from '../../diagnosis/workloads/workloads.ts';
 import { distinct } from '../../lib/order.ts';
-import { byName, compareRefs, type Ref, shortName } from '../../model/ref.ts';
+import { byName, compareRefs, plainRef, type Ref, shortName } from '../../model/ref.ts';
 import { nodeSuitsPod } from '../../scheduling/constraints.ts';
 import type { Draft, Suited } from '../fix.ts';
 import { existing, existingNode, needless, read, withhold } from '../guard.ts';
@@ -68,7 +68,7 @@ export function leaving(
   if (quorum) withhold(`Another replica of ${shortName(pod)} is missing or not ready. ${quorum}`);
   const costs = distinct([downtime, markWarning(context, pod)]);
   // A Job's next pod may finish before it is seen to be ready.
-  const controller = owner?.controller && owner.kind !== 'Job' && { kind: owner.kind, namespace, name: owner.name };
+  const controller = owner?.controller && owner.kind !== 'Job' && plainRef(owner);
   return {
     drains: true,
     successor: controller ? awaitedSuccessor(view, pod, controller) : undefined,

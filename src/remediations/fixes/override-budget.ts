@@ -44,7 +44,6 @@ export const overrideBudget: Fix = {
     checkOthersServe(context.view, pod, budgets);
     const { warnings = [], ...draft } = leaving(context, pod);
     return {
-      ...draft,
       risk: 'high',
       label: 'Override PDB',
       title: `Delete ${name} past its PDB`,
@@ -52,6 +51,7 @@ export const overrideBudget: Fix = {
       why: `${never} Deleting the pod lets the drain go on.`,
       steps: [deletion(pod, { text: `Delete ${name}` })],
       warnings: [...warnings, 'The workload runs with fewer pods than its PDB requires until the new one is ready.'],
+      ...draft,
     };
   },
 

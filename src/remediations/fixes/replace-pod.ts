@@ -12,7 +12,7 @@ import { isHung } from '../../diagnosis/workloads/faults.ts';
 import { stallOf, statefulSetStuckOn, workloadRecord } from '../../diagnosis/workloads/workloads.ts';
 import { MINUTE } from '../../lib/duration.ts';
 import { compareTimes, distinct } from '../../lib/order.ts';
-import { byName, compareRefs, type Ref, shortName } from '../../model/ref.ts';
+import { byName, compareRefs, plainRef, type Ref, shortName } from '../../model/ref.ts';
 import { containerGain, mainContainerRuns } from '../blocked-containers.ts';
 import { DELETE_PODS, type Fix, type Suited } from '../fix.ts';
 import { existing, named, needless, read, withhold } from '../guard.ts';
@@ -146,11 +146,11 @@ function podsOf({ subjects }: Suited, { view }: PlanContext): PodRecord[] {
 }
 
 export function controllerOf(view: View, pod: PodRecord): Ref {
-  const { owner, namespace } = pod;
+  const { owner } = pod;
   if (!owner?.controller || !['ReplicaSet', StatefulSet.name, DaemonSet.name].includes(owner.kind)) {
     withhold(`${shortName(pod)} has no ReplicaSet, StatefulSet or DaemonSet that would create it again.`);
   }
-  const controller = { kind: owner.kind, namespace, name: owner.name };
+  const controller = plainRef(owner);
   const found = read(workloadRecord(view, controller), nameOf(controller));
   if (found === 'absent' || found.deletedAt !== undefined) {
     withhold(`${nameOf(controller)} is deleted, so nothing would create ${shortName(pod)} again.`);

@@ -70,11 +70,10 @@ function isForced(step: Step): boolean {
   return step.verb === 'delete' && step.gracePeriodSeconds === 0;
 }
 
-function checkSurroundings(view: View, { nodeName, owner, namespace }: PodRecord): void {
+function checkSurroundings(view: View, { nodeName, owner }: PodRecord): void {
   if (nodeName) read(view.get(Node, nodeName), `Node ${nodeName}`);
   if (owner?.kind !== 'StatefulSet' && owner?.kind !== 'DaemonSet') return;
   // Their pods come back from a template that may have changed.
-  const controller = { kind: owner.kind, namespace, name: owner.name };
-  read(workloadRecord(view, controller), nameOf(controller));
-  read(view.find(podsOfOwner, formatRef(controller)), `The pods of ${nameOf(controller)}`);
+  read(workloadRecord(view, owner), nameOf(owner));
+  read(view.find(podsOfOwner, formatRef(owner)), `The pods of ${nameOf(owner)}`);
 }

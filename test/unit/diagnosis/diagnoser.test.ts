@@ -184,3 +184,13 @@ test('a dead node that renews its Lease again is no longer offered a fence', asy
   await cluster.scan();
   expect(fixes()).not.toContain('fence-node');
 });
+
+test('a new diagnosis shares the incidents that have not changed with the last one', async () => {
+  const cluster = new WatchedCluster([node('worker-1'), pod('db-0', { node: 'worker-1', deleted: '1h' })]);
+  await cluster.scan();
+  const [before] = cluster.last?.incidents ?? [];
+  cluster.put(pod('db-1', { namespace: 'other', node: 'worker-1', deleted: '1h', finalizers: ['example.com/hold'] }));
+  expect(await cluster.scan()).toBe(false);
+  expect(cluster.last?.incidents).toHaveLength(2);
+  expect(cluster.last?.incidents.find(({ id }) => id === before.id)).toBe(before);
+});

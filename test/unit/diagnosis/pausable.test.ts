@@ -11,7 +11,7 @@ it('lets other work run during a slow scan, and gives the same answer', async ()
   const other = vi.fn();
   setImmediate(other);
 
-  expect(await diagnoseWithPauses(view, { cluster: 'prod' })).toEqual(expected);
+  expect(await diagnoseWithPauses(view, { cluster: 'prod' }, [])).toEqual(expected);
   expect(expected.incidents).toHaveLength(1);
   expect(other).toHaveBeenCalled();
 });

@@ -1,5 +1,5 @@
 import { Fields, type ReadLog } from './records/fields.ts';
-import { type Meta, readMeta } from './records/meta.ts';
+import { addMeta, type Meta, readMeta } from './records/meta.ts';
 
 /** Says how to ask for one kind of object, and what to keep of it. */
 export interface Kind<R extends Meta = Meta> {
@@ -49,7 +49,7 @@ export type OnRead = <R extends Meta>(kind: Kind, object: unknown, read: (log?: 
 export function slim<R extends Meta>(kind: Kind<R>, object: unknown, log?: ReadLog): R {
   const fields = new Fields(object, log);
   const meta = readMeta(fields, kind);
-  return Object.assign(kind.read(fields, meta), meta) as R;
+  return addMeta(kind.read(fields, meta), meta) as R;
 }
 
 /** The narrowest list request that holds every match. */

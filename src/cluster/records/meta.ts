@@ -73,6 +73,24 @@ export function readMeta(
   };
 }
 
+/** Field by field, since V8 makes a hash table of an object to which `Object.assign` adds many. */
+export function addMeta(record: object, meta: Meta): Meta {
+  const whole = record as { -readonly [K in keyof Meta]: Meta[K] };
+  whole.kind = meta.kind;
+  whole.name = meta.name;
+  whole.namespace = meta.namespace;
+  whole.uid = meta.uid;
+  whole.resourceVersion = meta.resourceVersion;
+  whole.createdAt = meta.createdAt;
+  whole.deletedAt = meta.deletedAt;
+  whole.finalizers = meta.finalizers;
+  whole.labels = meta.labels;
+  whole.annotations = meta.annotations;
+  whole.annotated = meta.annotated;
+  whole.owner = meta.owner;
+  return whole;
+}
+
 function readOwner(metadata: Fields<V1ObjectMeta>, namespace: string | undefined): Owner | undefined {
   const owners = metadata.each('ownerReferences', (owner) => ({
     kind: referencedKind(owner),

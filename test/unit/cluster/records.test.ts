@@ -1,3 +1,5 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInThisContext } from 'node:vm';
 import { expect, test } from 'vitest';
 import { CATALOG } from '../../../src/catalog/catalog.ts';
 import { podsOnNode } from '../../../src/cluster/indexes.ts';
@@ -14,6 +16,17 @@ test.each(CATALOG.kinds)('a $id needs little more than a name', (kind) => {
     status: null,
   };
   expect(slim(kind, bare)).toMatchObject({ name: 'x', finalizers: [], labels: {} });
+});
+
+test('no record has so many added fields that V8 makes a hash table of it, at five times the size', () => {
+  setFlagsFromString('--allow-natives-syntax');
+  const hasFastProperties = runInThisContext('(record) => %HasFastProperties(record)');
+  const records = [
+    ...CATALOG.kinds.map((kind) => slim(kind, { metadata: { name: 'x' }, spec: { nodeName: 'a' } })),
+    slim(Pod, pod('web')),
+    slim(Pod, pod('web', { phase: 'Failed', status: { reason: 'Evicted' } })),
+  ];
+  expect(records.filter((record) => !hasFastProperties(record)).map(({ kind }) => kind)).toEqual([]);
 });
 
 test.each([

@@ -23,7 +23,7 @@ export interface Judging {
 /** A symptom with its clock read. */
 export interface Finding extends Root {
   readonly scanner: Scanner;
-  /** Its scanner's place in the order of precedence. */
+  /** Its place in the order of precedence. */
   readonly rank: number;
   /** Absent only in a single scan of a state that has no clock. */
   readonly dueAt?: number;
@@ -91,7 +91,7 @@ export function findingOf(
   const { scan, settings, clocks, scanners } = judging;
   const { view } = scan;
   const { type, severity, after } = scanner;
-  const rank = scanners.indexOf(scanner);
+  const rank = symptom.outranks ? scanners.indexOf(symptom.outranks) - 0.5 : scanners.indexOf(scanner);
   const root = Object.assign(
     { subject, cause: subject, severity, after, since: state?.since, scanner, rank, dueAt: 0, minor: false },
     symptom,

@@ -92,6 +92,8 @@ export interface FactHooks {
   readonly taintsOnlyStopped?: RegExp;
   /** Set where a hibernated machine counts as stopped too: the status that tells it apart. */
   readonly hibernatedStatus?: string;
+  /** By type, the status at which a condition that it sets on a Node is bad. */
+  readonly badConditions?: Readonly<Record<string, string>>;
   /** Its taints that should not stay on a Ready node. */
   readonly temporaryTaints?: readonly TemporaryTaint[];
   /** Matches the name of its DaemonSet that sets up pod networks. */

@@ -21,6 +21,8 @@ export interface Symptom {
   readonly borrowedClock?: boolean;
   /** It happens all the time in a healthy cluster, so until it is due it displaces no other type. */
   readonly routine?: boolean;
+  /** It comes just before this type in the order of precedence, and not where its own type does. */
+  readonly outranks?: Scanner;
   /** No default threshold from the config makes it due sooner than this. */
   readonly usualTime?: number;
 }

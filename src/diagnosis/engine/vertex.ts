@@ -117,8 +117,6 @@ export interface ScanHooks extends FactHooks {
   readonly operated?: readonly Operated[];
   /** Node updates that it has given up on. */
   failedUpdates?(view: View): readonly FailedUpdate[];
-  /** By type, the status at which a condition that it sets on a Node is bad. */
-  readonly badConditions?: Readonly<Record<string, string>>;
 }
 
 /** What an operator's integration adds to the conventions, for a resource that is in trouble. */

@@ -3,7 +3,7 @@ import { DAY } from '../../lib/duration.ts';
 import { scanner } from '../engine/scanner.ts';
 import { drainOf } from './drains.ts';
 import { cordonedSince } from './node-activity.ts';
-import { isFenced, isReady } from './nodes.ts';
+import { isReady } from './nodes.ts';
 
 export const nodeLeftCordoned = scanner({
   type: 'node-left-cordoned',
@@ -17,10 +17,7 @@ export const nodeLeftCordoned = scanner({
   kinds: [Node],
 
   classify: (scan, node) =>
-    node.cordoned &&
-    isReady(node) &&
-    !isFenced(node) &&
-    !drainOf(scan, node) && { since: cordonedSince(node), routine: true },
+    node.cordoned && isReady(node) && !drainOf(scan, node) && { since: cordonedSince(node), routine: true },
 
   explain: (_scan, [{ cause: node, since }]) => ({
     title: `${node.name} is healthy but still cordoned`,

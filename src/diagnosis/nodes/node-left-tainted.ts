@@ -9,6 +9,7 @@ import { evidence, names, oneOrMany, says } from '../engine/wording.ts';
 import { podTrouble } from '../pods/pods.ts';
 import { holdingsOf } from './down-nodes.ts';
 import { taintSince } from './node-activity.ts';
+import { nodePressure } from './node-pressure.ts';
 import { isReady, OUT_OF_SERVICE } from './nodes.ts';
 import { temporaryTaintOf } from './temporary-taints.ts';
 
@@ -30,11 +31,14 @@ export const nodeLeftTainted = scanner({
     if (!found || !isReady(node)) return undefined;
     const fenced = found.taint.key === OUT_OF_SERVICE;
     return {
-      ...found,
+      taint: found.taint,
+      known: found.known,
       severity: fenced && holdingsOf(scan, node).holdsVolume ? 'critical' : 'warning',
       after: found.known.after,
       since: taintSince(found.taint) ?? (found.known.startup && node.createdAt),
       routine: !fenced,
+      // Whatever else ails the node, its disks could be detached under a running pod.
+      outranks: fenced ? nodePressure : undefined,
     };
   },
 

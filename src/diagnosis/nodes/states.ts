@@ -5,7 +5,7 @@ import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import { earliest } from '../../lib/order.ts';
 import type { Ref } from '../../model/ref.ts';
 import { type Arrival, arrivals } from '../../scheduling/arrivals.ts';
-import { oncePerScan } from '../engine/context.ts';
+import { type Context, oncePerScan } from '../engine/context.ts';
 import { failing, type KindRule, nameOf, type Scan, waiting } from '../engine/vertex.ts';
 import { excuseOf, isDown, isFlapping, recentOutages } from './down-nodes.ts';
 import { drainOf } from './drains.ts';
@@ -21,7 +21,7 @@ const EXCUSES = {
 } as const;
 
 const badStatuses = oncePerScan(
-  ({ integrations }: Scan) =>
+  ({ integrations }) =>
     new Map([
       ['NetworkUnavailable', 'True'],
       ...integrations.flatMap(({ badConditions = {} }) => Object.entries(badConditions)),
@@ -29,8 +29,8 @@ const badStatuses = oncePerScan(
 );
 
 /** The conditions of a Ready node that are known to be bad. */
-export function badConditionsOn(scan: Scan, node: NodeRecord): Condition[] {
-  return isReady(node) ? node.conditions.filter(({ type, status }) => badStatuses(scan).get(type) === status) : [];
+export function badConditionsOn(context: Context, node: NodeRecord): Condition[] {
+  return isReady(node) ? node.conditions.filter(({ type, status }) => badStatuses(context).get(type) === status) : [];
 }
 
 export const failedUpdates = oncePerScan(

@@ -1,8 +1,10 @@
 import { Node } from '../../cluster/kinds.ts';
 import { ifFound } from '../../cluster/view.ts';
 import { isFenced, isReady, OUT_OF_SERVICE } from '../../diagnosis/nodes/nodes.ts';
+import { badConditionsOn } from '../../diagnosis/nodes/states.ts';
 import { MINUTE } from '../../lib/duration.ts';
 import { distinct } from '../../lib/order.ts';
+import { listed } from '../../lib/words.ts';
 import { kubectl } from '../../model/kubectl.ts';
 import type { PatchOperation } from '../../model/plan.ts';
 import { checkDetached } from '../detached.ts';
@@ -44,12 +46,15 @@ export const unfenceNode: Fix = {
       const path = `/spec/taints/${node.taints.indexOf(fence)}`;
       return [expecting(`${path}/key`, OUT_OF_SERVICE), { op: 'remove', path }];
     });
+    const faults = node.cordoned ? [] : badConditionsOn(context, node).map(({ type }) => type);
+    const danger = `${node.name} reports ${listed(faults)}, and would get pods again. To keep them away, cordon it first.`;
     const text = `Remove the out-of-service taint from ${node.name}`;
     return {
       risk: 'low',
       label: 'Unfence node',
       title: `Unfence ${node.name}`,
       summary: `Removes the out-of-service taint, so that ${node.name} can run pods again.`,
+      ...(faults.length > 0 && { needsPerson: danger, warnings: [danger] }),
       steps: [
         patch(node, {
           change: 'remove-taint',

@@ -170,6 +170,17 @@ describe('a node', () => {
     ]);
   });
 
+  test.each(['DiskPressure', 'KernelDeadlock'])('that is fenced is reported for that, with %s too', (type) => {
+    const back = node('a', { fenced: '1h' });
+    back.status.conditions = [condition('Ready', 'True', '30m'), condition(type, 'True', '30m')];
+    const [incident, ...others] = incidentsOf([back]);
+    expect(others).toEqual([]);
+    expect(incident).toMatchObject({ type: 'node-left-tainted', fixes: [{ fix: 'unfence-node' }] });
+    expect(incident.explanation).toMatch(/disk pressure|KernelDeadlock/);
+    // The kubelet's own taint keeps pods off a node under pressure.
+    expect(incident.fixes[0].needsPerson).toEqual(type === 'DiskPressure' ? undefined : expect.stringContaining(type));
+  });
+
   test('whose upgrade Job is made again keeps the clock of its cordon', () => {
     const status = { conditions: [condition('Failed', 'True', '5m')] };
     const job = object('Job', 'apply', { age: '8m', labels: { 'upgrade.cattle.io/node': 'a' }, status });

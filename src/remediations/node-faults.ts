@@ -6,7 +6,7 @@ import type { PodRecord } from '../cluster/records/pods.ts';
 import { ifFound, known, type View } from '../cluster/view.ts';
 import { type Context, oncePerRecord } from '../diagnosis/engine/context.ts';
 import { errorSignature } from '../diagnosis/engine/statements.ts';
-import { isIgnored } from '../diagnosis/nodes/hangs.ts';
+import { ignoresNewPods, isIgnoredByKubelet } from '../diagnosis/nodes/hangs.ts';
 import { lacksNetwork, networkPluginsOn, sandboxErrorOf } from '../diagnosis/nodes/network-plugins.ts';
 import { pressuresOn } from '../diagnosis/nodes/nodes.ts';
 import { runtimeFaultOf } from '../diagnosis/pods/container-errors.ts';
@@ -15,8 +15,10 @@ import {
   hasRunningContainer,
   isLive,
   isOnLiveNode,
+  isOverdue,
   isStarting,
   leftoverSandbox,
+  sandboxTeardownError,
   waitingSince,
 } from '../diagnosis/pods/pods.ts';
 import { grpcCodeOf } from '../diagnosis/volumes/driver-errors.ts';
@@ -52,7 +54,7 @@ export function runsWithoutNetwork(view: View, { ready, nodeName = '' }: PodReco
 /** Whether a pod has not started, for a reason that another node need not share. */
 export const isHeldByItsNode = oncePerRecord((context, pod: PodRecord): boolean => {
   const { view } = context;
-  if (isIgnored(context, pod)) return isLive(pod);
+  if (isIgnoredByKubelet(context, pod)) return isLive(pod);
   if (runtimeFaultOf(pod)) return isLive(pod) && isOnLiveNode(view, pod) && !hasRunningContainer(pod);
   const node = isStarting(pod) && ifFound(view.get(Node, pod.nodeName ?? ''));
   if (!node) return false;
@@ -68,13 +70,23 @@ export const isHeldByItsNode = oncePerRecord((context, pod: PodRecord): boolean 
   });
 });
 
-/** Whether a pod that has not started would stay Terminating: that takes a working kubelet and network plugin. */
+/** Whether a pod would stay Terminating: removing it takes a working kubelet and network plugin. */
 export function cannotTerminate(context: Context, pod: PodRecord): boolean {
   const { view } = context;
-  if (isIgnored(context, pod)) return true;
   const node = ifFound(view.get(Node, pod.nodeName ?? ''));
-  return leftoverSandbox(view, pod) !== undefined || (!!node && lacksNetwork(node) && !hasNeverRun(pod));
+  if (node && ignoresNewPods(context, node.name)) return true;
+  if (pod.placement.hostNetwork) return false;
+  if (!pod.ready && leftoverSandbox(view, pod)) return true;
+  return !!node && !hasNeverRun(pod) && (lacksNetwork(node) || failsTeardown(context, node));
 }
+
+/** One pod's error may be its own, so it counts only while no later pod has got a network there. */
+const failsTeardown = oncePerRecord(({ view }, node: NodeRecord): boolean => {
+  const pods = known(view.find(podsOnNode, node.name));
+  const isRefuted = ({ deletedAt = 0 }: PodRecord): boolean =>
+    pods.some(({ ready, placement, scheduledAt = 0 }) => ready && !placement.hostNetwork && scheduledAt > deletedAt);
+  return pods.some((pod) => isOverdue(view, pod) && sandboxTeardownError(view, pod) && !isRefuted(pod));
+});
 
 /** Whether one failing mount is enough to point to the node: by its error, or as the volume mounts elsewhere. */
 export function isMountFaultOfNode(context: Context, pod: PodRecord): boolean {

@@ -49,6 +49,7 @@ export interface Placement {
   readonly antiAffinity: readonly PodTerm[];
   readonly spread: readonly Spread[];
   readonly requests: Resources;
+  readonly hostNetwork: boolean;
   /** Such as `9100/TCP`. */
   readonly hostPorts: readonly string[];
   readonly scheduler: string;
@@ -78,6 +79,7 @@ export function readResources<Model>(parent: Fields<Model>, key: Key<Model>): Re
 
 export function readPlacement(spec: Fields<V1PodSpec>): Placement {
   const affinity = spec.at('affinity');
+  const hostNetwork = spec.flag('hostNetwork') ?? false;
   return share({
     nodeSelector: readEqualities(spec, 'nodeSelector'),
     terms: readNodeTerms(affinity.at('nodeAffinity').at(REQUIRED)),
@@ -88,8 +90,9 @@ export function readPlacement(spec: Fields<V1PodSpec>): Placement {
       .filter((each) => each.text('whenUnsatisfiable') !== 'ScheduleAnyway')
       .map(readSpread),
     requests: readRequests(spec, requestsOf),
+    hostNetwork,
     hostPorts: gather([...spec.list('initContainers').filter(isSidecar), ...spec.list('containers')], (container) =>
-      readHostPorts(container, spec.flag('hostNetwork')),
+      readHostPorts(container, hostNetwork),
     ),
     scheduler: spec.text('schedulerName') ?? 'default-scheduler',
     priority: spec.number('priority') ?? 0,
@@ -116,7 +119,7 @@ function readSpread(spread: Fields<V1TopologySpreadConstraint>): Spread {
   };
 }
 
-function readHostPorts(container: Fields<V1Container>, hostNetwork = false): readonly string[] {
+function readHostPorts(container: Fields<V1Container>, hostNetwork: boolean): readonly string[] {
   return gather(container.list('ports'), (port) => {
     const number = port.number('hostPort') || (hostNetwork && port.number('containerPort'));
     return number ? [`${number}/${port.text('protocol') ?? 'TCP'}`] : [];

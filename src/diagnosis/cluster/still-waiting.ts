@@ -10,7 +10,7 @@ import { scanner } from '../engine/scanner.ts';
 import { errorSignature } from '../engine/statements.ts';
 import { errorsAbout, nameOf, nodeNamed, type Scan, type Vertex, WAITING_KINDS } from '../engine/vertex.ts';
 import { describeCommand, inspectCommand, says, webhookAdvice } from '../engine/wording.ts';
-import { isIgnored } from '../nodes/hangs.ts';
+import { isIgnoredByKubelet } from '../nodes/hangs.ts';
 import { containerAdvice, runtimeFaultOf } from '../pods/container-errors.ts';
 import { cannotBeCreated, podTrouble } from '../pods/pods.ts';
 import { workloadOf } from '../workloads/workloads.ts';
@@ -111,7 +111,7 @@ export const stillWaiting = scanner({
 
 /** What to do about the pod's node, where its kubelet has not taken the pod up. */
 function kubeletFaultOf(scan: Scan, pod: PodRecord | undefined): string | undefined {
-  return pod && isIgnored(scan, pod)
+  return pod && isIgnoredByKubelet(scan, pod)
     ? `Restart the kubelet on ${pod.nodeName}, which leaves its pods running: it reports on no new pod. If it hangs again, look there for a dead NFS mount.`
     : undefined;
 }

@@ -48,14 +48,14 @@ function isUnreported(view: View, pod: PodRecord): boolean {
 }
 
 /** Whether its kubelet still posts the node's status, but has reported on none of the pods that came last. */
-const ignoresNewPods = oncePerRecord(({ view }, nodeName: string): boolean => {
+export const ignoresNewPods = oncePerRecord(({ view }, nodeName: string): boolean => {
   const pods = known(view.find(podsOnNode, nodeName));
   const ignored = pods.filter((pod) => isUnreported(view, pod));
   const since = earliest(ignored.map(({ scheduledAt }) => scheduledAt)) ?? 0;
   return ignored.length > 1 && !pods.some(({ readySince, scheduledAt = 0 }) => readySince && scheduledAt > since);
 });
 
-export function isIgnored(context: Context, pod: PodRecord): boolean {
+export function isIgnoredByKubelet(context: Context, pod: PodRecord): boolean {
   return isUnreported(context.view, pod) && ignoresNewPods(context, pod.nodeName ?? '');
 }
 

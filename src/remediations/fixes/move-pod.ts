@@ -1,5 +1,5 @@
 import { podsOnNode } from '../../cluster/indexes.ts';
-import { Node, PersistentVolumeClaim, Pod, StatefulSet } from '../../cluster/kinds.ts';
+import { Node, PersistentVolumeClaim, Pod } from '../../cluster/kinds.ts';
 import type { NodeRecord } from '../../cluster/records/nodes.ts';
 import type { PodRecord } from '../../cluster/records/pods.ts';
 import { ifFound, known, type View } from '../../cluster/view.ts';
@@ -19,6 +19,7 @@ import { CORDON, tolerates } from '../../scheduling/constraints.ts';
 import { ordinalOf, type Successor, successorOf } from '../../scheduling/successor.ts';
 import { CORDON_NODES, DELETE_PODS, type Fix, type InScope, itsNode, type Suited } from '../fix.ts';
 import { attempt, existingNode, GuardFailed, named, needless, read, sorted, withhold } from '../guard.ts';
+import { checkNeedNotGo } from '../guards/can-it-stop.ts';
 import type { PlanContext } from '../hooks.ts';
 import {
   cannotTerminate,
@@ -56,7 +57,7 @@ export const movePod: Fix = {
     risk: 'medium',
     does: 'Cordons the node, deletes the pods that cannot start there, and uncordons it once their successors are placed. A node that was cordoned already stays so.',
     onlyIf:
-      'They have not started, and their error points to the node. A ReplicaSet or StatefulSet owns them. Another node suits them and shows no such fault. Their disks can leave. If the node cannot tear down their sandboxes, they have no StatefulSet and no single-node disk.',
+      'They have not started, and their error points to the node. A ReplicaSet or StatefulSet owns them. Another node suits them and shows no such fault. Their disks can leave.',
     workedWhen: 'Their successors stay ready.',
   },
   leadsAdvice: true,
@@ -96,7 +97,6 @@ export const movePod: Fix = {
       warnings: [
         ...reasons.slice(0, MAX_REASONS).map((reason) => `Not moved: ${reason}`),
         ...noteTimedOutAttach(context, pods, node),
-        ...aboutLingering(context, node, pods),
         ...(lifts ? [`Once ${node.name} is uncordoned, other new pods can meet the same fault there.`] : []),
       ],
     };
@@ -165,7 +165,7 @@ function checkCanMove(context: PlanContext, pod: PodRecord, stuck: readonly PodR
   controllerOf(context.view, pod);
   if (tolerates(pod, CORDON)) withhold(`${name} tolerates a cordon, so it could come back to ${pod.nodeName}.`);
   checkDisksCanLeave(context, pod, stuck);
-  checkNeedNotTerminate(context, pod);
+  if (cannotTerminate(context, pod)) checkNeedNotGo(context, pod);
   const successor = successorOf(context, pod);
   checkIsMadeAgain(context, successor, stuck);
   const findNode = (_: unknown, matches: (node: NodeRecord) => boolean): NodeRecord | undefined =>
@@ -183,21 +183,6 @@ function noteTimedOutAttach(context: PlanContext, pods: readonly PodRecord[], { 
   const errors = pods.flatMap((pod) => needsOf(context, pod)).map(({ attachment }) => attachment?.attachError);
   const line = `An attach that timed out may have gone through. If the detach hangs too, the disk stays attached to ${name} as well, unmounted.`;
   return errors.map(grpcCodeOf).includes('DeadlineExceeded') ? [line] : [];
-}
-
-/** A pod keeps its name and its mounts until it has terminated. */
-function checkNeedNotTerminate(context: PlanContext, pod: PodRecord): void {
-  if (!cannotTerminate(context, pod)) return;
-  const stays = `${pod.nodeName} cannot tear down the sandbox of ${shortName(pod)}, so the pod would stay Terminating`;
-  if (pod.owner?.kind === StatefulSet.name) withhold(`${stays}, and its StatefulSet would not replace it.`);
-  const kept = needsOf(context, pod).find(({ claim, volume }) => isSingleNode(volume ?? claim));
-  if (kept) withhold(`${stays} and keep ${nameOf(kept.claim)}.`);
-}
-
-function aboutLingering(context: PlanContext, node: NodeRecord, pods: readonly PodRecord[]): string[] {
-  const lingering = pods.filter((pod) => cannotTerminate(context, pod));
-  if (lingering.length === 0) return [];
-  return [`${named(lingering)} will stay Terminating until ${node.name} can remove pods again.`];
 }
 
 /** The shared guard lets an unready pod go, but here the node stays cordoned until its successor is placed. */

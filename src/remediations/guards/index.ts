@@ -1,4 +1,5 @@
 import { canItStartAgain } from './can-it-start-again.ts';
+import { canItStop } from './can-it-stop.ts';
 import { isItAtWork } from './is-it-at-work.ts';
 import { isItTheOne } from './is-it-the-one.ts';
 import type { Guard } from './proposal.ts';
@@ -7,4 +8,12 @@ import { whatIsLost } from './what-is-lost.ts';
 import { wouldItHelp } from './would-it-help.ts';
 
 /** Every plan passes all of these. The first that withholds it gives the reason. */
-export const GUARDS: readonly Guard[] = [isItTheOne, isItAtWork, wouldItHelp, whatIsLost, canItStartAgain, wasItRead];
+export const GUARDS: readonly Guard[] = [
+  isItTheOne,
+  isItAtWork,
+  wouldItHelp,
+  whatIsLost,
+  canItStop,
+  canItStartAgain,
+  wasItRead,
+];

@@ -1,3 +1,4 @@
+import { groupBy } from '../lib/order.ts';
 import { isSame } from '../lib/same.ts';
 import { type Ref, shortName } from '../model/ref.ts';
 import { Buckets } from './buckets.ts';
@@ -61,6 +62,15 @@ export class Table<R extends Meta = Meta> {
     neighbours.delete(name);
     if (neighbours.size === 0) this.#records.delete(namespace);
     this.#noteChange(record, undefined);
+  }
+
+  /** A namespace at a time, since one set of a large cluster's pods would take 10 MB. */
+  keepOnly(records: readonly (R | undefined)[]): void {
+    const byNamespace = groupBy(records, (record) => record?.namespace ?? '');
+    for (const [namespace, neighbours] of this.#records) {
+      const kept = new Set(byNamespace.get(namespace));
+      for (const record of neighbours.values()) if (!kept.has(record)) this.remove(record.name, namespace);
+    }
   }
 
   #noteChange(before: R | undefined, after: R | undefined): void {

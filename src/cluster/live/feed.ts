@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { LimitFunction } from 'p-limit';
 import type { Logger } from 'pino';
 import { formatDuration, SECOND } from '../../lib/duration.ts';
 import { Failure } from '../../lib/failure.ts';
@@ -32,6 +33,7 @@ export interface FeedSetting {
   readonly log: Logger;
   readonly timing: WatchTiming;
   readonly latch: Latch;
+  readonly limit: LimitFunction;
   /** For kinds that are normally missing, so that they share one discovery. */
   readonly ticker: Ticker;
   readonly signal: AbortSignal;
@@ -99,8 +101,8 @@ export class Feed {
   }
 
   async #list(): Promise<Position> {
-    const { client, signal, latch } = this.#setting;
-    const position = await listInto(client, this.#table, { signal, latch, onSkipped: this.#onSkipped });
+    const { client, signal, latch, limit } = this.#setting;
+    const position = await listInto(client, this.#table, { signal, latch, limit, onSkipped: this.#onSkipped });
     this.#confirm();
     return position;
   }

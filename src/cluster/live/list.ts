@@ -8,18 +8,16 @@ import { ifFound } from '../view.ts';
 import type { ApiClient } from './client.ts';
 import { atServedVersion, Unserved } from './discovery.ts';
 import { Latch } from './latch.ts';
-import { fetchPage, type ListMeta } from './page.ts';
+import { fetchPages, type PagesOptions } from './page.ts';
 import { pathOf, withQuery } from './paths.ts';
 import { isRefusal } from './refusal.ts';
 
-const PAGE_SIZE = 500;
 const MAX_RESTARTS = 2;
 
 /** Called for an object that was malformed and was skipped, as in `Pod/shop/web-0: why`. */
 export type OnSkipped = (problem: string) => void;
 
-export interface ListOptions extends Scope {
-  readonly signal?: AbortSignal;
+export interface ListOptions extends Scope, Pick<PagesOptions, 'signal' | 'limit'> {
   readonly onSkipped?: OnSkipped;
   readonly onRead?: OnRead;
   /** For a table that is in use meanwhile. */
@@ -69,34 +67,17 @@ async function readPages(
   client: ApiClient,
   table: Table,
   path: string,
-  { fieldSelector, signal, onSkipped, onRead, latch = new Latch() }: ListOptions,
+  { fieldSelector, signal, onSkipped, onRead, limit, latch = new Latch() }: ListOptions,
 ): Promise<string> {
-  const unlisted = new Set<Meta | undefined>(table.all());
-  const take = (items: readonly unknown[]): Promise<void> =>
+  const listed: (Meta | undefined)[] = [];
+  // In a relist, the bytes that wait their turn would pile up as garbage.
+  const asksAhead = table.all().length === 0;
+  const resourceVersion = await fetchPages(client, path, { fieldSelector, signal, limit, asksAhead }, (items) =>
     latch.change(() => {
-      for (const item of items)
-        unlisted.delete(unchangedRecord(table, item) ?? putOrSkip(table, item, onSkipped, onRead));
-    });
-  const pages: Promise<ListMeta>[] = [];
-  const request = (token?: string, after?: Promise<unknown>): void => {
-    let hasNext = false;
-    const query = { limit: String(PAGE_SIZE), fieldSelector, continue: token };
-    const page = fetchPage(client, withQuery(path, query), { signal, after }, (items, { continue: next }) => {
-      // The server works on the next page meanwhile.
-      if (next && !hasNext) request(next, page);
-      hasNext ||= Boolean(next);
-      return take(items);
-    });
-    // It may fail before anything awaits it.
-    page.catch(() => undefined);
-    pages.push(page);
-  };
-  request();
-  let resourceVersion = '';
-  for (const page of pages) ({ resourceVersion } = await page);
-  await latch.change(() => {
-    for (const record of table.all()) if (unlisted.has(record)) table.remove(record.name, record.namespace);
-  });
+      for (const item of items) listed.push(unchangedRecord(table, item) ?? putOrSkip(table, item, onSkipped, onRead));
+    }),
+  );
+  await latch.change(() => table.keepOnly(listed));
   return resourceVersion;
 }
 

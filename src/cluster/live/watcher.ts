@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import { SECOND } from '../../lib/duration.ts';
 import type { Kind } from '../kind.ts';
@@ -13,6 +14,9 @@ import { Ticker } from './ticker.ts';
 
 /** With these, a kind is stale after a minute of silence. */
 const TIMING: WatchTiming = { lifetime: 30 * SECOND, patience: 15 * SECOND };
+
+/** All kinds are listed again when an API server comes back. With more, pages wait long enough to pile up as garbage. */
+const PAGES_AT_ONCE = 2;
 
 /** Lists every kind once and then watches it. A scan asks the API server only for kinds that block a deletion. */
 export class Watcher {
@@ -29,7 +33,7 @@ export class Watcher {
     const { signal } = this.#ending;
     setMaxListeners(0, signal);
     const ticker = new Ticker(FIRST_PAUSE, timing.lifetime, signal);
-    this.#setting = { client, log, timing, signal, ticker, latch: new Latch() };
+    this.#setting = { client, log, timing, signal, ticker, latch: new Latch(), limit: pLimit(PAGES_AT_ONCE) };
     this.#feeds = kinds.map((kind) => new Feed(kind, this.#setting));
     this.loaded = new Promise<readonly string[]>((start) => (this.#start = start)).then((groups) => this.#load(groups));
   }

@@ -67,6 +67,27 @@ describe.skipIf(await noControlPlane())('the watcher', () => {
       .toEqual(['default/listed', 'default/watched']);
   });
 
+  it('asks for two later pages at a time, and a short list does not wait for them', async () => {
+    const long = ['Pod', 'PersistentVolume', 'PersistentVolumeClaim', 'Service'].map((kind) => pathOf(kind));
+    const proxy = await testProxy(plane);
+    const held: (() => void)[] = [];
+    proxy.intercept = async ({ path, query }) => {
+      if (!long.includes(path) || query.has('watch')) return undefined;
+      const isFirst = !query.has('continue');
+      if (!isFirst) await new Promise<void>((release) => held.push(release));
+      return { status: 200, body: { items: [], metadata: { resourceVersion: '1', continue: isFirst ? 'more' : '' } } };
+    };
+    const watcher = new Watcher(await testClient(proxy.kubeconfig), CATALOG.kinds, pino({ enabled: false }));
+    onTestFinished(() => watcher.stop());
+    watcher.start();
+    await expect.poll(() => watcher.view().unread()).toHaveLength(long.length);
+    await expect.poll(() => held).toHaveLength(2);
+    for (const release of held.splice(0)) release();
+    await expect.poll(() => held).toHaveLength(2);
+    for (const release of held.splice(0)) release();
+    await watcher.loaded;
+  });
+
   it('keeps a view still while it is in use, and takes in the changes afterwards', async () => {
     const [held, free] = [await watching(plane.kubeconfig), await watching(plane.kubeconfig)];
     const reading = held.watcher.withView(async (view) => {

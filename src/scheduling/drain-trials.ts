@@ -1,7 +1,7 @@
 import type { NodeRecord } from '../cluster/records/nodes.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
 import { type Context, oncePerScan } from '../diagnosis/engine/context.ts';
-import { groupBy } from '../lib/order.ts';
+import { distinct, groupBy } from '../lib/order.ts';
 import { byName, formatRef } from '../model/ref.ts';
 import { candidateNodes, DrainSimulation, isReplaced, type Scoring } from './drain-simulation.ts';
 import { volumesOf } from './placement.ts';
@@ -23,6 +23,8 @@ export interface Forecast {
   readonly shown: DrainSimulation;
   /** Every trial, to tell what is certain from what depends on the scheduler's choices. */
   readonly all: readonly DrainSimulation[];
+  /** One of the nodes on which a trial places a pod's replacement. */
+  findNode(pod: PodRecord, matches: (node: NodeRecord) => boolean): NodeRecord | undefined;
 }
 
 /**
@@ -60,9 +62,20 @@ function simulate(context: Context, drained: readonly NodeRecord[], pods: readon
       scoring: crowdingOut(target, others),
     })),
   ]);
-  const all = trials.map(({ order, scoring }) => start().run(order, scoring));
+  const run = ({ order, scoring }: Trial): DrainSimulation => start().run(order, scoring);
+  // A single pod finds a node in every trial or in none, so the rest are run only when that node will not do.
+  const all = (pods.length > 1 ? trials : trials.slice(0, 1)).map(run);
   const failed = all.filter((each) => problemsIn(each) > 0).sort((a, b) => problemsIn(a) - problemsIn(b));
-  return { shown: failed[0] ?? all[0] ?? start(), all };
+  return {
+    shown: failed[0] ?? all[0] ?? start(),
+    all,
+    findNode: (pod, matches) =>
+      nodesOf(pod, all).find(matches) ?? nodesOf(pod, trials.slice(all.length).map(run)).find(matches),
+  };
+}
+
+function nodesOf(pod: PodRecord, simulations: readonly DrainSimulation[]): NodeRecord[] {
+  return byName(distinct(simulations.map(({ placements }) => placements.get(pod))));
 }
 
 function problemsIn({ blocked, pending }: DrainSimulation): number {

@@ -5,9 +5,9 @@ import { ifFound, type View } from '../../cluster/view.ts';
 import type { Context } from '../../diagnosis/engine/context.ts';
 import { claimsOf, volumeOf } from '../../diagnosis/volumes/volumes.ts';
 import { workloadOf, workloadRecord } from '../../diagnosis/workloads/workloads.ts';
-import { distinct, groupBy } from '../../lib/order.ts';
+import { groupBy } from '../../lib/order.ts';
 import type { DrainFinding } from '../../model/drain.ts';
-import { byName, shortName } from '../../model/ref.ts';
+import { shortName } from '../../model/ref.ts';
 import { budgetsAsked, isReplaced } from '../../scheduling/drain-simulation.ts';
 import { type Forecast, forecastDrain } from '../../scheduling/drain-trials.ts';
 import { successorOf } from '../../scheduling/successor.ts';
@@ -42,8 +42,7 @@ export function drainStartBlockers(
       startBlockers(context, {
         successors: together.filter(isReplaced).map((pod) => successorOf(context, pod)),
         stopsFirst: (pod) => together.includes(pod) && !isPaced(pod),
-        findNode: ({ pod }, matches) =>
-          byName(distinct(forecast.all.map(({ placements }) => placements.get(pod)))).find(matches),
+        findNode: ({ pod }, matches) => forecast.findNode(pod, matches),
       }),
     ),
   ];

@@ -12,7 +12,7 @@ import {
   pod,
   volume,
 } from '../../support/objects.ts';
-import { asking, check, db, HOST, NODES, REQUIRED, reasons, set, verdict } from './successors.ts';
+import { asking, check, db, HOST, NODES, REQUIRED, reasons, set, sized, verdict } from './successors.ts';
 
 const stored = () => [set(), db({ claims: ['data'] })];
 const webhook = (app: string, more = {}) => [
@@ -341,4 +341,11 @@ test('a restart that surges needs room beside a pod that is not ready, too', () 
     crashing,
   ];
   expect(verdict('restart-workload', 'Deployment/web', objects)).toContain('beside it');
+});
+
+test('a drain of one pod looks past the first node that suits it, if the storage plugin is down there', () => {
+  const plugins = [pluginPod('w1'), pluginPod('w2', { unready: '1h' })];
+  const all = [...NODES, ...stored(), disk('data'), plugin('DaemonSet', 'csi-node-driver-registrar'), ...plugins];
+  expect(reasons(check(all).blockers)).toEqual(['driver-down']);
+  expect(check([...all, sized('w3'), pluginPod('w3')]).blockers).toEqual([]);
 });

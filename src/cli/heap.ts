@@ -7,10 +7,12 @@ import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
 const MIB = 2 ** 20;
 /** Of each half of the young generation. Node 24's 64 MiB is no faster. */
 const MAX_YOUNG = 16 * MIB;
+/** A command lets its old generation grow to this before it collects. */
+const SMALL_HEAP = 256 * MIB;
 
 /** For a command that soon ends. Nearly all that reaches its old generation stays in use, so collecting is in vain. */
 export function tuneHeapForSpeed(): void {
-  tune((old) => ({ young: MAX_YOUNG, garbagePercent: old < 64 * MIB ? 300 : 50 }));
+  tune((old) => ({ young: MAX_YOUNG, garbagePercent: Math.max(50, Math.floor(100 * (SMALL_HEAP / old - 1))) }));
 }
 
 /** For a pod, which is killed for its peak. Call it before loading the rest of the code, which would grow the heap. */

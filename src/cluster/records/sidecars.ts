@@ -23,7 +23,7 @@ interface Named {
 }
 
 function isListed({ name, image }: Named): boolean {
-  return SIDECARS.has(name) || SIDECARS.has(/([^/:@]+)(?::[^/@]*)?(?:@.*)?$/.exec(image)?.[1] ?? '');
+  return SIDECARS.has(name) || SIDECARS.has(/^[^:@]*/.exec(image.slice(image.lastIndexOf('/') + 1))?.[0] ?? '');
 }
 
 /** Only while its pod has another container for it to serve. */

@@ -54,16 +54,18 @@ function untried({ tried = [], requests }: ShownIncident, plans: readonly Plan[]
 }
 
 /** What has not helped, and why the first button should. A request that is under way has a line in its place. */
-function nextFixBlock(tracked: ShownIncident, [best]: readonly Plan[]): Blocks[number] {
+function nextFixBlock(tracked: ShownIncident, plans: readonly Plan[]): Blocks[number] {
   if (tracked.requests.length > 0) return undefined;
   const last = lastInVain(tracked);
   const past =
     last &&
     md`↩️ ${bold(last.plan.title, 100)} ran at ${time(last.endedAt ?? last.requestedAt)}, and has not ended this.`;
-  const next =
-    best && !best.restoresNothing && md`👉 ${bold(`${best.label}:`, 40)} ${clip(best.why ?? best.summary, 160)}`;
+  const [best] = plans;
+  const why = best?.why ?? best?.summary ?? '';
+  const isTold = !hasCure(tracked, plans) && tracked.facts.advice.includes(why);
+  const next = best && !best.restoresNothing && !isTold && md`👉 ${bold(`${best.label}:`, 40)} ${clip(why, 160)}`;
   const inGit = best?.inGit && md`📝 ${clip(best.inGit, 400)}`;
-  return (past || next) && section(join([past, next, inGit], '\n'));
+  return (past || next || inGit) && section(join([past, next, inGit], '\n'));
 }
 
 function aftermath(tracked: ShownIncident): Blocks {
@@ -76,9 +78,13 @@ function aftermath(tracked: ShownIncident): Blocks {
 }
 
 /** Only a fix that removes the cause takes the place of the advice. */
+function hasCure({ requests }: ShownIncident, plans: readonly Plan[]): boolean {
+  return [...plans, ...requests.map(({ plan }) => plan)].some(({ mitigation }) => !mitigation);
+}
+
 function explanationBlocks(tracked: ShownIncident, plans: readonly Plan[]): Blocks {
   const { facts, requests } = tracked;
-  const hasFix = [...plans, ...requests.map(({ plan }) => plan)].some(({ mitigation }) => !mitigation);
+  const hasFix = hasCure(tracked, plans);
   const links = chain(facts);
   const reasons = withheld({ ...facts, withheld: facts.withheld.filter(({ needless }) => !needless) }, 2);
   // Each line on a fix would push its button off a phone's screen. Details has all the changes.

@@ -6,8 +6,10 @@ import { summaryMessage } from '../../../src/slack/messages/lists.ts';
 import { planModal } from '../../../src/slack/messages/plan.ts';
 import { outcomeMessage, requestMessage } from '../../../src/slack/messages/request.ts';
 import { eviction } from '../../../src/remediations/steps.ts';
+import { MOVE, waitingPod, withoutAddress } from '../../support/held.ts';
 import { attachment, disk, event, lease, node, object, pod, viewOf } from '../../support/objects.ts';
 import { planFor } from '../../support/people.ts';
+import { viewIn } from '../remediations/scenes.ts';
 
 const incidentOf = (objects) => diagnose(viewOf(objects), { cluster: 'prod' }).incidents[0]!;
 const alertOf = (facts) =>
@@ -47,6 +49,15 @@ test('advice and its warning stay on the alert unless a fix removes the cause', 
   expect(network.fixes).toMatchObject([{ fix: 'cordon-node' }]);
   expect(alertOf(network)).toMatch(/What to do.*Do not.*Cordon/s);
   expect(alertOf(down)).not.toContain('What to do');
+});
+
+test('an alert whose advice begins with its fix does not give the reason again above the button', () => {
+  const facts = diagnose(viewIn(MOVE, { attachment: [], pod: withoutAddress(waitingPod('db-0', { claims: [] })) }), {
+    cluster: 'prod',
+  }).incidents[0]!;
+  const [{ fix, why }] = facts.fixes;
+  expect(fix).toBe('move-pod');
+  expect(alertOf(facts).split(why!)).toHaveLength(2);
 });
 
 test("an absorbed finding's warning about data stays on the alert beside a fix", () => {

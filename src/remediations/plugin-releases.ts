@@ -3,6 +3,7 @@ import { podsOnNode } from '../cluster/indexes.ts';
 import type { PodRecord } from '../cluster/records/pods.ts';
 import { known } from '../cluster/view.ts';
 import { errorSignature } from '../diagnosis/engine/statements.ts';
+import { networkPluginsFor } from '../diagnosis/nodes/network-plugins.ts';
 import { staysWithNode, waitingSince } from '../diagnosis/pods/pods.ts';
 import { knownMountError } from '../diagnosis/volumes/mount-errors.ts';
 import { mountFailureOf } from '../diagnosis/volumes/mount-faults.ts';
@@ -10,7 +11,7 @@ import { distinct, earliest, groupBy } from '../lib/order.ts';
 import { volumesOf } from '../scheduling/placement.ts';
 import type { WorkloadRevision } from './history.ts';
 import type { PlanContext } from './hooks.ts';
-import { isNodePlugin, networkPluginsFor, nodePluginOf, pluginErrorOf } from './plugins.ts';
+import { isNodePlugin, nodePluginOf, pluginErrorOf } from './plugins.ts';
 
 interface Failure {
   readonly pod: PodRecord;

@@ -7,7 +7,7 @@ import type { AttachmentRecord, VolumeRecord } from '../cluster/records/storage.
 import { ifFound, isFound, known, type View } from '../cluster/view.ts';
 import { oncePerScan } from '../diagnosis/engine/context.ts';
 import { outlastsPlugin } from '../diagnosis/nodes/network-failing.ts';
-import { networkPluginsOn, sandboxErrorOf } from '../diagnosis/nodes/network-plugins.ts';
+import { networkPluginsFor, networkPluginsOn, sandboxErrorOf } from '../diagnosis/nodes/network-plugins.ts';
 import { type RejectionLoop, rejectionLoopsOn } from '../diagnosis/nodes/rejections.ts';
 import { temporaryTaintOf } from '../diagnosis/nodes/temporary-taints.ts';
 import { hasRunningContainer, isLive } from '../diagnosis/pods/pods.ts';
@@ -163,16 +163,6 @@ export function unregisteredPlugin(context: PlanContext, { kind, name }: Ref): P
 export function pluginErrorOf(view: View, pod: PodRecord): string | undefined {
   const error = sandboxErrorOf(view, pod);
   return error === undefined || outlastsPlugin(error) ? undefined : error;
-}
-
-/** A service mesh's plugin is chained to the one that provides the network, and may need that network to start. */
-const MESH_PLUGIN = /\b(istio|linkerd)-cni\b/;
-
-/** The network plugins of a node that may be at fault. A mesh's is, and alone, where the error names it. */
-export function networkPluginsFor(context: PlanContext, nodeName: string, error = ''): PodRecord[] {
-  const meshOf = (text = ''): string | undefined => MESH_PLUGIN.exec(text)?.[0];
-  const blamed = meshOf(/plugin type=\\?"([^"\\]+)/.exec(error)?.[1]);
-  return networkPluginsOn(context, nodeName).filter(({ owner }) => meshOf(owner?.name) === blamed);
 }
 
 /** Of the pods on a node with no network, only its plugin can be relied on to stop and start again. */

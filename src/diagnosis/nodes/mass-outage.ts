@@ -20,7 +20,7 @@ import {
   holdingsOf,
   pendingKubeletRequests,
 } from './down-nodes.ts';
-import { lacksNetwork, networkPluginAdvice, networkPluginsOn } from './network-plugins.ts';
+import { lacksNetwork, networkPluginAdvice, networkPluginsFor } from './network-plugins.ts';
 import { downTogether, readiness, readinessSince, zoneOf } from './nodes.ts';
 
 const FEWEST = 3;
@@ -57,7 +57,7 @@ const outages = oncePerScan((scan: Scan) => {
 
 function withoutNetwork(scan: Scan, node: NodeRecord, share: string): Story {
   const title = `${share} are NotReady: they have no pod network`;
-  const [plugin] = networkPluginsOn(scan, node.name);
+  const [plugin] = networkPluginsFor(scan, node.name);
   return {
     title,
     chain: [{ text: title, since: readinessSince(node) }],

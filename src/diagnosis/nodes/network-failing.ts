@@ -10,7 +10,7 @@ import { nodeNamed } from '../engine/vertex.ts';
 import { describeCommand, logsCommand, names, ROLLBACK_HARM, says } from '../engine/wording.ts';
 import { isTerminating, podTrouble, waitingSince } from '../pods/pods.ts';
 import { workloadOf } from '../workloads/workloads.ts';
-import { networkPluginsOn, sandboxErrorOf } from './network-plugins.ts';
+import { networkPluginsFor, sandboxErrorOf } from './network-plugins.ts';
 
 const RANGE_FULL = /no IP addresses available in range set/;
 const OLD_BRIDGE = /already has an IP address different from/;
@@ -112,7 +112,7 @@ export const networkFailing = scanner({
       cause(group, scan) {
         if (meaningOf(OTHER_FAULTS, group[0].error)) return WHOLE_CLUSTER;
         const [plugin] = distinct(group.map(({ nodeName }) => nodeName)).flatMap((name) =>
-          networkPluginsOn(scan, name),
+          networkPluginsFor(scan, name, group[0].error),
         );
         return (plugin && workloadOf(scan.view, plugin)) ?? WHOLE_CLUSTER;
       },
@@ -126,7 +126,7 @@ export const networkFailing = scanner({
     const where = nodes.length > 1 ? count(nodes.length, 'node') : nodeName;
     const verb = isTerminating(pod) ? 'torn down' : 'set up';
     const otherFault = meaningOf(OTHER_FAULTS, error);
-    const [plugin] = otherFault ? [] : networkPluginsOn(scan, nodeName);
+    const [plugin] = otherFault ? [] : networkPluginsFor(scan, nodeName, error);
     const broken = plugin && !plugin.ready ? `${shortName(plugin)} ${podTrouble(plugin)}` : undefined;
     return {
       title: `Pod ${otherFault ? 'sandboxes' : 'networks'} cannot be ${verb} on ${where}`,

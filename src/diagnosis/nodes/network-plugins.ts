@@ -26,6 +26,16 @@ export const networkPluginsOn = oncePerRecord(({ view, integrations }, nodeName:
   return byName(pods).sort((a, b) => Number(a.ready) - Number(b.ready));
 });
 
+/** A service mesh's plugin is chained to the one that provides the network, and may need that network to start. */
+const MESH_PLUGIN = /\b(istio|linkerd)-cni\b/;
+const QUOTED_MESH_PLUGIN = /"(istio|linkerd)-cni\\?"/;
+
+/** The network plugins of a node that may be at fault. A mesh's is, and alone, where the error names it. */
+export function networkPluginsFor(context: Context, nodeName: string, error = ''): PodRecord[] {
+  const blamed = QUOTED_MESH_PLUGIN.exec(error)?.[1];
+  return networkPluginsOn(context, nodeName).filter(({ owner }) => MESH_PLUGIN.exec(owner?.name ?? '')?.[1] === blamed);
+}
+
 /** Whether its kubelet reports, and says that it has no pod network. */
 export function lacksNetwork(node: NodeRecord): boolean {
   const { status, message = '' } = conditionOf(node, 'Ready') ?? {};
@@ -39,7 +49,7 @@ export function waitsForNodeNetwork(node: NodeRecord, pod: PodRecord): boolean {
 
 /** What to do about a node whose kubelet finds no pod network. */
 export function networkPluginAdvice(context: Context, { name }: NodeRecord): string {
-  const [plugin] = networkPluginsOn(context, name);
+  const [plugin] = networkPluginsFor(context, name);
   if (!plugin) {
     const why = `has written no config to /etc/cni/net.d on ${name}`;
     return known(context.view.list(Node)).some(isReady)

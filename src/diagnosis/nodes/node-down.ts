@@ -13,7 +13,7 @@ import type { Scan } from '../engine/vertex.ts';
 import { describeCommand, evidence, names, podsOnNodeCommand, says } from '../engine/wording.ts';
 import { isEvicted, podTrouble } from '../pods/pods.ts';
 import { aboutCertificates, holdingsOf, isDown, isFlapping } from './down-nodes.ts';
-import { networkPluginAdvice, networkPluginsOn, waitsForNodeNetwork } from './network-plugins.ts';
+import { networkPluginAdvice, networkPluginsFor, waitsForNodeNetwork } from './network-plugins.ts';
 import { removalOf, updateOf } from './node-activity.ts';
 import { isFenced, readiness, readinessSince } from './nodes.ts';
 import { proofOfPowerOff, wasLeftOff } from './powered-off.ts';
@@ -70,7 +70,7 @@ export const nodeDown = scanner({
     const held = volumes.length > 0 ? count(volumes.length, 'volume') : 'volumes';
     const used = pods.some(({ claims }) => claims.length > 0);
     const plugin =
-      reason === 'network-not-ready' ? networkPluginsOn(scan, node.name).find((pod) => !pod.ready) : undefined;
+      reason === 'network-not-ready' ? networkPluginsFor(scan, node.name).find((pod) => !pod.ready) : undefined;
     const proof = proofOfPowerOff(scan, node);
     const leftOff = wasLeftOff(scan, node);
     const isOff = leftOff || proof !== undefined;

@@ -29,7 +29,7 @@ import {
   WAITING_KINDS,
 } from '../engine/vertex.ts';
 import { excuseOf, isFlapping } from '../nodes/down-nodes.ts';
-import { networkPluginsOn, sandboxErrorOf, waitsForNodeNetwork } from '../nodes/network-plugins.ts';
+import { networkPluginsFor, sandboxErrorOf, waitsForNodeNetwork } from '../nodes/network-plugins.ts';
 import { isBeingDeleted } from '../nodes/node-activity.ts';
 import { isFenced, isNodeReady, isReady, pressuresOn } from '../nodes/nodes.ts';
 import { isChangingOwnership } from '../volumes/mount-faults.ts';
@@ -200,8 +200,9 @@ function edgesWhileUnscheduled(scan: Scan, pod: PodRecord): Edge[] {
 }
 
 function edgesOnNode(scan: Scan, pod: PodRecord, nodeName: string): Edge[] {
-  if (!sandboxErrorOf(scan.view, pod)) return [];
-  const plugins = networkPluginsOn(scan, nodeName).filter((plugin) => plugin !== pod && !plugin.ready);
+  const error = sandboxErrorOf(scan.view, pod);
+  if (!error) return [];
+  const plugins = networkPluginsFor(scan, nodeName, error).filter((plugin) => plugin !== pod && !plugin.ready);
   return plugins.map((plugin) => ({
     ...edgeToPod(plugin),
     reason: `waits for its network, but ${edgeToPod(plugin).reason}`,

@@ -9,7 +9,7 @@ import type { FindLogs, FoundLogs, LogSource } from '../../model/logs.ts';
 import { byName, formatRef, type Ref } from '../../model/ref.ts';
 import { vertexOf } from '../engine/graph.ts';
 import type { Scan } from '../engine/vertex.ts';
-import { networkPluginsOn } from '../nodes/network-plugins.ts';
+import { networkPluginsFor, networkPluginsOn } from '../nodes/network-plugins.ts';
 import { hasCrashed, isOnLiveNode, podOf, sandboxSetupError } from '../pods/pods.ts';
 import { controllerPodsOf } from '../volumes/drivers.ts';
 import { callOf } from '../volumes/storage-calls.ts';
@@ -95,7 +95,8 @@ function pluginAwaitedBy(scan: Scan, ref: Ref): PodRecord | undefined {
     return call.operation === 'mount' ? pods.find(({ nodeName }) => nodeName === call.nodeName) : pods[0];
   }
   const pod = state && podOf(scan.view, ref);
-  return pod?.nodeName && sandboxSetupError(scan.view, pod) ? networkPluginsOn(scan, pod.nodeName)[0] : undefined;
+  const error = pod && sandboxSetupError(scan.view, pod);
+  return pod?.nodeName && error ? networkPluginsFor(scan, pod.nodeName, error)[0] : undefined;
 }
 
 /** Of the container with that name, or else of the one that fails, or else of the pod's main one. */

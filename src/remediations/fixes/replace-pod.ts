@@ -5,6 +5,7 @@ import { ifFound, isFound, known, type View } from '../../cluster/view.ts';
 import { askIntegrations } from '../../diagnosis/engine/context.ts';
 import { nameOf } from '../../diagnosis/engine/vertex.ts';
 import { drainOf } from '../../diagnosis/nodes/drains.ts';
+import { networkPluginsFor } from '../../diagnosis/nodes/network-plugins.ts';
 import { whyNewPodHelps } from '../../diagnosis/pods/container-errors.ts';
 import { isLive, isOnLiveNode } from '../../diagnosis/pods/pods.ts';
 import { missingClaimsOf, statefulSetThatMakes } from '../../diagnosis/volumes/volumes.ts';
@@ -19,7 +20,6 @@ import { existing, named, needless, read, withhold } from '../guard.ts';
 import type { PlanContext } from '../hooks.ts';
 import {
   type Gain,
-  networkPluginsFor,
   pluginGain,
   podOfDownDriver,
   rejectingDevicePlugin,

@@ -144,6 +144,16 @@ describe('a Ready network plugin', () => {
     ]);
   });
 
+  test("and the advice names a mesh's plugin only where the error does", () => {
+    const told = (...objects) => {
+      const { advice, commands } = incidentOf([...mesh, ...objects.flat()]);
+      return [advice, ...commands].join('\n');
+    };
+    expect(told(plugin, notReady(NO_CONFIG))).not.toContain('istio');
+    expect(told(sandboxFails('plugin type="calico" failed (add): Unauthorized'))).not.toContain('istio');
+    expect(told(sandboxFails('failed to find plugin "istio-cni" in path'))).toContain('logs a-istio-cni-a');
+  });
+
   test('is the only pod that is replaced there, since no other could stop or start', () => {
     const containers = [{ name: 'app', image: 'csi-attacher:4', args: [`--driver-name=${DRIVER}`] }];
     const controller = pod('db-0', { node: 'a', owner: 'StatefulSet/db', spec: { containers } });

@@ -13,6 +13,7 @@ import { known } from '../../cluster/view.ts';
 import { Failure, messageOf } from '../../lib/failure.ts';
 import { count, listed } from '../../lib/words.ts';
 import { shellQuote } from '../../model/kubectl.ts';
+import { tuneHeapForSpeed } from '../heap.ts';
 import { withProgress } from '../progress.ts';
 import { configOf, type Read, readLive, type ScanSource, targetOf } from '../scan/sources.ts';
 import { parseTime } from '../scan/time.ts';
@@ -26,6 +27,7 @@ export interface DumpCommandOptions extends Omit<ScanSource, 'now' | 'onRead'> {
 export async function dump(file: string, options: DumpCommandOptions): Promise<void> {
   if (file !== PIPE && existsSync(file))
     throw new Failure(`${printable(file)} exists, and was left as it is. Name another file.`);
+  tuneHeapForSpeed();
   const writer = new DumpWriter();
   const { view, ...about } = await withProgress((progress) =>
     read(options, (kind, object, slim) => {

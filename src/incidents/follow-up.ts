@@ -50,19 +50,20 @@ export async function followUp(tx: Tx, cluster: string): Promise<void> {
   await remind(tx, cluster, unmuted);
 }
 
-/** The open incidents. While there is no news, those for which nothing can fall due are left out. */
+/** The open incidents for which something can fall due, and the others in a channel with news, which decide its flood. */
 async function rowsToFollow(db: Db, cluster: string): Promise<SlimRow[]> {
-  const open = selectOpen(db, cluster).select(SLIM_COLUMNS);
   const marks = ['news', 'snoozed_by', 'acked_at', 'silence_id', 'copies'] as const;
-  const pending = await open
+  const withNews = selectOpen(db, cluster).where('news', 'is not', null).where('severity', '!=', 'notice');
+  return selectOpen(db, cluster)
+    .select(SLIM_COLUMNS)
     .where((row) =>
       row.or([
         ...marks.map((column) => row(column, 'is not', null)),
         row('severity', '=', 'critical').and('reminded_at', 'is', null),
+        row('channel', 'in', withNews.select('channel')),
       ]),
     )
     .execute();
-  return pending.some(({ news, severity }) => news !== null && severity !== 'notice') ? open.execute() : pending;
 }
 
 /** Returns whether any snooze or acknowledgement expired. */

@@ -21,7 +21,7 @@ export function tuneHeapForSize(): void {
   setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
   // The first load would teach V8 to put each record in the old generation, though most updates are dropped at once.
   setFlagsFromString('--no-allocation-site-pretenuring');
-  tune((old) => ({ young: Math.min(MAX_YOUNG / 2, old / 24), garbagePercent: 10 }));
+  tune((old) => ({ young: Math.min(MAX_YOUNG / 2, old / 32), garbagePercent: 10 }));
 }
 
 interface Limits {

@@ -4,7 +4,8 @@ import { isSame } from '../../lib/same.ts';
 
 export const EMPTY: Readonly<Record<string, never>> = Object.freeze({});
 
-const GENERATION_SIZE = 20_000;
+/** A rollout leaves values that nothing uses, and a pool holds twice this many. */
+const GENERATION_SIZE = 8000;
 
 /** Hands out one copy of equal values. What goes unasked for a whole generation is forgotten, so it cannot grow. */
 class Pool<Key> {

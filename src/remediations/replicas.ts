@@ -38,8 +38,8 @@ export function replicaOf(context: PlanContext, pod: PodRecord): Replica {
   const replication = integrations
     .flatMap((each) => each.replication ?? [])
     .find(({ roleLabel }) => pods.some(({ labels }) => roleLabel in labels));
-  if (owner.kind === StatefulSet.name)
-    return { pod, controller, others, replication, ...ofStatefulSet(context, pod, controller, others) };
+  const common = { pod, controller, others, replication };
+  if (owner.kind === StatefulSet.name) return { ...common, ...ofStatefulSet(context, pod, controller, others) };
   const { operator } = replication ?? {};
   if (!operator) withhold(unknown);
   const running = read(findController(context, operator.workload), 'The workloads');
@@ -48,7 +48,7 @@ export function replicaOf(context: PlanContext, pod: PodRecord): Replica {
   }
   const claims = claimsOf(view, pod).map((claim) => read(claim, `The PVCs of ${shortName(pod)}`));
   const own = claims.filter(isFound).filter(({ labels }) => labels[operator.instanceLabel] === pod.name);
-  return { pod, controller, others, replication, claims: own.map(({ name }) => name), wanted: pods.length };
+  return { ...common, claims: own.map(({ name }) => name), wanted: pods.length };
 }
 
 function ofStatefulSet(

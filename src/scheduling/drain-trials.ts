@@ -21,7 +21,7 @@ interface Trial {
 export interface Forecast {
   /** The trial with the fewest problems, of those that have any. */
   readonly shown: DrainSimulation;
-  /** Every trial, to tell what is certain from what depends on the scheduler's choices. */
+  /** The trials that were run, to tell what is certain from what depends on the scheduler's choices. */
   readonly all: readonly DrainSimulation[];
   /** One of the nodes on which a trial places a pod's replacement. */
   findNode(pod: PodRecord, matches: (node: NodeRecord) => boolean): NodeRecord | undefined;

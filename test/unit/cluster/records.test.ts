@@ -5,6 +5,8 @@ import { CATALOG } from '../../../src/catalog/catalog.ts';
 import { podsOnNode } from '../../../src/cluster/indexes.ts';
 import { slim } from '../../../src/cluster/kind.ts';
 import { Event, Node, PersistentVolume, Pod } from '../../../src/cluster/kinds.ts';
+import { Fields } from '../../../src/cluster/records/fields.ts';
+import { readMeta } from '../../../src/cluster/records/meta.ts';
 import { Table } from '../../../src/cluster/table.ts';
 import { isInUseOn } from '../../../src/diagnosis/volumes/volumes.ts';
 import { ago, node, pod, timeAgo, volume } from '../../support/objects.ts';
@@ -16,6 +18,13 @@ test.each(CATALOG.kinds)('a $id needs little more than a name', (kind) => {
     status: null,
   };
   expect(slim(kind, bare)).toMatchObject({ name: 'x', finalizers: [], labels: {} });
+});
+
+test('a record has every field of its metadata', () => {
+  const raw = pod('web', { deleted: '1m', owner: 'ReplicaSet/web' });
+  const meta = readMeta(new Fields(raw), Pod);
+  expect(Object.keys(slim(Pod, raw))).toEqual(expect.arrayContaining(Object.keys(meta)));
+  expect(slim(Pod, raw)).toMatchObject(meta);
 });
 
 test('no record has so many added fields that V8 makes a hash table of it, at five times the size', () => {

@@ -1,14 +1,18 @@
 import { describe, expect, test } from 'vitest';
-import { disk, event, node, object, pod } from '../../support/objects.ts';
+import { ago, event, node, object, pod } from '../../support/objects.ts';
 import { db, offerIn, planIn, SCENES, web } from './scenes.ts';
 
 const NO_TEARDOWN =
   'error killing pod: failed to "KillPodSandbox": failed to destroy network for sandbox: connection refused';
-const old = web('old', { deleted: '20m', stopped: true });
-const failedTeardown = [old, event(old, 'FailedKillPod', NO_TEARDOWN)];
+const failedTeardown = failedTeardownOn('w1');
+
+function failedTeardownOn(on: string) {
+  const old = web('old', { node: on, deleted: '20m', stopped: true });
+  return [old, event(old, 'FailedKillPod', NO_TEARDOWN)];
+}
 
 function unreported(name: string) {
-  return { ...web(name, { age: '20m' }), status: { phase: 'Pending', startTime: old.metadata.deletionTimestamp } };
+  return { ...web(name, { age: '20m' }), status: { phase: 'Pending', startTime: ago('20m') } };
 }
 
 describe.each([
@@ -33,7 +37,7 @@ describe.each([
 test.each([
   ['the pod has no network of its own', { pod: db({ spec: { hostNetwork: true } }), web: [] }],
   ['a pod has got its network there since', { later: web('later', { age: '5m' }) }],
-  ['the fault is on another node', { pod: db({ node: 'w2' }), web: [], disk: disk('data', { on: 'w2' }) }],
+  ['the fault is on another node', { failedTeardown: failedTeardownOn('w2') }],
 ])('a failed teardown is no obstacle where %s', (_, changes) => {
   expect(planIn(SCENES.drain, { failedTeardown, ...changes }).warnings.join()).not.toContain('will stay Terminating');
 });

@@ -23,7 +23,7 @@ export const unfenceNode: Fix = {
     risk: 'low',
     does: 'Removes the out-of-service taint.',
     onlyIf:
-      'The node is Ready, with no attachment left but for pods that tolerate the taint. No other controller, such as medik8s, is repairing it.',
+      'The node is Ready, with no attachment left but for pods that tolerate the taint. No other controller, such as medik8s, is repairing it. No policy runs it on an uncordoned node with a bad condition.',
     workedWhen: 'The taint is gone.',
   },
   rules: [FENCE_NODES],
